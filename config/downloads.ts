@@ -1,0 +1,58 @@
+import type { Release } from "./versions";
+
+export type Arch = "amd64" | "arm64";
+
+/** A file that upstream publishes, with the file that holds its SHA-256. */
+export interface Download {
+  /** A host keeps it, unpacked if it is an archive, in /opt/muster/NAME/VERSION. A bare program is named NAME. */
+  readonly name: string;
+  readonly version: string;
+  readonly url: string;
+  /** Holds a bare digest, or lines of `DIGEST  FILE`. */
+  readonly checksumUrl: string;
+}
+
+/** A mirror keeps https://HOST/PATH at MIRROR/HOST/PATH. */
+function located(upstream: string, mirror: string | undefined): string {
+  return `${mirror?.replace(/\/+$/, "") ?? "https:/"}/${upstream}`;
+}
+
+function github(repository: string, version: string, file: string): string {
+  return `github.com/${repository}/releases/download/v${version}/${file}`;
+}
+
+/** Every program that a Kubernetes node may need. */
+export function downloadsFor(release: Release, arch: Arch, mirror?: string): Download[] {
+  const { version, containerd, runc, cniPlugins, crictl } = release;
+  const download = (name: string, version: string, path: string, checksumPath = `${path}.sha256`): Download => ({
+    name,
+    version,
+    url: located(path, mirror),
+    checksumUrl: located(checksumPath, mirror),
+  });
+  // The static build, because the other one needs a newer glibc than the RHEL 8 family has.
+  const runtime = github("containerd/containerd", containerd, `containerd-static-${containerd}-linux-${arch}.tar.gz`);
+  return [
+    download("containerd", containerd, runtime, `${runtime}.sha256sum`),
+    download(
+      "runc",
+      runc,
+      github("opencontainers/runc", runc, `runc.${arch}`),
+      github("opencontainers/runc", runc, "runc.sha256sum"),
+    ),
+    download(
+      "cni-plugins",
+      cniPlugins,
+      github("containernetworking/plugins", cniPlugins, `cni-plugins-linux-${arch}-v${cniPlugins}.tgz`),
+    ),
+    download("crictl", crictl, github("kubernetes-sigs/cri-tools", crictl, `crictl-v${crictl}-linux-${arch}.tar.gz`)),
+    ...["kubeadm", "kubelet", "kubectl"].map((name) =>
+      download(name, version, `dl.k8s.io/release/${version}/bin/linux/${arch}/${name}`),
+    ),
+  ];
+}
+
+/** Upstream publishes no checksum for its manifest. */
+export function flannelManifestUrl(release: Release, mirror?: string): string {
+  return located(github("flannel-io/flannel", release.flannel, "kube-flannel.yml"), mirror);
+}
