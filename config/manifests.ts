@@ -1,0 +1,90 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { MusterError } from "./errors";
+import { expandHome, readText } from "./files";
+import type { Spec } from "./spec";
+import { formatPath, listOf, treeOf } from "./tree";
+import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
+
+const word = z.string({ error: "is missing, or is not text." }).min(1, "is empty.");
+const objectSchema = z.looseObject(
+  {
+    apiVersion: word,
+    kind: word,
+    metadata: z.looseObject(
+      { name: word, namespace: word.nullish(), annotations: z.record(z.string(), word.or(z.literal(""))).nullish() },
+      { error: "is missing." },
+    ),
+  },
+  { error: "is not a Kubernetes object." },
+);
+
+export type KubernetesObject = z.output<typeof objectSchema>;
+
+export interface Manifests {
+  /** The objects of `kubernetes.manifests`. */
+  readonly objects: readonly KubernetesObject[];
+  /** The objects of the operator's own pod network. */
+  readonly network: readonly KubernetesObject[];
+}
+
+/**
+ * Such as DaemonSet.apps/kube-system/agent. It names the object's resource, so it holds nothing that can be respelled
+ * while the object stays the same: not the API version, and not the namespace "default".
+ */
+export function objectId({ apiVersion, kind, metadata }: KubernetesObject): string {
+  const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
+  const namespace = metadata.namespace && metadata.namespace !== "default" ? `${metadata.namespace}/` : "";
+  return `${kind}${group}/${namespace}${metadata.name}`;
+}
+
+/** Reads every manifest that the spec names, and reports all their faults at once. */
+export function readManifests({ kubernetes: { manifests, network } }: Spec): Manifests {
+  const problems: string[] = [];
+  const homes = new Map<string, string>();
+  const read = (paths: readonly string[], setting: string): KubernetesObject[] =>
+    paths.flatMap(filesAt).flatMap((file) => {
+      const objects = readObjects(file, setting, problems);
+      for (const id of objects.map(objectId)) {
+        if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
+        homes.set(id, file);
+      }
+      return objects;
+    });
+  const all = {
+    objects: read(manifests, "kubernetes.manifests"),
+    network: read(typeof network === "string" ? [] : [network.manifest], "kubernetes.network.manifest"),
+  };
+  if (problems.length > 0) throw new MusterError(problems);
+  return all;
+}
+
+function filesAt(path: string): string[] {
+  if (!statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(expandHome(path)).filter((name) => /\.(ya?ml|json)$/.test(name));
+  return names.sort().map((name) => join(path, name));
+}
+
+function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {
+  let documents: unknown[];
+  try {
+    documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, []);
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+    problems.push(...error.problems);
+    return [];
+  }
+  const isList = (document: unknown): boolean =>
+    /List$/.test(String(treeOf(document).kind)) && "items" in treeOf(document);
+  return documents
+    .flatMap((document) => (isList(document) ? listOf(treeOf(document).items) : [document]))
+    .flatMap((document, index) => {
+      const { data, error } = objectSchema.safeParse(document);
+      for (const { path, message } of error?.issues ?? []) {
+        const fault = `${formatPath(path)} ${message}`.trim();
+        problems.push(`${file}: object ${index + 1}: ${fault} Each needs apiVersion, kind and metadata.name.`);
+      }
+      return data ? [data] : [];
+    });
+}

@@ -1,0 +1,64 @@
+import type { Parsed, Role, SshSettings } from "./schema";
+
+/** How to log in to one machine. Paths stay paths, so that state which holds them works in any checkout. */
+export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPassword"> & {
+  readonly user: string;
+  readonly port: number;
+};
+
+export type Ssh = Login & {
+  readonly sudoPassword?: string;
+  readonly bastion?: Login & { readonly address: string };
+};
+
+export interface HostSpec {
+  readonly name: string;
+  /** Where SSH goes. */
+  readonly address: string;
+  /** The host's IPv4 address in the cluster. */
+  readonly internalAddress: string;
+  readonly roles: readonly Role[];
+  readonly labels: Readonly<Record<string, string>>;
+  /** As kubectl spells them. */
+  readonly taints: readonly string[];
+  readonly ssh: Ssh;
+}
+
+/** All layers merged and validated, with defaults filled in. */
+export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
+  /** Sorted by name, so that the order of the list never matters. */
+  readonly hosts: readonly HostSpec[];
+  readonly warnings: readonly string[];
+}
+
+export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readonly string[]): Spec {
+  const specs = Object.entries(hosts).map(([name, host]): HostSpec => {
+    // A host's own key, in either form, stands in for the shared one.
+    const ownKey = host.ssh?.key !== undefined || host.ssh?.keyPath !== undefined;
+    const { bastion, ...ssh } = { ...shared, ...(ownKey && { key: undefined, keyPath: undefined }), ...host.ssh };
+    const login = { ...ssh, user: ssh.user ?? "root", port: ssh.port ?? 22 };
+    const { user, key, keyPath, passphrase } = login;
+    const bastionKey = bastion?.key === undefined && bastion?.keyPath === undefined && { key, keyPath, passphrase };
+    return {
+      ...host,
+      name,
+      internalAddress: host.internalAddress ?? host.address,
+      ssh: { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion } }) },
+    };
+  });
+  return { ...rest, hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };
+}
+
+export function isControlPlane(host: HostSpec): boolean {
+  return host.roles.includes("control-plane");
+}
+
+/** The hosts that are Kubernetes nodes. */
+export function nodesOf(spec: Spec): HostSpec[] {
+  return spec.hosts.filter((host) => isControlPlane(host) || host.roles.includes("worker"));
+}
+
+/** How a message names a host. */
+export function describeHost({ name, address }: Pick<HostSpec, "name" | "address">): string {
+  return `${name} (${address})`;
+}
