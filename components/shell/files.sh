@@ -1,0 +1,57 @@
+#!/bin/bash
+# Puts files on a host so that they can be taken away again. STATE holds the ledger, and the originals of the owner's.
+source ../../ssh/common.sh
+
+# Notes that PATH is Muster's from now on, keeping what the owner had there.
+claim() {
+  local path=$1
+  : "${STATE:?}"
+  mkdir -p "$(dirname "$path")"
+  ! grep -qsxF -- "$path" "$STATE/ledger" || return 0
+  if [[ -e $path || -L $path ]]; then keep_original "$path"; fi
+  echo "$path" >>"$STATE/ledger"
+}
+
+keep_original() {
+  mkdir -p "$STATE/originals$(dirname "$1")"
+  cp -a --remove-destination "$1" "$STATE/originals$1"
+}
+
+# put PATH TEXT [MODE]. A change is noted on disk, so that a run that was interrupted still restarts
+# what reads the file.
+put() {
+  claim "$1"
+  if printf '%s' "$2" | cmp -s - "$1"; then return 0; fi
+  echo "$1" >>"$STATE/changed"
+  # Renamed into place, so a dropped connection leaves no half file.
+  (umask 077 && printf '%s' "$2" >"$1.new")
+  chmod "${3:-644}" "$1.new"
+  mv -f "$1.new" "$1"
+}
+
+# changed PATTERN: whether `put` changed such a path since the last `settle`.
+changed() {
+  grep -qs -- "$1" "$STATE/changed"
+}
+
+settle() {
+  rm -f "$STATE/changed"
+}
+
+# link TARGET PATH
+link() {
+  claim "$2"
+  ln -sfn "$1" "$2"
+}
+
+# Gives PATH back to the owner as it was.
+release() {
+  rm -f "$1"
+  if [[ -e $STATE/originals$1 || -L $STATE/originals$1 ]]; then cp -a "$STATE/originals$1" "$1"; fi
+}
+
+release_all() {
+  local path
+  [[ -f $STATE/ledger ]] || return 0
+  while read -r path; do release "$path"; done <"$STATE/ledger"
+}

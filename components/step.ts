@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import { remote, type types } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { describeHost, type Login } from "../config/spec";
+import { credentialsFor } from "../ssh/credentials";
+import { type Facts, parseFacts, render, type Script, type Target } from "../ssh/script";
+
+export interface StepArgs {
+  readonly host: Target;
+  /** What previews and errors show, such as ["join", "n4", "v1.34.3"]. Only words that need no quoting. */
+  readonly title: readonly string[];
+  /** Whether the plan wants it run. Otherwise the resource keeps what the state has, and nobody is dialled. */
+  readonly needed: boolean;
+  readonly script: pulumi.Input<Script>;
+  /** Runs when first created and never again, whatever `needed` says. */
+  readonly once?: boolean;
+}
+
+/** A script that runs on a host when the plan says so. Deleting it runs nothing. */
+export class Step extends remote.Command {
+  /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
+  readonly facts: pulumi.Output<Facts>;
+
+  constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
+    const { host, title, needed, script, once } = args;
+    // The last line differs in every run, so a needed step always runs.
+    const stdin = needed
+      ? pulumi.output(script).apply((each) => `${render(host, each as Script)}# ${randomUUID()}\n`)
+      : "";
+    super(
+      name,
+      {
+        connection: pulumi.secret(connectionTo(host)),
+        create: `sh -s ${title.join(" ")}`,
+        stdin: pulumi.secret(stdin),
+        logging: "stderr",
+        addPreviousOutputInEnv: false,
+      },
+      pulumi.mergeOptions(opts, {
+        // The three go together: a `create` that changed alone would run with the old `stdin`.
+        ignoreChanges: needed && !once ? [] : ["create", "stdin", "connection"],
+        additionalSecretOutputs: ["stdout"],
+      }),
+    );
+    this.facts = this.stdout.apply((stdout) => parseFacts(stdout ?? ""));
+  }
+}
+
+function connectionTo(host: Target): types.input.remote.ConnectionArgs {
+  const hop = (address: string, login: Login): types.input.remote.ProxyConnectionArgs => {
+    const { privateKey, passphrase, password } = credentialsFor(login, describeHost(host));
+    const { user, port, hostKey } = login;
+    return { host: address, user, port, hostKey, privateKey, privateKeyPassword: passphrase, password };
+  };
+  const { bastion } = host.ssh;
+  return { ...hop(host.address, host.ssh), ...(bastion && { proxy: hop(bastion.address, bastion) }) };
+}

@@ -1,0 +1,76 @@
+#!/bin/bash
+# Opens every script that runs on a host. Stdout carries facts, for the program. Stderr carries words, for the operator.
+set -euo pipefail
+: "${HOST:?}"
+exec </dev/null
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+umask 022
+cd /
+WORK=$(mktemp -d -p /run muster.XXXXXX)
+STEP=starting
+FAILURE=
+
+# fact NAME < VALUE. Framed and encoded, so that banners and chatty profiles cannot corrupt it.
+fact() {
+  printf '\nmuster-fact %s %s\n' "$1" "$(base64 -w0)"
+}
+
+step() {
+  STEP=$*
+  echo "$HOST: $*" >&2
+}
+
+# Ends the script. Give the cause and the remedy. In a subshell, the message is lost.
+fail() {
+  FAILURE=$*
+  exit 1
+}
+
+# Hides bootstrap tokens, certificate keys and the passwords in URLs.
+redact() {
+  sed -E 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g; s/(^|[^:])\b[0-9a-f]{64}\b/\1[key]/g; s#://[^/@ ]+@#://[login]@#g'
+}
+
+# Keeps a command's output for `said`, and out of the log.
+quietly() {
+  "$@" >"$WORK/said" 2>&1
+}
+
+# The end of what the last quiet command printed.
+said() {
+  { grep -vE '^(\s*$|To see the stack trace)' "$WORK/said" || true; } | tail -n "${1:-6}" | cut -c1-500
+}
+
+# retry SECONDS COMMAND...
+retry() {
+  local end=$((SECONDS + $1))
+  shift
+  until "$@"; do
+    ((SECONDS < end)) || return 1
+    sleep 0.5
+  done
+}
+
+has() {
+  command -v "$1" >/dev/null
+}
+
+# A script outlives a killed pulumi, so the next one waits for it.
+lock() {
+  exec 9>/run/muster.lock
+  flock -w 600 9 || fail "an earlier Muster script still holds /run/muster.lock. Let it end, then rerun pulumi up."
+}
+
+# With REPORT_ONLY, a failure is a fact and not an exit code, so that one host does not stop the others.
+finish() {
+  local status=$? message
+  ((status == 0)) || message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP. Mend the fault, then rerun pulumi up.}")
+  rm -rf "$WORK"
+  ((status != 0)) || return 0
+  echo "$message" >&2
+  [[ -n ${REPORT_ONLY:-} ]] || exit 1
+  fact failure <<<"$message"
+  exit 0
+}
+trap finish EXIT
+trap 'fail "ran out of time while $STEP. Check the load and the network of the host, then rerun pulumi up."' TERM

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Runs PAYLOAD with bash, as root, for at most DEADLINE seconds. This part runs as the login user.
+# It is one function, so a transfer that breaks off runs nothing.
+: "${HOST:?}" "${PAYLOAD:?}" "${DEADLINE:?}" "${SUDO_PASSWORD?}"
+
+refuse() {
+  echo "$HOST: $*" >&2
+  exit 1
+}
+
+# The password has sudo's input to itself, and the payload never reads that stream.
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif [ -z "$SUDO_PASSWORD" ]; then
+    LC_ALL=C sudo -n "$@"
+  else
+    printf '%s\n' "$SUDO_PASSWORD" | LC_ALL=C sudo -S -p '' "$@"
+  fi
+}
+
+check_sudo() {
+  [ "$(id -u)" != 0 ] || return 0
+  user=$(id -un)
+  command -v sudo >/dev/null || refuse "$user is not root, and sudo is not installed. Install it, or log in as root."
+  said=$(as_root true 2>&1) && return 0
+  case $said in
+    *"must have a tty"*) refuse "sudoers has requiretty. Add 'Defaults:$user !requiretty' with visudo, or log in as root." ;;
+    *"password is required"*) refuse "sudo asks $user for a password. Set ssh.sudoPassword." ;;
+    *"incorrect password"*) refuse "sudo rejects the password of $user. Correct ssh.sudoPassword." ;;
+    *) refuse "$user may not use sudo ($said). Allow it in sudoers, or log in as root." ;;
+  esac
+}
+
+launch() {
+  command -v bash >/dev/null || refuse "bash is not installed. Install it."
+  check_sudo
+  # A file keeps secrets out of the process list and sudo's log. It is read, not executed, so noexec does not matter.
+  file=$(mktemp -p /dev/shm 2>/dev/null || mktemp) || refuse "cannot create a temporary file. Free some space in /tmp."
+  trap 'rm -f "$file"' EXIT
+  printf '%s\n' "$PAYLOAD" >"$file" || refuse "cannot write $file. Free some space there."
+  as_root timeout --kill-after=10 "$DEADLINE" bash "$file" || exit 1
+}
+
+launch </dev/null

@@ -1,0 +1,41 @@
+import { MusterError } from "../config/errors";
+import { describeHost } from "../config/spec";
+import { dial } from "./dial";
+import { type Facts, parseFacts, render, type Script, type Target } from "./script";
+
+/** Runs a script on a host, outside the engine. It throws UnreachableError if the host does not answer. */
+export type Runner = (target: Target, script: Script) => Promise<Facts>;
+
+/** How long past the script's own deadline to wait for a host that has gone silent. */
+const GRACE_SECONDS = 20;
+
+export const run: Runner = async (target, script) => {
+  const who = describeHost(target);
+  const client = await dial(target);
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    return await new Promise<Facts>((resolve, reject) => {
+      const broke = (cause: string): void =>
+        reject(
+          new MusterError(`${who}: ${cause}. Check that the host is well and that ${target.ssh.user} has a shell.`),
+        );
+      timer = setTimeout(() => broke("its script never ended"), (script.deadline + GRACE_SECONDS) * 1000);
+      client.exec("sh -s", (error, stream) => {
+        if (error) return broke(`cannot run a command (${error.message})`);
+        const output = { stdout: "", stderr: "" };
+        stream.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
+        stream.stderr.setEncoding("utf8").on("data", (text: string) => (output.stderr += text));
+        stream.on("close", (code?: number | null) => {
+          if (code === 0) return resolve(parseFacts(output.stdout));
+          const lastWords = output.stderr.lastIndexOf(`${who}: `);
+          if (lastWords >= 0) return reject(new MusterError(output.stderr.slice(lastWords).trim()));
+          broke(`its script broke off (${output.stderr.trim().slice(-300) || "the connection closed"})`);
+        });
+        stream.end(render(target, script));
+      });
+    });
+  } finally {
+    clearTimeout(timer);
+    client.end();
+  }
+};
