@@ -6,6 +6,7 @@ import { isIPv4 } from "node:net";
 import { isHostAddress, isLoopback, isRange, overlap, prefixOf } from "./addresses";
 import { hostNameFault, labelKeyFault, parseTaint, taintId } from "./names";
 import { schema } from "./schema";
+import { swarmFaults } from "./swarm";
 import { listOf, type Path, type Tree, treeOf, valueAt } from "./tree";
 
 export interface Fault {
@@ -28,6 +29,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   const hosts = Object.entries(treeOf(settings.hosts)).map(([name, host]) => [name, treeOf(host)] as const);
   for (const [name, host] of hosts) yield* hostFaults(name, host);
   yield* duplicates(hosts, valueAt(settings, ["ssh", "port"]));
+  yield* swarmFaults(settings);
   if (settings.hosts !== undefined && hosts.length === 0) {
     yield { path: ["hosts"], message: "lists no host. Add one; to remove them all, run pulumi destroy." };
   }

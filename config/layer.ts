@@ -28,6 +28,7 @@ export function rebasePaths(original: Tree, folder: string): Tree {
     rebase(ssh, "keyPath");
     rebase(treeOf(ssh).bastion, "keyPath");
   }
+  for (const registry of Object.values(treeOf(settings.registries))) rebase(registry, "caPath");
   rebase(settings, "inventory");
   rebase(settings.kubernetes, "manifests");
   rebase(treeOf(settings.kubernetes).network, "manifest");

@@ -4,6 +4,7 @@ import * as field from "./fields";
 import { checked, oneOf, section, text } from "./fields";
 import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
+import { swarm } from "./swarm";
 import { DEFAULT_VERSION, minorOf, OLDEST_MINOR } from "./versions";
 
 export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-manager", "swarm-node"] as const;
@@ -66,6 +67,7 @@ const kubernetes = section({
   apiAddress: field.addressAndPort.optional(),
   certificateNames: z.array(text).default([]),
   manifests: z.array(field.path).default([]),
+  kubeletArgs: z.record(z.string(), text).default({}),
   kubeadm: section({
     cluster: field.tree.default({}),
     kubelet: field.tree.default({}),
@@ -80,18 +82,23 @@ const repository = checked((value) =>
   REPOSITORY.test(value) ? undefined : `${JSON.stringify(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
 );
 
+const registry = section({
+  plainHttp: z.boolean().default(false),
+  mirrors: z.array(field.url).default([]),
+  caPath: field.path.optional(),
+  skipVerify: z.boolean().default(false),
+  username: text.optional(),
+  password: text.optional(),
+});
+
 export const schema = section({
   hosts: z.record(z.string(), host),
   ssh: ssh.optional(),
   kubernetes: kubernetes.prefault({}),
+  swarm: swarm.prefault({}),
   downloads: section({ mirror: field.url.optional() }).prefault({}),
   images: section({ registry: repository.optional(), kubernetes: repository.optional() }).prefault({}),
-  registries: z
-    .record(
-      field.addressAndPort,
-      section({ plainHttp: z.boolean().default(false), mirrors: z.array(field.url).default([]) }),
-    )
-    .default({}),
+  registries: z.record(field.addressAndPort, registry).default({}),
   containerd: section({ config: field.tree.default({}) }).prefault({}),
 });
 
