@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# Lays out one release's programs in two ways:
+#   mirror/  at upstream's paths, in upstream's archives, with checksums in upstream's formats
+#   staged/  as a preloaded host has them
+# The paths are spelled out here, not taken from the product, so that a wrong path in the product fails.
+set -euo pipefail
+: "${OUT:?}" "${ARCH:?}" "${DEBIAN:?}" "${KUBERNETES:?}" "${NODE_PROGRAMS:?}"
+: "${VERSION:?}" "${CONTAINERD:?}" "${RUNC:?}" "${CNI:?}" "${CRICTL:?}" "${FLANNEL:?}"
+
+enter() {
+  mkdir -p "$OUT/mirror/$1"
+  cd "$OUT/mirror/$1"
+}
+
+pack() {
+  tar --create --use-compress-program='gzip -1' --file "$@"
+}
+
+digest() {
+  sha256sum <"$1" | cut -c-64
+}
+
+# stage NAME VERSION FILE...
+stage() {
+  install -D -t "$OUT/staged/opt/muster/$1/$2" "${@:3}"
+}
+
+publish_containerd() {
+  local file=containerd-static-$CONTAINERD-linux-$ARCH.tar.gz
+  enter "github.com/containerd/containerd/releases/download/v$CONTAINERD"
+  pack "$file" -C "$DEBIAN/preloaded/usr" bin/{containerd,containerd-shim-runc-v2,ctr}
+  sha256sum "$file" >"$file.sha256sum"
+}
+
+publish_runc() {
+  local file
+  enter "github.com/opencontainers/runc/releases/download/v$RUNC"
+  cp "$DEBIAN/preloaded/usr/sbin/runc" "runc.$ARCH"
+  {
+    printf -- '-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n'
+    # Upstream lists every architecture. A host that reads another line gets a digest that does not match.
+    for file in libseccomp.tar.gz runc.{386,amd64,arm64,armel,armhf,ppc64le,riscv64,s390x,tar.xz}; do
+      if [ -f "$file" ]; then sha256sum "$file"; else echo "$(digest <(echo "$file"))  $file"; fi
+    done
+    printf -- '-----BEGIN PGP SIGNATURE-----\n\n%s\n-----END PGP SIGNATURE-----\n' "$(echo unsigned | base64)"
+  } >runc.sha256sum
+}
+
+publish_cni_plugins() {
+  local file=cni-plugins-linux-$ARCH-v$CNI.tgz
+  enter "github.com/containernetworking/plugins/releases/download/v$CNI"
+  pack "$file" -C "$DEBIAN/extras/usr/lib/cni" .
+  sha256sum "$file" >"$file.sha256"
+  stage cni-plugins "$CNI" "$DEBIAN"/extras/usr/lib/cni/*
+}
+
+publish_crictl() {
+  local file=crictl-v$CRICTL-linux-$ARCH.tar.gz
+  enter "github.com/kubernetes-sigs/cri-tools/releases/download/v$CRICTL"
+  pack "$file" -C "$NODE_PROGRAMS" crictl
+  digest "$file" >"$file.sha256"
+  stage crictl "$CRICTL" "$NODE_PROGRAMS/crictl"
+}
+
+publish_kubernetes() {
+  local program
+  enter "dl.k8s.io/release/$VERSION/bin/linux/$ARCH"
+  for program in kubeadm kubelet kubectl; do
+    ln "$KUBERNETES/$program" .
+    # No newline, as upstream.
+    printf %s "$(digest "$program")" >"$program.sha256"
+    stage "$program" "$VERSION" "$program"
+  done
+}
+
+publish_flannel() {
+  enter "github.com/flannel-io/flannel/releases/download/v$FLANNEL"
+  cp "$NODE_PROGRAMS/kube-flannel.yml" .
+}
+
+publish_containerd
+publish_runc
+publish_cni_plugins
+publish_crictl
+publish_kubernetes
+publish_flannel

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Makes an image layer of each Kubernetes program that runs in a pod.
+set -euo pipefail
+: "${OUT:?}" "${KUBERNETES:?}"
+# shellcheck source=layer.sh
+. "${0%/*}/layer.sh"
+
+for program in kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
+  add "$program" "$KUBERNETES/$program" "/usr/local/bin/$program"
+  seal "$program"
+done

@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { MusterError } from "../../config/errors";
+import { requirePrograms } from "../prerequisites";
+import { run, say, tailOf } from "../processes";
+import { cacheDir } from "../settings";
+
+/** A script of this folder that fills one folder of the cache. */
+export interface Step {
+  /** The script is NAME.sh. */
+  readonly name: string;
+  /** The script's variables. Another step stands for the folder that it filled. */
+  readonly inputs: Readonly<Record<string, string | Step>>;
+  /** The other files that the script reads, relative to it. */
+  readonly files?: readonly string[];
+  readonly programs?: readonly string[];
+  /** Roughly how long it takes on two cores. */
+  readonly seconds: number;
+}
+
+function variablesOf(step: Step): Record<string, string> {
+  const entries = Object.entries(step.inputs);
+  return Object.fromEntries(entries.map(([key, input]) => [key, typeof input === "string" ? input : outputOf(input)]));
+}
+
+/** The folder's name holds a hash of all the step's inputs, so a change rebuilds just what it reaches. */
+export function outputOf(step: Step): string {
+  const hash = createHash("sha256").update(JSON.stringify(variablesOf(step)));
+  for (const file of [`${step.name}.sh`, ...(step.files ?? [])]) {
+    hash.update(fs.readFileSync(path.resolve(__dirname, file)));
+  }
+  return path.join(cacheDir(), `${step.name}-${hash.digest("hex").slice(0, 12)}`);
+}
+
+/** What building `steps` would run, each once and after those that it needs. */
+export function pendingSteps(steps: readonly Step[]): Step[] {
+  const pending = new Map<string, Step>();
+  const visit = (step: Step | string): void => {
+    if (typeof step === "string" || fs.existsSync(outputOf(step))) return;
+    Object.values(step.inputs).forEach(visit);
+    pending.set(outputOf(step), step);
+  };
+  steps.forEach(visit);
+  return [...pending.values()];
+}
+
+export function roughly(seconds: number): string {
+  return seconds < 100 ? `about ${seconds} s` : `about ${Math.round(seconds / 60)} minutes`;
+}
+
+export async function build(steps: readonly Step[]): Promise<void> {
+  const pending = pendingSteps(steps);
+  await requirePrograms(pending.flatMap((step) => step.programs ?? []));
+  for (const [index, step] of pending.entries()) {
+    say(`building ${step.name} (${index + 1} of ${pending.length}, ${roughly(step.seconds)})`);
+    await runStep(step);
+  }
+}
+
+async function runStep(step: Step): Promise<void> {
+  const output = outputOf(step);
+  const script = path.join(__dirname, `${step.name}.sh`);
+  const started = Date.now();
+  fs.mkdirSync(cacheDir(), { recursive: true });
+  await run(["bash", path.join(__dirname, "run-step.sh"), output, script], variablesOf(step)).catch((error: Error) => {
+    const cause = tailOf(`${output}.log`) || error.message;
+    throw new MusterError(`${script} failed:\n${cause}\nSee ${output}.log. A rerun goes on from this step.`);
+  });
+  const seconds = Math.round((Date.now() - started) / 1000);
+  fs.appendFileSync(path.join(cacheDir(), "times.tsv"), `${path.basename(output)}\t${seconds}\n`);
+  say(`built ${step.name} in ${seconds} s`);
+}

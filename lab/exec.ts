@@ -1,0 +1,41 @@
+import fs from "node:fs";
+import path from "node:path";
+import { inGroup } from "./cgroups";
+import { ensureFoundation, requireLabCanRun } from "./foundation";
+import { onNetwork } from "./network";
+import { type Argv, runAttached } from "./processes";
+import { PASSPHRASE, stateDir } from "./settings";
+import { ensureToolbox } from "./toolbox";
+
+/** Variables that would lead a command to the operator's own proxies, keys, clusters or accounts. */
+const OPERATORS_OWN =
+  /^(.*_proxy|SSH_(AUTH_SOCK|AGENT_PID)|KUBECONFIG|KUBERNETES_.*|DOCKER_.*|XDG_.*|PULUMI_(ACCESS_TOKEN|CONFIG_PASSPHRASE_FILE|CREDENTIALS_PATH))$/i;
+
+export function labEnvironment(callers: NodeJS.ProcessEnv, toolbox: string): NodeJS.ProcessEnv {
+  return {
+    ...Object.fromEntries(Object.entries(callers).filter(([name]) => !OPERATORS_OWN.test(name))),
+    PATH: [path.join(toolbox, "bin"), path.dirname(process.execPath), callers.PATH].join(path.delimiter),
+    HOME: stateDir("home"),
+    MUSTER_DEFAULTS: stateDir("defaults.yaml"),
+    PULUMI_HOME: toolbox,
+    PULUMI_BACKEND_URL: `file://${stateDir("backend")}`,
+    PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
+    PULUMI_SKIP_UPDATE_CHECK: "true",
+    PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+  };
+}
+
+/** What `lab exec` runs, for a caller that wants to start it itself. */
+export async function execCommand(argv: Argv): Promise<{ argv: Argv; env: NodeJS.ProcessEnv }> {
+  requireLabCanRun();
+  await ensureFoundation();
+  fs.mkdirSync(stateDir("backend"), { recursive: true });
+  const env = labEnvironment(process.env, await ensureToolbox());
+  return { argv: inGroup("commands", onNetwork(argv)), env };
+}
+
+/** Runs a command on the lab's network, and resolves to its exit code. */
+export async function exec(command: Argv): Promise<number> {
+  const { argv, env } = await execCommand(command);
+  return runAttached(argv, { env });
+}

@@ -1,0 +1,8 @@
+export { whyLabCannotRun } from "./can-run";
+export { down } from "./down";
+export { exec, execCommand } from "./exec";
+export { off, on, sshCommand, wipe } from "./hosts";
+export { runAttached } from "./processes";
+export { cacheDir, GATEWAY, keyPath, MIRROR_URL, mirrorLog, PASSPHRASE, REGISTRY, stateDir } from "./settings";
+export { chooseTools } from "./tools";
+export { up } from "./up";

@@ -1,0 +1,43 @@
+import { MusterError } from "../config/errors";
+import { findProgram, run, say } from "./processes";
+
+/** The Debian packages that give each program that the lab runs on this machine. */
+const PACKAGES: Readonly<Record<string, readonly string[]>> = {
+  "docker-registry": ["docker-registry"],
+  "dpkg-scanpackages": ["dpkg-dev"],
+  ip: ["iproute2"],
+  mmdebstrap: ["mmdebstrap", "debian-archive-keyring"],
+  skopeo: ["skopeo"],
+  socat: ["socat"],
+  "ssh-keygen": ["openssh-client"],
+  systemctl: ["systemd"],
+};
+
+const BY_HAND: Readonly<Record<string, string>> = {
+  go: "Install Go 1.26 or newer (https://go.dev/doc/install)",
+  micromamba: "Install it (https://mamba.readthedocs.io)",
+};
+
+/** Installs those of the programs that apt has. Any other that is missing is an error. */
+export async function requirePrograms(programs: readonly string[]): Promise<void> {
+  const missing = [...new Set(programs)].filter((program) => !findProgram(program));
+  const installable = (program: string): boolean => program in PACKAGES && findProgram("apt-get") !== undefined;
+  const problems = missing
+    .filter((program) => !installable(program))
+    .map((program) => `The lab needs ${program}, which is not on PATH. ${BY_HAND[program] ?? "Install it"} and rerun.`);
+  if (problems.length > 0) throw new MusterError(problems);
+  if (missing.length > 0) await install(missing.flatMap((program) => PACKAGES[program] ?? []));
+}
+
+async function install(packages: readonly string[]): Promise<void> {
+  say(`installing ${packages.join(", ")}`);
+  // Debian would start the registry as a service of this machine, on all its addresses.
+  if (packages.includes("docker-registry") && findProgram("systemctl")) {
+    await run(["systemctl", "mask", "docker-registry.service"]);
+  }
+  // One broken source fails the update but does not stop the install, whose error is the one that matters.
+  await run(["apt-get", "update"]).catch(() => say("apt-get update failed; trying the package lists as they are"));
+  await run(["apt-get", "install", "-y", "--no-install-recommends", ...packages], {
+    DEBIAN_FRONTEND: "noninteractive",
+  });
+}

@@ -1,0 +1,28 @@
+import { ETCD_TAG } from "./images";
+import { MIRROR_URL, REGISTRY } from "./settings";
+
+/** What the lab needs of the product, said in the settings that any site has. */
+export const SITE_DEFAULTS = {
+  downloads: { mirror: MIRROR_URL },
+  images: { registry: REGISTRY },
+  registries: { [REGISTRY]: { plainHttp: true } },
+  containerd: {
+    config: {
+      // The machine may lack CAP_SYS_RESOURCE and the hugetlb controller.
+      plugins: { "io.containerd.grpc.v1.cri": { restrict_oom_score_adj: true, disable_hugetlb_controller: true } },
+    },
+  },
+  kubernetes: {
+    kubeadm: {
+      cluster: { etcd: { local: { imageTag: ETCD_TAG } } },
+      // Hosts see the machine's disk. How full that is must not evict their pods or delete their images.
+      kubelet: {
+        imageGCHighThresholdPercent: 100,
+        evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },
+      },
+      // The size of the connection table is the machine's to set.
+      kubeProxy: { conntrack: { maxPerCore: 0 } },
+      ignorePreflightErrors: [],
+    },
+  },
+};
