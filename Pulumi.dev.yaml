@@ -1,5 +1,6 @@
 # Three lab hosts: `muster lab up`, then `muster lab exec -- pulumi up`. See docs/lab.md.
 # Every address that is dialled is a port on loopback, so with the lab down this stack reaches nobody.
+encryptionsalt: v1:S6yxKv1AWec=:v1:AefhBGq4Y9Tj82RN:+UENYVVyyt9oRmZeOZHgjeD1EABl7w==
 config:
   muster:ssh:
     user: root

@@ -8,9 +8,9 @@ type Handler = (request: never) => unknown;
 /** Serves a Pulumi plugin on loopback. The engine reads the port from the first line of stdout. */
 export function servePlugin(service: object, handlers: Record<string, Handler>): void {
   const unary =
-    (handler: Handler): grpc.handleUnaryCall<never, unknown> =>
+    (handler: Handler): grpc.handleUnaryCall<unknown, unknown> =>
     (call, respond) =>
-      void (async () => handler(call.request))().then(
+      void (async () => handler(call.request as never))().then(
         (response) => respond(null, response),
         (error: unknown) => respond({ code: grpc.status.UNKNOWN, details: messageOf(error) }),
       );
