@@ -11,7 +11,8 @@ export interface StepArgs {
   readonly title: readonly string[];
   /** Whether the plan wants it run. Otherwise the resource keeps what the state has, and nobody is dialled. */
   readonly needed: boolean;
-  readonly script: pulumi.Input<Script>;
+  /** As a function, it is called only if the step is needed. */
+  readonly script: pulumi.Input<Script> | (() => pulumi.Input<Script | undefined>);
   /** Runs when first created and never again, whatever `needed` says. */
   readonly once?: boolean;
 }
@@ -20,13 +21,16 @@ export interface StepArgs {
 export class Step extends remote.Command {
   /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
   readonly facts: pulumi.Output<Facts>;
+  /** Why a REPORT_ONLY script failed in this run. An earlier run's failure never comes back. */
+  readonly failure: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
     const { host, title, needed, script, once } = args;
+    const chosen = typeof script === "function" ? needed && script() : needed && script;
     // The last line differs in every run, so a needed step always runs.
-    const stdin = needed
-      ? pulumi.output(script).apply((each) => `${render(host, each as Script)}# ${randomUUID()}\n`)
-      : "";
+    const stdin = pulumi
+      .output(chosen)
+      .apply((each) => (each ? `${render(host, each as Script)}# ${randomUUID()}\n` : ""));
     super(
       name,
       {
@@ -43,6 +47,7 @@ export class Step extends remote.Command {
       }),
     );
     this.facts = this.stdout.apply((stdout) => parseFacts(stdout ?? ""));
+    this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
   }
 }
 

@@ -6,6 +6,8 @@ export interface Release {
   readonly kubeadmApi: "v1beta2" | "v1beta3" | "v1beta4";
   /** The keys of the NoSchedule taints that kubeadm gives a control plane. */
   readonly controlPlaneTaints: readonly string[];
+  /** How `kubectl drain` is told that emptyDir volumes may go. */
+  readonly drainFlag: string;
   readonly containerd: string;
   readonly runc: string;
   readonly cniPlugins: string;
@@ -41,5 +43,6 @@ export function releaseFor(version: string): Release {
   const row = TABLE.find(({ from }) => minor >= from);
   if (!row) throw new RangeError(`Kubernetes ${version} is older than 1.${OLDEST_MINOR}`);
   const { kubeadmApi, controlPlaneTaints } = row;
-  return { ...COMMON, version, minor, kubeadmApi, controlPlaneTaints, crictl: `1.${minor}.0` };
+  const drainFlag = minor < 20 ? "--delete-local-data" : "--delete-emptydir-data";
+  return { ...COMMON, version, minor, kubeadmApi, controlPlaneTaints, drainFlag, crictl: `1.${minor}.0` };
 }

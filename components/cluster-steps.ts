@@ -1,0 +1,127 @@
+/** The steps that concern the whole cluster. Each runs on the plan's lead control plane. */
+import { join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { flannelManifestUrl } from "../config/downloads";
+import { isControlPlane } from "../config/spec";
+import { releaseFor } from "../config/versions";
+import { hasWork, isDaemonSet } from "../plan";
+import { initConfig, type Invitation } from "../plan/kubeadm";
+import { fixedSettings } from "../plan/settings";
+import type { NodePlan, Plan, Wanted } from "../plan/types";
+import type { Script, Values } from "../ssh/script";
+import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
+import type { Node } from "./node";
+import type { StepArgs } from "./step";
+import { markValues, rosterField } from "./values";
+
+function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
+  return { file: join(__dirname, file), deadline, values: { ...markValues(identity, lead), ...values } };
+}
+
+function emptyRoster({ spec, identity }: Wanted): string {
+  return JSON.stringify({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "muster-roster", namespace: "kube-system" },
+    data: { format: ROSTER_FORMAT, cluster: identity.id, settings: JSON.stringify(fixedSettings(spec)) },
+  });
+}
+
+const names = (nodes: readonly NodePlan[]): string[] => nodes.map(({ host }) => host.name);
+
+/** It runs once in a stack's life, so a cluster never gets a second CA. */
+export function init(wanted: Wanted, plan: Plan): StepArgs {
+  return {
+    host: plan.lead,
+    title: ["init", plan.lead.name, wanted.spec.kubernetes.version],
+    needed: plan.nodes.some(({ action }) => action === "init"),
+    once: true,
+    script: () =>
+      onLead(wanted, plan, "init.sh", 1800, {
+        KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead),
+        ROSTER: emptyRoster(wanted),
+      }),
+  };
+}
+
+export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Invitation): StepArgs {
+  const { spec, manifests } = wanted;
+  const joiners = plan.nodes.filter(({ action }) => action === "join");
+  const newControlPlane = joiners.some(({ host }) => isControlPlane(host));
+  // A dead etcd member would block a new one.
+  const dead = plan.leavers.filter(({ role, up }) => newControlPlane && role === "control-plane" && !up);
+  const stale = [
+    ...dead,
+    ...joiners.filter((node) => node.stale).map(({ host, entry }) => ({ ...entry, name: host.name })),
+  ];
+  const script = (): Script =>
+    onLead(wanted, plan, "admit.sh", 900, {
+      ROSTER: emptyRoster(wanted),
+      STALE: stale.map(({ name, address, role }) => `${name} ${address} ${role}`),
+      JOINING: plan.nodes
+        .filter(({ action }) => action === "join" || action === "init")
+        .flatMap(({ host, entry }) => [
+          rosterField(hostKey(host.name), { ...entry, state: "joining" }),
+          rosterField(podsKey(host.name), null),
+        ]),
+      TOKEN: joiners.length > 0 && token,
+      CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, certificateKey),
+      NETWORK_RECORD: plan.network && rosterField("network", plan.network),
+      NETWORK_MANIFEST: plan.network && manifests.network.map((object) => JSON.stringify(object)).join("\n"),
+      FLANNEL_URL: flannelManifestUrl(releaseFor(spec.kubernetes.version), spec.downloads.mirror),
+      PODS_CIDR: spec.kubernetes.podsCidr,
+      REGISTRY: spec.images.registry,
+    });
+  return { host: plan.lead, title: ["admit"], needed: plan.needsAdmit, script };
+}
+
+export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): StepArgs {
+  const { version, network, timeouts } = wanted.spec.kubernetes;
+  const edits = (kind: "labelEdits" | "taintEdits"): string[] =>
+    plan.nodes.filter((node) => node[kind].length > 0).map((node) => [node.host.name, ...node[kind]].join(" "));
+  const script = (failures: readonly (string | undefined)[]): Script =>
+    onLead(wanted, plan, "roll-call.sh", 900 + timeouts.ready + (timeouts.drain + 120) * plan.leavers.length, {
+      WANTED: plan.nodes
+        .filter(({ action }) => action !== "hold")
+        .map(({ host }) => `${host.name} ${host.internalAddress}`),
+      AWAITED: names(plan.nodes.filter(hasWork)),
+      FAILED: nodes.flatMap(({ hostName }, index) => (failures[index] ? [`${hostName} ${failures[index]}`] : [])),
+      LABELS: edits("labelEdits"),
+      TAINTS: edits("taintEdits"),
+      ENTRIES: plan.nodes.map(({ host, entry }) => `${host.name} ${rosterField(hostKey(host.name), entry)}`),
+      LEAVING: plan.leavers.map(({ name, address, role }) => `${name} ${address} ${role}`),
+      READY_SECONDS: timeouts.ready,
+      DRAIN_SECONDS: timeouts.drain,
+      DRAIN_FLAG: releaseFor(version).drainFlag,
+      NO_NETWORK: network === "none",
+    });
+  return {
+    host: plan.lead,
+    title: ["roll-call"],
+    needed: plan.needsRollCall,
+    script: () => pulumi.all(nodes.map(({ failure }) => failure)).apply(script),
+  };
+}
+
+/** It comes after the manifests, so that a broken DaemonSet never keeps its own repair from being applied. */
+export function checkPods(wanted: Wanted, plan: Plan): StepArgs {
+  const { manifests, spec } = wanted;
+  const { network, timeouts } = spec.kubernetes;
+  const nodes = plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined);
+  const listed = [...manifests.objects, ...manifests.network].filter(isDaemonSet);
+  const script = (): Script =>
+    onLead(wanted, plan, "check-pods.sh", 900 + timeouts.ready * (nodes.length + 1), {
+      NODES: names(nodes),
+      DAEMONSETS: [
+        "kube-system/kube-proxy",
+        ...(network === "flannel" ? ["kube-flannel/kube-flannel-ds"] : []),
+        ...listed.map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`),
+      ],
+      FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),
+      // A node that is down stalls a rollout, and nothing waits for such a node.
+      ROLLED_OUT: plan.nodes.every(({ action }) => action !== "hold"),
+      READY_SECONDS: timeouts.ready,
+      NO_NETWORK: network === "none",
+    });
+  return { host: plan.lead, title: ["check-pods"], needed: nodes.length > 0, script };
+}

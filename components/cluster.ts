@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { MusterError } from "../config/errors";
+import { loadSpec } from "../config/load";
+import { readManifests } from "../config/manifests";
+import type { Role, Settings } from "../config/schema";
+import { nodesOf } from "../config/spec";
+import type { Identity } from "../plan/types";
+import { run, type Runner } from "../ssh/run";
+import { planKubernetes } from "./kubernetes";
+
+/** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
+export type ClusterArgs = Settings & {
+  /** The path of a host list, from the project's folder. */
+  readonly inventory?: string;
+};
+
+export interface ClusterOptions extends pulumi.ComponentResourceOptions {
+  /** Runs the survey's scripts in place of SSH. For unit tests of a program, beside `pulumi.runtime.setMocks`. */
+  readonly surveyWith?: Runner;
+}
+
+export interface ClusterNode {
+  readonly name: string;
+  readonly address: string;
+  readonly internalAddress: string;
+  readonly roles: readonly Role[];
+}
+
+/** All that a host list asks for. It looks at the live hosts first, so its children are declared asynchronously. */
+export class Cluster extends pulumi.ComponentResource {
+  /** An administrator's kubeconfig. Secret. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** The Kubernetes nodes, sorted by name. */
+  readonly nodes: pulumi.Output<ClusterNode[]>;
+
+  constructor(name: string, args: ClusterArgs, opts: ClusterOptions = {}) {
+    super("muster:index:Cluster", name, {}, opts);
+    const built = this.build(name, args, opts.surveyWith ?? run).catch((error: unknown) => {
+      throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
+    });
+    this.kubeconfig = pulumi.secret(pulumi.output(built.then(({ kubeconfig }) => kubeconfig)));
+    this.nodes = pulumi.output(built.then(({ nodes }) => nodes));
+    this.registerOutputs({ kubeconfig: this.kubeconfig, nodes: this.nodes });
+  }
+
+  private async build(name: string, args: ClusterArgs, run: Runner): Promise<Pick<Cluster, "kubeconfig" | "nodes">> {
+    const spec = loadSpec({ source: "stack config", settings: args });
+    const manifests = readManifests(spec);
+    for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
+    const identity = await this.identify(name);
+    const declare = await planKubernetes({ name, wanted: { spec, manifests, identity }, parent: this, run });
+    const { kubeconfig, done } = declare();
+    const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
+      name,
+      address,
+      internalAddress,
+      roles,
+    }));
+    return { kubeconfig, nodes: done.apply(() => nodes) };
+  }
+
+  /** A Stash keeps its first value, even through a failed run, which an output would not. */
+  private async identify(name: string): Promise<Identity> {
+    const stash = new pulumi.Stash(`${name}-id`, { input: randomUUID() }, { parent: this, ignoreChanges: ["input"] });
+    const id = await new Promise<string>((resolve) => stash.output.apply(resolve));
+    return { id, project: pulumi.getProject(), stack: pulumi.getStack() };
+  }
+}

@@ -1,0 +1,129 @@
+#!/bin/bash
+# Marks a host and gives it all that kubeadm needs. Each step checks its own result, so a second run changes nothing.
+source ./shell/mark.sh
+source ./shell/files.sh
+source ./shell/packages.sh
+source ./shell/download.sh
+source ./shell/services.sh
+: "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
+
+mark_host() {
+  if has_begun_joining; then
+    is_marked_as_ours || fail "is now marked as $(mark name) of $(mark project)/$(mark stack). Rerun pulumi up."
+    return
+  fi
+  [[ ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
+    fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
+  write_mark none
+  [[ -f $STATE/owners-cni ]] || printf '%s\n' /etc/cni/net.d/* >"$STATE/owners-cni"
+}
+
+install_packages() {
+  local needs=(curl:curl:curl tar:tar:tar gzip:gzip:gzip cmp:diffutils:diffutils ip:iproute2:iproute
+    iptables:iptables:iptables conntrack:conntrack:conntrack-tools ethtool:ethtool:ethtool socat:socat:socat
+    modprobe:kmod:kmod sysctl:procps:procps-ng update-ca-certificates:ca-certificates:ca-certificates)
+  if has update-ca-trust; then unset 'needs[-1]'; fi
+  remember_service haproxy
+  if [[ -n $PROXY_CONFIG ]]; then needs+=(haproxy:haproxy:haproxy); fi
+  need_packages "${needs[@]}"
+  # Debian starts what it installs, and Muster runs its own instance.
+  was haproxy enabled || was haproxy active || systemctl disable --now --quiet haproxy 2>/dev/null || true
+}
+
+write_files() {
+  local i path
+  # FILES holds two items for each: path and text.
+  for ((i = 0; i < ${#FILES[@]}; i += 2)); do put "${FILES[i]}" "${FILES[i + 1]}"; done
+  # The files of a registry that is no longer in the settings.
+  while read -r path; do
+    [[ $path != /etc/containerd/certs.d/* || " ${FILES[*]} " == *" $path "* ]] || release "$path"
+  done <"$STATE/ledger"
+}
+
+set_up_kernel() {
+  step "setting up the kernel"
+  grep -qw overlay /proc/filesystems || load_module overlay
+  [[ -d /proc/sys/net/bridge ]] || load_module br_netfilter
+  quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(said)"
+  if (($(wc -l </proc/swaps) > 1)); then
+    quietly swapoff -a || fail "cannot switch swap off: $(said 2). Free some memory, then rerun pulumi up."
+  fi
+}
+
+load_module() {
+  quietly modprobe "$1" ||
+    fail "kernel $(uname -r) cannot load $1. Install that kernel's modules package, then rerun pulumi up."
+}
+
+install_kubernetes() {
+  local name plugin
+  for name in kubeadm kubelet kubectl crictl; do
+    # A member's programs are never swapped under it.
+    if [[ $(mark join) == "done" && -x /usr/local/bin/$name ]]; then continue; fi
+    stage "$name"
+    link "$STAGED/$name" "/usr/local/bin/$name"
+  done
+  stage cni-plugins
+  for plugin in "$STAGED"/*; do
+    name=/opt/cni/bin/${plugin##*/}
+    if [[ ! -x $plugin || -e $name ]]; then continue; fi
+    claim "$name"
+    # Not symbolic links: pod networks mount this folder and write over its files.
+    cp "$plugin" "$name.new" && mv "$name.new" "$name"
+  done
+}
+
+install_containerd() {
+  local program
+  remember_service containerd
+  if ! has runc; then
+    stage runc
+    link "$STAGED/runc" /usr/local/sbin/runc
+  fi
+  if has containerd && systemctl cat containerd.service &>/dev/null; then return; fi
+  stage containerd
+  for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
+  put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
+}
+
+configure_containerd() {
+  local pause
+  step "starting containerd"
+  direct kubeadm config images list --kubernetes-version "$VERSION" \
+    ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/said" ||
+    fail "kubeadm cannot list its images: $(said 2)"
+  pause=$(grep '/pause:' "$WORK/images")
+  claim "$CONTAINERD_CONFIG"
+  if owner_wrote_containerd_config; then keep_original "$CONTAINERD_CONFIG"; fi
+  # It may hold registry passwords.
+  put "$CONTAINERD_CONFIG" "${CONTAINERD_TOML//@PAUSE@/$pause}" 600
+  cp -p "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
+  systemctl daemon-reload
+  if changed "$CONTAINERD_CONFIG"; then run_service containerd restart; else run_service containerd start; fi
+  retry 30 quietly crictl info || service_failed containerd
+  # The driver in effect counts, since a file that the config imports can override it.
+  containerd config dump >"$WORK/config" 2>/dev/null
+  grep -q 'SystemdCgroup = true' "$WORK/config" ||
+    fail "containerd does not use the systemd cgroup driver. Check containerd.config, and the imports of $CONTAINERD_CONFIG."
+  # kubeadm only warns about a missing image on a worker, whose pods would then never start.
+  quietly crictl inspecti "$pause" || quietly crictl pull "$pause" ||
+    fail "cannot pull $pause: $(said 1)"$'\n'"Let the host reach that registry, or set images.registry."
+}
+
+start_proxy() {
+  [[ -n $PROXY_CONFIG ]] || return 0
+  put /etc/muster/api-proxy.cfg "$PROXY_CONFIG"
+  if changed api-proxy; then run_service muster-api-proxy reload-or-restart; else run_service muster-api-proxy start; fi
+}
+
+lock
+mark_host
+install_packages
+write_files
+set_up_kernel
+install_kubernetes
+install_containerd
+configure_containerd
+start_proxy
+systemctl enable --quiet kubelet
+settle

@@ -1,0 +1,4 @@
+export { Cluster, type ClusterArgs, type ClusterNode, type ClusterOptions } from "./cluster";
+export { Host, type HostArgs } from "./host";
+export { ControlPlane, type NodeArgs, Worker } from "./node";
+export { stackConfig } from "./stack-config";

@@ -1,0 +1,29 @@
+#!/bin/bash
+# Joins a host under its listed name and address. The plan runs this only on a host that is not in the cluster.
+source ./shell/kubeadm.sh
+: "${ENDPOINT:?}" "${API_SERVERS:?}" "${DISCOVERY:?}" "${DISCOVERY_PATH:?}"
+
+# Any answer will do: this is about the network.
+reaches_api() {
+  quietly direct curl --silent --show-error --insecure --max-time 5 --output /dev/null "https://$ENDPOINT/healthz"
+}
+
+# Sets JOINED. It is not called as a condition, where bash would stop checking the steps in it.
+try_to_join() {
+  begin_joining
+  step "running kubeadm join"
+  printf '%s' "$DISCOVERY" >"$DISCOVERY_PATH"
+  if run_kubeadm join; then JOINED=yes; else JOINED=; fi
+  rm -f "$DISCOVERY_PATH"
+}
+
+lock
+# kubeadm would take five minutes to say this.
+retry 20 reaches_api ||
+  fail "cannot reach the API at $API_SERVERS. Open that port from this host in any firewall, then rerun pulumi up."
+try_to_join
+# A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
+# try needs its etcd member dropped first.
+if [[ -z $JOINED && $ROLE == worker ]] && ! grep -q '\[ERROR' "$WORK/said"; then try_to_join; fi
+[[ -n $JOINED ]] || kubeadm_failed join
+write_mark "done"

@@ -1,0 +1,115 @@
+import { randomBytes } from "node:crypto";
+import { Provider } from "@pulumi/kubernetes/provider";
+import * as pulumi from "@pulumi/pulumi";
+import { isControlPlane, nodesOf } from "../config/spec";
+import { plan as makePlan } from "../plan";
+import { operatorEndpoint } from "../plan/endpoint";
+import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
+import { needsVisit } from "../plan/membership";
+import { summarize } from "../plan/summary";
+import type { Plan, Wanted } from "../plan/types";
+import type { Runner } from "../ssh/run";
+import { survey as takeSurvey } from "../survey";
+import type { LiveCluster } from "../survey/live-cluster";
+import * as steps from "./cluster-steps";
+import { Host } from "./host";
+import { ControlPlane, type Node, Worker } from "./node";
+import { declareObjects } from "./objects";
+import { Step } from "./step";
+
+export interface KubernetesContext {
+  readonly name: string;
+  readonly wanted: Wanted;
+  readonly parent: pulumi.Resource;
+  readonly run: Runner;
+}
+
+export interface KubernetesOutputs {
+  readonly kubeconfig: pulumi.Output<string>;
+  /** Known once every step has passed. */
+  readonly done: pulumi.Output<unknown>;
+}
+
+/** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
+export async function planKubernetes(context: KubernetesContext): Promise<() => KubernetesOutputs> {
+  const { wanted, parent, run } = context;
+  const survey = await takeSurvey({
+    nodes: nodesOf(wanted.spec),
+    objects: wanted.manifests.objects,
+    needsVisit: (host, cluster) => needsVisit(wanted.spec, host, cluster),
+    run,
+  });
+  const plan = makePlan(wanted, survey);
+  return () => {
+    const summary = summarize(plan);
+    if (summary) void pulumi.log.info(`Plan: ${summary}`, parent);
+    for (const warning of plan.warnings) void pulumi.log.warn(warning, parent);
+    return declare(context, plan, survey.cluster);
+  };
+}
+
+function newInvitation(): Invitation {
+  const hex = (bytes: number): string => randomBytes(bytes).toString("hex");
+  return { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
+}
+
+/** One run, in order: hosts, init, admit, control planes in turn, workers, roll call, manifests, pod check. */
+function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): KubernetesOutputs {
+  const { name, wanted, parent } = context;
+  const { spec, manifests, identity } = wanted;
+  const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
+  const invitation = newInvitation();
+
+  const hosts = plan.nodes.map((node) => new Host(`${name}-${node.host.name}`, { wanted, node }, { parent }));
+  const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
+  const init = new Step(`${name}-init`, steps.init(wanted, plan), after(...lead));
+  const adminConf = live ? pulumi.secret(live.adminConf) : init.facts.apply((facts) => facts["admin-conf"] ?? "");
+  const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, ...lead));
+
+  const nodes: Node[] = [];
+  let turn: pulumi.Resource = admit;
+  const controlPlanesFirst = hosts.toSorted((a, b) => +isControlPlane(b.node.host) - +isControlPlane(a.node.host));
+  for (const host of controlPlanesFirst) {
+    const Kind = isControlPlane(host.node.host) ? ControlPlane : Worker;
+    const args = { wanted, host, invitation, adminConf, after: [admit, turn] };
+    const node: Node = new Kind(`${name}-${host.node.host.name}`, args, { parent });
+    if (node instanceof ControlPlane) turn = node.joined;
+    nodes.push(node);
+  }
+  const joins = nodes.map(({ joined }) => joined);
+  const rollCall = new Step(`${name}-roll-call`, steps.rollCall(wanted, plan, nodes), after(...joins));
+
+  const endpoint = operatorEndpoint(spec, plan.lead);
+  const kubeconfig = adminConf.apply((conf) =>
+    exportedKubeconfig(conf, endpoint, `${identity.project}-${identity.stack}`),
+  );
+  const objects =
+    manifests.objects.length === 0
+      ? []
+      : declareObjects(name, manifests.objects, live?.objects, {
+          ...after(rollCall),
+          provider: newProvider(name, kubeconfig, identity.id, after(rollCall)),
+          // A destroy takes them with the cluster, so it also passes a cluster that is dead.
+          deletedWith: init,
+        });
+  const checkPods = new Step(`${name}-check-pods`, steps.checkPods(wanted, plan), after(rollCall, ...objects));
+
+  // A URN is known in previews too, and carries the dependency.
+  return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: checkPods.urn };
+}
+
+function newProvider(
+  name: string,
+  kubeconfig: pulumi.Output<string>,
+  clusterIdentifier: string,
+  opts: pulumi.ResourceOptions,
+): Provider {
+  // Without clusterIdentifier, a new server address would replace every object.
+  const asKubectlDoes = {
+    upsertExistingObjects: true,
+    enableConfigMapMutable: true,
+    enableSecretMutable: true,
+    enablePatchForce: true,
+  };
+  return new Provider(`${name}-kubernetes`, { kubeconfig, clusterIdentifier, ...asKubectlDoes }, opts);
+}

@@ -1,0 +1,127 @@
+#!/bin/bash
+# Compares the wanted nodes with the live ones, by exact name and address, and brings the roster up to date.
+# Each item of these arrays opens with a node's name:
+#   WANTED   NAME ADDRESS, for every listed node that is not held back
+#   AWAITED  NAME, for those that must be Ready
+#   FAILED   NAME MESSAGE, for those whose own scripts failed in this run
+#   LABELS, TAINTS  NAME ARGUMENT...
+#   ENTRIES  NAME FIELD, to record for a node that passes
+#   LEAVING  NAME ADDRESS ROLE
+source ./shell/roster.sh
+source ./shell/pods.sh
+: "${READY_SECONDS:?}" "${DRAIN_SECONDS:?}" "${DRAIN_FLAG:?}" "${NO_NETWORK?}"
+
+declare -A addresses=() states=() problems=()
+
+read_nodes() {
+  local name address state template='{{range .items}}{{.metadata.name}} '
+  template+='at{{range .status.addresses}}{{if eq .type "InternalIP"}}={{.address}}={{end}}{{end}} '
+  template+='{{range .spec.taints}}{{if eq .key "node.kubernetes.io/not-ready"}}NotReady {{end}}{{end}}'
+  template+='{{range .status.conditions}}{{if eq .type "Ready"}}{{.status}} {{printf "%q" .message}}{{end}}{{end}}{{"\n"}}{{end}}'
+  surely get nodes -o "go-template=$template"
+  addresses=() states=()
+  while read -r name address state; do
+    addresses[$name]=$address states[$name]=$state
+  done <"$WORK/said"
+}
+
+is_ready() {
+  [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]]
+}
+
+all_awaited_are_ready() {
+  local name
+  read_nodes
+  for name in "${AWAITED[@]}"; do [[ -n ${problems[$name]:-} ]] || is_ready "$name" || return 1; done
+}
+
+why_not_ready() {
+  local owner node pod ready reason
+  echo "${states[$1]##*NotReady }"
+  daemon_pods | while read -r owner node pod _ ready reason; do
+    [[ $node != "$1" || $ready == isTrue ]] || echo "  $(explain_pod "${owner%/*}" "$pod" "$reason")"
+  done
+}
+
+call_the_roll() {
+  local item name address who
+  step "waiting for ${#AWAITED[@]} of ${#WANTED[@]} nodes"
+  for item in "${FAILED[@]}"; do problems[${item%% *}]=${item#* }; done
+  retry "$READY_SECONDS" all_awaited_are_ready || true
+  for item in "${WANTED[@]}"; do
+    read -r name address <<<"$item"
+    who="$name ($address)"
+    if [[ -n ${problems[$name]:-} ]]; then
+      continue
+    elif [[ -z ${addresses[$name]:-} ]]; then
+      problems[$name]="$who: is not in the cluster. See \"journalctl -u kubelet\" on it, then rerun pulumi up."
+    elif [[ ${addresses[$name]} != *"=$address="* ]]; then
+      problems[$name]="$who: its Node has another address. Remove any --node-ip from its kubelet, then rerun pulumi up."
+    elif [[ " ${AWAITED[*]} " == *" $name "* ]] && ! is_ready "$name"; then
+      problems[$name]="$who: is not Ready after $READY_SECONDS s: $(why_not_ready "$name")"$'\n'"Mend that, then rerun pulumi up."
+    fi
+  done
+}
+
+# edit_nodes label|taint ITEM...
+edit_nodes() {
+  local item words
+  for item in "${@:2}"; do
+    read -ra words <<<"$item"
+    [[ -n ${problems[${words[0]}]:-} ]] || surely "$1" node "${words[@]}" --overwrite
+  done
+}
+
+record_members() {
+  local item fields=()
+  for item in "${ENTRIES[@]}"; do [[ -n ${problems[${item%% *}]:-} ]] || fields+=("${item#* }"); done
+  record "${fields[@]}"
+}
+
+close_the_door() {
+  surely -n kube-system delete secrets --selector muster/join-token --wait=false
+  surely -n kube-system delete secret kubeadm-certs --ignore-not-found --wait=false
+}
+
+drain() {
+  local name=$1 held budgets item
+  step "draining $name"
+  quietly kube drain "$name" --ignore-daemonsets --force "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
+  held=$(grep -iE 'error when (evicting|waiting)' "$WORK/said" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(said)
+  budgets=$(kube get poddisruptionbudgets --all-namespaces \
+    -o 'jsonpath={range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name} {end}') || true
+  # Their lines may be put back, and then nothing would lift the cordon.
+  for item in "${LEAVING[@]}"; do kube uncordon "${item%% *}" &>/dev/null || true; done
+  fail "$name was not drained in $DRAIN_SECONDS s, so it is still a member:"$'\n'"$held"$'\n'\
+"${budgets:+Disruption budgets that allow nothing: $budgets. }Let those pods move, then rerun pulumi up."
+}
+
+remove_leavers() {
+  local item name address role
+  local -A drainable=()
+  # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
+  for item in "${LEAVING[@]}"; do
+    read -r name address role <<<"$item"
+    if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "$address") ]]; then continue; fi
+    drainable[$name]=yes
+    surely cordon "$name"
+  done
+  for item in "${LEAVING[@]}"; do
+    read -r name address role <<<"$item"
+    [[ -z ${drainable[$name]:-} ]] || drain "$name"
+    step "removing $name"
+    drop_node "$name" "$address" "$role"
+    record "\"host.$name\":null" "\"pods.$name\":null"
+  done
+}
+
+lock
+call_the_roll
+step "updating labels, taints and the roster"
+edit_nodes label "${LABELS[@]}"
+edit_nodes taint "${TAINTS[@]}"
+record_members
+close_the_door
+# No node leaves while its replacement may be among the failures.
+((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(printf '\n%s' "${problems[@]}")"
+remove_leavers

@@ -1,0 +1,61 @@
+#!/bin/bash
+# Removes all that kubeadm, the kubelet and the pod network made on a host. Unlike `kubeadm reset`, it needs no API
+# server, so it is as quick when the whole cluster is going.
+source ./mark.sh
+
+clear_node() {
+  systemctl stop kubelet 2>/dev/null || true
+  remove_pods
+  unmount_volumes
+  empty /var/lib/kubelet /etc/kubernetes /var/lib/cni /run/flannel /var/log/pods /var/log/containers
+  if [[ $(mark role) == control-plane ]]; then empty /var/lib/etcd; fi
+  clear_network
+}
+
+remove_pods() {
+  local id
+  systemctl is-active --quiet containerd || return 0
+  timeout 60 crictl --timeout 20s rmp --all --force &>/dev/null || true
+  # CRI cannot stop a pod whose network plugin is broken.
+  for id in $(ctr -n k8s.io containers list -q); do
+    ctr -n k8s.io tasks delete --force "$id" &>/dev/null || true
+    ctr -n k8s.io containers delete "$id" &>/dev/null || true
+  done
+}
+
+mounted_volumes() {
+  local point under
+  under=$(readlink -f /var/lib/kubelet)
+  while read -r _ point _; do
+    if [[ $point == "$under"/* ]]; then printf '%b\n' "${point//\\/\\0}"; fi
+  done </proc/self/mounts | sort -r
+}
+
+# Emptying the kubelet's folder with a volume still mounted in it would delete that volume's data.
+unmount_volumes() {
+  local point
+  mounted_volumes | while read -r point; do umount "$point" || umount --lazy "$point" || true; done 2>/dev/null
+  point=$(mounted_volumes)
+  [[ -z $point ]] || fail "cannot unmount $point. Unmount it by hand, then rerun."
+}
+
+# The folders stay, since they may be mount points.
+empty() {
+  local folder
+  for folder in "$@"; do
+    [[ ! -d $folder ]] || find -H "$folder" -xdev -mindepth 1 ! -name lost+found -delete
+  done
+}
+
+clear_network() {
+  local file link tables
+  for file in /etc/cni/net.d/*; do
+    grep -qsxF "$file" "$STATE/owners-cni" || rm -rf "$file"
+  done
+  rm -f /opt/cni/bin/flannel
+  for link in cni0 flannel.1 vxlan.calico kube-ipvs0; do ip link delete "$link" 2>/dev/null || true; done
+  for tables in iptables ip6tables; do
+    "$tables-save" >"$WORK/rules" 2>/dev/null || continue
+    grep -vE 'KUBE-|FLANNEL-|CNI-HOSTPORT|CNI-DN-|cali[-:]' "$WORK/rules" | "$tables-restore" || true
+  done
+}

@@ -1,0 +1,41 @@
+#!/bin/bash
+# Stages upstream's programs in /opt/muster/NAME/VERSION, each checked against its published SHA-256.
+source ../../ssh/common.sh
+
+# fetch URL FILE
+fetch() {
+  quietly curl --fail --silent --show-error --location --retry 3 --connect-timeout 15 --speed-limit 1000 \
+    --speed-time 60 --output "$2" --url "$1" ||
+    fail "cannot download $1: $(said 1). Let the host reach it, or set downloads.mirror."
+}
+
+# stage NAME sets STAGED to its folder. DOWNLOADS holds four items for each: name, version, URL and checksum URL.
+stage() {
+  local i
+  for ((i = 0; i < ${#DOWNLOADS[@]}; i += 4)); do
+    [[ ${DOWNLOADS[i]} == "$1" ]] || continue
+    STAGED=/opt/muster/$1/${DOWNLOADS[i + 1]}
+    [[ -d $STAGED ]] || download "${DOWNLOADS[@]:i:4}"
+  done
+}
+
+download() {
+  local name=$1 version=$2 url=$3 checksums=$4 part=$STAGED.part wanted found
+  step "downloading $name $version"
+  rm -rf "$part"
+  mkdir -p "$part"
+  fetch "$checksums" "$WORK/checksums"
+  fetch "$url" "$part/.download"
+  wanted=$(awk -v file="${url##*/}" '{ sub(/\r$/, ""); sub(/^\*/, "", $2) }
+    length($1) == 64 && ($2 == "" || $2 == file) { print $1; exit }' "$WORK/checksums")
+  found=$(sha256sum <"$part/.download")
+  if [[ ${found%% *} != "$wanted" ]]; then
+    rm -rf "$part"
+    fail "$url does not match its checksum in $checksums. Repair the mirror or proxy, then rerun pulumi up."
+  fi
+  case $url in
+    *.tgz | *.tar.gz) tar --no-same-owner -xzf "$part/.download" -C "$part" && rm "$part/.download" ;;
+    *) chmod 755 "$part/.download" && mv "$part/.download" "$part/$name" ;;
+  esac
+  mv "$part" "$STAGED"
+}

@@ -1,0 +1,22 @@
+#!/bin/bash
+# Writes and checks a node's mark.
+source ../../survey/node.sh
+: "${CLUSTER_ID:?}" "${NAME:?}"
+
+# write_mark JOIN: "none", "started" or "done".
+write_mark() {
+  mkdir -p "$STATE"
+  printf '%s\n' format=1 "cluster=$CLUSTER_ID" "project=${PROJECT:?}" "stack=${STACK:?}" "name=$NAME" "role=${ROLE:?}" \
+    "join=$1" >"$STATE/mark.new"
+  sync "$STATE/mark.new"
+  mv "$STATE/mark.new" "$STATE/mark"
+}
+
+is_marked_as_ours() {
+  [[ $(mark cluster) == "$CLUSTER_ID" && $(mark name) == "$NAME" ]]
+}
+
+# Whether kubeadm has run here on Muster's behalf, so that what it left is Muster's to remove.
+has_begun_joining() {
+  [[ $(mark join) =~ ^(started|done)$ ]]
+}

@@ -1,0 +1,5 @@
+import { Cluster, stackConfig } from "./components";
+
+const cluster = new Cluster("cluster", stackConfig());
+
+export const { kubeconfig, nodes } = cluster;

@@ -1,0 +1,119 @@
+/** kubeadm's config files. */
+import * as yaml from "js-yaml";
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { isTree, merge, type Tree, treeOf } from "../config/tree";
+import { releaseFor } from "../config/versions";
+import { API_PORT, clusterEndpoint } from "./endpoint";
+import { wantedTaints } from "./scheduling";
+
+/** What lets a host join during one run. */
+export interface Invitation {
+  readonly token: string;
+  /** Opens the control plane's certificates, which are uploaded for a joining control plane. */
+  readonly certificateKey: string;
+}
+
+/** Unset, kubeadm uses its own default, which suits its version. */
+export function imageRepository({ images }: Spec): string | undefined {
+  return images.registry ?? images.kubernetes;
+}
+
+/** In v1beta4, arguments are a list. Before it they are a map. Settings may use a map for all. */
+function withArgumentsFor(api: string, tree: Tree): Tree {
+  const converted = Object.entries(tree).map(([key, value]): [string, unknown] => {
+    if (!isTree(value)) return [key, value];
+    if (!/^(kubeletE|e)xtraArgs$/.test(key)) return [key, withArgumentsFor(api, value)];
+    const pairs = Object.entries(value).map(([name, given]) => ({ name, value: String(given) }));
+    return [key, api === "v1beta4" ? pairs : Object.fromEntries(pairs.map(({ name, value }) => [name, value]))];
+  });
+  return Object.fromEntries(converted);
+}
+
+function document({ kubernetes }: Spec, kind: string, body: Tree): Tree {
+  const api = releaseFor(kubernetes.version).kubeadmApi;
+  return { apiVersion: `kubeadm.k8s.io/${api}`, kind, ...withArgumentsFor(api, body) };
+}
+
+function dump(...documents: Tree[]): string {
+  return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true })).join("---\n");
+}
+
+function registration({ kubernetes }: Spec, host: HostSpec): Tree {
+  return {
+    name: host.name,
+    criSocket: "unix:///run/containerd/containerd.sock",
+    taints: wantedTaints(host, kubernetes.version),
+    kubeletExtraArgs: { ...kubernetes.kubeletArgs, "node-ip": host.internalAddress },
+    ignorePreflightErrors: kubernetes.kubeadm.ignorePreflightErrors,
+  };
+}
+
+function localApi(host: HostSpec): Tree {
+  return { advertiseAddress: host.internalAddress, bindPort: API_PORT };
+}
+
+/** For `kubeadm init`, and with a key for its phase `upload-certs`. */
+export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string): string {
+  const { version, podsCidr, servicesCidr, dnsDomain, certificateNames, kubeadm } = spec.kubernetes;
+  const cluster = {
+    kubernetesVersion: version,
+    controlPlaneEndpoint: clusterEndpoint(spec),
+    imageRepository: imageRepository(spec),
+    networking: { podSubnet: podsCidr, serviceSubnet: servicesCidr, dnsDomain },
+    apiServer: { certSANs: certificateNames },
+  };
+  return dump(
+    document(spec, "InitConfiguration", {
+      // kubeadm always makes a token. Hosts join with the run's own, so this one may lapse at once.
+      bootstrapTokens: [{ ttl: "1s" }],
+      localAPIEndpoint: localApi(host),
+      nodeRegistration: registration(spec, host),
+      certificateKey,
+    }),
+    document(spec, "ClusterConfiguration", merge(cluster, kubeadm.cluster)),
+    {
+      apiVersion: "kubelet.config.k8s.io/v1beta1",
+      kind: "KubeletConfiguration",
+      cgroupDriver: "systemd",
+      ...kubeadm.kubelet,
+    },
+    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...kubeadm.kubeProxy },
+  );
+}
+
+/** join.sh puts the discovery file here. */
+export const DISCOVERY_PATH = "/run/muster-discovery.conf";
+
+export function joinConfig(spec: Spec, host: HostSpec, { token, certificateKey }: Invitation): string {
+  return dump(
+    document(spec, "JoinConfiguration", {
+      discovery: { file: { kubeConfigPath: DISCOVERY_PATH }, tlsBootstrapToken: token },
+      nodeRegistration: registration(spec, host),
+      controlPlane: isControlPlane(host) ? { localAPIEndpoint: localApi(host), certificateKey } : undefined,
+    }),
+  );
+}
+
+function firstOf(adminConf: string, kind: "cluster" | "user"): Tree {
+  const [first] = treeOf(yaml.load(adminConf))[`${kind}s`] as Tree[];
+  return treeOf(first?.[kind]);
+}
+
+/** The endpoint and the CA, with no credentials. Unlike discovery by token, it waits for no signature. */
+export function discoveryFile(spec: Spec, adminConf: string): string {
+  const cluster = { ...firstOf(adminConf, "cluster"), server: `https://${clusterEndpoint(spec)}` };
+  return dump({ apiVersion: "v1", kind: "Config", clusters: [{ name: "", cluster }] });
+}
+
+/** admin.conf for use off the nodes. Every API server's certificate has the name "kubernetes", whatever its address. */
+export function exportedKubeconfig(adminConf: string, endpoint: string, name: string): string {
+  const cluster = { ...firstOf(adminConf, "cluster"), server: `https://${endpoint}`, "tls-server-name": "kubernetes" };
+  return dump({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster }],
+    users: [{ name, user: firstOf(adminConf, "user") }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    "current-context": name,
+  });
+}

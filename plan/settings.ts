@@ -1,0 +1,82 @@
+/** Which settings a live cluster can take, and which it must refuse. */
+import { readText } from "../config/files";
+import type { Manifests } from "../config/manifests";
+import { describeHost, isControlPlane, type Spec } from "../config/spec";
+import { minorOf, NEWEST_MINOR } from "../config/versions";
+import type { Roster } from "../survey/roster";
+import { digest } from "./digest";
+import { proxyBackends } from "./endpoint";
+
+/** Raise this when a change to host.sh must reach the hosts of existing clusters. */
+const SETUP_REVISION = 1;
+const DIGEST = "digest:";
+
+const setupDigests = new WeakMap<Spec, string>();
+
+/** Stands for all that `Host` applies and that may change later. */
+export function setupDigest(spec: Spec): string {
+  const { registries, containerd } = spec;
+  const authorities = (): string[] =>
+    Object.values(registries).flatMap(({ caPath }) => (caPath ? [readText(caPath, "registries")] : []));
+  const known =
+    setupDigests.get(spec) ?? digest([SETUP_REVISION, proxyBackends(spec), registries, authorities(), containerd]);
+  setupDigests.set(spec, known);
+  return known;
+}
+
+/** The settings that only `kubeadm init` and `kubeadm join` read, as the roster records them. */
+export function fixedSettings({ kubernetes, images }: Spec): Record<string, string> {
+  const { kubeadm } = kubernetes;
+  return {
+    "kubernetes.version": kubernetes.version,
+    "kubernetes.podsCidr": kubernetes.podsCidr,
+    "kubernetes.servicesCidr": kubernetes.servicesCidr,
+    "kubernetes.dnsDomain": kubernetes.dnsDomain,
+    "kubernetes.endpoint": kubernetes.endpoint ?? "",
+    "kubernetes.certificateNames": kubernetes.certificateNames.toSorted().join(", "),
+    "kubernetes.kubeletArgs": DIGEST + digest(kubernetes.kubeletArgs),
+    "kubernetes.kubeadm.cluster": DIGEST + digest(kubeadm.cluster),
+    "kubernetes.kubeadm.kubelet": DIGEST + digest(kubeadm.kubelet),
+    "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubeadm.kubeProxy),
+    "images.registry": images.registry ?? "",
+    "images.kubernetes": images.registry ? "" : (images.kubernetes ?? ""),
+  };
+}
+
+/** The pod network as the roster records it. */
+export function networkRecord({ kubernetes: { network } }: Spec, manifests: Manifests): string | undefined {
+  if (network === "none") return undefined;
+  return typeof network === "string" ? network : `manifest:${digest(manifests.network)}`;
+}
+
+/** A changed setting that Muster cannot roll out is refused, never ignored. */
+export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster): Generator<string> {
+  for (const [path, now] of Object.entries(fixedSettings(spec))) {
+    const built = roster.settings[path];
+    if (built === undefined || built === now) continue;
+    const change = built.startsWith(DIGEST) ? "differs from what" : `is ${now || "unset"}, not ${built || "unset"} as`;
+    yield `${path}: ${change} the cluster was built with, and Muster cannot change it on a live cluster. Set it back, or destroy the cluster and build it anew.`;
+  }
+  const [applied, wanted] = [roster.network, networkRecord(spec, manifests)].map((record) => record?.split(":")[0]);
+  if (applied && applied !== wanted) {
+    yield `kubernetes.network: the cluster runs ${applied === "manifest" ? "your own manifest" : applied}, and a pod network cannot be swapped under running pods. Set it back, or destroy the cluster and build it anew.`;
+  }
+}
+
+/** What a list may say but Muster cannot build. */
+export function* unsupported(spec: Spec): Generator<string> {
+  if (spec.kubernetes.network === "calico") {
+    yield "kubernetes.network: Muster does not install calico. Use flannel, or give calico's manifest as {manifest: FILE}.";
+  }
+  for (const host of spec.hosts) {
+    if (!host.roles.includes("etcd") || isControlPlane(host)) continue;
+    yield `${describeHost(host)}: has the role etcd but is no control plane, and Muster runs etcd on control planes only. Drop that role, or add control-plane.`;
+  }
+}
+
+export function* settingWarnings({ kubernetes: { version, network } }: Spec): Generator<string> {
+  if (minorOf(version) > NEWEST_MINOR) {
+    yield `kubernetes.version: ${version} is newer than Muster knows (1.${NEWEST_MINOR}), and is treated like that one.`;
+  }
+  if (network === "none") yield "kubernetes.network is none: nodes stay NotReady until you install a pod network.";
+}

@@ -1,0 +1,69 @@
+import type { Manifests } from "../config/manifests";
+import type { HostSpec, Spec } from "../config/spec";
+import type { HostFacts } from "../survey/host-facts";
+import type { NodeRole, RosterEntry } from "../survey/roster";
+
+/** Whose cluster this is. The ID is random, and lives in the stack's state. */
+export interface Identity {
+  readonly id: string;
+  readonly project: string;
+  readonly stack: string;
+}
+
+/** All that the operator asks for. */
+export interface Wanted {
+  readonly spec: Spec;
+  readonly manifests: Manifests;
+  readonly identity: Identity;
+}
+
+export type Action =
+  /** A healthy member. Nobody logs in. */
+  | "keep"
+  /** A member that is down. It is warned about, and catches up in a later run. */
+  | "hold"
+  /** A member whose set-up is out of date. */
+  | "update"
+  /** The first control plane of a new cluster. */
+  | "init"
+  /** Not in the cluster: new, reset, or left halfway. */
+  | "join"
+  /** Joined in an earlier run, but never seen Ready. */
+  | "finish";
+
+export interface NodePlan {
+  readonly host: HostSpec;
+  readonly action: Action;
+  /** Present if the survey logged in, as it did wherever there is work. */
+  readonly facts?: HostFacts;
+  /** Whether an earlier life of this joining host may have left a Node or an etcd member, which must go first. */
+  readonly stale: boolean;
+  /** What the roster holds once this run is over. */
+  readonly entry: RosterEntry;
+  /** Arguments for `kubectl label` and `kubectl taint`. */
+  readonly labelEdits: readonly string[];
+  readonly taintEdits: readonly string[];
+  /** Set if its DaemonSet pods must be checked: the digest to record once they are Ready. */
+  readonly podsDigest?: string;
+}
+
+/** A host on the roster whose line was deleted. */
+export interface Leaver {
+  readonly name: string;
+  readonly address: string;
+  readonly role: NodeRole;
+  readonly up: boolean;
+}
+
+export interface Plan {
+  /** The control plane that runs the cluster-wide steps. */
+  readonly lead: HostSpec;
+  readonly nodes: readonly NodePlan[];
+  /** In the order of removal. */
+  readonly leavers: readonly Leaver[];
+  /** Set if the pod network must be applied: what to record in the roster. */
+  readonly network?: string;
+  readonly needsAdmit: boolean;
+  readonly needsRollCall: boolean;
+  readonly warnings: readonly string[];
+}

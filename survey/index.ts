@@ -1,0 +1,62 @@
+/** A read-only look at the live hosts, over SSH. */
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { MusterError } from "../config/errors";
+import type { KubernetesObject } from "../config/manifests";
+import { type HostSpec, isControlPlane } from "../config/spec";
+import type { Runner } from "../ssh/run";
+import { type HostFacts, parseHostFacts } from "./host-facts";
+import { type LiveCluster, parseLiveCluster } from "./live-cluster";
+
+/** The facts, or why there are none, as a whole message. */
+export type Visit = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
+
+export interface Survey {
+  /** Only the hosts that were logged in to, by name. */
+  readonly visits: ReadonlyMap<string, Visit>;
+  readonly cluster?: LiveCluster;
+}
+
+export interface SurveyArgs {
+  readonly nodes: readonly HostSpec[];
+  readonly objects: readonly KubernetesObject[];
+  /** Whether a worker needs a login, given what the control planes said. */
+  readonly needsVisit: (worker: HostSpec, cluster: LiveCluster) => boolean;
+  readonly run: Runner;
+}
+
+const LOGINS_AT_ONCE = 32;
+/** Long enough for a control plane that has just been booted. */
+const API_PATIENCE_SECONDS = 90;
+
+/** Asks the control planes, and then only those workers that need it. */
+export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
+  const visits = new Map<string, Visit>();
+  const answers = new Map<string, LiveCluster>();
+  const limit = pLimit(LOGINS_AT_ONCE);
+  const stubs = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) =>
+    JSON.stringify({ apiVersion, kind, metadata: { name, namespace: namespace ?? undefined } }),
+  );
+
+  const visit = async (host: HostSpec, patience: number): Promise<void> => {
+    const values = { ADDRESS: host.internalAddress, API_SECONDS: patience, OBJECTS: stubs.join("\n") };
+    const facts = await run(host, { file: join(__dirname, "look.sh"), values, deadline: 300 }).catch((error) => {
+      if (!(error instanceof MusterError)) throw error;
+      visits.set(host.name, { fault: error.message });
+    });
+    if (!facts) return;
+    visits.set(host.name, { facts: parseHostFacts(facts, Date.now()) });
+    if (facts.nodes) answers.set(host.name, parseLiveCluster(host.name, facts, objects));
+  };
+  const visitAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
+    Promise.all(hosts.map((host) => limit(visit, host, patience)));
+
+  const controlPlanes = nodes.filter(isControlPlane);
+  await visitAll(controlPlanes);
+  const starting = controlPlanes.filter(({ name }) => visits.get(name)?.facts?.apiFault !== undefined);
+  if (answers.size === 0) await visitAll(starting, API_PATIENCE_SECONDS);
+
+  const cluster = controlPlanes.map(({ name }) => answers.get(name)).find(Boolean);
+  await visitAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsVisit(host, cluster))));
+  return { visits, cluster };
+}

@@ -1,0 +1,82 @@
+import { objectId, type KubernetesObject } from "../config/manifests";
+import type { Taint } from "../config/names";
+import type { Facts } from "../ssh/script";
+import { linesOf } from "./host-facts";
+import { parseRoster, type Roster } from "./roster";
+
+export interface LiveNode {
+  readonly name: string;
+  readonly address?: string;
+  readonly machineId?: string;
+  /** "no-network" is a node that would be Ready if it had a pod network. */
+  readonly status: "ready" | "no-network" | "not-ready";
+  /** Whether its kubelet's port answers the control plane. */
+  readonly answers: boolean;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+}
+
+export interface LiveCluster {
+  /** The control plane that answered. */
+  readonly lead: string;
+  readonly adminConf: string;
+  readonly roster?: Roster;
+  readonly nodes: ReadonlyMap<string, LiveNode>;
+  /** The listed objects that exist, by ID, each with its `muster/declared` annotation or "". */
+  readonly objects: ReadonlyMap<string, string>;
+}
+
+interface NodeObject {
+  metadata: { name: string; labels?: Record<string, string> };
+  spec?: { taints?: Taint[] };
+  status?: {
+    addresses?: { type: string; address: string }[];
+    conditions?: { type: string; status: string; message?: string }[];
+    nodeInfo?: { machineID?: string };
+  };
+}
+
+export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
+  const silent = new Set(linesOf(facts.silent));
+  const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
+  return {
+    lead,
+    adminConf: facts["admin-conf"] ?? "",
+    roster: facts.roster ? parseRoster(facts.roster) : undefined,
+    nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
+    objects: existing(listed, linesOf(facts.objects)),
+  };
+}
+
+function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<string>): LiveNode {
+  const address = status?.addresses?.find(({ type }) => type === "InternalIP")?.address;
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  const lacksNetwork = ready?.status === "False" && ready.message?.includes("NetworkReady=false");
+  return {
+    name: metadata.name,
+    address,
+    machineId: status?.nodeInfo?.machineID,
+    status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
+    answers: address !== undefined && !silent.has(address),
+    labels: metadata.labels ?? {},
+    taints: spec?.taints ?? [],
+  };
+}
+
+function existing(listed: readonly KubernetesObject[], lines: readonly string[]): Map<string, string> {
+  const live = new Map(
+    lines.map((line) => {
+      const [apiVersion = "", kind = "", namespace, name = "", declared = ""] = JSON.parse(line) as string[];
+      const id = objectId({ apiVersion, kind, metadata: { name, namespace } });
+      return [namespace ? id : `cluster-wide ${id}`, declared];
+    }),
+  );
+  return new Map(
+    listed.flatMap((object) => {
+      // A manifest may give a cluster-wide object a namespace, which the API drops.
+      const bare = objectId({ ...object, metadata: { name: object.metadata.name } });
+      const declared = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
+      return declared === undefined ? [] : [[objectId(object), declared]];
+    }),
+  );
+}

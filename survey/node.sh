@@ -1,0 +1,43 @@
+#!/bin/bash
+# Where a node keeps what Muster knows of it, and how a control plane asks its own API server. Changes nothing.
+source ../ssh/common.sh
+
+STATE=/var/lib/muster/kubernetes
+CONTAINERD_CONFIG=/etc/containerd/config.toml
+export CONTAINER_RUNTIME_ENDPOINT=unix:///run/containerd/containerd.sock
+
+# mark KEY
+mark() {
+  [[ ! -f $STATE/mark ]] || sed -n "s/^$1=//p" "$STATE/mark"
+}
+
+# Whether the owner wrote containerd's config, or edited it after Muster.
+owner_wrote_containerd_config() {
+  [[ -f $CONTAINERD_CONFIG ]] && ! cmp -s "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
+}
+
+has_etcd_data() {
+  [[ -d /var/lib/etcd ]] && [[ -n $(find /var/lib/etcd -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit) ]]
+}
+
+# Cluster traffic never goes through a site's proxy, and kubeadm would copy these into the control plane's pods.
+direct() {
+  env -u http_proxy -u https_proxy -u all_proxy -u HTTP_PROXY -u HTTPS_PROXY -u ALL_PROXY "$@"
+}
+
+kube() {
+  direct kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://${ADDRESS:?}:6443" \
+    --cache-dir "$WORK/cache" --request-timeout 30s "$@"
+}
+
+api_answers() {
+  quietly kube get --raw /readyz --request-timeout 5s
+}
+
+# Prints those of the given addresses whose kubelet does not answer. A Node stays Ready for most of a minute after its
+# host is reset or powered off; this notices at once, and logs in nowhere.
+silent_kubelets() {
+  # shellcheck disable=SC2016 # The inner shell expands $1.
+  printf '%s\n' "$@" |
+    xargs -r -P 32 -n 1 bash -c 'timeout 4 bash -c ": >/dev/tcp/$1/10250" 2>/dev/null || echo "$1"' probe
+}

@@ -1,0 +1,49 @@
+/** The roster: the ConfigMap kube-system/muster-roster, in which a cluster remembers what Muster did to it. */
+import { MusterError } from "../config/errors";
+
+export const ROSTER_FORMAT = "1";
+
+export type NodeRole = "control-plane" | "worker";
+
+export interface RosterEntry {
+  readonly address: string;
+  readonly role: NodeRole;
+  /** A host becomes a member only once it was seen Ready. */
+  readonly state: "joining" | "member";
+  /** A digest of the set-up that the host has. */
+  readonly setup: string;
+  /** The keys of the labels that Muster set. */
+  readonly labels: readonly string[];
+  /** The taints that Muster set, as KEY:EFFECT. */
+  readonly taints: readonly string[];
+}
+
+export interface Roster {
+  /** The settings that the cluster was built with and that cannot change, by path. */
+  readonly settings: Readonly<Record<string, string>>;
+  /** "flannel", or "manifest:" and a digest. Absent until one is applied. */
+  readonly network?: string;
+  readonly hosts: ReadonlyMap<string, RosterEntry>;
+  /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
+  readonly pods: ReadonlyMap<string, string>;
+}
+
+export const hostKey = (name: string): string => `host.${name}`;
+export const podsKey = (name: string): string => `pods.${name}`;
+
+export function parseRoster(configMap: string): Roster {
+  const { data = {} } = JSON.parse(configMap) as { data?: Record<string, string> };
+  if (data.format !== ROSTER_FORMAT) {
+    throw new MusterError(
+      `kube-system/muster-roster has format ${data.format}, which is unknown here. Upgrade Muster.`,
+    );
+  }
+  const under = (prefix: string): [string, string][] =>
+    Object.entries(data).flatMap(([key, value]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : []));
+  return {
+    settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
+    network: data.network,
+    hosts: new Map(under(hostKey("")).map(([name, entry]) => [name, JSON.parse(entry) as RosterEntry])),
+    pods: new Map(under(podsKey(""))),
+  };
+}
