@@ -1,0 +1,44 @@
+// Runs a Pulumi program under mocks, and gives the resources that it declares.
+const pulumi = require("@pulumi/pulumi");
+
+const CLUSTER_ID = "11111111-2222-3333-4444-555555555555";
+
+/** Strips the wrappers in which the SDK passes secrets. */
+function revealed(value) {
+  return JSON.parse(JSON.stringify(value, (_, each) => pulumi.runtime.unwrapRpcSecret(each)));
+}
+
+/**
+ * `program` returns an Output that is known once all is declared. `stdout(name)` is what a mocked command prints.
+ * Gives {result, resources}; each resource has type, name, inputs, secrets (keys), dependsOn (names) and its options.
+ */
+async function underMocks(program, { stdout = () => "", preview = false } = {}) {
+  const resources = [];
+  const newResource = ({ type, name, inputs }) => {
+    const stashed = name.endsWith("-id") ? CLUSTER_ID : inputs.input;
+    const outputs = type === "pulumi:index:Stash" ? { output: stashed } : { stdout: stdout(name) };
+    return { id: name, state: { ...inputs, ...outputs } };
+  };
+  await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "muster", "test", preview);
+
+  // Mocks are not shown a resource's options, so those are read from the request.
+  const monitor = pulumi.runtime.getMonitor();
+  const register = monitor.registerResource.bind(monitor);
+  monitor.registerResource = (request, callback) => {
+    const inputs = request.getObject().toJavaScript();
+    resources.push({
+      type: request.getType(),
+      name: request.getName(),
+      inputs: revealed(inputs),
+      secrets: Object.keys(inputs).filter((key) => pulumi.runtime.isRpcSecret(inputs[key])),
+      dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
+      ignoreChanges: request.getIgnorechangesList(),
+      replaceOnChanges: request.getReplaceonchangesList(),
+      aliasTypes: request.getAliasesList().flatMap((alias) => alias.getSpec()?.getType() || []),
+    });
+    return register(request, callback);
+  };
+  return { result: await program().promise(), resources };
+}
+
+module.exports = { CLUSTER_ID, underMocks };

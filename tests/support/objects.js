@@ -1,0 +1,27 @@
+// Kubernetes objects for the tests' manifests. The lab's image is a web server that answers with its pod's name.
+const yaml = require("js-yaml");
+
+const IMAGE = "registry.lab/k8s/music:v3";
+
+function workload(kind, name, podSpec = {}) {
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: { containers: [{ name: "web", image: IMAGE }], ...podSpec } };
+  return { apiVersion: "apps/v1", kind, metadata: { name }, spec: { selector: { matchLabels: labels }, template } };
+}
+
+const daemonSet = (name, podSpec) => workload("DaemonSet", name, podSpec);
+
+const service = (name, app) => ({
+  apiVersion: "v1",
+  kind: "Service",
+  metadata: { name },
+  spec: { selector: { app }, ports: [{ port: 80 }] },
+});
+
+const manifest = (...objects) => objects.map((object) => yaml.dump(object, { noRefs: true })).join("---\n");
+
+const ON_CONTROL_PLANES = {
+  tolerations: [{ key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" }],
+};
+
+module.exports = { daemonSet, IMAGE, manifest, ON_CONTROL_PLANES, service, workload };

@@ -1,0 +1,97 @@
+// This checkout's Pulumi program in a folder of its own, run by the real engine in a lab.
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const yaml = require("js-yaml");
+const { CHECKOUT } = require("./lab");
+
+class Project {
+  /** Every run's output, for checks that no secret ever shows. */
+  transcript = "";
+
+  constructor(lab, stack = "test") {
+    this.lab = lab;
+    this.stack = stack;
+  }
+
+  /** Makes the folder and a stack whose inventory is hosts.yaml. Call it once the list is written and booted. */
+  async init() {
+    await this.pulumi("stack", "init", this.stack);
+    await this.pulumi("config", "set", "muster:inventory", "hosts.yaml");
+  }
+
+  get folder() {
+    if (this.made) return this.made;
+    this.made = fs.mkdtempSync(path.join(os.tmpdir(), "muster-project-"));
+    for (const name of ["Pulumi.yaml", "index.ts", "package.json"]) {
+      fs.copyFileSync(path.join(CHECKOUT, name), path.join(this.made, name));
+    }
+    for (const name of ["cli", "components", "node_modules"]) {
+      fs.symlinkSync(path.join(CHECKOUT, name), path.join(this.made, name));
+    }
+    return this.made;
+  }
+
+  remove() {
+    if (this.made && !process.env.MUSTER_KEEP_LAB) fs.rmSync(this.made, { recursive: true });
+  }
+
+  /** Writes text as it is, and anything else as YAML. */
+  write(file, content) {
+    fs.writeFileSync(path.join(this.folder, file), typeof content === "string" ? content : yaml.dump(content));
+  }
+
+  /** Boots the hosts of a list that have none yet. */
+  async boot(list, ...flags) {
+    this.write("boot.yaml", list);
+    await this.lab.run(["up", "boot.yaml", ...flags], { cwd: this.folder });
+  }
+
+  /** Runs a command on the lab's network, which must succeed, and gives its stdout. */
+  exec(...command) {
+    return this.lab.run(["exec", "--", ...command], { cwd: this.folder });
+  }
+
+  pulumi(...args) {
+    return this.exec("pulumi", "--non-interactive", ...args);
+  }
+
+  /** Gives {code, output, changes}. `changes` has a sorted "OP NAME" for each resource that is not left the same. */
+  async attempt(verb, flags = [], options = {}) {
+    const log = path.join(this.folder, "events.json");
+    fs.rmSync(log, { force: true });
+    const yes = verb === "preview" ? [] : ["--yes", "--skip-preview"];
+    const args = ["pulumi", verb, ...yes, "--non-interactive", "--event-log", log, ...flags];
+    const env = { PULUMI_DEBUG_COMMANDS: "true" };
+    const { code, output } = await this.lab.muster(["lab", "exec", "--", ...args], {
+      cwd: this.folder,
+      env,
+      ...options,
+    });
+    this.transcript += output;
+    const events = fs.existsSync(log) ? fs.readFileSync(log, "utf8").split("\n").slice(0, -1).map(JSON.parse) : [];
+    const steps = events.flatMap((event) => event.resourcePreEvent?.metadata ?? []).filter(({ op }) => op !== "same");
+    const changes = steps.map(({ op, urn }) => `${op} ${urn.split("::").at(-1)}`);
+    return { code, output, changes: [...new Set(changes)].sort() };
+  }
+
+  async succeed(verb, ...flags) {
+    const result = await this.attempt(verb, flags);
+    assert.equal(result.code, 0, result.output);
+    return result;
+  }
+
+  async fail(verb, ...flags) {
+    const result = await this.attempt(verb, flags);
+    assert.notEqual(result.code, 0, `pulumi ${verb} should have failed:\n${result.output}`);
+    assert.doesNotMatch(result.output, /^\s+at .*:\d+:\d+\)?$/m, "an operator's mistake gets no stack trace");
+    return result;
+  }
+
+  async outputs() {
+    return JSON.parse(await this.pulumi("stack", "output", "--json", "--show-secrets"));
+  }
+}
+
+module.exports = { Project };
