@@ -21,11 +21,11 @@ export const kubernetesProvider = goStep(
   "go/kubernetes-provider.go",
 );
 
-const etcd = goStep("etcd", 60, { ETCD });
+const etcd = goStep("etcd", 85, { ETCD });
 
 export const nodePrograms = goStep(
   "node-programs",
-  300,
+  120,
   { FLANNEL: releaseFor(DEFAULT_VERSION).flannel, COREDNS: "1.13.1", CRICTL: "1.34.0" },
   "go/coredns.go",
 );
@@ -34,7 +34,7 @@ const flannelCni = goStep("flannel-cni", 5, {}, "../stand-ins/flannel-cni/main.g
 
 export const debian: Step = {
   name: "debian",
-  seconds: 60,
+  seconds: 100,
   inputs: { PACKAGES: HOST_PACKAGES, APT_URL: `${MIRROR_URL}/debian` },
   programs: ["mmdebstrap", "dpkg-scanpackages", "systemctl"],
 };
@@ -47,7 +47,7 @@ export const commonLayers: Step = {
 };
 
 export function kubernetes(version: string): Step {
-  return { name: "kubernetes", seconds: 30, inputs: { VERSION: version, REGISTRY }, programs: ["micromamba"] };
+  return { name: "kubernetes", seconds: 10, inputs: { VERSION: version, REGISTRY }, programs: ["micromamba"] };
 }
 
 export function kubernetesLayers(version: string): Step {

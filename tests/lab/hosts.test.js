@@ -124,6 +124,14 @@ describe("the lab", function () {
     );
   });
 
+  it("gives kube-proxy's image an iptables whose rules the host sees", () => {
+    const image = "registry.lab/kube-proxy:" + DEFAULT_VERSION;
+    const rule = "-A POSTROUTING -s 10.244.0.0/16 -m comment --comment pod -j MASQUERADE";
+    on("full", `systemctl start containerd && ctr images pull --plain-http ${image}`);
+    on("full", `ctr run --rm --net-host --cap-add CAP_NET_ADMIN ${image} proxy iptables -t nat ${rule}`);
+    assert.ok(on("full", "iptables -t nat -S").includes(rule));
+  });
+
   describe("with Pulumi", () => {
     const tryUp = (input) => {
       write("input.json", JSON.stringify(input));
@@ -175,30 +183,32 @@ describe("the lab", function () {
     });
   });
 
-  it("keeps a host's disk and network settings over a power cut", () => {
-    const forwarding = "cat /proc/sys/net/ipv4/ip_forward";
-    assert.equal(on("bare", `echo net.ipv4.ip_forward=1 >/etc/sysctl.d/test.conf; ${forwarding}`), "0");
-    lab("off", "bare");
-    assert.match(attempt(["ssh", "bare", "--", "true"]).stderr, /bare: it is off/);
-    lab("on", "bare");
-    assert.equal(on("bare", forwarding), "1");
-    assert.equal(on("bare", "journalctl -u ssh | grep -c 'Server listening on 0.0.0.0'"), "2");
-  });
+  describe("with the power switch", () => {
+    it("keeps a host's disk and network settings over a power cut", () => {
+      const forwarding = "cat /proc/sys/net/ipv4/ip_forward";
+      assert.equal(on("bare", `echo net.ipv4.ip_forward=1 >/etc/sysctl.d/test.conf; ${forwarding}`), "0");
+      lab("off", "bare");
+      assert.match(attempt(["ssh", "bare", "--", "true"]).stderr, /bare: it is off/);
+      lab("on", "bare");
+      assert.equal(on("bare", forwarding), "1");
+      assert.equal(on("bare", "journalctl -u ssh | grep -c 'Server listening on 0.0.0.0'"), "2");
+    });
 
-  it("wipes the disk but not the host key", () => {
-    const key = on("bare", "touch /root/left /var/left; cat /etc/ssh/ssh_host_ed25519_key.pub");
-    lab("wipe", "bare");
-    assert.equal(on("bare", "ls /root/left /var/left 2>/dev/null; cat /etc/ssh/ssh_host_ed25519_key.pub"), key);
-  });
+    it("wipes the disk but not the host key", () => {
+      const key = on("bare", "touch /root/left /var/left; cat /etc/ssh/ssh_host_ed25519_key.pub");
+      lab("wipe", "bare");
+      assert.equal(on("bare", "ls /root/left /var/left 2>/dev/null; cat /etc/ssh/ssh_host_ed25519_key.pub"), key);
+    });
 
-  it("leaves no mount, namespace, cgroup or file after `down`", () => {
-    assert.ok(recordedCgroups.every((cgroup) => fs.existsSync(cgroup)));
-    lab("down");
-    // A cgroup cannot be removed while it holds a process.
-    assert.deepEqual(
-      [...recordedCgroups, stateDir()].filter((left) => fs.existsSync(left)),
-      [],
-    );
-    assert.doesNotMatch(fs.readFileSync("/proc/self/mounts", "utf8"), /test-hosts/);
+    it("leaves no mount, namespace, cgroup or file after `down`", () => {
+      assert.ok(recordedCgroups.every((cgroup) => fs.existsSync(cgroup)));
+      lab("down");
+      // A cgroup cannot be removed while it holds a process.
+      assert.deepEqual(
+        [...recordedCgroups, stateDir()].filter((left) => fs.existsSync(left)),
+        [],
+      );
+      assert.doesNotMatch(fs.readFileSync("/proc/self/mounts", "utf8"), /test-hosts/);
+    });
   });
 });
