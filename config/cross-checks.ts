@@ -12,6 +12,8 @@ import { listOf, type Path, type Tree, treeOf, valueAt } from "./tree";
 export interface Fault {
   readonly path: Path;
   readonly message: string;
+  /** Muster's own demand, which the tool that a foreign file was written for does not make. */
+  readonly ownRule?: boolean;
 }
 
 type Hosts = readonly (readonly [string, Tree])[];
@@ -33,9 +35,9 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   if (settings.hosts !== undefined && hosts.length === 0) {
     yield { path: ["hosts"], message: "lists no host. Add one; to remove them all, run pulumi destroy." };
   }
-  if (!hosts.some(([, host]) => isNode(host))) return;
+  if (!hosts.some(([, host]) => isNode(host) || has(host, "etcd"))) return;
   if (!hosts.some(([, host]) => has(host, "control-plane"))) {
-    yield { path: ["hosts"], message: `has workers but no control plane. Give a host the role "control-plane".` };
+    yield { path: ["hosts"], message: `has no control plane. Give a host the role "control-plane".` };
   }
   yield* rangeFaults(
     treeOf(settings.kubernetes),
@@ -46,21 +48,25 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
 // Keys are checked here because the schema would skip the value of a bad key, and so hide its faults.
 function* hostFaults(name: string, host: Tree): Generator<Fault> {
   const nameFault = hostNameFault(name);
-  if (nameFault) yield { path: ["hosts", name], message: nameFault };
+  if (nameFault) yield { path: ["hosts", name], message: nameFault, ownRule: true };
   for (const key of Object.keys(treeOf(host.labels))) {
     const message = labelKeyFault(key);
-    if (message) yield { path: ["hosts", name, "labels", key], message };
+    if (message) yield { path: ["hosts", name, "labels", key], message, ownRule: true };
   }
-  const ids = listOf(host.taints).map((taint) => taintId(parseTaint(String(taint))));
-  for (const [index, id] of ids.entries()) {
-    if (ids.indexOf(id) === index) continue;
-    yield { path: ["hosts", name, "taints", index], message: `repeats the key and effect ${id}. Keep one.` };
+  const ids = new Set<string>();
+  for (const [index, taint] of listOf(host.taints).entries()) {
+    if (typeof taint !== "string") continue;
+    const id = taintId(parseTaint(taint));
+    const message = `repeats the key and effect ${id}. Keep one.`;
+    if (ids.has(id)) yield { path: ["hosts", name, "taints", index], message };
+    ids.add(id);
   }
   const internal = internalOf(host);
   if (typeof internal !== "string" || !isHostAddress(internal)) return;
   if (isLoopback(internal) || (host.internalAddress === undefined && !isIPv4(internal))) {
     yield {
       path: internalPath(name, host),
+      ownRule: true,
       message: `${internal} cannot be the host's address in the cluster. Set internalAddress to the IPv4 address at which the other hosts reach it.`,
     };
   }
@@ -69,7 +75,7 @@ function* hostFaults(name: string, host: Tree): Generator<Fault> {
 function* duplicates(hosts: Hosts, sharedPort: unknown): Generator<Fault> {
   const owners = new Map<string, string>();
   for (const [name, host] of hosts) {
-    if (typeof host.address !== "string") continue;
+    if (typeof host.address !== "string" || !isHostAddress(host.address)) continue;
     const port = valueAt(host, ["ssh", "port"]) ?? sharedPort ?? 22;
     const claims = [
       { what: String(internalOf(host)), path: internalPath(name, host) },
@@ -77,7 +83,7 @@ function* duplicates(hosts: Hosts, sharedPort: unknown): Generator<Fault> {
     ];
     const taken = claims.find(({ what }) => owners.has(what));
     if (taken) {
-      const message = `duplicate address: ${taken.what} also belongs to ${owners.get(taken.what)}. Give each host its own.`;
+      const message = `duplicate address: ${taken.what} of ${name} also belongs to ${owners.get(taken.what)}. Give each host its own.`;
       yield { path: taken.path, message };
     } else {
       for (const { what } of claims) owners.set(what, name);

@@ -3,10 +3,10 @@ import { isIPv4 } from "node:net";
 import { z } from "zod";
 import { isHostAddress, isRange, normalRange, prefixOf, splitPort } from "./addresses";
 import { suggest } from "./suggest";
+import { quote as q } from "./terminal";
+import { treeOf } from "./tree";
 
 type Check = (text: string) => string | undefined;
-
-const q = JSON.stringify;
 
 /** Text, even where YAML read a number or a boolean. */
 export const text = z
@@ -22,14 +22,20 @@ export function checked(check: Check): typeof text {
 
 /** A map of settings that names the nearest known key for an unknown one. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const advise = (key: string): string => {
+  const advise = (key: string, map: unknown): string => {
     // `{password:x}` without a space is one key, which holds the password.
     const [word = "", ...rest] = key.split(":");
     if (rest.length > 0) return `unknown key starting ${q(`${word}:`)}. Put a space after the colon.`;
+    // `{password: a,b}` makes a key of the password's second half.
+    const { [key]: value, password, sudoPassword, passphrase } = treeOf(map);
+    if (value === null && (password ?? sudoPassword ?? passphrase) !== undefined) {
+      return "unknown key with no value. If a password holds a comma, put the password in quotes.";
+    }
     return `unknown key ${q(key)}. ${suggest(key, Object.keys(shape))}`;
   };
   return z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? issue.keys.map(advise).join("\n") : undefined),
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? issue.keys.map((key) => advise(key, issue.input)).join("\n") : undefined,
   });
 }
 
@@ -37,7 +43,9 @@ export function oneOf<const Words extends readonly [string, ...string[]]>(
   what: string,
   words: Words,
 ): z.ZodEnum<z.core.util.ToEnum<Words[number]>> {
-  return z.enum(words, { error: ({ input }) => `unknown ${what} ${q(input)}. ${suggest(String(input), words)}` });
+  return z.enum(words, {
+    error: ({ input }) => `unknown ${what} ${q(input)}. ${suggest(typeof input === "string" ? input : "", words)}`,
+  });
 }
 
 export function wholeNumber(least: number, most: number): z.ZodType<number, number> {

@@ -1,5 +1,26 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { isTree, listOf, type Tree, treeOf } from "./tree";
+import type { Place } from "./place";
+import { isTree, listOf, type Path, type Tree, treeOf } from "./tree";
+
+/** Something that a foreign file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
+export interface Gap {
+  readonly message: string;
+  /** The setting by which a later layer says what to build instead. */
+  readonly settledBy?: Path;
+}
+
+/** The settings under `kubernetes` that `muster check` reports. */
+export type Headline = "version" | "network" | "podsCidr" | "servicesCidr";
+
+export interface Foreign {
+  /** Such as "Kubespray INI". */
+  readonly format: string;
+  /** As the file spells them, before defaults are filled in and IPv6 is left out. */
+  readonly stated: Readonly<Partial<Record<Headline, string>>>;
+  /** Whom the file's own tool logs in as where the file names nobody. Ansible asks its environment. */
+  readonly defaultUser: string | null;
+  readonly gaps: readonly Gap[];
+}
 
 /** One source of settings, in the native shape but not validated yet. */
 export interface Layer {
@@ -9,16 +30,20 @@ export interface Layer {
   /** Faults found in reading it, each a whole message. */
   readonly problems?: readonly string[];
   readonly warnings?: readonly string[];
+  /** Where the setting at this path, or the nearest one above it, was written. */
+  readonly locate?: (path: Path) => Place;
+  /** Set if it was converted from another tool's file. */
+  readonly foreign?: Foreign;
 }
 
-/** Rewrites the paths in settings that came from `folder`, so that they hold from the working folder. */
-export function rebasePaths(original: Tree, folder: string): Tree {
+/** Rewrites the paths in settings that came from `folder`, so that they hold from the folder `to`. */
+export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   // A copy through JSON, because YAML aliases share objects and a shared path must be rewritten once.
   const settings = JSON.parse(JSON.stringify(original)) as Tree;
   const rebased = (path: unknown): unknown =>
     typeof path !== "string" || path === "" || path.startsWith("~/") || isAbsolute(path)
       ? path
-      : relative(".", resolve(join(folder, path))) || ".";
+      : relative(to, resolve(join(folder, path))) || ".";
   const rebase = (owner: unknown, key: string): void => {
     if (!isTree(owner) || owner[key] === undefined) return;
     owner[key] = Array.isArray(owner[key]) ? listOf(owner[key]).map(rebased) : rebased(owner[key]);

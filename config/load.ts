@@ -1,24 +1,30 @@
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
 import type { Layer } from "./layer";
+import { at } from "./place";
 import type { Spec } from "./spec";
 import { validate } from "./validate";
 
-/** Site defaults, then the file that the layer names as its `inventory`, then the layer itself. */
-export function loadSpec(top: Layer): Spec {
-  const { inventory, ...settings } = top.settings;
-  if (inventory !== undefined && typeof inventory !== "string") {
-    throw new MusterError(`${top.source}: inventory: must be the path of one file.`);
-  }
-  const defaults = process.env.MUSTER_DEFAULTS;
-  return validate([
-    ...(defaults ? [readLayer(defaults, "MUSTER_DEFAULTS")] : []),
-    ...(inventory === undefined ? [] : [readLayer(inventory, `${top.source}: inventory`)]),
-    { ...top, settings },
-  ]);
+export function siteDefaults(): Layer[] {
+  const file = process.env.MUSTER_DEFAULTS;
+  return file ? [readLayer(file, "MUSTER_DEFAULTS")] : [];
 }
 
-/** Reads a host list of any format, or a Pulumi.STACK.yaml. */
+/** The file that the layer names as its `inventory`, then the layer itself. */
+export function withInventory(top: Layer): Layer[] {
+  const { inventory, ...settings } = top.settings;
+  if (inventory === undefined) return [top];
+  const place = { file: top.source, ...top.locate?.(["inventory"]), path: ["inventory"] };
+  if (typeof inventory !== "string") throw new MusterError(at(place, "must be the path of one file."));
+  return [readLayer(inventory, at(place, "")), { ...top, settings }];
+}
+
+/** Site defaults, then the layer's inventory, then the layer itself. It refuses what Muster cannot build. */
+export function loadSpec(top: Layer): Spec {
+  return validate([...siteDefaults(), ...withInventory(top)]);
+}
+
+/** Reads a host list of any format, or a Pulumi.STACK.yaml, for its hosts. What Muster cannot build is a warning. */
 export function readHostList(file: string): Spec {
-  return loadSpec(readLayer(file, "host list"));
+  return validate([...siteDefaults(), ...withInventory(readLayer(file, "host list"))], "warnings");
 }

@@ -5,6 +5,7 @@ import { checked, oneOf, section, text } from "./fields";
 import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
+import { quote } from "./terminal";
 import { DEFAULT_VERSION, minorOf, OLDEST_MINOR } from "./versions";
 
 export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-manager", "swarm-node"] as const;
@@ -41,7 +42,7 @@ const host = section({
 
 const version = checked((value) => {
   if (!/^v?1\.(0|[1-9]\d*)\.(0|[1-9]\d*)$/.test(value)) {
-    return `${JSON.stringify(value)} is not a Kubernetes version. Write all three numbers, like ${DEFAULT_VERSION}.`;
+    return `${quote(value)} is not a Kubernetes version. Write all three numbers, like ${DEFAULT_VERSION}.`;
   }
   return minorOf(value) < OLDEST_MINOR ? `${value} is too old. Use v1.${OLDEST_MINOR}.0 or later.` : undefined;
 }).transform((value) => value.replace(/^v?/, "v"));
@@ -50,7 +51,7 @@ const NETWORKS = ["flannel", "calico", "none"] as const;
 const network = z.union([z.enum(NETWORKS), section({ manifest: field.path })], {
   error: ({ input }) =>
     typeof input === "string"
-      ? `unknown pod network ${JSON.stringify(input)}. ${suggest(input, NETWORKS)} For any other, write {manifest: FILE}.`
+      ? `unknown pod network ${quote(input)}. ${suggest(input, NETWORKS)} For any other, write {manifest: FILE}.`
       : `must be one of ${NETWORKS.join(", ")}, or {manifest: FILE}.`,
 });
 
@@ -79,7 +80,7 @@ const kubernetes = section({
 
 const REPOSITORY = /^[a-z0-9][\w.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*$/i;
 const repository = checked((value) =>
-  REPOSITORY.test(value) ? undefined : `${JSON.stringify(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
+  REPOSITORY.test(value) ? undefined : `${quote(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
 );
 
 const registry = section({
@@ -96,6 +97,7 @@ export const schema = section({
   ssh: ssh.optional(),
   kubernetes: kubernetes.prefault({}),
   swarm: swarm.prefault({}),
+  adopt: z.boolean().default(false),
   downloads: section({ mirror: field.url.optional() }).prefault({}),
   images: section({ registry: repository.optional(), kubernetes: repository.optional() }).prefault({}),
   registries: z.record(field.addressAndPort, registry).default({}),

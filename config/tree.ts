@@ -1,3 +1,5 @@
+import { abridged } from "./terminal";
+
 export type Tree = Record<string, unknown>;
 export type Path = readonly PropertyKey[];
 
@@ -18,6 +20,14 @@ export function valueAt(value: unknown, path: Path): unknown {
   return path.reduce((inner, key) => (inner as Record<PropertyKey, unknown> | null | undefined)?.[key], value);
 }
 
+/** Every value that is not a map or a list, with its path. */
+export function* leaves(value: unknown, path: Path = []): Generator<[Path, unknown]> {
+  if (typeof value !== "object" || value === null) return yield [path, value];
+  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    yield* leaves(inner, [...path, key]);
+  }
+}
+
 /** Later over earlier. Maps merge; lists and other values are replaced whole. */
 export function merge(...trees: readonly Tree[]): Tree {
   const merged = new Map<string, unknown>();
@@ -31,6 +41,8 @@ export function merge(...trees: readonly Tree[]): Tree {
 /** Such as hosts["node01.local"].taints[0]. */
 export function formatPath(path: Path): string {
   const step = (key: PropertyKey): string =>
-    typeof key === "string" && /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+    typeof key === "string" && /^[\w-]+$/.test(key)
+      ? `.${key}`
+      : `[${JSON.stringify(typeof key === "string" ? abridged(key) : key)}]`;
   return path.map(step).join("").replace(/^\./, "");
 }

@@ -1,5 +1,8 @@
 import * as yaml from "js-yaml";
 import { MusterError } from "./errors";
+import { checkLimit } from "./limits";
+import { at } from "./place";
+import { quote } from "./terminal";
 
 function scalar(tag: string, matches: (text: string) => boolean, construct: (text: string) => unknown): yaml.Type {
   const resolve = (text: unknown): boolean => typeof text === "string" && matches(text);
@@ -34,6 +37,31 @@ export const KUBECTL_SCHEMA = yaml.CORE_SCHEMA.extend({
   ],
 });
 
+/** The parser's own message quotes the lines around the fault, and some of its reasons quote a value. Neither is kept. */
+export function syntaxFault(file: string, text: string, error: yaml.YAMLException): string {
+  const lines = text.trimEnd().split("\n");
+  // The parser refuses a NUL before it starts to count lines.
+  const index = /null byte/.test(error.reason) ? lines.findIndex((line) => line.includes("\0")) : error.mark.line;
+  const line = Math.min(index + 1, lines.length);
+  const nearby = lines.slice(Math.max(0, line - 2), line).map((each) => each.slice(0, 1000).replace(/#.*/, ""));
+  const [, hint] = HINTS.find(([pattern]) => nearby.some((each) => pattern.test(each))) ?? [];
+  if (/alias|\btag\b|anchor/.test(error.reason)) {
+    return at({ file, line }, `a value starts with *, & or !, but is no known alias or tag. Put it in quotes.`);
+  }
+  if (/maxTotalMergeKeys/.test(error.reason)) checkLimit("values", Infinity, { file, line });
+  if (/maxDepth/.test(error.reason)) checkLimit("depth", Infinity, { file, line });
+  return at({ file, line }, `${error.reason}. ${hint ?? "Correct the YAML on this line or the one before it."}`);
+}
+
+const HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^ *\t/, "Indent with spaces, not tabs."],
+  [/[\u00a0\u2000-\u200b\u3000]/, "There is a no-break or wide space here; type a plain one."],
+  [/[：，]/, "There is a full-width colon or comma here; type a plain one."],
+  [/^(<{7}|={7}|>{7})/, "Finish the merge that left a conflict marker here."],
+  [/:\s+[@`%]/, "Put a value that starts with @, ` or % in quotes."],
+  [/^[\s-]*[\w.-]+:[^\s/]/, "Put a space after the colon."],
+];
+
 /**
  * The documents of a YAML file, without the empty ones. A key given twice is added to `problems` and reading goes on,
  * so that it is reported together with the file's other faults.
@@ -45,13 +73,12 @@ export function parseYaml(file: string, text: string, schema: yaml.Schema, probl
       return load(allowRepeats);
     } catch (error) {
       if (!(error instanceof yaml.YAMLException)) throw error;
-      // The parser's own message quotes the lines around the fault, which may hold a password.
-      const where = `${file}:${error.mark.line + 1}`;
-      if (error.reason !== "duplicated mapping key") {
-        throw new MusterError([...problems, `${where}: ${error.reason}. Correct the YAML there.`]);
-      }
+      if (error.reason !== "duplicated mapping key")
+        throw new MusterError([...problems, syntaxFault(file, text, error)]);
       const key = /^[^:\n]*/.exec(text.slice(error.mark.position))?.[0].trim();
-      problems.push(`${where}: duplicate name ${JSON.stringify(key)}. Rename or delete one of the two.`);
+      problems.push(
+        at({ file, line: error.mark.line + 1 }, `duplicate name ${quote(key)}. Rename or delete one of the two.`),
+      );
     }
   }
   return [];

@@ -1,32 +1,95 @@
 import { dirname } from "node:path";
+import { UNDECODED } from "../encoding";
 import { MusterError } from "../errors";
-import { expandHome, readText } from "../files";
+import { expandHome, readLimited } from "../files";
 import { type Layer, rebasePaths } from "../layer";
-import { stackSettings } from "../stack";
-import { isTree, treeOf } from "../tree";
-import { LIST_SCHEMA, parseYaml } from "../yaml";
+import { Budget } from "../limits";
+import { at } from "../place";
+import { quote } from "../terminal";
+import { isTree, leaves, treeOf } from "../tree";
+import { isIni, readIni } from "./ansible/ini";
+import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
+import { readDocuments, repeatedKey, VAULT } from "./documents";
+import type { Entry } from "./entry";
 import { fromKubeKey } from "./kubekey";
+import { fromKubeKeyV4 } from "./kubekey-v4";
+import { fromKubespray } from "./kubespray";
+import { fromNative } from "./native";
 
 /** Reads a file of settings, telling its format by its content. `what` says which setting named it. */
-export function readLayer(file: string, what: string): Layer {
-  const problems: string[] = [];
-  const layer = convert(file, parseYaml(file, readText(file, what), LIST_SCHEMA, problems));
+export function readLayer(file: string, what: string, budget = new Budget()): Layer {
+  const text = readLimited(file, what, budget);
+  if (text.startsWith(VAULT)) {
+    throw new MusterError(at({ file, line: 1 }, "is encrypted. Decrypt a copy with ansible-vault, and name that."));
+  }
+  const layer = isIni(text)
+    ? fromKubespray(readIni(file, text, budget), "Kubespray INI")
+    : fromYaml(file, text, budget);
+  const problems = [...(layer.problems ?? []), ...undecodedValues(layer)];
+  // Without a single host, whatever else could be said is a consequence.
+  if (layer.foreign && Object.keys(treeOf(layer.settings.hosts)).length === 0 && problems.length > 0) {
+    throw new MusterError(problems);
+  }
+  return { ...layer, settings: rebasePaths(layer.settings, dirname(expandHome(file))), problems };
+}
+
+function* undecodedValues({ source, settings, locate }: Layer): Generator<string> {
+  if (!JSON.stringify(settings).includes(UNDECODED)) return;
+  for (const [path, value] of leaves(settings)) {
+    if (!String(value).includes(UNDECODED)) continue;
+    yield at(locate?.(path) ?? { file: source }, "has bytes that are not UTF-8. Save the file as UTF-8.");
+  }
+}
+
+function fromYaml(file: string, text: string, budget: Budget): Layer {
+  const { documents, repeats } = readDocuments(file, text, budget);
+  const ofKind = (kind: string): Entry[] => documents.filter((document) => document.like("kind").value === kind);
+  const kubekey = [...ofKind("Cluster"), ...ofKind("Inventory")];
+  const kindless = documents.filter(({ value }) => isTree(value) && !("kind" in value));
+  const [chosen, second] = kubekey.length > 0 ? kubekey : kindless;
+  if (chosen && second) {
+    throw new MusterError(
+      at(
+        second.place,
+        `a second document of settings starts here, after line ${chosen.place.line}. Keep one, or join them.`,
+      ),
+    );
+  }
+  if (!chosen) {
+    if (!documents[0]) return { source: file, settings: {}, locate: () => ({ file, line: 1 }) };
+    const remedy = `Write a YAML map with the hosts under "hosts", or name a KubeKey or Kubespray inventory.`;
+    throw new MusterError(at(documents[0].place, `is not a host list. ${remedy}`));
+  }
+  const config = ofKind("Inventory").includes(chosen) ? ofKind("Config")[0] : undefined;
+  const layer = convert(chosen, config, budget);
+  const skipped = documents
+    .filter((document) => document !== chosen && document !== config)
+    .map((document) => {
+      const kind = document.like("kind").text();
+      return at(
+        document.place,
+        `this document${kind ? ` of kind ${quote(kind)}` : ""} is not honoured. Muster installs nothing from it.`,
+      );
+    });
+  // The other tools take the later of two values, so their files may rely on it.
+  const isFatal = ({ isHost }: { isHost?: boolean }): boolean => !layer.foreign || isHost === true;
+  const duplicates = repeats
+    .filter(isFatal)
+    .map(({ key, place, firstLine }) =>
+      at(place, `duplicate name ${quote(key)}, also on line ${firstLine}. Rename or delete one of the two.`),
+    );
+  const overridden = repeats.filter((each) => !isFatal(each)).map((each) => at(each.place, repeatedKey(each)));
   return {
     ...layer,
-    settings: rebasePaths(layer.settings, dirname(expandHome(file))),
-    problems: [...problems, ...(layer.problems ?? [])],
+    problems: [...duplicates, ...(layer.problems ?? [])],
+    warnings: [...overridden, ...(layer.warnings ?? []), ...skipped],
   };
 }
 
-function convert(file: string, documents: readonly unknown[]): Layer {
-  const cluster = documents.map(treeOf).find(({ kind }) => kind === "Cluster");
-  if (cluster) return fromKubeKey(file, cluster);
-  const [settings = {}, ...more] = documents;
-  if (!isTree(settings) || more.length > 0) {
-    throw new MusterError(`${file}: is not a host list. Write one YAML map, with the hosts under "hosts".`);
-  }
-  if (!isTree(settings.config)) return { source: file, settings };
-  // Only the engine can decrypt a stack's secrets, so they are left out.
-  const plain = JSON.stringify(settings.config, (_, value: unknown) => (treeOf(value).secure ? undefined : value));
-  return { source: file, settings: stackSettings(JSON.parse(plain)) };
+function convert(document: Entry, config: Entry | undefined, budget: Budget): Layer {
+  const kind = document.like("kind").value;
+  if (kind === "Cluster") return fromKubeKey(document, budget);
+  if (kind === "Inventory") return fromKubeKeyV4(document, config, budget);
+  if (isAnsibleYaml(document)) return fromKubespray(readAnsibleYaml(document, budget), "Kubespray YAML");
+  return fromNative(document);
 }

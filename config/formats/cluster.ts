@@ -1,0 +1,132 @@
+/** The settings that KubeKey and Kubespray share, under other names. Each function carries one into a draft. */
+import { isIP } from "node:net";
+import { isRange, joinPort } from "../addresses";
+import type { Place } from "../place";
+import { quote } from "../terminal";
+import { listOf, treeOf, valueAt } from "../tree";
+import { DEFAULT_VERSION } from "../versions";
+import type { Draft } from "./draft";
+import type { Entry } from "./entry";
+
+const INSTEAD = "in the stack's config";
+
+export function setVersion(draft: Draft, entry: Entry): void {
+  const version = (draft.stated.version = entry.text()?.trim());
+  if (version === undefined) {
+    return draft.warn(
+      entry.place,
+      `is not set. Muster installs ${DEFAULT_VERSION} unless the stack sets kubernetes.version.`,
+    );
+  }
+  const [, plain, flavour] = /^(.*?)(?:[-+](k3s|k8e)\d*)?$/s.exec(version) ?? [];
+  if (flavour) {
+    const message = `asks for ${flavour}, but Muster runs kubeadm. To accept that, set kubernetes.version ${INSTEAD}.`;
+    draft.refuse(entry.place, message, ["kubernetes", "version"]);
+  }
+  draft.set(["kubernetes", "version"], plain?.replace(/^(?=\d)/, "v"), entry.place);
+}
+
+/** What the file leaves out gets the default that both tools have, not Muster's. */
+export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: Entry): void {
+  const name = (draft.stated.network = plugin.text()) ?? "calico";
+  const isBuiltIn = name === "calico" || name === "flannel";
+  draft.set(["kubernetes", "network"], isBuiltIn ? name : "none", plugin.place);
+  if (!isBuiltIn && name !== "none" && name !== "cni") {
+    const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, flannel, calico or none.`;
+    draft.refuse(plugin.place, `Muster does not install ${quote(name)}. ${remedy}`, ["kubernetes", "network"]);
+  }
+  setRange(draft, "podsCidr", pods, "10.233.64.0/18");
+  setRange(draft, "servicesCidr", services, "10.233.0.0/18");
+}
+
+function setRange(draft: Draft, key: "podsCidr" | "servicesCidr", entry: Entry, fallback: string): void {
+  const text = (draft.stated[key] = entry.text()) ?? fallback;
+  const ranges = text.split(",").map((range) => range.trim());
+  const [range, ...more] = ranges.filter((each) => isIP(each.split("/")[0] ?? "") !== 6);
+  if (more.length > 0 || (range !== undefined && !isRange(range))) {
+    return draft.fail(entry.place, `${quote(text)} is not an IPv4 range. Write it like ${fallback}.`);
+  }
+  if (range === undefined || ranges.length > 1) {
+    const message = `has an IPv6 range, but Muster builds IPv4 clusters. To accept that, set kubernetes.${key} ${INSTEAD}.`;
+    draft.refuse(entry.place, message, ["kubernetes", key]);
+  }
+  draft.set(["kubernetes", key], range, entry.place);
+}
+
+/** The IPv4 half, if it is a dual-stack pair. */
+export function ipv4Half(entry: Entry): unknown {
+  const halves = entry
+    .text()
+    ?.split(",")
+    .map((half) => half.trim());
+  if (!halves) return entry.take();
+  return halves.length === 2 && halves.some((half) => isIP(half) === 6)
+    ? halves.find((half) => isIP(half) !== 6)
+    : halves.join(",");
+}
+
+export function setInternalAddress(draft: Draft, name: string, entry: Entry): void {
+  const address = ipv4Half(entry);
+  const path = ["hosts", name, "internalAddress"];
+  if (address !== valueAt(draft.settings, ["hosts", name, "address"])) draft.set(path, address, entry.place);
+}
+
+export function setEndpoint(draft: Draft, host: Entry, port: Entry): void {
+  const name = host.text();
+  if (name === undefined) return;
+  const endpoint = joinPort(name, 0).replace(/0$/, () => port.text() ?? "6443");
+  draft.set(["kubernetes", "endpoint"], endpoint, host.place);
+}
+
+export function addCertificateNames(draft: Draft, ...entries: readonly Entry[]): void {
+  for (const item of entries.flatMap((entry) => entry.items())) {
+    draft.append(["kubernetes", "certificateNames"], item.text(), item.place);
+  }
+}
+
+export function refuseExternalEtcd(draft: Draft, entry: Entry): void {
+  const remedy = "To accept that, delete this key or convert the file with muster import.";
+  draft.refuse(entry.place, `asks for an external etcd, but Muster runs etcd on the control planes. ${remedy}`);
+}
+
+/** Compares the file's etcd group with where Muster runs etcd. */
+export function checkEtcd(draft: Draft, group: Place): void {
+  const hosts = Object.entries(treeOf(draft.settings.hosts)).map(([name, host]) => ({
+    name,
+    roles: listOf(treeOf(host).roles),
+  }));
+  const members = hosts.filter(({ roles }) => roles.includes("etcd"));
+  const names = (some: typeof hosts): string =>
+    some
+      .slice(0, 5)
+      .map(({ name }) => name)
+      .join(", ") + (some.length > 5 ? ` and ${some.length - 5} more` : "");
+  if (members.length === 2) {
+    const message = `etcd has two members (${names(members)}), so losing either stops the cluster. List an odd number.`;
+    return draft.fail(group, message);
+  }
+  if (members.length > 0 && members.length % 2 === 0) {
+    draft.warn(
+      group,
+      `${members.length} etcd members survive no more failures than ${members.length - 1}. List an odd number.`,
+    );
+  }
+  const moved = hosts.filter(({ roles }) => roles.includes("etcd") !== roles.includes("control-plane"));
+  if (members.length > 0 && moved.length > 0) {
+    const alone = members.filter(({ roles }) => roles.length === 1);
+    const refusal = alone.length > 0 ? ` pulumi up refuses hosts that have no other role: ${names(alone)}.` : "";
+    draft.warn(
+      group,
+      `Muster runs etcd on every control plane and nowhere else, which differs for ${names(moved)}.${refusal}`,
+    );
+  }
+}
+
+export function carryLabels(draft: Draft, name: string, labels: Entry): void {
+  for (const [key, label] of labels.entries())
+    draft.set(["hosts", name, "labels", key], label.take() ?? "", label.place);
+}
+
+export function warnOfNoRole(draft: Draft, name: string, place: Place): void {
+  draft.warn(place, `${quote(name)} is not a control plane, a worker or an etcd member, so it is left out.`);
+}

@@ -1,0 +1,114 @@
+import type { MusterError } from "../errors";
+import type { Foreign, Gap, Headline, Layer } from "../layer";
+import { at, type Place } from "../place";
+import type { Role } from "../schema";
+import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../tree";
+import type { Entry } from "./entry";
+
+/** The path without the host's name or number. */
+export function kindOf(path: Path): string {
+  return idOf(path.map((key, index) => (path[index - 1] === "hosts" ? "" : key)));
+}
+
+const idOf = (path: Path): string => path.join("\0");
+
+/** Native settings in the making, each with the place in the foreign file that it came from. */
+export class Draft {
+  readonly settings: Tree = { hosts: {} };
+  readonly stated: Partial<Record<Headline, string>> = {};
+  private readonly origins = new Map<string, Place>();
+  private readonly problems = new Set<string>();
+  private readonly warnings = new Map<string, { place: Place; message: string; others: Set<unknown> }>();
+  private readonly gaps: Gap[] = [];
+
+  /** `top` stands for the whole file, in messages about what it lacks. */
+  constructor(readonly top: Place) {}
+
+  get isBroken(): boolean {
+    return this.problems.size > 0;
+  }
+
+  set(path: Path, value: unknown, from: Place): void {
+    if (value === undefined) return;
+    let owner = this.settings;
+    for (const [index, key] of path.map(String).entries()) {
+      const isLast = index === path.length - 1;
+      if (isLast || !Object.hasOwn(owner, key) || !isTree(owner[key])) {
+        // Not by assignment, which gives the key `__proto__` another meaning.
+        const property = { value: isLast ? value : {}, enumerable: true, writable: true, configurable: true };
+        Object.defineProperty(owner, key, property);
+        this.origins.set(idOf(path.slice(0, index + 1)), from);
+      }
+      owner = owner[key] as Tree;
+    }
+  }
+
+  /** Takes the value as it is, unless it is blank. The schema judges it later. */
+  copy(path: Path, entry: Entry): void {
+    const value = entry.take();
+    this.set(path, typeof value === "object" ? structuredClone(value) : value, entry.place);
+  }
+
+  append(path: Path, value: unknown, from: Place): void {
+    if (value === undefined) return;
+    if (valueAt(this.settings, path) === undefined) this.set(path, [], from);
+    const length = listOf(valueAt(this.settings, path)).push(value);
+    this.origins.set(idOf([...path, length - 1]), from);
+  }
+
+  addHost(name: string, roles: Iterable<Role>, address: Entry, from: Place): void {
+    this.set(["hosts", name], {}, from);
+    this.copy(["hosts", name, "address"], address);
+    this.set(["hosts", name, "roles"], [...roles].sort(), from);
+  }
+
+  fail(place: Place, message: string): void {
+    this.problems.add(at(place, message));
+  }
+
+  failWith({ problems }: MusterError): void {
+    for (const problem of problems) this.problems.add(problem);
+  }
+
+  /** What is said of the same key on many hosts is said once, with a count. */
+  warn(place: Place, message: string): void {
+    const id = idOf([place.file, kindOf(place.path ?? []), message]);
+    const first = this.warnings.get(id);
+    if (!first) this.warnings.set(id, { place, message, others: new Set() });
+    else if (first.place.line !== place.line) first.others.add(place.line);
+  }
+
+  refuse(place: Place, message: string, settledBy?: Path): void {
+    this.gaps.push({ message: at(place, message), settledBy });
+  }
+
+  readonly locate = (path: Path): Place =>
+    path.length === 0 ? this.top : (this.origins.get(idOf(path)) ?? this.locate(path.slice(0, -1)));
+
+  finish(foreign: Pick<Foreign, "format" | "defaultUser">): Layer {
+    this.shareLogin();
+    return {
+      source: this.top.file,
+      settings: this.settings,
+      problems: [...this.problems],
+      warnings: [...this.warnings.values()].map(({ place, message, others }) =>
+        at(place, others.size === 0 ? message : `${message} The same holds on ${others.size} more line(s).`),
+      ),
+      locate: this.locate,
+      foreign: { ...foreign, stated: this.stated, gaps: this.gaps },
+    };
+  }
+
+  /** Moves what all hosts have in common up to `ssh`, where one line of the stack's config can replace it. */
+  private shareLogin(): void {
+    const hosts = Object.entries(treeOf(this.settings.hosts)).map(([name, host]) => [name, treeOf(host)] as const);
+    const [name = "", first = {}] = hosts[0] ?? [];
+    for (const [key, value] of Object.entries(treeOf(first.ssh))) {
+      const shared = JSON.stringify(value);
+      if (hosts.some(([, host]) => JSON.stringify(treeOf(host.ssh)[key]) !== shared)) continue;
+      this.set(["ssh", key], value, this.locate(["hosts", name, "ssh", key]));
+      for (const [, host] of hosts) delete treeOf(host.ssh)[key];
+    }
+    for (const [, host] of hosts) if (Object.keys(treeOf(host.ssh)).length === 0) delete host.ssh;
+  }
+}

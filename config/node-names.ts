@@ -1,0 +1,35 @@
+import type { Layer } from "./layer";
+import { at, type Place } from "./place";
+import { quote } from "./terminal";
+import { isTree, type Path } from "./tree";
+
+/** Names the layer's hosts in lower case, as Kubernetes names nodes. Layers then agree however each spells a name. */
+export function withNodeNames(layer: Layer): Layer {
+  const { source, settings, locate, foreign } = layer;
+  const lowered = (path?: Path): Path | undefined =>
+    path?.[0] === "hosts" && path.length > 1 ? path.with(1, String(path[1]).toLowerCase()) : path;
+  if (!isTree(settings.hosts)) return layer;
+  const problems = [...(layer.problems ?? [])];
+  const spellings = new Map<unknown, string>();
+  const hosts = Object.entries(settings.hosts).map(([name, host]) => {
+    const twin = spellings.get(name.toLowerCase());
+    if (twin !== undefined) {
+      const place = locate?.(["hosts", name]) ?? { file: source, path: ["hosts", name] };
+      problems.push(at(place, `duplicate name: ${quote(name)} and ${quote(twin)} are one node. Rename one.`));
+    }
+    spellings.set(name.toLowerCase(), name);
+    return [name.toLowerCase(), host];
+  });
+  const locateSpelled = (path: Path): Place => {
+    const name = path[0] === "hosts" ? spellings.get(path[1]) : undefined;
+    return locate?.(name === undefined ? path : path.with(1, name)) ?? { file: source };
+  };
+  const gaps = (foreign?.gaps ?? []).map((gap) => ({ ...gap, settledBy: lowered(gap.settledBy) }));
+  return {
+    ...layer,
+    settings: { ...settings, hosts: Object.fromEntries(hosts) },
+    problems,
+    locate: locateSpelled,
+    foreign: foreign && { ...foreign, gaps },
+  };
+}
