@@ -1,0 +1,92 @@
+/** The Swarm's mutual TLS. Docker and etcd each have a CA, so that a node's key opens no other node's engine. */
+import { createPrivateKey, KeyObject, randomBytes, webcrypto } from "node:crypto";
+import * as x509 from "@peculiar/x509";
+
+/** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
+export interface Credentials {
+  readonly ca: string;
+  readonly cert: string;
+  readonly key: string;
+}
+
+export type Authority = Omit<Credentials, "ca">;
+
+/** What the stack's state keeps. */
+export interface Authorities {
+  readonly format: 1;
+  readonly docker: Authority;
+  readonly etcd: Authority;
+  /** The operator's. */
+  readonly client: Credentials;
+}
+
+export type Use = "serverAuth" | "clientAuth";
+
+const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+const DAY = 24 * 3600 * 1000;
+const LIFETIME = 20 * 365 * DAY;
+
+function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
+  return webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
+}
+
+function common(): { serialNumber: string; notBefore: Date; signingAlgorithm: typeof ALGORITHM } {
+  return {
+    serialNumber: `01${randomBytes(15).toString("hex")}`,
+    // A host's clock may be behind.
+    notBefore: new Date(Date.now() - DAY),
+    signingAlgorithm: ALGORITHM,
+  };
+}
+
+function pem(certificate: x509.X509Certificate, key: webcrypto.CryptoKey): Authority {
+  return {
+    cert: `${certificate.toString("pem")}\n`,
+    key: KeyObject.from(key).export({ type: "sec1", format: "pem" }).toString(),
+  };
+}
+
+async function createAuthority(name: string): Promise<Authority> {
+  const keys = await generateKeys();
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    ...common(),
+    name: [{ CN: [name] }],
+    notAfter: new Date(Date.now() + LIFETIME),
+    keys,
+    extensions: [
+      new x509.BasicConstraintsExtension(true, 0, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
+      await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return pem(certificate, keys.privateKey);
+}
+
+/** A certificate that lasts as long as its CA. A server's names `address`. */
+export async function issue(ca: Authority, name: string, uses: readonly Use[], address?: string): Promise<Credentials> {
+  const issuer = new x509.X509Certificate(ca.cert);
+  const signingKey = createPrivateKey(ca.key).export({ type: "pkcs8", format: "der" });
+  const keys = await generateKeys();
+  const certificate = await x509.X509CertificateGenerator.create({
+    ...common(),
+    subject: [{ CN: [name] }],
+    issuer: issuer.subjectName,
+    notAfter: issuer.notAfter,
+    publicKey: keys.publicKey,
+    signingKey: await webcrypto.subtle.importKey("pkcs8", signingKey, ALGORITHM, false, ["sign"]),
+    extensions: [
+      new x509.BasicConstraintsExtension(false, undefined, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension(uses.map((use) => x509.ExtendedKeyUsage[use])),
+      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      ...(address ? [new x509.SubjectAlternativeNameExtension([{ type: "ip", value: address }])] : []),
+    ],
+  });
+  return { ca: ca.cert, ...pem(certificate, keys.privateKey) };
+}
+
+export async function createAuthorities(): Promise<Authorities> {
+  const docker = await createAuthority("Muster Swarm Docker CA");
+  const etcd = await createAuthority("Muster Swarm etcd CA");
+  return { format: 1, docker, etcd, client: await issue(docker, "client", ["clientAuth"]) };
+}

@@ -1,0 +1,114 @@
+#!/bin/bash
+# Makes a host fit for its Swarm roles: its mark, Docker, certificates and listener. It also ends the roles it has lost.
+source dockerd.sh
+source container.sh
+source members.sh
+source ../shell/files.sh
+source ../shell/packages.sh
+: "${CLUSTER_ID:?}" "${MARK:?}" "${ROLES:?}" "${ADOPT?}" "${LISTENER?}" "${TLS?}" "${DIGEST?}" "${CERTIFICATES_FOR?}"
+
+take_host() {
+  if [[ -f $STATE/mark && ! $ADOPT ]] && ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
+    fail "another stack has just taken it into its Swarm. Remove it there, or from this list."
+  fi
+  mkdir -p "$STATE"
+  rm -f "$STATE/ready"
+  printf '%s' "$MARK" >"$STATE/mark.new"
+  mv -f "$STATE/mark.new" "$STATE/mark"
+}
+
+install_docker() {
+  need_packages curl:curl:curl
+  if [[ ! $(owner_command) ]]; then
+    # Docker brings the distribution's containerd, whose package would ask about a config.toml that is already there.
+    DPKG_FORCE=confold need_packages dockerd:docker.io:docker-ce update-ca-certificates:ca-certificates:ca-certificates
+    need_packages docker:docker-cli:docker-ce-cli
+    systemctl daemon-reload
+    [[ $(owner_command) ]] || fail "dockerd is installed, but not as docker.service. Add that unit, or uninstall it."
+  fi
+  systemctl -q enable docker.service
+}
+
+# FILES holds a path, then its text, and so on. Fresh certificates come with every run, and are used only if needed.
+put_files() {
+  local index path folder
+  for ((index = 0; index < ${#FILES[@]}; index += 2)); do
+    path=${FILES[index]}
+    folder=${path%/*}
+    if [[ $path == "$CERTS"/* ]]; then
+      [[ $(cat "$folder/issued-for" 2>/dev/null) != "$CERTIFICATES_FOR" ]] || continue
+      (umask 077 && mkdir -p "$folder" && printf '%s' "${FILES[index + 1]}" >"$path")
+      [[ $folder != "$CERTS/engine" ]] || touch "$STATE/restart"
+      # The key comes last, so this stamp means that the folder is whole.
+      [[ $path != */key.pem ]] || echo "$CERTIFICATES_FOR" >"$folder/issued-for"
+    else
+      put "$path" "${FILES[index + 1]}"
+    fi
+  done
+}
+
+add_listener() {
+  local port=${LISTENER##*:}
+  [[ $(owner_settings) =~ (unix|fd):// ]] || add_item hosts host unix:///var/run/docker.sock
+  grep -qxF -e "$LISTENER" -e ":$port" -e "0.0.0.0:$port" -e "[::]:$port" <<<"$(owner_listeners)" || add_item hosts host "tcp://$LISTENER"
+  if [[ $TLS ]]; then
+    add_flag --tlsverify
+    add_flag "--tlscacert=$CERTS/engine/ca.pem"
+    add_flag "--tlscert=$CERTS/engine/cert.pem"
+    add_flag "--tlskey=$CERTS/engine/key.pem"
+  else
+    # Unless this is spelled out, dockerd holds back its start to protest at a plain listener.
+    add_flag --tls=false
+  fi
+}
+
+configure_docker() {
+  local item cause
+  begin_settings
+  [[ ! $LISTENER ]] || add_listener
+  for item in ${INSECURE[@]+"${INSECURE[@]}"}; do add_item insecure-registries insecure-registry "$item"; done
+  for item in ${MIRRORS[@]+"${MIRRORS[@]}"}; do add_item registry-mirrors registry-mirror "$item"; done
+  commit_settings
+  if ! docker_runs || [[ $LISTENER && $(probe "$LISTENER") == refused ]]; then touch "$STATE/restart"; fi
+  if [[ -f $STATE/restart ]] && ! restart_docker; then
+    cause=$(docker_said)
+    remove_settings
+    restart_docker || fail "Docker does not start, even without Muster's settings: $cause"$'\n'"Repair it, then rerun pulumi up."
+    fail "Docker does not start with Muster's settings, so they were taken back: $cause"$'\n'"Mend that, then rerun pulumi up."
+  fi
+  echo "$DIGEST" >"$STATE/engine"
+}
+
+stop_hand_built() {
+  local name
+  for name in ${REPLACES[@]+"${REPLACES[@]}"}; do
+    step "stopping $name"
+    # Docker refuses the update for a container that removes itself.
+    quietly docker update --restart no "$name" || true
+    quietly docker stop --time 5 "$name" || fail "cannot stop the container $name: $(said 1)"$'\n'"Stop it by hand, then rerun pulumi up."
+  done
+}
+
+end_lost_roles() {
+  [[ $ROLES == *swarm-node* ]] || stop_joining
+  if [[ $ROLES != *swarm-manager* ]]; then
+    remove_container muster-swarm-manager
+    rm -rf "$CERTS/manager"
+  fi
+  if [[ $ROLES != *swarm-etcd* && -d $STATE/etcd ]]; then
+    drop_unlisted all
+    remove_container muster-swarm-etcd
+    rm -rf "$STATE/etcd"
+  fi
+}
+
+lock
+step "preparing Docker"
+take_host
+install_docker
+put_files
+configure_docker
+stop_hand_built
+end_lost_roles
+settle
+touch "$STATE/ready"

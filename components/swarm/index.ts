@@ -1,0 +1,124 @@
+/** A classic Swarm on etcd: engines, then etcd, then joins and managers, the roll call, and the user's containers. */
+import * as pulumi from "@pulumi/pulumi";
+import type { Spec } from "../../config/spec";
+import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
+import type { Identity } from "../../plan/swarm/refusals";
+import type { Runner } from "../../ssh/run";
+import { Survey } from "../../survey/swarm";
+import { Layout } from "../../survey/swarm/layout";
+import { Leave } from "../leave";
+import type { Step } from "../step";
+import type { Authorities, Credentials } from "./certificates";
+import { Engine } from "./engine";
+import { EtcdMember } from "./etcd-member";
+import { SwarmJoin } from "./join";
+import { SwarmManager } from "./manager";
+import type { RoleArgs } from "./role";
+import { RollCall } from "./roll-call";
+import { stashAuthorities } from "./tls";
+
+export { EtcdMember, SwarmJoin, SwarmManager };
+
+export interface SwarmContext {
+  readonly name: string;
+  readonly spec: Spec;
+  readonly identity: Identity;
+  readonly parent: pulumi.Resource;
+  readonly run: Runner;
+}
+
+export interface SwarmOutputs {
+  /** A manager's address, for DOCKER_HOST. */
+  readonly swarmEndpoint: pulumi.Output<string>;
+  /** Secret. Undefined for a plain Swarm. */
+  readonly swarmCredentials: pulumi.Output<Credentials | undefined>;
+}
+
+/** Surveys and plans, and throws a MusterError with every refusal. The function that it returns declares the resources. */
+export async function planSwarm(context: SwarmContext): Promise<() => SwarmOutputs> {
+  const { spec, identity, parent, run } = context;
+  const layout = new Layout(spec);
+  const survey = await new Survey(layout).visit(layout.core, run);
+  await survey.visit(
+    layout.hosts.filter((host) => isUnsettled(survey, host, identity)),
+    run,
+  );
+  const planned = plan(survey, identity);
+  for (const warning of planned.warnings) await pulumi.log.warn(warning, parent);
+  return () => declare(context, layout, planned);
+}
+
+function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutputs {
+  const { name, identity, parent, run } = context;
+  const { tls, containers } = layout.settings;
+  const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
+  const steps = declareHosts(context, layout, plan, authorities);
+  const rollCall = new RollCall(
+    `${name}-swarm-roll-call`,
+    { layout, plan, run, work: steps.filter(({ needsWork }) => needsWork), after: steps.map(({ step }) => step) },
+    { parent },
+  );
+  const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
+  const swarmCredentials = pulumi.secret(authorities?.client) as SwarmOutputs["swarmCredentials"];
+  if (Object.keys(containers).length > 0) {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with containers pays for the SDK
+    const { Containers } = require("./containers") as typeof import("./containers");
+    const args = { containers, clusterId: identity.id, endpoint: swarmEndpoint, credentials: swarmCredentials };
+    new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent });
+  }
+  return { swarmEndpoint, swarmCredentials };
+}
+
+function declareHosts(
+  { name, identity, parent }: SwarmContext,
+  layout: Layout,
+  plan: Plan,
+  authorities: pulumi.Output<Authorities> | undefined,
+): (HostPlan & { step: Step })[] {
+  const steps: (HostPlan & { step: Step })[] = [];
+  const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
+  const argsOf = ({ host, needsWork }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
+    host,
+    layout,
+    clusterId: identity.id,
+    needed: needsWork,
+    after,
+  });
+  const keep = (each: HostPlan, { step }: { step: Step }): Step => {
+    steps.push({ ...each, step });
+    return step;
+  };
+  const engineOf = (each: HostPlan, after: readonly Step[]): Step => {
+    const leave = new Leave(
+      named("leave", each),
+      { host: each.host, clusterId: identity.id, part: "swarm" },
+      { parent },
+    );
+    const args = { ...each, ...argsOf(each, [leave, ...after]), authorities, etcdAddresses: plan.etcd.addresses };
+    return keep(each, new Engine(named("engine", each), args, { parent }));
+  };
+
+  // All that can take an etcd member away happens in turn: first those that exist, then the new, then those that retire.
+  const engines = new Map<HostPlan, Step>();
+  const members = plan.hosts.filter(({ host }) => layout.etcd.includes(host));
+  const retiring = plan.hosts.filter((each) => each.hasEtcdData && !members.includes(each));
+  const etcd: Step[] = [];
+  for (const each of members.toSorted((a, b) => Number(b.hasEtcdData) - Number(a.hasEtcdData))) {
+    const engine = engineOf(each, each.hasEtcdData ? etcd.slice(-1) : []);
+    engines.set(each, engine);
+    const args = { ...argsOf(each, [engine, ...etcd.slice(-1)]), etcd: plan.etcd };
+    etcd.push(keep(each, new EtcdMember(named("etcd", each), args, { parent })));
+  }
+  for (const each of retiring) {
+    const engine = engineOf(each, etcd.slice(-1));
+    engines.set(each, engine);
+    etcd.push(engine);
+  }
+
+  for (const each of plan.hosts) {
+    const args = argsOf(each, [engines.get(each) ?? engineOf(each, []), ...etcd.slice(-1)]);
+    if (layout.nodes.includes(each.host)) keep(each, new SwarmJoin(named("join", each), args, { parent }));
+    if (layout.managers.includes(each.host)) keep(each, new SwarmManager(named("manager", each), args, { parent }));
+  }
+  return steps;
+}

@@ -1,0 +1,117 @@
+#!/bin/bash
+# Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
+# NAMES, ENGINES, PULLS and ENTRIES go together, one item for each host. A host that is no node has no engine.
+source container.sh
+source members.sh
+: "${MANAGERS:?}" "${NODES_KEY:?}" "${TIMEOUT:?}"
+PULLS_AT_ONCE=8
+
+need_quorum() {
+  retry "$TIMEOUT" find_quorum || fail "etcd has no quorum at ${ETCD[*]}. Bring its members back, then rerun pulumi up."
+}
+
+# Writes lines of ADDRESS STATUS, one for each node of each manager. Fails unless all of them answer and have a primary.
+read_managers() {
+  local manager info
+  : >"$WORK/listed"
+  for manager in "${MANAGERS[@]}"; do
+    info=$(ask manager "$manager/v1.24/info" --fail 2>/dev/null) || return 1
+    [[ $info == *'["Role","primary"]'* || $info == *'["Primary","'[0-9]* ]] || return 1
+    { grep -oE '\[" [^ ][^"]*","[^"]*"\]|\["  [^"]* Status","[^"]*"\]' <<<"$info" || true; } | cut -d'"' -f4 | paste -d' ' - - >>"$WORK/listed"
+  done
+}
+
+# A manager takes minutes to notice a loss, so its word counts only with a registration and an open port.
+is_healthy() {
+  [[ $(grep -cxF "$1 Healthy" "$WORK/listed") == "${#MANAGERS[@]}" ]] && grep -qF "\"value\":\"$1\"" "$WORK/registered" &&
+    [[ $(probe "$1") == open ]]
+}
+
+# A manager retries a Pending engine ever more slowly, and one with a new ID never. Striking the engine off makes the
+# manager forget it, and the next heartbeat brings it back as new.
+nudge() {
+  grep -F "$1 " "$WORK/listed" | grep -vxF "$1 Healthy" | cut -d' ' -f1 | grep -qxF "$1" || return 0
+  quietly ask etcd "$VIA/v2/keys$NODES_KEY/$1" -X DELETE || true
+}
+
+# Narrows WAITING to the hosts that are not well yet.
+call_roll() {
+  local index still=() nudging=
+  read_managers || return 1
+  ask etcd "$VIA/v2/keys$NODES_KEY" >"$WORK/registered" 2>&1 || find_quorum || return 1
+  if ((SECONDS >= NEXT_NUDGE)); then nudging=yes NEXT_NUDGE=$((SECONDS + 20)); fi
+  for index in "${WAITING[@]}"; do
+    [[ ${ENGINES[index]} ]] || continue
+    ! is_healthy "${ENGINES[index]}" || continue
+    still+=("$index")
+    [[ ! $nudging ]] || nudge "${ENGINES[index]}"
+  done
+  WAITING=(${still[@]+"${still[@]}"})
+  ((${#WAITING[@]} == 0))
+}
+
+# Straight to the engine: a pull through the manager reaches every engine, and does not say which of them failed.
+pull() {
+  local index=$1 image tls=()
+  [[ ! -f $CERTS/manager/cert.pem ]] || tls=(--tlsverify)
+  for image in ${PULLS[index]}; do
+    DOCKER_CERT_PATH=$CERTS/manager docker_with_logins -H "tcp://${ENGINES[index]}" ${tls[@]+"${tls[@]}"} pull "$image" >"$WORK/pull-$index" 2>&1 ||
+      echo "$image: $(tail -n 1 "$WORK/pull-$index" | cut -c1-400)" >>"$WORK/unpulled-$index"
+  done
+}
+
+pull_everywhere() {
+  local index count=0
+  for index in "$@"; do
+    [[ ${PULLS[index]} ]] || continue
+    pull "$index" &
+    ((++count % PULLS_AT_ONCE)) || wait
+  done
+  wait
+}
+
+write_roster() {
+  quietly ask etcd "$VIA/v2/keys$ROSTER/$1" --fail "${@:2}" || { find_quorum && false; }
+}
+
+record() {
+  local index
+  for index in "$@"; do
+    if [[ -f $WORK/unpulled-$index ]]; then
+      redact <"$WORK/unpulled-$index" | fact "unpulled:${NAMES[index]}"
+      COMPLETE=
+    elif [[ ${ENTRIES[index]} ]]; then
+      retry 20 write_roster "${NAMES[index]}" -X PUT --data-urlencode "value=${ENTRIES[index]}" ||
+        fail "cannot write the roster to etcd: $(said 1)"$'\n'"Mend etcd, then rerun pulumi up."
+    fi
+  done
+}
+
+strike_leavers() {
+  local name
+  drop_unlisted all
+  need_quorum
+  for name in ${LEAVERS[@]+"${LEAVERS[@]}"}; do quietly ask etcd "$VIA/v2/keys$ROSTER/$name" -X DELETE || true; done
+}
+
+lock
+step "calling the roll"
+need_quorum
+WAITING=("${!NAMES[@]}")
+NEXT_NUDGE=$((SECONDS + 2))
+COMPLETE=yes
+((${#WAITING[@]} == 0)) || retry "$TIMEOUT" call_roll || COMPLETE=
+WELL=()
+for index in "${!NAMES[@]}"; do
+  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${NAMES[index]}" <<<yes; else WELL+=("$index"); fi
+done
+step "pulling images"
+pull_everywhere ${WELL[@]+"${WELL[@]}"}
+record ${WELL[@]+"${WELL[@]}"}
+if [[ $COMPLETE && ! $OTHERS_FAILED ]]; then
+  for address in "${ETCD[@]}"; do
+    retry 30 has_quorum "$address" || fail "the etcd member at $address does not answer. Read the log of muster-swarm-etcd there."
+  done
+  strike_leavers
+  fact complete <<<yes
+fi

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { MusterError } from "../../config/errors";
+import { describeHost, type HostSpec } from "../../config/spec";
+import type { Plan } from "../../plan/swarm";
+import { diagnose, standing } from "../../plan/swarm/diagnose";
+import type { Runner } from "../../ssh/run";
+import type { Facts, Script } from "../../ssh/script";
+import { Survey } from "../../survey/swarm";
+import type { Layout } from "../../survey/swarm/layout";
+import { Step } from "../step";
+import { DEADLINE, registryLogins } from "./role";
+
+export interface RollCallArgs {
+  readonly layout: Layout;
+  readonly plan: Plan;
+  /** The steps that run in this run. What an earlier run reported must not count. */
+  readonly work: readonly { readonly host: HostSpec; readonly step: Step }[];
+  /** Every host's steps. */
+  readonly after: readonly pulumi.Resource[];
+  readonly run: Runner;
+}
+
+/** What each host that failed said, by name. */
+type Failures = Readonly<Record<string, string>>;
+
+/** Compares the list with what the managers see, pulls the images, and fails the run with each missing node's cause. */
+export class RollCall extends pulumi.ComponentResource {
+  readonly step: Step;
+  /** Resolves only if every listed host was seen healthy. */
+  readonly passed: pulumi.Output<boolean>;
+
+  constructor(name: string, args: RollCallArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("muster:swarm:RollCall", name, {}, opts);
+    const { plan, work } = args;
+    const failures = pulumi
+      .all(work.map(({ host, step }) => step.facts.apply(({ failure }) => (failure ? [[host.name, failure]] : []))))
+      .apply((all) => Object.fromEntries(all.flat().reverse()) as Failures);
+    const script = failures.apply((each) => rollCallScript(args, each));
+    const needed = plan.needsRollCall;
+    this.step = new Step(
+      name,
+      { host: plan.manager, needed, title: ["swarm-roll-call"], script },
+      { parent: this, dependsOn: [...args.after] },
+    );
+    const judge = async (facts: Facts, failed: Failures): Promise<boolean> => {
+      if (facts.complete) return true;
+      const { message } = new MusterError(await explain(args, facts, failed));
+      throw new pulumi.ResourceError(message, this, /* hideStack */ true);
+    };
+    this.passed =
+      needed && !pulumi.runtime.isDryRun()
+        ? pulumi.unsecret(pulumi.all([this.step.facts, failures]).apply(([facts, failed]) => judge(facts, failed)))
+        : pulumi.output(true);
+    this.registerOutputs({ passed: this.passed });
+  }
+}
+
+function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Script {
+  const present = plan.hosts.filter(({ host, held }) => !held && !(host.name in failures));
+  const among = (hosts: readonly HostSpec[]): HostSpec[] =>
+    hosts.filter((host) => present.some((each) => each.host === host));
+  const { ready } = layout.settings.timeouts;
+  return {
+    file: join(__dirname, "roll-call.sh"),
+    deadline: 2 * ready + 2 * DEADLINE,
+    values: {
+      REPORT_ONLY: true,
+      TIMEOUT: ready,
+      NODES_KEY: layout.nodesKey,
+      ETCD: among(layout.etcd).map((host) => layout.etcdAddress(host)),
+      PEERS: layout.etcd.map((host) => layout.peerUrl(host)),
+      MANAGERS: among(layout.managers).map((host) => layout.managerAddress(host)),
+      NAMES: present.map(({ host }) => host.name),
+      ENGINES: present.map(({ engine }) => engine.listener ?? ""),
+      PULLS: present.map(({ pulls }) => pulls.join(" ")),
+      ENTRIES: present.map(({ needsWork, pulls, entry }) =>
+        needsWork || pulls.length > 0 ? JSON.stringify(entry) : "",
+      ),
+      LEAVERS: plan.leavers,
+      OTHERS_FAILED: Object.keys(failures).length > 0,
+      LOGINS: registryLogins(layout.spec),
+    },
+  };
+}
+
+async function explain({ layout, plan, run }: RollCallArgs, facts: Facts, failures: Failures): Promise<string[]> {
+  const problems = Object.values(failures);
+  for (const host of layout.hosts) {
+    for (const line of facts[`unpulled:${host.name}`]?.split("\n") ?? []) {
+      problems.push(
+        `${describeHost(host)}: cannot pull ${line}. Correct the name, or this engine's way to the registry.`,
+      );
+    }
+  }
+  if (facts.failure) problems.push(facts.failure);
+  const missing = layout.hosts.filter(({ name }) => facts[`missing:${name}`]);
+  if (missing.length > 0 || facts.failure) {
+    const core = plan.hosts.filter(({ host, held }) => !held && layout.core.includes(host)).map(({ host }) => host);
+    const survey = await new Survey(layout).visit([...new Set([...core, ...missing])], run);
+    const { ready } = layout.settings.timeouts;
+    const states = missing.map((host) => `${host.name} (${standing(survey, host)})`).join(", ");
+    if (states) problems.push(`Not Healthy within swarm.timeouts.ready, ${ready} s: ${states}.`);
+    problems.push(...diagnose(survey));
+  }
+  return problems.length > 0
+    ? problems
+    : [`${describeHost(plan.manager)}: the roll call did not end. Rerun pulumi up.`];
+}

@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import type { HostSpec } from "../../config/spec";
+import type { Authorities, Credentials } from "./certificates";
+
+function certificates(): typeof import("./certificates") {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with TLS pays for the library
+  return require("./certificates") as typeof import("./certificates");
+}
+
+/** Made once, and then kept in the stack's state as a secret. */
+export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.Output<Authorities> {
+  const input = pulumi.secret(certificates().createAuthorities());
+  const stash = new pulumi.Stash(name, { input }, { parent, ignoreChanges: ["input"] });
+  return pulumi.secret(stash.output as pulumi.Output<Authorities>);
+}
+
+export interface HostCertificates {
+  /** A host keeps the certificates that it has for as long as this stays the same. */
+  readonly issuedFor: string;
+  /** Paths and texts. Each folder's key comes last. */
+  readonly files: readonly (readonly [string, string])[];
+}
+
+export async function issueFor(host: HostSpec, { docker, etcd }: Authorities): Promise<HostCertificates> {
+  const { issue } = certificates();
+  const { name, internalAddress: address, roles } = host;
+  const folders: Record<string, Credentials> = {
+    etcd: await issue(etcd, name, ["serverAuth", "clientAuth"], address),
+    ...(roles.includes("swarm-node") && { engine: await issue(docker, name, ["serverAuth"], address) }),
+    ...(roles.includes("swarm-manager") && {
+      manager: await issue(docker, name, ["serverAuth", "clientAuth"], address),
+    }),
+  };
+  return {
+    issuedFor: `${address} ${createHash("sha256").update(docker.cert).digest("hex").slice(0, 16)}`,
+    files: Object.entries(folders).flatMap(([folder, credentials]) =>
+      (["ca", "cert", "key"] as const).map(
+        (file) => [`/etc/muster/swarm/${folder}/${file}.pem`, credentials[file]] as const,
+      ),
+    ),
+  };
+}

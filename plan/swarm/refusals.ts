@@ -1,0 +1,124 @@
+/** What stops a run before it changes anything. */
+import { describeHost, type HostSpec } from "../../config/spec";
+import type { Survey } from "../../survey/swarm";
+import { type Layout, swarmRoles } from "../../survey/swarm/layout";
+import type { Container, Look, Part } from "../../survey/swarm/look";
+import { fixedSettings, type Mark, MARK_FORMAT } from "../../survey/swarm/records";
+import { firewalls } from "./firewalls";
+
+export interface Identity {
+  readonly id: string;
+  readonly project: string;
+  readonly stack: string;
+}
+
+const READD = "Delete its line, run pulumi up, then add it back.";
+
+export function* refusals(survey: Survey, identity: Identity): Generator<string> {
+  const { layout, roster } = survey;
+  for (const host of layout.hosts) {
+    const look = survey.looks.get(host.name);
+    const problems = look
+      ? [...markProblems(layout, host, look.mark, identity), ...hostProblems(layout, host, look)]
+      : [];
+    const known = roster.get(host.name);
+    if (known && known.address !== host.internalAddress && problems.length === 0) {
+      problems.push(`it joined the Swarm at ${known.address}, and a member cannot change its address. ${READD}`);
+    }
+    yield* problems.map((problem) => `${describeHost(host)}: ${problem}`);
+  }
+  yield* absences(survey, identity);
+  yield* firewalls(survey);
+}
+
+/** A member that does not answer is held back. Any other host must answer, and so must enough of the core. */
+function* absences(survey: Survey, { id }: Identity): Generator<string> {
+  const { layout, failures, roster } = survey;
+  const isAway = ({ name }: HostSpec): boolean => failures.has(name);
+  const noQuorum = layout.etcd.filter(isAway).length * 2 >= layout.etcd.length;
+  const noManager = layout.managers.every(isAway);
+  for (const host of layout.hosts.filter(isAway)) {
+    const known = roster.get(host.name);
+    const cause = failures.get(host.name)?.message ?? "";
+    if (noQuorum && layout.etcd.includes(host)) yield `${cause} The Swarm's etcd needs it for a quorum.`;
+    else if (noManager && layout.managers.includes(host)) yield `${cause} The Swarm has no other manager that answers.`;
+    else if (known?.cluster !== id || swarmRoles(host).some((role) => !known.roles.includes(role))) yield cause;
+  }
+}
+
+function* markProblems(layout: Layout, host: HostSpec, mark: Mark | undefined, identity: Identity): Generator<string> {
+  if (!mark) return;
+  if (mark.format !== MARK_FORMAT)
+    return yield `a newer Muster set it up (mark format ${mark.format}). Upgrade Muster.`;
+  if (mark.cluster !== identity.id && !layout.spec.adopt) {
+    return yield mark.project === identity.project && mark.stack === identity.stack
+      ? `it is in a Swarm that this stack built, but the stack's state has been lost. Restore the state, or set adopt: true.`
+      : `it is in the Swarm of the stack ${mark.project}/${mark.stack}. Remove it there, or set adopt: true.`;
+  }
+  if (mark.name !== host.name)
+    yield `it is in the Swarm as ${mark.name}, and a member cannot change its name. ${READD}`;
+  if (mark.address !== host.internalAddress) {
+    yield `it joined the Swarm at ${mark.address}, and a member cannot change its address. ${READD}`;
+  }
+  for (const [key, value] of Object.entries(fixedSettings(layout.settings))) {
+    if (mark[key] === value) continue;
+    yield `its Swarm was built with ${key}: ${mark[key]}, which cannot become ${value}. Set it back, or destroy the Swarm and build it again.`;
+  }
+}
+
+function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<string> {
+  const { adopt, swarm } = layout.spec;
+  if (!look.has.systemd) return yield `it does not run systemd, which Muster needs to set Docker up. Use another host.`;
+  if (!look.addresses.includes(host.internalAddress)) {
+    yield `no interface has the address ${host.internalAddress}. Set internalAddress to the one at which the other hosts reach it.`;
+  }
+  if (look.docker === "absent" && !look.has.apt) {
+    yield `Docker is not installed, and Muster installs it only with apt. Install Docker Engine there, as docker.service.`;
+  }
+  const handBuilt = handBuiltParts(layout, host, look);
+  if (handBuilt.length > 0 && !adopt) {
+    const names = handBuilt.map(({ name }) => name).join(", ");
+    yield `it runs parts of a Swarm that this stack did not build (${names}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
+  }
+  if (layout.nodes.includes(host) && look.ownerTls) {
+    yield `dockerd has TLS settings of its own, and takes only one set. Remove them from its flags or daemon.json.`;
+  } else if (layout.nodes.includes(host) && swarm.tls && look.ownerListeners.length > 0 && !adopt && !look.mark) {
+    yield `Docker already listens on ${look.ownerListeners.join(", ")}, and TLS would lock out the clients there. Set adopt: true to accept that.`;
+  }
+  const runs = (part: Part): boolean =>
+    [...handBuilt, ...look.containers.filter((each) => each.isMusters)].some(
+      (each) => each.part === part && isUp(each),
+    );
+  const engineHasPort =
+    look.engineDigest !== "" || look.ownerListeners.some((at) => at.endsWith(`:${swarm.enginePort}`));
+  const { clientPort, peerPort, legacyPort } = swarm.etcd;
+  const needed = {
+    ...(layout.nodes.includes(host) && !engineHasPort && { enginePort: swarm.enginePort }),
+    ...(layout.managers.includes(host) && !runs("manager") && { managerPort: swarm.managerPort }),
+    ...(layout.etcd.includes(host) &&
+      !runs("etcd") && { "etcd.clientPort": clientPort, "etcd.peerPort": peerPort, "etcd.legacyPort": legacyPort }),
+  };
+  for (const [key, port] of Object.entries(needed)) {
+    if (look.listening.includes(port))
+      yield `another program listens on port ${port}. Stop it, or change swarm.${key}.`;
+  }
+}
+
+function isUp({ status }: Container): boolean {
+  return ["running", "restarting", "paused"].includes(status);
+}
+
+/** The owner's containers that Muster's would replace. An etcd counts only where it holds the Swarm's client port. */
+export function handBuiltParts(layout: Layout, host: HostSpec, look: Look): Container[] {
+  const { clientPort } = layout.settings.etcd;
+  const holdsPort = ({ hostNetwork, publishedPorts, args }: Container): boolean => {
+    const urls = /listen-client-urls[= ](\S+)/.exec(args.join(" "))?.[1];
+    if (!hostNetwork) return publishedPorts.includes(clientPort);
+    const ownHoldsIt = look.containers.some((each) => each.isMusters && each.part === "etcd");
+    return urls ? new RegExp(`:${clientPort}\\b`).test(urls) : look.listening.includes(clientPort) && !ownHoldsIt;
+  };
+  return look.containers.filter(
+    (each) =>
+      !each.isMusters && isUp(each) && (each.part !== "etcd" || (layout.etcd.includes(host) && holdsPort(each))),
+  );
+}

@@ -1,0 +1,66 @@
+/** What the list asks of each host, whatever it has now. */
+import { createHash } from "node:crypto";
+import { readText } from "../../config/files";
+import type { HostSpec } from "../../config/spec";
+import { type Layout, swarmRoles } from "../../survey/swarm/layout";
+import { fixedSettings, type RosterEntry } from "../../survey/swarm/records";
+import { etcdContainer, joinContainer, managerContainer } from "./containers";
+
+/** Raise it when a change to the scripts must reach hosts that are already members. */
+const REVISION = 1;
+
+/** Settings of dockerd. A change to any of them restarts it. */
+export interface EngineSettings {
+  /** ADDRESS:PORT. Only a node has one. */
+  readonly listener?: string;
+  readonly tls: boolean;
+  readonly insecureRegistries: readonly string[];
+  readonly registryMirrors: readonly string[];
+  /** Empty if Muster leaves dockerd as it is. */
+  readonly digest: string;
+}
+
+function digestOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+}
+
+export function engineSettings(layout: Layout, host: HostSpec, clusterId: string): EngineSettings {
+  const { registries } = layout.spec;
+  const listener = layout.nodes.includes(host) ? layout.engineAddress(host) : undefined;
+  const tls = layout.settings.tls && listener !== undefined;
+  // Docker has mirrors for Docker Hub alone.
+  const registryMirrors = (registries["docker.io"]?.mirrors ?? []).map((url) => new URL(url).href);
+  const insecureRegistries = Object.entries(registries)
+    .flatMap(([name, { plainHttp, skipVerify }]) => (plainHttp || skipVerify ? [name] : []))
+    .sort();
+  const settings = { listener, tls, insecureRegistries, registryMirrors };
+  const isEmpty = !listener && insecureRegistries.length + registryMirrors.length === 0;
+  return { ...settings, digest: isEmpty ? "" : digestOf([settings, tls && clusterId]) };
+}
+
+/** The certificates of registries with a CA of their own, by registry. */
+export function registryAuthorities({ spec }: Layout): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(spec.registries).flatMap(([name, { caPath }]) =>
+      caPath === undefined ? [] : [[name, readText(caPath, `registries[${JSON.stringify(name)}].caPath`)]],
+    ),
+  );
+}
+
+/** What every engine must have pulled. */
+export function wantedImages({ settings }: Layout): string[] {
+  return [...new Set([...settings.images, ...Object.values(settings.containers).map(({ image }) => image)])].sort();
+}
+
+export function wantedEntry(layout: Layout, host: HostSpec, clusterId: string): RosterEntry {
+  const isNode = layout.nodes.includes(host);
+  const digest = digestOf([
+    [REVISION, clusterId, fixedSettings(layout.settings)],
+    [engineSettings(layout, host, clusterId).digest, registryAuthorities(layout)],
+    layout.etcd.includes(host) && etcdContainer(layout, host),
+    layout.managers.includes(host) && managerContainer(layout, host),
+    isNode && joinContainer(layout, host),
+  ]);
+  const images = isNode ? wantedImages(layout) : [];
+  return { cluster: clusterId, address: host.internalAddress, roles: swarmRoles(host), digest, images };
+}

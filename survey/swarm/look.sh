@@ -1,0 +1,74 @@
+#!/bin/bash
+# Reports one host's part in a Swarm, whoever built it. It changes nothing.
+source daemon.sh
+: "${NODES_KEY:?}" "${LINKS:?}" "${ETCD:?}" "${MANAGER?}" "${ASK_ETCD?}"
+
+look_at_host() {
+  [[ ! -f $STATE/mark ]] || fact mark <"$STATE/mark"
+  [[ ! -f $STATE/engine ]] || fact engineDigest <"$STATE/engine"
+  if has_etcd_data; then fact etcdData <<<yes; fi
+  if has curl; then fact curl <<<yes; fi
+  if has apt-get; then fact apt <<<yes; fi
+  if [[ -d /run/systemd/system ]]; then fact systemd <<<yes; fi
+  { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null || true; } | awk '$4 == "0A" { print $2 }' | fact listening
+  awk '/32 host/ { print address } { address = $2 }' /proc/net/fib_trie | sort -u | fact addresses
+}
+
+look_at_docker() {
+  [[ -d /run/systemd/system && -n $(owner_command) ]] || return 0
+  owner_listeners | fact ownerListeners
+  if owner_sets_tls; then fact ownerTls <<<yes; fi
+  if ! docker_runs || ! timeout 20 docker info --format '{{.ID}}' >"$WORK/id" 2>/dev/null; then
+    fact docker <<<stopped
+    return 0
+  fi
+  fact docker <<<running
+  fact engineId <"$WORK/id"
+  docker version --format '{{.Server.MinAPIVersion}}' 2>/dev/null | fact minApi || true
+  docker ps --format '{{.Names}}' | fact running
+  look_at_containers
+}
+
+look_at_containers() {
+  local format name
+  format='{"name":{{json .Name}},"image":{{json .Config.Image}},"path":{{json .Path}},"args":{{json .Args}},'
+  format+='"status":{{json .State.Status}},"exitCode":{{.State.ExitCode}},"ports":{{json .HostConfig.PortBindings}},'
+  format+='"network":{{json .HostConfig.NetworkMode}},"pid":{{.State.Pid}}}'
+  docker ps -aq | xargs -r docker inspect --format "$format" 2>/dev/null | grep -E 'swarm|etcd' >"$WORK/containers" || true
+  fact containers <"$WORK/containers"
+  grep -v '"status":"running"' "$WORK/containers" | cut -d'"' -f4 | while read -r name; do
+    docker logs --tail 1 "${name#/}" 2>&1 | cut -c1-300 | redact | fact "log:${name#/}"
+  done || true
+}
+
+# answer NAME PEER ADDRESS/PATH: the body, then the HTTP status on a line of its own.
+answer() {
+  { ask "$2" "$3" --write-out '\n%{http_code}' 2>&1 || true; } | fact "$1"
+}
+
+look_at_etcd() {
+  answer "members:$1" etcd "$1/v2/members"
+  answer "registered:$1" etcd "$1/v2/keys$NODES_KEY"
+  answer "roster:$1" etcd "$1/v2/keys$ROSTER?quorum=true"
+}
+
+# The manager may still use members that have left the list. They are how a new member finds the cluster.
+etcd_addresses() {
+  printf '%s\n' "${ETCD[@]}"
+  if docker_runs; then addresses_in "$(discovery_of muster-swarm-manager)"; fi
+}
+
+look_outward() {
+  local address
+  for address in "${LINKS[@]}"; do probe "$address" | fact "link:$address" >"$WORK/link-$address.fact" & done
+  if has curl && [[ $ASK_ETCD ]]; then
+    for address in $(etcd_addresses | sort -u); do look_at_etcd "$address" >"$WORK/etcd-$address.fact" & done
+  fi
+  if has curl && [[ $MANAGER ]]; then answer info manager "$MANAGER/v1.24/info"; fi
+  wait
+  cat "$WORK"/*.fact
+}
+
+look_at_host
+look_at_docker
+look_outward
