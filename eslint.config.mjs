@@ -10,11 +10,20 @@ export default ts.config(
   js.configs.recommended,
   ...ts.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ["**/*.ts"], rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] } },
-  { files: ["**/*.js"], languageOptions: { sourceType: "commonjs" }, rules: { "@typescript-eslint/no-require-imports": "off" } },
+  {
+    files: ["**/*.ts"],
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+  {
+    files: ["**/*.js"],
+    languageOptions: { sourceType: "commonjs" },
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
   ...layers.slice(1).map((layer, index) => ({
     files: [`${layer}/**/*.ts`],
-    rules: { "no-restricted-imports": ["error", { patterns: layers.slice(0, index + 1).map((above) => `../${above}/*`) }] },
+    rules: {
+      "no-restricted-imports": ["error", { patterns: layers.slice(0, index + 1).map((above) => `../${above}/*`) }],
+    },
   })),
 );

@@ -46,7 +46,7 @@ export class Step extends remote.Command {
         additionalSecretOutputs: ["stdout"],
       }),
     );
-    this.facts = this.stdout.apply((stdout) => parseFacts(stdout ?? ""));
+    this.facts = pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? ""));
     this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
   }
 }

@@ -69,7 +69,9 @@ function filesAt(path: string): string[] {
 function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {
   let documents: unknown[];
   try {
-    documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, []);
+    const repeats: string[] = [];
+    documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, repeats);
+    problems.push(...repeats);
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;
     problems.push(...error.problems);

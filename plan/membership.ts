@@ -52,7 +52,9 @@ export function standingOf(host: HostSpec, { spec, identity }: Wanted, { visits,
       return { refusal: `${who}: its Node was deleted. Run "systemctl restart kubelet" on it to register it again.` };
     }
     if (!node) return { action: "join" };
-    if (entry?.state !== "member") return { action: "finish" };
+    // A pod network that is applied in this run is what such a node has been waiting for.
+    const getsNetwork = node.answers && !cluster.roster?.network && spec.kubernetes.network !== "none";
+    if (entry?.state !== "member" || getsNetwork) return { action: "finish" };
     if (entry.setup !== setupDigest(spec) && isUp(node, spec)) return { action: "update" };
     if (apiFault !== undefined) return hold(`${who}: its API server does not answer (${apiFault}).`);
     if (isUp(node, spec)) return { action: "keep" };

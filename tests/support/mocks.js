@@ -10,7 +10,7 @@ function revealed(value) {
 
 /**
  * `program` returns an Output that is known once all is declared. `stdout(name)` is what a mocked command prints.
- * Gives {result, resources}; each resource has type, name, inputs, secrets (keys), dependsOn (names) and its options.
+ * Gives {result, resources, messages}; each resource has type, name, inputs, secrets (keys), dependsOn (names) and its options.
  */
 async function underMocks(program, { stdout = () => "", preview = false } = {}) {
   const resources = [];
@@ -38,7 +38,15 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
     });
     return register(request, callback);
   };
-  return { result: await program().promise(), resources };
+  // Without an engine, the SDK prints the program's messages.
+  const { log } = console;
+  const messages = [];
+  console.log = (message) => messages.push(message);
+  try {
+    return { result: await program().promise(), resources, messages };
+  } finally {
+    console.log = log;
+  }
 }
 
 module.exports = { CLUSTER_ID, underMocks };

@@ -1,0 +1,183 @@
+// The wiring of `Cluster`, under Pulumi's mocks.
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
+const { Cluster } = require("../../components");
+const { underMocks } = require("../support/mocks");
+const { daemonSet, manifest } = require("../support/objects");
+const { useScratch } = require("../support/scratch");
+const { ADMIN_CONF, controlPlane, worker, World } = require("../support/world");
+
+const ssh = { password: "hunter2" };
+const HOSTS = { m1: controlPlane(69), n1: worker(71) };
+const factLine = (name, value) => `muster-fact ${name} ${btoa(value)}`;
+
+describe("Cluster", () => {
+  const write = useScratch();
+  let world;
+  beforeEach(() => (world = new World()));
+
+  async function declare(args, printed = {}) {
+    const stdout = (name) => printed[name] ?? (name === "c-init" ? factLine("admin-conf", ADMIN_CONF) : "");
+    let cluster;
+    const program = () => (cluster = new Cluster("c", { ssh, ...args }, { surveyWith: world.run })).nodes;
+    const { resources, result } = await underMocks(program, { stdout });
+    const commands = resources.filter(({ type }) => type === "command:remote:Command");
+    return {
+      cluster,
+      nodes: result,
+      resources,
+      commands,
+      named: (name) => resources.findLast((resource) => resource.name === name),
+      running: commands
+        .filter(({ inputs }) => inputs.stdin !== "")
+        .map(({ name }) => name)
+        .sort(),
+      count: (type) => resources.filter((resource) => resource.type === `muster:index:${type}`).length,
+    };
+  }
+
+  it("keeps the resource names and types that stacks hold in their state", async () => {
+    const kubernetes = { manifests: [write("ds.yaml", manifest(daemonSet("agent")))] };
+    const { resources } = await declare({ hosts: HOSTS, kubernetes });
+    const perHost = (name, role) => [
+      `muster:index:Host c-${name}`,
+      `command:local:Command c-${name}-leave`,
+      `command:remote:Command c-${name}-prepare`,
+      `muster:index:${role} c-${name}`,
+      `command:remote:Command c-${name}-join`,
+    ];
+    assert.deepEqual(
+      resources.map(({ type, name }) => `${type} ${name}`).sort(),
+      [
+        "muster:index:Cluster c",
+        "pulumi:index:Stash c-id",
+        ...perHost("m1", "ControlPlane"),
+        ...perHost("n1", "Worker"),
+        ...["init", "admit", "roll-call", "check-pods"].map((step) => `command:remote:Command c-${step}`),
+        "pulumi:providers:kubernetes c-kubernetes",
+        "kubernetes:apps/v1:DaemonSet c-DaemonSet.apps/agent",
+      ].sort(),
+    );
+  });
+
+  it("orders the steps, with control planes in turn", async () => {
+    const kubernetes = {
+      manifests: [
+        write(
+          "ns.yaml",
+          manifest(daemonSet("agent"), { apiVersion: "v1", kind: "Namespace", metadata: { name: "x" } }),
+        ),
+      ],
+    };
+    const { named } = await declare({ hosts: { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) }, kubernetes });
+    const order = [
+      "m1-leave",
+      "m1-prepare",
+      "init",
+      "admit",
+      "m1-join",
+      "m2-join",
+      "m3-join",
+      "n1-join",
+      "roll-call",
+      "Namespace/x",
+      "DaemonSet.apps/agent",
+      "check-pods",
+    ];
+    order
+      .slice(1)
+      .forEach((name, i) =>
+        assert.ok(named(`c-${name}`).dependsOn.includes(`c-${order[i]}`), `${name} after ${order[i]}`),
+      );
+    assert.ok(!named("c-n1-prepare").dependsOn.includes("c-init"), "downloads overlap kubeadm init");
+  });
+
+  it("keeps secrets secret", async () => {
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "s" }, stringData: { a: "hunter2" } };
+    const { cluster, resources } = await declare({
+      hosts: HOSTS,
+      kubernetes: { manifests: [write("s.yaml", manifest(secret))] },
+    });
+    for (const { name, inputs, secrets } of resources) {
+      const open = Object.entries(inputs).filter(([key]) => !secrets.includes(key));
+      assert.doesNotMatch(JSON.stringify(open), /hunter2|S0VZ|[0-9a-f]{6}\.[0-9a-f]{16}/, name);
+    }
+    assert.equal(await cluster.kubeconfig.isSecret, true);
+  });
+
+  it("runs nothing on a cluster that matches the list", async () => {
+    await world.up({ hosts: HOSTS });
+    const { commands, running } = await declare({ hosts: HOSTS });
+    assert.deepEqual(running, []);
+    for (const { ignoreChanges } of commands) assert.deepEqual(ignoreChanges, ["create", "stdin", "connection"]);
+  });
+
+  it("runs only a new worker's own steps and the cluster's, and no failure of an earlier run comes back", async () => {
+    await world.up({ hosts: HOSTS });
+    const printed = { "c-n1-join": factLine("failure", "an old fault") };
+    const { running, named } = await declare({ hosts: { ...HOSTS, n6: worker(6) } }, printed);
+    assert.deepEqual(running, ["c-admit", "c-check-pods", "c-n6-join", "c-n6-prepare", "c-roll-call"]);
+    assert.doesNotMatch(named("c-roll-call").inputs.stdin, /an old fault/);
+  });
+
+  it("does not join a worker that could not be prepared, and hands the cause to the roll call", async () => {
+    const { running, named } = await declare({ hosts: HOSTS }, { "c-n1-prepare": factLine("failure", "no mirror") });
+    assert.ok(!running.includes("c-n1-join"));
+    assert.match(named("c-roll-call").inputs.stdin, /n1 no mirror/);
+  });
+
+  it("replaces only an object that is gone, and follows one to a new API version", async () => {
+    const scaler = { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", metadata: { name: "h" } };
+    const role = {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "ClusterRole",
+      metadata: { name: "r", namespace: "stray" },
+    };
+    const settings = {
+      hosts: HOSTS,
+      kubernetes: { manifests: [write("m.yaml", manifest(daemonSet("gone"), scaler, role))] },
+    };
+    await world.up(settings);
+    world.objects = [
+      [scaler.apiVersion, scaler.kind, "default", "h", "autoscaling/v1@then"],
+      [role.apiVersion, role.kind, "", "r", ""],
+    ];
+    const { resources, named } = await declare(settings);
+    assert.deepEqual(
+      resources
+        .filter(({ type, replaceOnChanges }) => type.startsWith("kubernetes:") && replaceOnChanges.length)
+        .map(({ name }) => name),
+      ["c-DaemonSet.apps/gone"],
+    );
+    assert.deepEqual(named("c-HorizontalPodAutoscaler.autoscaling/h").aliasTypes, [
+      "kubernetes:autoscaling/v1:HorizontalPodAutoscaler",
+    ]);
+  });
+
+  const kubeKeyFile = () => {
+    const names = Array.from({ length: 60 }, (_, i) => `host${i}`);
+    const hosts = names.map((name, i) => ({ name, address: `198.51.100.${i + 6}`, privateKeyPath: "~/.ssh/id_rsa" }));
+    const roleGroups = { etcd: names.slice(0, 3), master: names.slice(0, 3), worker: names.slice(3) };
+    const spec = { hosts, roleGroups, kubernetes: { version: "v1.18.6" }, network: { plugin: "calico" } };
+    return write("kubekey.yaml", manifest({ apiVersion: "kubekey.kubesphere.io/v1alpha1", kind: "Cluster", spec }));
+  };
+  const example = path.join(__dirname, "../../../shared/examples/kubekey-60-hosts.yaml");
+  const files = {
+    "a KubeKey file of 60 hosts": kubeKeyFile,
+    ...(fs.existsSync(example) && { "the 60-host example": () => example }),
+  };
+  for (const [title, file] of Object.entries(files)) {
+    it(`declares 3 control planes and 57 workers for ${title}`, async () => {
+      const { HOME } = process.env;
+      const key = require("node:crypto").generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
+      process.env.HOME = path.join(write(".ssh/id_rsa", key.export({ type: "pkcs1", format: "pem" })), "../..");
+      try {
+        const { count, nodes } = await declare({ inventory: file(), kubernetes: { network: "flannel" } });
+        assert.deepEqual([count("ControlPlane"), count("Worker"), count("Host"), nodes.length], [3, 57, 60, 60]);
+      } finally {
+        process.env.HOME = HOME;
+      }
+    });
+  }
+});

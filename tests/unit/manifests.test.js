@@ -1,0 +1,48 @@
+const assert = require("node:assert/strict");
+const path = require("node:path");
+const { objectId, readManifests } = require("../../config/manifests");
+const { useScratch } = require("../support/scratch");
+
+describe("manifests", () => {
+  const write = useScratch();
+  const read = (...manifests) => readManifests({ kubernetes: { manifests, network: "none" } }).objects;
+  const configMap = (metadata) => `{apiVersion: v1, kind: ConfigMap, metadata: ${metadata}}`;
+
+  it("are read as kubectl reads them", () => {
+    const text =
+      "apiVersion: v1\nkind: Thing\nmetadata: {name: a}\nspec: {mode: 0644, open: yes, day: 2024-01-02, ratio: 0.5}";
+    assert.deepEqual(read(write("a.yaml", text))[0].spec, { mode: 420, open: true, day: "2024-01-02", ratio: 0.5 });
+  });
+
+  it("may be folders, lists and empty documents", () => {
+    write("all/b.json", `{"apiVersion": "v1", "kind": "List", "items": [${configMap("{name: b, namespace: x}")}]}`);
+    write("all/notes.txt", "not a manifest");
+    const folder = path.dirname(write("all/a.yml", `---\n# nothing\n---\n${configMap("{name: a}")}`));
+    assert.deepEqual(read(folder).map(objectId), ["ConfigMap/a", "ConfigMap/x/b"]);
+  });
+
+  it("have every fault reported at once, with its file", () => {
+    const files = [
+      write("one.yaml", configMap("{name: a}")),
+      write("two.yaml", `${configMap("{name: a, namespace: default}")}\n---\n${configMap("{}")}`),
+      write("tabs.yaml", "a:\n\tb: 1"),
+      write("twice.yaml", "apiVersion: v1\nkind: A\nkind: B\nmetadata: {name: a}"),
+      "absent.yaml",
+    ];
+    assert.throws(
+      () => read(...files),
+      ({ problems }) => {
+        const expected = [
+          /two.yaml: object 2: metadata.name is missing/,
+          /two.yaml: ConfigMap\/a is also in .*one.yaml/,
+          /tabs.yaml:2: /,
+          /twice.yaml:3: duplicate/,
+          /cannot read absent.yaml: no such file/,
+        ];
+        assert.equal(problems.length, expected.length, problems.join("\n"));
+        problems.forEach((problem, i) => assert.match(problem, expected[i]));
+        return true;
+      },
+    );
+  });
+});
