@@ -1,10 +1,18 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
+import { checkCommand } from "./check";
+import { doctorCommand } from "./doctor";
+import { importCommand } from "./import";
 import { labCommand } from "./lab";
+import { planCommand } from "./plan";
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")
   .enablePositionalOptions()
+  .addCommand(checkCommand())
+  .addCommand(importCommand())
+  .addCommand(planCommand())
+  .addCommand(doctorCommand())
   .addCommand(labCommand());
 
 program.parseAsync().catch((error: unknown) => {
