@@ -1,0 +1,97 @@
+const assert = require("node:assert/strict");
+const { plan } = require("../../plan/swarm");
+const { blankFacts, builtFacts, container, host, IDENTITY, sockets, surveyOf, THREE } = require("./swarm-world");
+
+const planOf = async (settings, facts, identity = IDENTITY) =>
+  plan(await surveyOf({ hosts: THREE, ...settings }, facts), identity);
+const worked = ({ hosts }) => hosts.filter((each) => each.needsWork).map((each) => each.host.name);
+const built = (hosts = THREE) => builtFacts({ hosts });
+const blankC = (more) => ({ c: { ...blankFacts("198.51.100.10"), ...more } });
+const HA = { a: host(100, "etcd", "manager"), b: host(101, "etcd", "manager"), c: host(10, "etcd", "node") };
+
+describe("the plan for a Swarm", () => {
+  it("founds etcd on one blank host, under the member name", async () => {
+    const { etcd } = await planOf({ hosts: HA }, {});
+    assert.equal(etcd.founder.name, "a");
+    assert.deepEqual([...etcd.names.values()], ["etcd0", "etcd0-b", "etcd0-c"]);
+  });
+
+  it("never founds a second etcd when a blank member sorts first", async () => {
+    const planned = await planOf({ hosts: HA }, { ...built(HA), a: undefined });
+    assert.equal(planned.etcd.founder, undefined);
+    assert.deepEqual(worked(planned), ["a"]);
+  });
+
+  it("never founds one over data, even if no member answers", async () => {
+    const facts = { c: { ...blankFacts("198.51.100.10"), etcdData: "yes" } };
+    assert.equal((await planOf({ hosts: HA }, facts)).etcd.founder, undefined);
+  });
+
+  it("has nothing to do for a Swarm that matches its list", async () => {
+    const planned = await planOf({}, built());
+    assert.deepEqual([worked(planned), planned.needsRollCall, planned.warnings], [[], false, []]);
+  });
+
+  it("only pulls when an image is added", async () => {
+    const planned = await planOf({ swarm: { images: ["nginx"] } }, built());
+    assert.deepEqual([worked(planned), planned.needsRollCall], [[], true]);
+    assert.deepEqual(
+      planned.hosts.flatMap((each) => each.pulls),
+      ["nginx", "nginx", "nginx"],
+    );
+  });
+
+  it("calls the roll for a deleted line", async () => {
+    const planned = await planOf({ hosts: { a: THREE.a, b: THREE.b } }, built());
+    assert.deepEqual([worked(planned), planned.leavers, planned.needsRollCall], [[], ["c"], true]);
+  });
+
+  it("holds back a member that is off, and exports a manager that is on", async () => {
+    const planned = await planOf({ hosts: HA, swarm: { image: "swarm:1.2.8" } }, { ...built(HA), a: null });
+    assert.deepEqual([worked(planned), planned.manager.name], [["b", "c"], "b"]);
+    assert.match(planned.warnings.join(), /a .*unreachable.*catches up/);
+  });
+
+  it("warns of a restart only where the owner's containers run", async () => {
+    const { warnings } = await planOf({}, blankC({ docker: "running", running: "db" }));
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0], /^c .*Docker will be restarted.*\(db\)/);
+  });
+
+  it("leaves alone an etcd of the owner's on another port", async () => {
+    const etcd = container("other", "bitnami/etcd:3", [], {
+      network: "bridge",
+      ports: { "2379/tcp": [{ HostPort: "12379" }] },
+    });
+    const planned = await planOf({ adopt: true }, { a: { ...blankFacts("198.51.100.100"), containers: etcd } });
+    assert.deepEqual(planned.hosts[0].replaces, []);
+  });
+
+  for (const [what, settings, facts, message, identity] of [
+    ["a new host that is off", {}, { c: null }, /c .*unreachable/],
+    ["a lost quorum", { hosts: HA }, { ...built(HA), a: null, c: null }, /needs it for a quorum/],
+    ["its only manager being off", {}, { ...built(), b: null }, /no other manager/],
+    [
+      "a new role for a member that is off",
+      { hosts: { ...THREE, c: host(10, "node", "manager") } },
+      { ...built(), c: null },
+      /unreachable/,
+    ],
+    ["a port that is taken", {}, blankC({ listening: sockets(2375) }), /c .*another program listens on port 2375/],
+    ["an address that the host lacks", {}, blankC({ addresses: "10.0.0.1" }), /no interface has the address/],
+    ["a host with neither Docker nor apt", {}, blankC({ apt: undefined }), /only with apt/],
+    ["the owner's TLS", { adopt: true }, blankC({ ownerTls: "yes" }), /TLS settings of its own/],
+    ["TLS over the owner's listener", {}, blankC({ ownerListeners: ":4243" }), /lock out the clients/],
+    ["a newer mark", { adopt: true }, blankC({ mark: "format=2" }), /newer Muster/],
+    [
+      "a name that moves to another host",
+      { hosts: { ...THREE, c: host(11, "node") } },
+      { ...built(), c: undefined },
+      /cannot change its address/,
+    ],
+    ["a new discovery path", { swarm: { discoveryPath: "/x" } }, built(), /swarm.discoveryPath: \/swarm/],
+    ["lost state", {}, built(), /state has been lost/, { ...IDENTITY, id: "new" }],
+  ]) {
+    it(`refuses ${what}`, () => assert.rejects(planOf(settings, facts, identity), message));
+  }
+});
