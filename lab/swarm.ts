@@ -1,9 +1,10 @@
 /** The images of a classic Swarm, under the names that the product asks for by default. */
 import path from "node:path";
-import { outputOf, type Step } from "./build/step";
+import type { Spec } from "../config/spec";
+import { build, outputOf, type Step } from "./build/step";
 import { commonLayers } from "./build/steps";
 import type { Image } from "./images";
-import { findProgram } from "./processes";
+import { findProgram, say } from "./processes";
 
 const standIn: Step = {
   name: "swarm",
@@ -13,28 +14,24 @@ const standIn: Step = {
   programs: ["go"],
 };
 
-/** The real program, if MUSTER_LAB_TOOLS has it. */
-function givenSwarm(): string | undefined {
-  const folder = process.env.MUSTER_LAB_TOOLS;
-  return folder ? findProgram("swarm", [path.resolve(folder)]) : undefined;
-}
-
-export function swarmOrigin(): string {
-  return givenSwarm() ?? "the stand-in";
-}
-
-export function swarmLayer(): Step {
-  const given = givenSwarm();
+function layerOf(given: string | undefined): Step {
   const files = ["layer.sh", ...(given ? [given] : [])];
   return { name: "swarm-layer", seconds: 1, inputs: given ? { GIVEN: given } : { STAND_IN: standIn }, files };
 }
 
-export function swarmImages(): Image[] {
+/** Builds them if the list has a Swarm. The real `swarm` is used if MUSTER_LAB_TOOLS has it. */
+export async function obtainSwarmImages({ hosts }: Spec): Promise<Image[]> {
+  if (!hosts.some(({ roles }) => roles.includes("swarm-node"))) return [];
+  const folder = process.env.MUSTER_LAB_TOOLS;
+  const given = folder ? findProgram("swarm", [folder]) : undefined;
+  const layer = layerOf(given);
+  await build([layer]);
+  say(`using swarm (${given ? "MUSTER_LAB_TOOLS" : "stand-in"})`);
   const common = (name: string): string => path.join(outputOf(commonLayers), name);
   return [
     {
       name: "library/swarm:1.2.9",
-      layers: [common("libc"), path.join(outputOf(swarmLayer()), "swarm")],
+      layers: [common("libc"), path.join(outputOf(layer), "swarm")],
       entrypoint: ["/swarm"],
     },
     { name: "coreos/etcd:v3.5.25", layers: [common("etcd")], cmd: ["/usr/local/bin/etcd"] },

@@ -16,6 +16,7 @@ import { requirePrograms } from "./prerequisites";
 import { say } from "./processes";
 import { allHosts, type LabHost, saveHost } from "./records";
 import { ensureRegistry } from "./registry";
+import { obtainSwarmImages } from "./swarm";
 import { toolSteps } from "./tools";
 
 const BOOTS_AT_ONCE = 8;
@@ -51,6 +52,7 @@ export async function up(file: string, { blank = false } = {}): Promise<void> {
   await requirePrograms(["ip", "ssh-keygen", "socat", "skopeo", "docker-registry"]);
   const version = await obtain(spec.kubernetes?.version ?? DEFAULT_VERSION);
   const versions = [...new Set([DEFAULT_VERSION, version])];
+  const images = [...versions.flatMap(imagesFor), ...(await obtainSwarmImages(spec))];
   await ensureFoundation();
 
   const hosts: LabHost[] = [];
@@ -68,7 +70,7 @@ export async function up(file: string, { blank = false } = {}): Promise<void> {
   };
   const results = await Promise.allSettled([
     ensureMirror(versions),
-    ensureRegistry(versions.flatMap(imagesFor)),
+    ensureRegistry(images),
     ...hosts.map((host) => inTurn(start, host)),
   ]);
   const problems = results.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
