@@ -3,6 +3,7 @@ import { MusterError } from "../config/errors";
 import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
+import { unsupported } from "../plan/settings";
 
 export function checkCommand(): Command {
   return new Command("check")
@@ -12,12 +13,10 @@ export function checkCommand(): Command {
     .action((file: string, { json }: { json?: boolean }) => (json ? printJson(file) : printTable(file)));
 }
 
-export function warningsOf({ refusals, warnings }: Checked): string[] {
-  return [...warnings, ...refusals.map((refusal) => `${refusal} Until then, pulumi up refuses.`)];
-}
-
-function printWarnings(checked: Checked): void {
-  for (const warning of warningsOf(checked)) console.error(`warning: ${warning}`);
+function printWarnings({ spec, refusals, warnings }: Checked): void {
+  const refused = [...refusals, ...(spec ? unsupported(spec) : [])];
+  for (const warning of warnings) console.error(`warning: ${warning}`);
+  for (const refusal of refused) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
 }
 
 function printJson(file: string): void {

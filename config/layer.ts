@@ -7,6 +7,8 @@ export interface Gap {
   readonly message: string;
   /** The setting by which a later layer says what to build instead. */
   readonly settledBy?: Path;
+  /** The file only leaves something unsaid, so `pulumi up` warns too, and goes on. */
+  readonly hasDefault?: boolean;
 }
 
 /** The settings under `kubernetes` that `muster check` reports. */

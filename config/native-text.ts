@@ -1,8 +1,10 @@
 /** Settings as the text of a native host list. */
-import { dump } from "js-yaml";
+import { isDeepStrictEqual } from "node:util";
+import { dump, load } from "js-yaml";
 import { rebasePaths } from "./layer";
-import { printable } from "./terminal";
+import { printable, printableLines } from "./terminal";
 import { leaves, type Path, type Tree, treeOf, valueAt } from "./tree";
+import { LIST_SCHEMA } from "./yaml";
 
 const SECRET_KEYS: readonly unknown[] = ["password", "sudoPassword", "passphrase", "key"];
 
@@ -17,10 +19,26 @@ export function nativeText(given: Tree, folder: string, notes: readonly string[]
   const secrets = [...leaves(settings)].map(([path]) => path).filter(isSecret);
   for (const path of secrets) remove(settings, path);
   const { hosts, ssh, ...rest } = settings;
-  const block = (value: Tree, flowLevel = -1): string =>
-    Object.keys(value).length === 0 ? "" : dump(value, { flowLevel, lineWidth: -1, quotingType: '"', noRefs: true });
   const comments = notes.map((note) => `# ${printable(note)}\n`).join("");
   return { text: comments + block(ssh ? { ssh } : {}) + block({ hosts }, 2) + block(rest), secrets };
+}
+
+function block(value: Tree, flowLevel = -1): string {
+  if (Object.keys(value).length === 0) return "";
+  const text = dump(value, { flowLevel, lineWidth: -1, quotingType: '"', noRefs: true });
+  // js-yaml leaves direction marks as they are, and some odd text unquoted. JSON, which is YAML too, escapes both.
+  if (printableLines(text) === text && readsBackAs(text, value)) return text;
+  return Object.entries(value)
+    .map(([key, inner]) => `${key}: ${printable(JSON.stringify(inner))}\n`)
+    .join("");
+}
+
+function readsBackAs(text: string, value: Tree): boolean {
+  try {
+    return isDeepStrictEqual(load(text, { schema: LIST_SCHEMA }), value);
+  } catch {
+    return false;
+  }
 }
 
 /** Deletes the value, and each map that held nothing else. */

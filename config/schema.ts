@@ -12,7 +12,7 @@ export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-ma
 export type Role = (typeof ROLES)[number];
 
 const login = {
-  user: checked((user) => (/^[^\s:]+$/.test(user) ? undefined : "is not a user name.")).optional(),
+  user: checked((user) => (/^[^\s:=,]+$/.test(user) ? undefined : "is not a user name.")).optional(),
   port: field.port.optional(),
   keyPath: field.path.optional(),
   key: text.optional(),

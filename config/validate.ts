@@ -92,8 +92,11 @@ export function review(given: readonly Layer[]): Review {
     parsed,
     errors: distinct(errors),
     refused: distinct(refused),
-    gaps: distinct(gaps.map(({ message }) => message)),
-    warnings: distinct(layers.flatMap((layer) => layer.warnings ?? [])),
+    gaps: distinct(gaps.filter((gap) => !gap.hasDefault).map(({ message }) => message)),
+    warnings: distinct([
+      ...layers.flatMap((layer) => layer.warnings ?? []),
+      ...gaps.filter((gap) => gap.hasDefault).map(({ message }) => message),
+    ]),
   };
 }
 

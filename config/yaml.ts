@@ -42,7 +42,8 @@ export function syntaxFault(file: string, text: string, error: yaml.YAMLExceptio
   const lines = text.trimEnd().split("\n");
   // The parser refuses a NUL before it starts to count lines.
   const index = /null byte/.test(error.reason) ? lines.findIndex((line) => line.includes("\0")) : error.mark.line;
-  const line = Math.min(index + 1, lines.length);
+  const fence = lines.findIndex((line) => line.startsWith("```"));
+  const line = Math.min((fence < 0 ? index : fence) + 1, lines.length);
   const nearby = lines.slice(Math.max(0, line - 2), line).map((each) => each.slice(0, 1000).replace(/#.*/, ""));
   const [, hint] = HINTS.find(([pattern]) => nearby.some((each) => pattern.test(each))) ?? [];
   if (/alias|\btag\b|anchor/.test(error.reason)) {
@@ -54,6 +55,7 @@ export function syntaxFault(file: string, text: string, error: yaml.YAMLExceptio
 }
 
 const HINTS: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, "Delete the lines of backticks that came with the copied text."],
   [/^ *\t/, "Indent with spaces, not tabs."],
   [/[\u00a0\u2000-\u200b\u3000]/, "There is a no-break or wide space here; type a plain one."],
   [/[：，]/, "There is a full-width colon or comma here; type a plain one."],

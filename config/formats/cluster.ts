@@ -13,9 +13,10 @@ const INSTEAD = "in the stack's config";
 export function setVersion(draft: Draft, entry: Entry): void {
   const version = (draft.stated.version = entry.text()?.trim());
   if (version === undefined) {
-    return draft.warn(
+    return draft.assume(
       entry.place,
       `is not set. Muster installs ${DEFAULT_VERSION} unless the stack sets kubernetes.version.`,
+      ["kubernetes", "version"],
     );
   }
   const [, plain, flavour] = /^(.*?)(?:[-+](k3s|k8e)\d*)?$/s.exec(version) ?? [];
@@ -113,12 +114,7 @@ export function checkEtcd(draft: Draft, group: Place): void {
   }
   const moved = hosts.filter(({ roles }) => roles.includes("etcd") !== roles.includes("control-plane"));
   if (members.length > 0 && moved.length > 0) {
-    const alone = members.filter(({ roles }) => roles.length === 1);
-    const refusal = alone.length > 0 ? ` pulumi up refuses hosts that have no other role: ${names(alone)}.` : "";
-    draft.warn(
-      group,
-      `Muster runs etcd on every control plane and nowhere else, which differs for ${names(moved)}.${refusal}`,
-    );
+    draft.warn(group, `Muster runs etcd on every control plane and nowhere else, which differs for ${names(moved)}.`);
   }
 }
 
@@ -129,4 +125,12 @@ export function carryLabels(draft: Draft, name: string, labels: Entry): void {
 
 export function warnOfNoRole(draft: Draft, name: string, place: Place): void {
   draft.warn(place, `${quote(name)} is not a control plane, a worker or an etcd member, so it is left out.`);
+}
+
+/** Any name is a legal group, so a slip in a role's group would otherwise just leave its hosts without the role. */
+export function warnOfNearMiss(draft: Draft, group: string, roleGroups: readonly string[], place: Place): void {
+  if (roleGroups.includes(group)) return;
+  const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "").replace(/s$/, "");
+  const meant = roleGroups.find((name) => plain(name) === plain(group));
+  if (meant) draft.warn(place, `the group ${quote(group)} gives no role. Did you mean "${meant}"?`);
 }

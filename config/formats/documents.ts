@@ -79,8 +79,6 @@ class Recorder {
 
   readonly listen = (event: yaml.EventType, { line, position, result, kind }: yaml.State): void => {
     if (event === "open") {
-      // A value costs up to three nodes: its key, itself, and the parser's first try at it as a key.
-      if (++this.count > 3 * LIMITS.values) checkLimit("values", this.count, { file: this.file, line: line + 1 });
       this.open.push({ line: line + 1, start: position, parts: [], end: undefined, value: undefined });
       return;
     }
@@ -88,11 +86,23 @@ class Recorder {
     node.end = position;
     node.value = result;
     this.open.at(-1)?.parts.push(node);
+    this.stopEarly(node);
     if (typeof result !== "object" || result === null || LINES.has(result)) return;
     if (kind === "mapping") this.recordMap(result as Tree, node.parts);
     if (kind === "sequence") this.recordList(result as unknown[], node.parts);
     node.parts.length = 0;
   };
+
+  /** The limits are checked exactly later on. This saves parsing the rest of a file that is far past them. */
+  private stopEarly({ line, end = 0, parts }: Node): void {
+    if (parts.length === 0 && !this.isKeyOfPair(end) && ++this.count > LIMITS.values) {
+      checkLimit("values", this.count, { file: this.file, line });
+    }
+    // A host in a map is two nodes.
+    if (this.open.at(-1)?.parts.length !== 2 * LIMITS.hosts + 4) return;
+    const key = this.open.findLast((outer, depth) => depth < this.open.length - 1 && outer.parts.length > 0);
+    if (key?.parts.at(-1)?.value === "hosts") checkLimit("hosts", Infinity, { file: this.file, line });
+  }
 
   private recordList(list: readonly unknown[], parts: readonly Node[]): void {
     const lines = new Map<number, number>();

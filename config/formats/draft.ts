@@ -46,7 +46,8 @@ export class Draft {
   /** Takes the value as it is, unless it is blank. The schema judges it later. */
   copy(path: Path, entry: Entry): void {
     const value = entry.take();
-    this.set(path, typeof value === "object" ? structuredClone(value) : value, entry.place);
+    const isPort = path.at(-1) === "port" && typeof value === "string" && /^\d{1,5}$/.test(value);
+    this.set(path, isPort ? Number(value) : typeof value === "object" ? structuredClone(value) : value, entry.place);
   }
 
   append(path: Path, value: unknown, from: Place): void {
@@ -80,6 +81,11 @@ export class Draft {
 
   refuse(place: Place, message: string, settledBy?: Path): void {
     this.gaps.push({ message: at(place, message), settledBy });
+  }
+
+  /** Warns of a default that Muster fills in, unless a later layer has the setting. */
+  assume(place: Place, message: string, settledBy: Path): void {
+    this.gaps.push({ message: at(place, message), settledBy, hasDefault: true });
   }
 
   readonly locate = (path: Path): Place =>

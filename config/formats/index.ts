@@ -5,6 +5,7 @@ import { expandHome, readLimited } from "../files";
 import { type Layer, rebasePaths } from "../layer";
 import { Budget } from "../limits";
 import { at } from "../place";
+import { suggest } from "../suggest";
 import { quote } from "../terminal";
 import { isTree, leaves, treeOf } from "../tree";
 import { isIni, readIni } from "./ansible/ini";
@@ -56,9 +57,10 @@ function fromYaml(file: string, text: string, budget: Budget): Layer {
     );
   }
   if (!chosen) {
-    if (!documents[0]) return { source: file, settings: {}, locate: () => ({ file, line: 1 }) };
-    const remedy = `Write a YAML map with the hosts under "hosts", or name a KubeKey or Kubespray inventory.`;
-    throw new MusterError(at(documents[0].place, `is not a host list. ${remedy}`));
+    const [first] = documents;
+    if (first) throw new MusterError(whyNoHostList(first));
+    // Taken for a list of no hosts, a file that a failed export left empty would remove them all.
+    throw new MusterError(at({ file, line: 1 }, "is empty. Restore it, or write the settings in it."));
   }
   const config = ofKind("Inventory").includes(chosen) ? ofKind("Config")[0] : undefined;
   const layer = convert(chosen, config, budget);
@@ -84,6 +86,17 @@ function fromYaml(file: string, text: string, budget: Budget): Layer {
     problems: [...duplicates, ...(layer.problems ?? [])],
     warnings: [...overridden, ...(layer.warnings ?? []), ...skipped],
   };
+}
+
+function whyNoHostList(document: Entry): string {
+  const kind = document.like("kind");
+  const name = kind.text();
+  if (name !== undefined) {
+    const remedy = name === "Config" ? "Name the Inventory file." : suggest(name, ["Cluster", "Inventory"]);
+    return at(kind.place, `${quote(name)} is not a kind of host list. ${remedy}`);
+  }
+  const remedy = `Write a YAML map with the hosts under "hosts", or name a KubeKey or Kubespray inventory.`;
+  return at(document.place, `is not a host list. ${remedy}`);
 }
 
 function convert(document: Entry, config: Entry | undefined, budget: Budget): Layer {

@@ -80,6 +80,8 @@ function carryRegistries(draft: Draft, section: Entry): void {
   if (host !== undefined) {
     const parts = [registry.withoutScheme(host), section.like("namespaceOverride").text()];
     draft.set(["images", "registry"], parts.filter(Boolean).join("/"), own.place);
+    const layout = "such as kube-apiserver and flannel-io/flannel, not under KubeKey's names";
+    draft.warn(own.place, `Muster looks for each image there under its upstream path, ${layout}.`);
   }
   registry.addMirrors(draft, "docker.io", section.like("registryMirrors"));
   registry.addInsecureRegistries(draft, section.like("insecureRegistries"));

@@ -56,6 +56,7 @@ function readInventory(inventory: Inventory, spec: Entry): Inventory {
     .entries()
     .map(([name, entry]) => [inventory.group(name, entry.place), entry] as const);
   for (const [group, entry] of groups) {
+    cluster.warnOfNearMiss(draft, group.name, [...ROLES.keys()], group.place);
     for (const item of entry.get("hosts").items()) {
       // KubeKey always knows the machine that it runs on.
       const host =

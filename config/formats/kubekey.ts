@@ -4,7 +4,7 @@ import { type Budget, checkLimit } from "../limits";
 import type { Role } from "../schema";
 import { quote } from "../terminal";
 import { treeOf } from "../tree";
-import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNoRole } from "./cluster";
+import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "./cluster";
 import { Draft } from "./draft";
 import { Entry } from "./entry";
 import { carryClusterSettings, HARMLESS } from "./kubekey-settings";
@@ -82,6 +82,7 @@ export function warnOfSlips(draft: Draft, host: Entry): void {
 function assignRoles(draft: Draft, groups: Entry, hosts: ReadonlyMap<string, Listed>, budget: Budget): void {
   for (const [group, members] of groups.entries()) {
     const role = ROLES.get(group);
+    warnOfNearMiss(draft, group, [...ROLES.keys()], members.place);
     if (group === "registry" && members.items().length > 0) {
       draft.warn(members.place, "Muster installs no image registry. Keep the one that runs there.");
     }

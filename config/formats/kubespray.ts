@@ -5,7 +5,7 @@ import { quote } from "../terminal";
 import { type Path, treeOf, valueAt } from "../tree";
 import { jumpHostOf } from "./ansible/jump";
 import { Variables } from "./ansible/variables";
-import { carryLabels, checkEtcd, setInternalAddress, warnOfNoRole } from "./cluster";
+import { carryLabels, checkEtcd, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "./cluster";
 import type { Draft } from "./draft";
 import { Entry } from "./entry";
 import type { Group, Host, Inventory } from "./groups";
@@ -40,7 +40,10 @@ const SUDO_PASSWORD = ["ansible_sudo_pass", "ansible_become_pass", "ansible_beco
 
 export function fromKubespray(inventory: Inventory, format: string): Layer {
   const { draft } = inventory;
-  for (const group of inventory.groups.values()) inventory.depthOf(group);
+  for (const group of inventory.groups.values()) {
+    inventory.depthOf(group);
+    warnOfNearMiss(draft, group.name, [...ROLES.keys(), "kube-master", "kube-node"], group.place);
+  }
   const variables = new Variables(inventory);
   const members = new Map<Host, Role[]>();
   const bastions: Host[] = [];
@@ -50,6 +53,9 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
     const roles = [...groups.keys()].flatMap((name) => ROLES.get(name) ?? []);
     const isBastion = host.name === "bastion" || groups.has("bastion");
     if (isBastion) bastions.push(host);
+    const reflectors = groups.get("calico_rr") ?? groups.get("calico-rr");
+    if (reflectors)
+      draft.warn(reflectors.place, `${reflectors.name} is not honoured. Muster runs no route reflectors.`);
     if (roles.length > 0) members.set(host, roles);
     else if (!isBastion) warnOfNoRole(draft, host.name, host.place);
   }
@@ -62,11 +68,10 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
   else if (!draft.isBroken)
     draft.fail(draft.top, "has no host in kube_control_plane, kube_node or etcd. List the hosts there.");
   const nameless = hosts.find(({ name }) => valueAt(draft.settings, ["hosts", name, "ssh", "user"]) === undefined);
-  if (nameless)
-    draft.warn(
-      nameless.place,
-      `${quote(nameless.name)} has no ansible_user. Muster logs in as root unless the stack sets ssh.user.`,
-    );
+  if (nameless) {
+    const message = `${quote(nameless.name)} has no ansible_user. Muster logs in as root unless the stack sets ssh.user.`;
+    draft.assume(nameless.place, message, ["ssh", "user"]);
+  }
   checkEtcd(draft, inventory.groups.get("etcd")?.place ?? draft.top);
   warnOfUnused(draft, [...variables.unused(hosts)].map(byName), HARMLESS);
   return draft.finish({ format, defaultUser: null });

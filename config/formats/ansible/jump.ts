@@ -29,7 +29,12 @@ function fromProxyCommand(command: string): Tree | undefined {
   const flags = new Map(options);
   const bastion = operands[0] === "ssh" && flags.has("-W") && bastionAt(operands[1] ?? "");
   if (!bastion) return undefined;
-  return { ...bastion, port: flags.get("-p"), user: flags.get("-l") ?? bastion.user, keyPath: flags.get("-i") };
+  return {
+    ...bastion,
+    port: Number(flags.get("-p") ?? 22),
+    user: flags.get("-l") ?? bastion.user,
+    keyPath: flags.get("-i"),
+  };
 }
 
 /** The one jump host that ssh's arguments name, and whether they say anything else. */
