@@ -4,36 +4,18 @@ import { MusterError } from "../errors";
 import { type Budget, checkLimit, LIMITS } from "../limits";
 import type { Place } from "../place";
 import { quote } from "../terminal";
-import type { Tree } from "../tree";
 import { LIST_SCHEMA, syntaxFault } from "../yaml";
 import { Entry, LINES } from "./entry";
+import { Recorder, type Repeat } from "./recorder";
 
 /** How Ansible Vault starts a file or a value that it has encrypted. */
 export const VAULT = "$ANSIBLE_VAULT;";
 
 const SCHEMA = LIST_SCHEMA.extend(["!vault", "!unsafe"].map((tag) => new yaml.Type(tag, { kind: "scalar" })));
 
-/** A key that one map has twice. The later value is kept. */
-export interface Repeat {
-  readonly key: string;
-  readonly place: Place;
-  readonly firstLine: number;
-  /** The key names a host, and at least one of the two describes it. */
-  isHost?: boolean;
-}
-
 export interface Documents {
   readonly documents: readonly Entry[];
   readonly repeats: readonly Repeat[];
-}
-
-/** What the parser read between one "open" and its "close". */
-interface Node {
-  readonly line: number;
-  readonly start: number;
-  readonly parts: Node[];
-  end?: number;
-  value?: unknown;
 }
 
 export function readDocuments(file: string, text: string, budget: Budget): Documents {
@@ -61,102 +43,6 @@ function weigh(value: unknown, place: Place, depth: number, budget: Budget): voi
     budget.spend("characters", String(key).length, place);
     const line = Math.max(place.line ?? 1, LINES.get(value)?.get(key) ?? 1);
     weigh(inner, { file: place.file, line }, depth + 1, budget);
-  }
-}
-
-/** js-yaml keeps no positions, but it tells a listener when it starts and ends each node. */
-class Recorder {
-  readonly repeats: Repeat[] = [];
-  private readonly open: Node[] = [];
-  private readonly described = new WeakMap<object, Repeat[]>();
-  private readonly spellings = new WeakMap<object, Tree>();
-  private count = 0;
-
-  constructor(
-    private readonly file: string,
-    private readonly text: string,
-  ) {}
-
-  readonly listen = (event: yaml.EventType, { line, position, result, kind }: yaml.State): void => {
-    if (event === "open") {
-      this.open.push({ line: line + 1, start: position, parts: [], end: undefined, value: undefined });
-      return;
-    }
-    const node = this.open.pop() as Node;
-    node.end = position;
-    node.value = result;
-    this.open.at(-1)?.parts.push(node);
-    this.stopEarly(node);
-    if (typeof result !== "object" || result === null || LINES.has(result)) return;
-    if (kind === "mapping") this.recordMap(result as Tree, node.parts);
-    if (kind === "sequence") this.recordList(result as unknown[], node.parts);
-    node.parts.length = 0;
-  };
-
-  /** The limits are checked exactly later on. This saves parsing the rest of a file that is far past them. */
-  private stopEarly({ line, end = 0, parts }: Node): void {
-    if (parts.length === 0 && !this.isKeyOfPair(end) && ++this.count > LIMITS.values) {
-      checkLimit("values", this.count, { file: this.file, line });
-    }
-    // A host in a map is two nodes.
-    if (this.open.at(-1)?.parts.length !== 2 * LIMITS.hosts + 4) return;
-    const key = this.open.findLast((outer, depth) => depth < this.open.length - 1 && outer.parts.length > 0);
-    if (key?.parts.at(-1)?.value === "hosts") checkLimit("hosts", Infinity, { file: this.file, line });
-  }
-
-  private recordList(list: readonly unknown[], parts: readonly Node[]): void {
-    const lines = new Map<number, number>();
-    let next = 0;
-    // An empty item may have no node.
-    for (const [index, item] of list.entries()) {
-      const part = parts[next];
-      if (!part || (item === null && part.value !== null)) continue;
-      lines.set(index, part.line);
-      next++;
-    }
-    LINES.set(list, lines);
-  }
-
-  private recordMap(map: Tree, parts: readonly Node[]): void {
-    const lines = new Map<string, number>();
-    const filled = new Set<string>();
-    for (let index = 0; index < parts.length; index++) {
-      const { value: name, line, start, end = start } = parts[index] as Node;
-      const part = this.isKeyOfPair(end) ? parts[++index] : undefined;
-      if (typeof name === "object" || name === "<<") continue;
-      const key = String(name);
-      if (part?.value !== null && part?.value !== undefined) filled.add(key);
-      const firstLine = lines.get(key);
-      if (firstLine !== undefined) this.recordRepeat(map, { key, firstLine, place: { file: this.file, line } }, filled);
-      lines.set(key, line);
-      if (part) this.keepSpelling(map, key, part);
-      if (/^(muster:)?hosts$/.test(key))
-        this.described.get(map[key] as object)?.forEach((each) => (each.isHost = true));
-    }
-    LINES.set(map, lines);
-  }
-
-  private isKeyOfPair(end: number): boolean {
-    let next = end;
-    while (this.text[next] === " " || this.text[next] === "\t") next++;
-    return this.text[next] === ":";
-  }
-
-  private recordRepeat(map: Tree, repeat: Repeat, filled: ReadonlySet<string>): void {
-    this.repeats.push(repeat);
-    if (!filled.has(repeat.key)) return;
-    if (!this.described.has(map)) this.described.set(map, []);
-    this.described.get(map)?.push(repeat);
-  }
-
-  /** `True` is a switch in general, but as a password, a name or a label it is those four letters. */
-  private keepSpelling(map: Tree, key: string, { value, start, end }: Node): void {
-    if (/labels$/.test(key) && typeof value === "object" && value) Object.assign(value, this.spellings.get(value));
-    if (typeof value !== "boolean") return;
-    const spelling = /(true|false)$/i.exec(this.text.slice(start, end).trimEnd())?.[0];
-    if (spelling === undefined || spelling === String(value)) return;
-    if (/(pass|password|passphrase|user|username|^name)$/i.test(key)) map[key] = spelling;
-    else this.spellings.set(map, Object.assign(this.spellings.get(map) ?? {}, { [key]: spelling }));
   }
 }
 

@@ -30,7 +30,10 @@ function lookupIn(sources: readonly Entry[]): Lookup {
     const candidates = sources.map((source) => source.get(...path));
     const [winner = candidates[0] as Entry, ...losers] = candidates.filter((entry) => !entry.isBlank);
     for (const loser of losers) loser.take();
-    return winner;
+    // A template is left unused, and so is named in a warning.
+    return typeof winner.value === "string" && winner.value.includes("{{")
+      ? new Entry(undefined, winner.place)
+      : winner;
   };
 }
 
@@ -122,7 +125,15 @@ function carryClusterSettings(draft: Draft, find: Lookup): void {
   component.setArguments(draft, "scheduler", find("kubernetes", "scheduler", "extra_args"));
   component.setArguments(draft, "kubelet", find("kubernetes", "kubelet", "extra_args"));
   draft.copy([...component.KUBE_PROXY, "mode"], find("kubernetes", "kube_proxy", "mode"));
+  component.setConfiguration(draft, component.KUBE_PROXY, find("kubernetes", "kube_proxy", "config"));
+  component.setMaxPods(draft, find("kubernetes", "kubelet", "max_pod"));
   draft.copy(["images", "kubernetes"], find("kubernetes", "image_repository"));
   registry.addMirrors(draft, "docker.io", find("cri", "registry", "mirrors"));
   registry.addInsecureRegistries(draft, find("cri", "registry", "insecure_registries"));
+  for (const login of find("cri", "registry", "auths").items()) {
+    const name = login.get("registry").text();
+    if (name === undefined) continue;
+    registry.setRegistryLogin(draft, name, login);
+    registry.setSwitch(draft, name, "skipVerify", login.get("skip_tls_verify"));
+  }
 }

@@ -200,6 +200,14 @@ describe("a KubeKey v4 Inventory", () => {
     assertMessages(warnings, [/spec\.dns: is not honoured/]);
   });
 
+  it("has its registry logins honoured, and a template named in a warning", () => {
+    const cri = "    cri: {registry: {auths: [{registry: r.example.com, username: robot, password: 0x1F4}]}}\n";
+    const kubernetes = '    kubernetes: {kube_version: v1.33.1, image_repository: "{{ .registry }}/k8s"}\n';
+    const { registries, images, warnings } = specOf(write(inventory() + cri + kubernetes));
+    assert.deepEqual([registries["r.example.com"].password, images.kubernetes], ["0x1F4", undefined]);
+    assertMessages(warnings, [/:38: spec\.vars\.kubernetes\.image_repository: is not honoured/]);
+  });
+
   it("is broken by an unknown host or group, a loop, or a name used twice", () => {
     assertMessages(errorsOf(inventory(["- elm", "- ash"], ["- storage", "- store"])), [
       /^list:25: .*unknown group "store"/,
