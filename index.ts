@@ -2,4 +2,4 @@ import { Cluster, stackConfig } from "./components";
 
 const cluster = new Cluster("cluster", stackConfig());
 
-export const { kubeconfig, nodes } = cluster;
+export const { kubeconfig, nodes, swarmEndpoint, swarmCredentials } = cluster;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { MusterError } from "../config/errors";
+import { allProblems, MusterError } from "../config/errors";
 import { loadSpec } from "../config/load";
 import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
@@ -8,6 +8,7 @@ import { nodesOf } from "../config/spec";
 import type { Identity } from "../plan/types";
 import { run, type Runner } from "../ssh/run";
 import { planKubernetes } from "./kubernetes";
+import { planSwarm, type SwarmOutputs } from "./swarm";
 
 /** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
 export type ClusterArgs = Settings & {
@@ -27,37 +28,57 @@ export interface ClusterNode {
   readonly roles: readonly Role[];
 }
 
+type Outputs = Pick<Cluster, "kubeconfig" | "nodes" | "swarmEndpoint" | "swarmCredentials">;
+
 /** All that a host list asks for. It looks at the live hosts first, so its children are declared asynchronously. */
 export class Cluster extends pulumi.ComponentResource {
-  /** An administrator's kubeconfig. Secret. */
-  readonly kubeconfig: pulumi.Output<string>;
+  /** An administrator's kubeconfig. Secret. Undefined if the list has no Kubernetes node. */
+  readonly kubeconfig: pulumi.Output<string | undefined>;
   /** The Kubernetes nodes, sorted by name. */
   readonly nodes: pulumi.Output<ClusterNode[]>;
+  /** A Swarm manager's address, for DOCKER_HOST. Undefined if the list has no Swarm. */
+  readonly swarmEndpoint: pulumi.Output<string | undefined>;
+  /** The CA, certificate and key for a client of the Swarm. Secret. Undefined unless the Swarm has TLS. */
+  readonly swarmCredentials: SwarmOutputs["swarmCredentials"];
 
   constructor(name: string, args: ClusterArgs, opts: ClusterOptions = {}) {
     super("muster:index:Cluster", name, {}, opts);
     const built = this.build(name, args, opts.surveyWith ?? run).catch((error: unknown) => {
       throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
     });
-    this.kubeconfig = pulumi.secret(pulumi.output(built.then(({ kubeconfig }) => kubeconfig)));
-    this.nodes = pulumi.output(built.then(({ nodes }) => nodes));
-    this.registerOutputs({ kubeconfig: this.kubeconfig, nodes: this.nodes });
+    const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] =>
+      pulumi.output(built.then((outputs) => outputs[key])) as Outputs[Key];
+    this.kubeconfig = output("kubeconfig");
+    this.nodes = output("nodes");
+    this.swarmEndpoint = output("swarmEndpoint");
+    this.swarmCredentials = output("swarmCredentials");
+    this.registerOutputs();
   }
 
-  private async build(name: string, args: ClusterArgs, run: Runner): Promise<Pick<Cluster, "kubeconfig" | "nodes">> {
+  private async build(name: string, args: ClusterArgs, run: Runner): Promise<Partial<Outputs>> {
     const spec = loadSpec({ source: "stack config", settings: args });
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
     const identity = await this.identify(name);
-    const declare = await planKubernetes({ name, wanted: { spec, manifests, identity }, parent: this, run });
-    const { kubeconfig, done } = declare();
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,
       address,
       internalAddress,
       roles,
     }));
-    return { kubeconfig, nodes: done.apply(() => nodes) };
+    const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
+
+    // Both halves refuse before either declares a command.
+    const [declareKubernetes, declareSwarm] = await allProblems([
+      nodes.length > 0 ? planKubernetes({ name, wanted: { spec, manifests, identity }, parent: this, run }) : undefined,
+      hasSwarm ? planSwarm({ name, spec, identity, parent: this, run }) : undefined,
+    ]);
+    const kubernetes = declareKubernetes?.();
+    return {
+      kubeconfig: kubernetes?.kubeconfig,
+      nodes: pulumi.output(kubernetes?.done).apply(() => nodes),
+      ...declareSwarm?.(),
+    };
   }
 
   /** A Stash keeps its first value, even through a failed run, which an output would not. */

@@ -2,3 +2,4 @@ export { Cluster, type ClusterArgs, type ClusterNode, type ClusterOptions } from
 export { Host, type HostArgs } from "./host";
 export { ControlPlane, type NodeArgs, Worker } from "./node";
 export { stackConfig } from "./stack-config";
+export { EtcdMember, SwarmJoin, SwarmManager } from "./swarm";

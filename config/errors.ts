@@ -14,3 +14,14 @@ export class MusterError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Like Promise.all, but it waits for all, and throws the problems of every one that has some. */
+export async function allProblems<const Work extends readonly unknown[]>(
+  work: Work,
+): Promise<{ -readonly [K in keyof Work]: Awaited<Work[K]> }> {
+  const errors = (await Promise.allSettled(work)).flatMap((each): unknown[] => ("reason" in each ? [each.reason] : []));
+  if (errors.length > 0 && errors.every((error) => error instanceof MusterError)) {
+    throw new MusterError([...new Set(errors.flatMap(({ problems }) => problems))]);
+  }
+  return Promise.all(work);
+}
