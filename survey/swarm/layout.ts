@@ -69,7 +69,12 @@ export class Layout {
     const all = (hosts: readonly HostSpec[], port: number): Link[] => hosts.map((to) => ({ to, port }));
     return [
       ...all(this.etcd, etcd.clientPort),
-      ...(this.etcd.includes(host) ? all(this.etcd, etcd.peerPort) : []),
+      ...(this.etcd.includes(host)
+        ? all(
+            this.etcd.filter((member) => member !== host),
+            etcd.peerPort,
+          )
+        : []),
       ...(this.managers.includes(host) ? [...all(this.nodes, enginePort), ...all(this.managers, managerPort)] : []),
     ];
   }

@@ -72,11 +72,16 @@ const lines = (text = ""): string[] => text.split("\n").filter(Boolean);
 export function parseLook(host: HostSpec, facts: Facts): Look {
   const named = (prefix: string): string[] =>
     Object.keys(facts).flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
+  const containers = lines(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
+  // Docker holds a published port even if nothing listens inside the container.
+  const isHollow = (port: number): boolean =>
+    facts[`link:${host.internalAddress}:${port}`] === "refused" &&
+    containers.some(({ status, publishedPorts }) => status === "running" && publishedPorts.includes(port));
   return {
     mark: facts.mark === undefined ? undefined : parseMark(facts.mark),
     has: { curl: !!facts.curl, apt: !!facts.apt, systemd: !!facts.systemd, etcdData: !!facts.etcdData },
     addresses: lines(facts.addresses),
-    listening: portsAt(host.internalAddress, lines(facts.listening)),
+    listening: portsAt(host.internalAddress, lines(facts.listening)).filter((port) => !isHollow(port)),
     docker: (facts.docker ?? "absent") as Look["docker"],
     engineId: facts.engineId,
     minApi: facts.minApi,
@@ -84,7 +89,7 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     ownerListeners: lines(facts.ownerListeners),
     ownerTls: !!facts.ownerTls,
     running: lines(facts.running),
-    containers: lines(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts)),
+    containers,
     links: Object.fromEntries(named("link:").map((address) => [address, facts[`link:${address}`]])),
     etcd: named("members:").map((address) =>
       parseEtcd(address, {

@@ -95,6 +95,14 @@ const CASES = {
       Object.assign(facts.b, { info: "\n000", listening: sockets(2375), "link:198.51.100.101:2376": "refused" }),
     /^b .*no Swarm manager listens/,
   ],
+  "a published port with no manager behind it": [
+    (facts) => {
+      Object.assign(facts.b, { info: "\n000", "link:198.51.100.101:2376": "refused" });
+      const ports = { "2376/tcp": [{ HostPort: "2376" }] };
+      facts.b.containers = container("m", "swarm", ["manage"], { network: "bridge", ports });
+    },
+    /^b .*no Swarm manager listens/,
+  ],
   "a host that is off": [(facts) => (facts.c = null), /^c .*unreachable/],
   "a Pending node with no known cause": [(facts) => listC(facts, ["Pending", "odd"]), /^c .*Pending \(odd\)/],
   "a missing node whose address is the start of another's": [
