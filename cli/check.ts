@@ -3,7 +3,7 @@ import { MusterError } from "../config/errors";
 import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
-import { unsupported } from "../plan/settings";
+import { unsupported } from "../plan/unsupported";
 
 export function checkCommand(): Command {
   return new Command("check")

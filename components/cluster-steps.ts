@@ -1,7 +1,6 @@
 /** The steps that concern the whole cluster. Each runs on the plan's lead control plane. */
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { flannelManifestUrl } from "../config/downloads";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { hasWork, isDaemonSet } from "../plan";
@@ -10,6 +9,7 @@ import { fixedSettings } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Values } from "../ssh/script";
 import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
+import { networkDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
 import type { StepArgs } from "./step";
 import { markValues, rosterField } from "./values";
@@ -45,7 +45,7 @@ export function init(wanted: Wanted, plan: Plan): StepArgs {
 }
 
 export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Invitation): StepArgs {
-  const { spec, manifests } = wanted;
+  const { spec } = wanted;
   const joiners = plan.nodes.filter(({ action }) => action === "join");
   const newControlPlane = joiners.some(({ host }) => isControlPlane(host));
   // A dead etcd member would block a new one.
@@ -66,11 +66,7 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
         ]),
       TOKEN: joiners.length > 0 && token,
       CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, certificateKey),
-      NETWORK_RECORD: plan.network && rosterField("network", plan.network),
-      NETWORK_MANIFEST: plan.network && manifests.network.map((object) => JSON.stringify(object)).join("\n"),
-      FLANNEL_URL: flannelManifestUrl(releaseFor(spec.kubernetes.version), spec.downloads.mirror),
-      PODS_CIDR: spec.kubernetes.podsCidr,
-      REGISTRY: spec.images.registry,
+      ...networkValues(wanted, plan),
     });
   return { host: plan.lead, title: ["admit"], needed: plan.needsAdmit, script };
 }
@@ -108,13 +104,12 @@ export function checkPods(wanted: Wanted, plan: Plan): StepArgs {
   const { manifests, spec } = wanted;
   const { network, timeouts } = spec.kubernetes;
   const nodes = plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined);
-  const listed = [...manifests.objects, ...manifests.network].filter(isDaemonSet);
+  const listed = manifests.objects.filter(isDaemonSet);
   const script = (): Script =>
     onLead(wanted, plan, "check-pods.sh", 900 + timeouts.ready * (nodes.length + 1), {
       NODES: names(nodes),
       DAEMONSETS: [
-        "kube-system/kube-proxy",
-        ...(network === "flannel" ? ["kube-flannel/kube-flannel-ds"] : []),
+        ...networkDaemonSets(wanted),
         ...listed.map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`),
       ],
       FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),

@@ -38,6 +38,7 @@ const host = section({
   labels: z.record(z.string(), checked(labelValueFault)).default({}),
   taints: z.array(checked(taintFault)).default([]),
   ssh: ssh.optional(),
+  retain: z.boolean().optional(),
 });
 
 const version = checked((value) => {
@@ -75,6 +76,7 @@ const kubernetes = section({
     kubeProxy: field.tree.default({}),
     ignorePreflightErrors: z.array(text).default([]),
   }).prefault({}),
+  maxUnavailable: field.wholeNumber(1, 10000).default(1),
   timeouts: section({ ready: seconds.default(300), drain: seconds.default(300) }).prefault({}),
 });
 
@@ -98,6 +100,9 @@ export const schema = section({
   kubernetes: kubernetes.prefault({}),
   swarm: swarm.prefault({}),
   adopt: z.boolean().default(false),
+  protect: z.boolean().optional(),
+  retain: z.boolean().default(false),
+  allowMassRemoval: z.boolean().default(false),
   downloads: section({ mirror: field.url.optional() }).prefault({}),
   images: section({ registry: repository.optional(), kubernetes: repository.optional() }).prefault({}),
   registries: z.record(field.addressAndPort, registry).default({}),

@@ -22,6 +22,8 @@ export interface HostSpec {
   /** As kubectl spells them. */
   readonly taints: readonly string[];
   readonly ssh: Ssh;
+  /** Whether deleting its line, or the stack, leaves the node running. Unset, the list's own `retain` holds. */
+  readonly retain?: boolean;
 }
 
 /** All layers merged and validated, with defaults filled in. */

@@ -10,8 +10,9 @@ import { roleOf, standingOf } from "./membership";
 import { preflight } from "./preflight";
 import { quorumRefusals } from "./quorum";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
-import { changeRefusals, networkRecord, settingWarnings, setupDigest, unsupported } from "./settings";
+import { changeRefusals, networkRecord, settingWarnings, setupDigest } from "./settings";
 import type { Action, Leaver, NodePlan, Plan, Wanted } from "./types";
+import { unsupported } from "./unsupported";
 
 /** Whether the host itself is logged in to and changed. */
 export function hasWork({ action }: NodePlan): boolean {

@@ -1,7 +1,7 @@
 /** Which settings a live cluster can take, and which it must refuse. */
 import { readText } from "../config/files";
 import type { Manifests } from "../config/manifests";
-import { describeHost, isControlPlane, type Spec } from "../config/spec";
+import { type Spec } from "../config/spec";
 import { minorOf, NEWEST_MINOR } from "../config/versions";
 import type { Roster } from "../survey/roster";
 import { digest } from "./digest";
@@ -60,17 +60,6 @@ export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster
   const [applied, wanted] = [roster.network, networkRecord(spec, manifests)].map((record) => record?.split(":")[0]);
   if (applied && applied !== wanted) {
     yield `kubernetes.network: the cluster runs ${applied === "manifest" ? "your own manifest" : applied}, and a pod network cannot be swapped under running pods. Set it back, or destroy the cluster and build it anew.`;
-  }
-}
-
-/** What a list may say but Muster cannot build. */
-export function* unsupported(spec: Spec): Generator<string> {
-  if (spec.kubernetes.network === "calico") {
-    yield "kubernetes.network: Muster does not install calico. Use flannel, or give calico's manifest as {manifest: FILE}.";
-  }
-  for (const host of spec.hosts) {
-    if (!host.roles.includes("etcd") || isControlPlane(host)) continue;
-    yield `${describeHost(host)}: has the role etcd but is no control plane, and Muster runs etcd on control planes only. Drop that role, or add control-plane.`;
   }
 }
 

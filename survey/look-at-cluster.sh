@@ -1,0 +1,37 @@
+#!/bin/bash
+# The facts of a cluster, from one of its control planes.
+source ./node.sh
+: "${API_SECONDS:?}" "${OBJECTS?}"
+
+look_at_cluster() {
+  if ! retry "$API_SECONDS" api_answers; then
+    said 2 | fact api-fault
+    return
+  fi
+  ask nodes get nodes -o json
+  ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
+  local addresses
+  read -ra addresses <<<"$(kube get nodes -o 'jsonpath={.items[*].status.addresses[?(@.type=="InternalIP")].address}')"
+  silent_kubelets "${addresses[@]}" | fact silent
+  [[ -z $OBJECTS ]] || look_at_objects
+  fact admin-conf </etc/kubernetes/admin.conf
+}
+
+# ask FACT ARGUMENT...
+ask() {
+  kube "${@:2}" >"$WORK/answer" 2>"$WORK/said" || fail "cannot read the cluster's $1: $(said 2). Rerun when its API is well."
+  fact "$1" <"$WORK/answer"
+}
+
+# An object that is not reported is created again, so any doubt is a failure. An unknown kind is no doubt: its
+# definition is missing too.
+look_at_objects() {
+  local template='{{define "one"}}{{printf "[%q,%q,%q,%q," .apiVersion .kind (or .metadata.namespace "") .metadata.name}}'
+  template+='{{with .metadata.annotations}}{{printf "%q" (or (index . "muster/declared") "")}}{{else}}""{{end}}]{{"\n"}}{{end}}'
+  template+='{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
+  if ! kube get -f - --ignore-not-found -o "go-template=$template" <<<"$OBJECTS" >"$WORK/answer" 2>"$WORK/said" &&
+    grep -qvE 'no matches for kind|ensure CRDs are installed|^([EW][0-9]{4} |Warning: |$)' "$WORK/said"; then
+    fail "cannot look up the objects of kubernetes.manifests: $(said 3). Rerun when the cluster's API is well."
+  fi
+  fact objects <"$WORK/answer"
+}
