@@ -13,7 +13,7 @@ class Lab {
     this.name = name;
   }
 
-  /** Starts `muster ARGS`. The promise gives {code, stdout, output}, and has the process as `child`. */
+  /** Runs `muster ARGS`. It gives {code, stdout, output}. `onOutput` sees the output so far. */
   muster(args, { cwd, input, env, onOutput } = {}) {
     const child = spawn(process.execPath, [path.join(CHECKOUT, "cli/muster.js"), ...args], {
       cwd,
@@ -29,7 +29,7 @@ class Lab {
     }
     child.stdin.on("error", () => {}).end(input);
     const done = new Promise((resolve) => child.on("close", (code) => resolve({ ...result, code })));
-    return Object.assign(done, { child });
+    return done;
   }
 
   /** Runs `muster lab ARGS`, which must succeed, and gives its stdout. */

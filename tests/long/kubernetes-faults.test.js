@@ -1,0 +1,163 @@
+// What goes wrong around a small cluster. Each test goes on from where the one before it ended.
+const assert = require("node:assert/strict");
+const { LiveCluster } = require("../support/cluster");
+const { eventually, MINUTE, useLab } = require("../support/lab");
+const { daemonSet, IMAGE, manifest, workload } = require("../support/objects");
+const { Project } = require("../support/project");
+const { controlPlane, worker } = require("../support/world");
+
+const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12, { labels: { broken: "yes" } }) };
+
+/** A pod network of the operator's own: a bridge on each node, enough to make it Ready. */
+function ownNetwork() {
+  const ipam = { type: "host-local", subnet: "10.244.200.0/24" };
+  const conf = JSON.stringify({
+    cniVersion: "0.3.1",
+    name: "own",
+    type: "bridge",
+    bridge: "cni0",
+    isGateway: true,
+    ipam,
+  });
+  const command = ["sh", "-c", `echo '${conf}' >/net.d/10-own.conf && exec /web-server`];
+  return daemonSet("own-network", {
+    hostNetwork: true,
+    tolerations: [{ operator: "Exists" }],
+    containers: [{ name: "conf", image: IMAGE, command, volumeMounts: [{ name: "conf", mountPath: "/net.d" }] }],
+    volumes: [{ name: "conf", hostPath: { path: "/etc/cni/net.d" } }],
+  });
+}
+
+describe("a Kubernetes cluster in trouble", function () {
+  this.timeout(10 * MINUTE);
+  this.bail(true);
+  const lab = useLab("test-faults");
+  const project = new Project(lab);
+  const cluster = new LiveCluster(project);
+  const kubernetes = { network: "none", manifests: ["objects.yaml"], timeouts: { ready: 120, drain: 10 } };
+
+  function list(names, more) {
+    project.write("hosts.yaml", {
+      hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])),
+      kubernetes,
+      ...more,
+    });
+  }
+  const objects = (...all) => project.write("objects.yaml", manifest(...all));
+  const uidOf = (...what) => cluster.kubectl("get", ...what, "-o", "jsonpath={.metadata.uid}");
+
+  before(async function () {
+    this.timeout(50 * MINUTE);
+    await project.boot({ hosts: HOSTS });
+    objects();
+    await project.init();
+  });
+  after(() => project.remove());
+
+  it("finishes a first run that was killed during kubeadm init, under the same CA", async () => {
+    list(["m1", "n1"]);
+    const run = project.exec("sh", "-c", "echo $$ >pid; exec pulumi up --yes --skip-preview --non-interactive");
+    const ca = await eventually(() => lab.on("m1", "cat /etc/kubernetes/pki/ca.crt"));
+    await project.exec("sh", "-c", 'kill -KILL "$(cat pid)"');
+    await assert.rejects(run);
+    await project.pulumi("cancel", "--yes");
+    const { output } = await project.succeed("up");
+    assert.match(output, /network is none/);
+    await cluster.connect();
+    assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
+    assert.equal(await lab.on("n1", "cat /etc/kubernetes/pki/ca.crt"), ca);
+    assert.deepEqual(await cluster.readyNodes(), {});
+    assert.deepEqual((await project.succeed("preview")).changes, []);
+  });
+
+  it("applies a pod network of the operator's own", async () => {
+    project.write("network.yaml", manifest(ownNetwork()));
+    kubernetes.network = { manifest: "network.yaml" };
+    list(["m1", "n1"]);
+    await project.succeed("up");
+    assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
+  });
+
+  const picky = (image) =>
+    daemonSet("picky", { nodeSelector: { broken: "yes" }, containers: [{ name: "web", image }] });
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const others = (greeting) => [
+    { apiVersion: "example.test/v1", kind: "Tune", metadata: { name: "tune", namespace: "team" }, spec: { key: "c" } },
+    { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "words", namespace: "team" }, data: { greeting } },
+    { apiVersion: "v1", kind: "Secret", metadata: { name: "login" }, stringData: { password: "hunter2" } },
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "team" } },
+    {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "tunes.example.test" },
+      spec: {
+        group: "example.test",
+        scope: "Namespaced",
+        names: { kind: "Tune", plural: "tunes" },
+        versions: [{ name: "v1", served: true, storage: true, schema }],
+      },
+    },
+  ];
+
+  it("applies objects of any kind in any order, and brings back only what was deleted", async () => {
+    objects(picky("registry.lab/k8s/absent:v1"), ...others("hello"));
+    await project.succeed("up", "--diff");
+    const words = await uidOf("-n", "team", "configmap", "words");
+    await cluster.kubectl("delete", "crd", "tunes.example.test");
+    objects(picky("registry.lab/k8s/absent:v1"), ...others("bonjour"));
+    await project.succeed("up", "--diff");
+    assert.equal(await cluster.kubectl("get", "-n", "team", "tune", "tune", "-o", "jsonpath={.spec.key}"), "c");
+    assert.equal(
+      await cluster.kubectl("get", "-n", "team", "configmap", "words", "-o", "jsonpath={.data.greeting}"),
+      "bonjour",
+    );
+    assert.equal(await uidOf("-n", "team", "configmap", "words"), words);
+    assert.doesNotMatch(project.transcript + (await project.pulumi("stack", "export")), /hunter2|aHVudGVyMg/);
+  });
+
+  it("fails, and fails again, while a new node's DaemonSet pod is not Ready, and takes the repair", async () => {
+    const complaint = /n2: pod default\/picky-\w+ is not Ready: (ErrImagePull|ImagePullBackOff).*absent:v1/;
+    for (const ready of [40, 3]) {
+      list(["m1", "n1", "n2"], { kubernetes: { ...kubernetes, timeouts: { ready } } });
+      assert.match((await project.fail("up")).output, complaint);
+    }
+    objects(picky(IMAGE), ...others("bonjour"));
+    list(["m1", "n1", "n2"]);
+    await project.succeed("up");
+    assert.deepEqual(await cluster.nodesRunning("app=picky"), ["n2"]);
+  });
+
+  it("replaces no object when the kubeconfig gets a new server address", async () => {
+    await lab.on("n1", "systemd-run --quiet socat TCP-LISTEN:7443,fork,reuseaddr TCP:198.51.100.10:6443");
+    await project.pulumi("config", "set", "--path", "muster:kubernetes.apiAddress", "198.51.100.11:7443");
+    assert.deepEqual((await project.succeed("up")).changes, ["update cluster-kubernetes"]);
+  });
+
+  it("stops a removal at a disruption budget of zero, and finishes on a rerun", async () => {
+    const guarded = workload("Deployment", "guarded", { nodeSelector: { broken: "yes" } });
+    const spec = { maxUnavailable: 0, selector: guarded.spec.selector };
+    project.write(
+      "guarded.yaml",
+      manifest(guarded, { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "none" }, spec }),
+    );
+    await cluster.kubectl("apply", "-f", "guarded.yaml");
+    await cluster.kubectl("rollout", "status", "deployment/guarded");
+    list(["m1", "n1"]);
+    assert.match((await project.fail("up")).output, /n2 was not drained in 10 s[^]*guarded-[^]*default\/none/);
+    assert.equal(await cluster.kubectl("get", "node", "n2", "-o", "jsonpath={.spec.unschedulable}"), "");
+    assert.deepEqual(await cluster.nodesRunning("app=guarded"), ["n2"]);
+    await cluster.kubectl("delete", "pdb", "none");
+    await project.succeed("up");
+    assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
+    assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "");
+  });
+
+  it("is destroyed although its control plane is dead", async () => {
+    await lab.run(["off", "m1"]);
+    assert.match(
+      (await project.succeed("destroy")).output,
+      /m1 \(198\.51\.100\.10\): is unreachable, so it was not wiped/,
+    );
+    assert.equal(await lab.on("n1", "ls -A /etc/kubernetes"), "");
+  });
+});
