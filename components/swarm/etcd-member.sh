@@ -14,7 +14,7 @@ start_member() {
 
 await_quorum() {
   await_container 60 serves && return 0
-  fail "its etcd member has found no quorum in 60 s. Check that the members reach each other on TCP port ${PEER_URL##*:}, then rerun pulumi up."
+  fail "its etcd member has found no quorum in 60 s. Check that the members are up and reach each other on TCP port ${PEER_URL##*:}, then rerun pulumi up."
 }
 
 serves() {

@@ -59,7 +59,7 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutput
     { parent },
   );
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
-  const swarmCredentials = pulumi.secret(authorities?.client) as SwarmOutputs["swarmCredentials"];
+  const swarmCredentials = authorities?.client ?? pulumi.output(undefined);
   if (Object.keys(containers).length > 0) {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with containers pays for the SDK
     const { Containers } = require("./containers") as typeof import("./containers");

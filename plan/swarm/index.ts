@@ -162,6 +162,9 @@ function* warnings(survey: Survey, leavers: readonly string[]): Generator<string
   for (const [name, { address }] of [...roster].filter(([name]) => leavers.includes(name))) {
     yield `${describeHost({ name, address })}: it leaves the Swarm. Docker will be restarted if Muster changed its settings, which interrupts its running containers.`;
   }
+  if (leavers.length > 0 && Object.keys(layout.settings.containers).length > 0) {
+    yield `Any of swarm.containers on a host that leaves goes with it. Run "pulumi up --refresh" afterwards to start it elsewhere.`;
+  }
   const known = [
     ...layout.nodes.map((host) => host.internalAddress),
     ...[...roster.values()].map(({ address }) => address),

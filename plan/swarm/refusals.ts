@@ -28,6 +28,7 @@ export function* refusals(survey: Survey, identity: Identity): Generator<string>
     yield* problems.map((problem) => `${describeHost(host)}: ${problem}`);
   }
   yield* absences(survey, identity);
+  yield* lostQuorum(survey);
   yield* firewalls(survey);
 }
 
@@ -44,6 +45,24 @@ function* absences(survey: Survey, { id }: Identity): Generator<string> {
     else if (noManager && layout.managers.includes(host)) yield `${cause} The Swarm has no other manager that answers.`;
     else if (known?.cluster !== id || swarmRoles(host).some((role) => !known.roles.includes(role))) yield cause;
   }
+}
+
+/** Members that are only stopped come back with this run. Those that were wiped, or are off and unlisted, do not. */
+function* lostQuorum(survey: Survey): Generator<string> {
+  const { layout, etcd } = survey;
+  if (etcd?.state !== "no-quorum") return;
+  const answering = survey.etcdViews.filter(({ state }) => state === "no-quorum").map(({ address }) => address);
+  const gone = etcd.members.filter(({ name, peerUrl }) => {
+    const listed = layout.etcd.find((host) => layout.peerUrl(host) === peerUrl);
+    if (!listed) return !answering.some((address) => peerUrl.includes(`//${address.split(":")[0]}:`));
+    return name !== "" && survey.looks.get(listed.name)?.has.etcdData === false;
+  });
+  if (gone.length * 2 < etcd.members.length || !survey.seen().some(({ look }) => look.has.etcdData)) return;
+  const names = gone.map(({ peerUrl }) => peerUrl).join(" and ");
+  yield (
+    `The Swarm's etcd has no quorum without its members at ${names}. Bring them back. If they are gone for good, run ` +
+    `"docker rm -f muster-swarm-etcd; rm -r /var/lib/muster/swarm/etcd" on the others, and Muster starts an empty etcd.`
+  );
 }
 
 function* markProblems(layout: Layout, host: HostSpec, mark: Mark | undefined, identity: Identity): Generator<string> {

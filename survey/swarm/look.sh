@@ -41,6 +41,30 @@ look_at_containers() {
   done || true
 }
 
+# borrow PEER PID CA_FLAG CERT_FLAG KEY_FLAG links to the files that a container's process names in those flags.
+borrow() {
+  local folder=$CERTS/$1 pid=$2 words name
+  words=$(tr '\0' ' ' <"/proc/$pid/cmdline") || return 0
+  shift 2
+  for name in ca cert key; do
+    [[ $words =~ $1[=\ ]([^ ]+) ]] || return 0
+    mkdir -p "$folder"
+    ln -sf "/proc/$pid/root/${BASH_REMATCH[1]}" "$folder/$name.pem"
+    shift
+  done
+}
+
+# A Swarm that was built by hand with TLS answers only to its own certificates. They never leave the host.
+borrow_certificates() {
+  local pid
+  [[ ! -d $CERTS && -f $WORK/containers ]] || return 0
+  CERTS=$WORK/certs
+  sed -nE '/"args":\[[^]]*"(manage|join)"/ s/.*"pid":([1-9][0-9]*)\}$/\1/p' "$WORK/containers" | while read -r pid; do
+    borrow manager "$pid" --tlscacert --tlscert --tlskey
+    borrow etcd "$pid" kv.cacertfile kv.certfile kv.keyfile
+  done
+}
+
 # answer NAME PEER ADDRESS/PATH: the body, then the HTTP status on a line of its own.
 answer() {
   { ask "$2" "$3" --write-out '\n%{http_code}' 2>&1 || true; } | fact "$1"
@@ -71,4 +95,5 @@ look_outward() {
 
 look_at_host
 look_at_docker
+borrow_certificates
 look_outward

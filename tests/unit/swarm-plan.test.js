@@ -27,6 +27,15 @@ describe("the plan for a Swarm", () => {
     assert.equal((await planOf({ hosts: HA }, facts)).etcd.founder, undefined);
   });
 
+  it("refuses to drop two etcd members that are down, which would leave no quorum", async () => {
+    const facts = built(HA);
+    for (const key of Object.keys(facts.a).filter((name) => /^(members|roster|registered):/.test(name))) {
+      if (key !== "members:198.51.100.100:2379") facts.a[key] = "\n000";
+    }
+    const hosts = { a: host(100, "etcd", "manager", "node") };
+    await assert.rejects(planOf({ hosts }, facts), /no quorum without its members at .*101:2380 and .*10:2380/);
+  });
+
   it("has nothing to do for a Swarm that matches its list", async () => {
     const planned = await planOf({}, built());
     assert.deepEqual([worked(planned), planned.needsRollCall, planned.warnings], [[], false, []]);
