@@ -1,10 +1,12 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
+import { backupCommand, restoreCommand } from "./backup";
 import { checkCommand } from "./check";
 import { doctorCommand } from "./doctor";
 import { importCommand } from "./import";
 import { labCommand } from "./lab";
 import { planCommand } from "./plan";
+import { statusCommand } from "./status";
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")
@@ -12,6 +14,9 @@ const program = new Command("muster")
   .addCommand(checkCommand())
   .addCommand(importCommand())
   .addCommand(planCommand())
+  .addCommand(statusCommand())
+  .addCommand(backupCommand())
+  .addCommand(restoreCommand())
   .addCommand(doctorCommand())
   .addCommand(labCommand());
 

@@ -27,6 +27,7 @@ lock
     "Put a control plane that has it back on the list; if all are lost, run pulumi destroy and build anew."
 step "admitting the new nodes"
 create_roster "$ROSTER"
+[[ -z $CERTIFICATES_CONFIG ]] || keep_snapshot
 # STALE and JOINING are arrays from the plan.
 for node in "${STALE[@]}"; do
   read -r name address role <<<"$node"

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
-import { hasWork, isDaemonSet } from "../plan";
-import { initConfig, type Invitation } from "../plan/kubeadm";
-import { fixedSettings } from "../plan/settings";
+import { isDaemonSet } from "../plan";
+import { initConfig, type Invitation, kubeletFlags } from "../plan/kubeadm";
+import { fixedSettings, networkRecord } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Values } from "../ssh/script";
 import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
@@ -14,16 +14,18 @@ import type { Node } from "./node";
 import type { StepArgs } from "./step";
 import { markValues, rosterField } from "./values";
 
-function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
+export function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
   return { file: join(__dirname, file), deadline, values: { ...markValues(identity, lead), ...values } };
 }
 
-function emptyRoster({ spec, identity }: Wanted): string {
+/** That of a cluster that is being adopted gets its ID from the roll call. */
+function emptyRoster({ spec, manifests, identity }: Wanted, { adopting }: Plan): string {
+  const origin = adopting ? { network: networkRecord(spec, manifests) } : { cluster: identity.id };
   return JSON.stringify({
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: { name: "muster-roster", namespace: "kube-system" },
-    data: { format: ROSTER_FORMAT, cluster: identity.id, settings: JSON.stringify(fixedSettings(spec)) },
+    data: { format: ROSTER_FORMAT, ...origin, settings: JSON.stringify(fixedSettings(spec)) },
   });
 }
 
@@ -38,8 +40,9 @@ export function init(wanted: Wanted, plan: Plan): StepArgs {
     once: true,
     script: () =>
       onLead(wanted, plan, "init.sh", 1800, {
+        KUBELET_FLAGS: kubeletFlags(wanted.spec),
         KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead),
-        ROSTER: emptyRoster(wanted),
+        ROSTER: emptyRoster(wanted, plan),
       }),
   };
 }
@@ -56,7 +59,7 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
   ];
   const script = (): Script =>
     onLead(wanted, plan, "admit.sh", 900, {
-      ROSTER: emptyRoster(wanted),
+      ROSTER: emptyRoster(wanted, plan),
       STALE: stale.map(({ name, address, role }) => `${name} ${address} ${role}`),
       JOINING: plan.nodes
         .filter(({ action }) => action === "join" || action === "init")
@@ -80,12 +83,16 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
       WANTED: plan.nodes
         .filter(({ action }) => action !== "hold")
         .map(({ host }) => `${host.name} ${host.internalAddress}`),
-      AWAITED: names(plan.nodes.filter(hasWork)),
+      AWAITED: names(plan.nodes.filter(({ awaited }) => awaited)),
       FAILED: nodes.flatMap(({ hostName }, index) => (failures[index] ? [`${hostName} ${failures[index]}`] : [])),
       LABELS: edits("labelEdits"),
       TAINTS: edits("taintEdits"),
       ENTRIES: plan.nodes.map(({ host, entry }) => `${host.name} ${rosterField(hostKey(host.name), entry)}`),
       LEAVING: plan.leavers.map(({ name, address, role }) => `${name} ${address} ${role}`),
+      CLOSING: [
+        ...plan.released.flatMap((name) => [hostKey(name), podsKey(name)].map((key) => rosterField(key, null))),
+        ...(plan.adopting ? [rosterField("cluster", wanted.identity.id), rosterField("adopted", "true")] : []),
+      ],
       READY_SECONDS: timeouts.ready,
       DRAIN_SECONDS: timeouts.drain,
       DRAIN_FLAG: releaseFor(version).drainFlag,

@@ -15,6 +15,7 @@ import * as steps from "./cluster-steps";
 import { Host } from "./host";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
+import { Rollout } from "./rollout";
 import { Step } from "./step";
 
 export interface KubernetesContext {
@@ -36,7 +37,7 @@ export async function planKubernetes(context: KubernetesContext): Promise<() => 
   const survey = await takeSurvey({
     nodes: nodesOf(wanted.spec),
     objects: wanted.manifests.objects,
-    needsVisit: (host, cluster) => needsVisit(wanted.spec, host, cluster),
+    needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
     run,
   });
   const plan = makePlan(wanted, survey);
@@ -53,7 +54,7 @@ function newInvitation(): Invitation {
   return { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
 }
 
-/** One run, in order: hosts, init, admit, control planes in turn, workers, roll call, manifests, pod check. */
+/** One run, in order: hosts, init, rollout, admit, control planes in turn, workers, roll call, manifests, pod check. */
 function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): KubernetesOutputs {
   const { name, wanted, parent } = context;
   const { spec, manifests, identity } = wanted;
@@ -62,9 +63,17 @@ function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): Ku
 
   const hosts = plan.nodes.map((node) => new Host(`${name}-${node.host.name}`, { wanted, node }, { parent }));
   const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
-  const init = new Step(`${name}-init`, steps.init(wanted, plan), after(...lead));
-  const adminConf = live ? pulumi.secret(live.adminConf) : init.facts.apply((facts) => facts["admin-conf"] ?? "");
-  const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, ...lead));
+  const init = new Step(`${name}-init`, steps.init(wanted, plan), {
+    ...after(...lead),
+    // The engine refuses a destroy whole if one resource is protected, and no edit of the list deletes this one.
+    protect: plan.protect,
+  });
+  const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
+  const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared));
+  const adminConf = live
+    ? rollout.adminConfAfter(live.adminConf)
+    : init.facts.apply((facts) => facts["admin-conf"] ?? "");
+  const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, rollout, ...lead));
 
   const nodes: Node[] = [];
   let turn: pulumi.Resource = admit;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../plan/endpoint";
-import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig } from "../plan/kubeadm";
+import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig, kubeletFlags } from "../plan/kubeadm";
 import type { Wanted } from "../plan/types";
 import type { Script } from "../ssh/script";
 import type { Host } from "./host";
@@ -78,6 +78,7 @@ function joinScript({ wanted: { spec, identity }, host: { node }, invitation }: 
       API_SERVERS: servers.join(" or ") || clusterEndpoint(spec),
       DISCOVERY: discoveryFile(spec, adminConf),
       DISCOVERY_PATH,
+      KUBELET_FLAGS: kubeletFlags(spec),
       KUBEADM_CONFIG: joinConfig(spec, host, invitation),
     },
   };

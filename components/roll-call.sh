@@ -7,9 +7,10 @@
 #   LABELS, TAINTS  NAME ARGUMENT...
 #   ENTRIES  NAME FIELD, to record for a node that passes
 #   LEAVING  NAME ADDRESS ROLE
-source ./shell/roster.sh
+# CLOSING holds the fields to record once every node has passed.
+source ./shell/drain.sh
 source ./shell/pods.sh
-: "${READY_SECONDS:?}" "${DRAIN_SECONDS:?}" "${DRAIN_FLAG:?}" "${NO_NETWORK?}"
+: "${READY_SECONDS:?}" "${NO_NETWORK?}"
 
 declare -A addresses=() states=() problems=()
 
@@ -83,32 +84,20 @@ close_the_door() {
   surely -n kube-system delete secret kubeadm-certs --ignore-not-found --wait=false
 }
 
-drain() {
-  local name=$1 held budgets item
-  step "draining $name"
-  quietly kube drain "$name" --ignore-daemonsets --force "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
-  held=$(grep -iE 'error when (evicting|waiting)' "$WORK/said" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(said)
-  budgets=$(kube get poddisruptionbudgets --all-namespaces \
-    -o 'jsonpath={range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name} {end}') || true
-  # Their lines may be put back, and then nothing would lift the cordon.
-  for item in "${LEAVING[@]}"; do kube uncordon "${item%% *}" &>/dev/null || true; done
-  fail "$name was not drained in $DRAIN_SECONDS s, so it is still a member:"$'\n'"$held"$'\n'\
-"${budgets:+Disruption budgets that allow nothing: $budgets. }Let those pods move, then rerun pulumi up."
-}
-
 remove_leavers() {
   local item name address role
   local -A drainable=()
+  [[ " ${LEAVING[*]} " != *" control-plane "* ]] || keep_snapshot
   # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
   for item in "${LEAVING[@]}"; do
     read -r name address role <<<"$item"
     if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "$address") ]]; then continue; fi
     drainable[$name]=yes
-    surely cordon "$name"
+    cordon "$name"
   done
   for item in "${LEAVING[@]}"; do
     read -r name address role <<<"$item"
-    [[ -z ${drainable[$name]:-} ]] || drain "$name"
+    [[ -z ${drainable[$name]:-} ]] || drain "$name" "${!drainable[@]}"
     step "removing $name"
     drop_node "$name" "$address" "$role"
     record "\"host.$name\":null" "\"pods.$name\":null"
@@ -124,4 +113,5 @@ record_members
 close_the_door
 # No node leaves while its replacement may be among the failures.
 ((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(printf '\n%s' "${problems[@]}")"
+record "${CLOSING[@]}"
 remove_leavers

@@ -8,11 +8,14 @@ export interface Release {
   readonly controlPlaneTaints: readonly string[];
   /** How `kubectl drain` is told that emptyDir volumes may go. */
   readonly drainFlag: string;
+  /** The words before `renew` on kubeadm's command line. */
+  readonly certsCommand: string;
   readonly containerd: string;
   readonly runc: string;
   readonly cniPlugins: string;
   readonly crictl: string;
   readonly flannel: string;
+  readonly calico: string;
 }
 
 export const OLDEST_MINOR = 18;
@@ -34,6 +37,10 @@ const TABLE = [
   { from: OLDEST_MINOR, kubeadmApi: "v1beta2", controlPlaneTaints: [MASTER] },
 ] as const;
 
+function calicoFor(minor: number): string {
+  return minor >= 31 ? "3.31.7" : minor >= 29 ? "3.29.7" : minor >= 27 ? "3.27.5" : "3.25.2";
+}
+
 export function minorOf(version: string): number {
   return Number(version.split(".")[1]);
 }
@@ -44,5 +51,16 @@ export function releaseFor(version: string): Release {
   if (!row) throw new RangeError(`Kubernetes ${version} is older than 1.${OLDEST_MINOR}`);
   const { kubeadmApi, controlPlaneTaints } = row;
   const drainFlag = minor < 20 ? "--delete-local-data" : "--delete-emptydir-data";
-  return { ...COMMON, version, minor, kubeadmApi, controlPlaneTaints, drainFlag, crictl: `1.${minor}.0` };
+  const certsCommand = minor < 20 ? "alpha certs" : "certs";
+  return {
+    ...COMMON,
+    certsCommand,
+    version,
+    minor,
+    kubeadmApi,
+    controlPlaneTaints,
+    drainFlag,
+    crictl: `1.${minor}.0`,
+    calico: calicoFor(minor),
+  };
 }

@@ -5,7 +5,7 @@ import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 export const API_PORT = 6443;
 const PROXY = "127.0.0.1:6444";
 
-function withPort(address: string): string {
+export function withPort(address: string): string {
   const { host, port = API_PORT } = splitPort(address);
   return joinPort(host, port);
 }

@@ -43,7 +43,7 @@ function registration({ kubernetes }: Spec, host: HostSpec): Tree {
     name: host.name,
     criSocket: "unix:///run/containerd/containerd.sock",
     taints: wantedTaints(host, kubernetes.version),
-    kubeletExtraArgs: { ...kubernetes.kubeletArgs, "node-ip": host.internalAddress },
+    kubeletExtraArgs: { "node-ip": host.internalAddress },
     ignorePreflightErrors: kubernetes.kubeadm.ignorePreflightErrors,
   };
 }
@@ -79,6 +79,15 @@ export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string):
     },
     { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...kubeadm.kubeProxy },
   );
+}
+
+/** `kubernetes.kubeletArgs` as a line for systemd. kubeadm's own file of flags is written only when a node joins. */
+export function kubeletFlags({ kubernetes }: Spec): string {
+  // systemd unquotes twice: the file's value, and then each word of it.
+  const words = Object.entries(kubernetes.kubeletArgs).map(
+    ([name, value]) => `"${`--${name}=${value}`.replace(/["\\]/g, "\\$&")}"`,
+  );
+  return `MUSTER_KUBELET_ARGS="${words.join(" ").replace(/["\\$`]/g, "\\$&")}"`;
 }
 
 /** join.sh puts the discovery file here. */

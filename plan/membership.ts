@@ -2,14 +2,16 @@
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
 import type { LiveCluster, LiveNode } from "../survey/live-cluster";
-import { type Mark, MARK_FORMAT, MARK_PATH } from "../survey/mark";
-import type { NodeRole } from "../survey/roster";
+import { type Mark, MARK_FORMAT, MARK_PATH, WIPE_BY_HAND } from "../survey/mark";
+import { ADOPTED, type NodeRole, type RosterEntry } from "../survey/roster";
+import { isForeign } from "./adoption";
 import { setupDigest } from "./settings";
-import type { Action, Identity, Wanted } from "./types";
+import { turnFor } from "./turns";
+import type { Action, Wanted } from "./types";
 
 export type Standing = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
 
-const BY_HAND = `run "kubeadm reset" on it and delete ${MARK_PATH}`;
+const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
 const IN_TWO_RUNS = "Delete its line, run pulumi up, and then add it back";
 
 export function roleOf(host: HostSpec): NodeRole {
@@ -23,39 +25,57 @@ export function isUp(node: LiveNode | undefined, { kubernetes }: Spec): boolean 
 }
 
 /** Only a host that is new, down or about to be changed is logged in to. */
-export function needsVisit(spec: Spec, { name }: HostSpec, { roster, nodes }: LiveCluster): boolean {
-  const entry = roster?.hosts.get(name);
-  return entry?.state !== "member" || entry.setup !== setupDigest(spec) || !isUp(nodes.get(name), spec);
+export function needsVisit({ spec, identity }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+  const entry = cluster.roster?.hosts.get(host.name);
+  if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
+  return hasOldSetup(entry, spec) || !!turnFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
 }
 
-export function standingOf(host: HostSpec, { spec, identity }: Wanted, { visits, cluster }: Survey): Standing {
+function hasOldSetup({ setup }: RosterEntry, spec: Spec): boolean {
+  return setup !== ADOPTED && setup !== setupDigest(spec);
+}
+
+function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
+  return roster !== undefined && !roster.network && kubernetes.network !== "none";
+}
+
+export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: Survey): Standing {
+  const { spec, identity } = wanted;
   const who = describeHost(host);
   const entry = cluster?.roster?.hosts.get(host.name);
   const node = cluster?.nodes.get(host.name);
   const visit = visits.get(host.name);
+  const adopting = cluster !== undefined && isForeign(cluster, identity);
+  const mayAdopt = cluster !== undefined && (!adopting || spec.adopt);
 
-  const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, identity, visit?.facts?.mark);
+  const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, visit?.facts?.mark);
   if (conflict) return { refusal: `${who}: ${conflict}` };
   if (!visit) return { action: "keep" };
   const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays a member and is held back.` });
-  if (!visit.facts) return entry?.state === "member" ? hold(visit.fault) : { refusal: visit.fault };
+  if (!visit.facts) return entry?.state === "member" && !adopting ? hold(visit.fault) : { refusal: visit.fault };
 
-  const { mark, hasKubeletConf, apiFault } = visit.facts;
-  if (hasKubeletConf && (mark?.join ?? "none") === "none") {
+  const { mark, hasKubeletConf, apiFault, machineId } = visit.facts;
+  const ours = mark?.cluster === identity.id && mark.join !== "none";
+  if (hasKubeletConf && !ours) {
+    // The machine ID shows that the Node of this name is this very machine.
+    if (mayAdopt && node?.machineId === machineId) return { action: "adopt" };
+    const remedy = node && !mayAdopt ? "Set adopt: true to take the cluster over as it is" : "Take it off the list";
     return {
-      refusal: `${who}: is already a Kubernetes node that this stack did not join (it has /etc/kubernetes/kubelet.conf). Take it off the list or, if that node may be wiped, run "kubeadm reset" on it.`,
+      refusal: `${who}: is already a Kubernetes node that this stack did not join (it has /etc/kubernetes/kubelet.conf). ${remedy} or, if that node may be wiped, ${WIPE_BY_HAND}.`,
     };
   }
   if (mark?.join === "done" && hasKubeletConf) {
     if (!cluster) return { action: "hold" };
-    if (!node && isControlPlane(host)) {
+    if (!node && isControlPlane(host) && (entry || cluster.lead === host.name)) {
       return { refusal: `${who}: its Node was deleted. Run "systemctl restart kubelet" on it to register it again.` };
     }
     if (!node) return { action: "join" };
+    if (entry?.state !== "member") return { action: mark.origin === ADOPTED ? "adopt" : "finish" };
     // A pod network that is applied in this run is what such a node has been waiting for.
-    const getsNetwork = node.answers && !cluster.roster?.network && spec.kubernetes.network !== "none";
-    if (entry?.state !== "member" || getsNetwork) return { action: "finish" };
-    if (entry.setup !== setupDigest(spec) && isUp(node, spec)) return { action: "update" };
+    if (node.answers && lacksNetwork(cluster, spec) && entry.setup !== ADOPTED) return { action: "finish" };
+    if (hasOldSetup(entry, spec)) return { action: "update" };
+    // It may be down because its turn failed, and then only another turn brings it back.
+    if (turnFor(spec, host, entry)) return { action: "keep" };
     if (apiFault !== undefined) return hold(`${who}: its API server does not answer (${apiFault}).`);
     if (isUp(node, spec)) return { action: "keep" };
     const state = node.status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
@@ -80,6 +100,14 @@ function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | 
       return state === "member" && address === host.internalAddress && name !== host.name;
     })?.[0];
   if (twin) return `this address is the node ${twin}, and a node cannot be renamed. ${IN_TWO_RUNS} under the new name.`;
+  if (
+    node?.answers &&
+    !entry &&
+    roster?.hosts.size !== 0 &&
+    isControlPlane(host) !== CONTROL_PLANE_LABELS.some((label) => label in node.labels)
+  ) {
+    return `the node ${host.name} ${isControlPlane(host) ? "is no" : "is a"} control plane. List it with the role that it has.`;
+  }
   if (!node && entry?.state !== "member") return undefined;
   const address = entry?.address ?? node?.address;
   if (address && address !== host.internalAddress) {
@@ -89,14 +117,17 @@ function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | 
   return undefined;
 }
 
-function markConflict(host: HostSpec, identity: Identity, mark: Mark | undefined): string | undefined {
+function markConflict(host: HostSpec, wanted: Wanted, cluster?: LiveCluster, mark?: Mark): string | undefined {
+  const { spec, identity } = wanted;
   if (!mark) return undefined;
   if (mark.format !== MARK_FORMAT) return `${MARK_PATH} has a format that is unknown here. Upgrade Muster.`;
   if (mark.cluster === identity.id) {
     const same = mark.name === host.name && mark.role === roleOf(host);
     return same || mark.join === "none" ? undefined : `was joined as the ${mark.role} ${mark.name}. ${IN_TWO_RUNS}.`;
   }
-  return mark.project === identity.project && mark.stack === identity.stack
-    ? `belongs to an earlier cluster of this stack: the state was lost, or the host was off during a destroy. Restore the state or, if the node may be wiped, ${BY_HAND}.`
-    : `belongs to the stack ${mark.project}/${mark.stack}. Remove it from that stack first or, if that is gone, ${BY_HAND}.`;
+  if (mark.project !== identity.project || mark.stack !== identity.stack) {
+    return `belongs to the stack ${mark.project}/${mark.stack}. Remove it from that stack first. If that stack is gone, delete ${MARK_PATH} on it.`;
+  }
+  if (spec.adopt && mark.join === "done" && cluster?.nodes.has(host.name)) return undefined;
+  return `belongs to an earlier cluster of this stack: the state was lost, or the host was off during a destroy. Set adopt: true to take that cluster over or, if the node may be wiped, ${WIPE_BY_HAND}.`;
 }

@@ -1,7 +1,8 @@
 /** Which settings a live cluster can take, and which it must refuse. */
 import { readText } from "../config/files";
 import type { Manifests } from "../config/manifests";
-import { type Spec } from "../config/spec";
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { treeOf } from "../config/tree";
 import { minorOf, NEWEST_MINOR } from "../config/versions";
 import type { Roster } from "../survey/roster";
 import { digest } from "./digest";
@@ -24,23 +25,33 @@ export function setupDigest(spec: Spec): string {
   return known;
 }
 
-/** The settings that only `kubeadm init` and `kubeadm join` read, as the roster records them. */
+/** The settings that a cluster keeps for life, as the roster records them. */
 export function fixedSettings({ kubernetes, images }: Spec): Record<string, string> {
-  const { kubeadm } = kubernetes;
+  const { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir, etcd } = kubernetes.kubeadm.cluster;
+  const lasting = {
+    networking,
+    controlPlaneEndpoint,
+    kubernetesVersion,
+    certificatesDir,
+    external: treeOf(etcd).external,
+  };
   return {
-    "kubernetes.version": kubernetes.version,
     "kubernetes.podsCidr": kubernetes.podsCidr,
     "kubernetes.servicesCidr": kubernetes.servicesCidr,
     "kubernetes.dnsDomain": kubernetes.dnsDomain,
     "kubernetes.endpoint": kubernetes.endpoint ?? "",
-    "kubernetes.certificateNames": kubernetes.certificateNames.toSorted().join(", "),
-    "kubernetes.kubeletArgs": DIGEST + digest(kubernetes.kubeletArgs),
-    "kubernetes.kubeadm.cluster": DIGEST + digest(kubeadm.cluster),
-    "kubernetes.kubeadm.kubelet": DIGEST + digest(kubeadm.kubelet),
-    "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubeadm.kubeProxy),
+    "kubernetes.kubeadm.cluster": DIGEST + digest(lasting),
+    "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubernetes.kubeadm.kubeProxy),
     "images.registry": images.registry ?? "",
     "images.kubernetes": images.registry ? "" : (images.kubernetes ?? ""),
   };
+}
+
+/** Stands for the settings that reach this node in its turn. */
+export function configDigest({ kubernetes }: Spec, host: HostSpec): string {
+  const { kubeletArgs, kubeadm, certificateNames } = kubernetes;
+  const own = isControlPlane(host) ? [certificateNames.toSorted(), kubeadm.cluster] : [];
+  return digest([kubeletArgs, kubeadm.kubelet, ...own]);
 }
 
 /** The pod network as the roster records it. */

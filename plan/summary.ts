@@ -1,32 +1,32 @@
-import type { Action, Plan } from "./types";
+import type { Action, NodePlan, Plan, Turn } from "./types";
 
-const VERBS: Partial<Record<Action, string>> = {
+const ACTIONS: Partial<Record<Action, string>> = {
+  adopt: "adopt",
   init: "start a cluster on",
   join: "join",
   finish: "wait for",
   update: "update the set-up of",
 };
 
+const TURNS: Record<Turn, string> = {
+  upgrade: "upgrade",
+  reconfigure: "roll the new settings out to",
+  renew: "renew the certificates of",
+};
+
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if no node changes. */
-export function summarize({ nodes, leavers }: Plan): string {
-  const clause = (verb: string, names: readonly string[]): string[] =>
-    names.length ? [`${verb} ${names.join(", ")}`] : [];
-  const named = (chosen: Plan["nodes"]): string[] => chosen.map(({ host }) => host.name);
-  const edited = nodes.filter(
-    ({ action, labelEdits, taintEdits }) => !VERBS[action] && labelEdits.length + taintEdits.length > 0,
-  );
-  return [
-    ...Object.entries(VERBS).flatMap(([key, verb]) =>
-      clause(verb, named(nodes.filter(({ action }) => action === key))),
-    ),
-    ...clause("set the labels and taints of", named(edited)),
-    ...clause(
-      "drain and reset",
-      leavers.filter(({ up }) => up).map(({ name }) => name),
-    ),
-    ...clause(
-      "remove",
-      leavers.filter(({ up }) => !up).map(({ name }) => name),
-    ),
-  ].join("; ");
+export function summarize({ nodes, leavers, released }: Plan): string {
+  const those = (test: (node: NodePlan) => boolean): string[] => nodes.filter(test).map(({ host }) => host.name);
+  const leaving = (up: boolean): string[] => leavers.filter((each) => each.up === up).map(({ name }) => name);
+  const edited = (node: NodePlan): boolean =>
+    !ACTIONS[node.action] && node.labelEdits.length + node.taintEdits.length > 0;
+  const clauses = [
+    ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
+    ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
+    { verb: "set the labels and taints of", names: those(edited) },
+    { verb: "drain and reset", names: leaving(true) },
+    { verb: "remove", names: leaving(false) },
+    { verb: "stop managing", names: released },
+  ];
+  return clauses.flatMap(({ verb, names }) => (names.length > 0 ? [`${verb} ${names.join(", ")}`] : [])).join("; ");
 }

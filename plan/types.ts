@@ -29,13 +29,23 @@ export type Action =
   /** Not in the cluster: new, reset, or left halfway. */
   | "join"
   /** Joined in an earlier run, but never seen Ready. */
-  | "finish";
+  | "finish"
+  /** A running node that is taken over as it is. */
+  | "adopt";
+
+/** What a member gets in its turn, while the others serve. */
+export type Turn = "upgrade" | "reconfigure" | "renew";
 
 export interface NodePlan {
   readonly host: HostSpec;
   readonly action: Action;
   /** Present if the survey logged in, as it did wherever there is work. */
   readonly facts?: HostFacts;
+  readonly turn?: Turn;
+  /** Whether the run fails unless it is seen Ready. */
+  readonly awaited: boolean;
+  /** What the roster holds now. */
+  readonly recorded?: RosterEntry;
   /** Whether an earlier life of this joining host may have left a Node or an etcd member, which must go first. */
   readonly stale: boolean;
   /** What the roster holds once this run is over. */
@@ -61,6 +71,12 @@ export interface Plan {
   readonly nodes: readonly NodePlan[];
   /** In the order of removal. */
   readonly leavers: readonly Leaver[];
+  /** Hosts whose lines were deleted and that keep running. They are only struck from the roster. */
+  readonly released: readonly string[];
+  /** Whether this run takes over a cluster that the stack did not build. */
+  readonly adopting: boolean;
+  /** Whether `pulumi destroy` is refused. */
+  readonly protect: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;
   readonly needsAdmit: boolean;

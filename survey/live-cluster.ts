@@ -1,5 +1,8 @@
+import { X509Certificate } from "node:crypto";
+import * as yaml from "js-yaml";
 import { objectId, type KubernetesObject } from "../config/manifests";
 import type { Taint } from "../config/names";
+import { treeOf } from "../config/tree";
 import type { Facts } from "../ssh/script";
 import { linesOf } from "./host-facts";
 import { parseRoster, type Roster } from "./roster";
@@ -8,6 +11,7 @@ export interface LiveNode {
   readonly name: string;
   readonly address?: string;
   readonly machineId?: string;
+  readonly version?: string;
   /** "no-network" is a node that would be Ready if it had a pod network. */
   readonly status: "ready" | "no-network" | "not-ready";
   /** Whether its kubelet's port answers the control plane. */
@@ -16,10 +20,20 @@ export interface LiveNode {
   readonly taints: readonly Taint[];
 }
 
+export interface KubeadmRecord {
+  readonly kubernetesVersion?: string;
+  readonly controlPlaneEndpoint?: string;
+  readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
+}
+
 export interface LiveCluster {
   /** The control plane that answered. */
   readonly lead: string;
   readonly adminConf: string;
+  /** When the first of that control plane's certificates lapses. */
+  readonly certificatesEnd?: Date;
+  /** What kubeadm holds of the cluster. */
+  readonly kubeadm: KubeadmRecord;
   readonly roster?: Roster;
   readonly nodes: ReadonlyMap<string, LiveNode>;
   /** The listed objects that exist, by ID, each with its `muster/declared` annotation or "". */
@@ -32,7 +46,7 @@ interface NodeObject {
   status?: {
     addresses?: { type: string; address: string }[];
     conditions?: { type: string; status: string; message?: string }[];
-    nodeInfo?: { machineID?: string };
+    nodeInfo?: { machineID?: string; kubeletVersion?: string };
   };
 }
 
@@ -42,10 +56,18 @@ export function parseLiveCluster(lead: string, facts: Facts, listed: readonly Ku
   return {
     lead,
     adminConf: facts["admin-conf"] ?? "",
+    certificatesEnd: earliestEnd(facts.certificates),
+    kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
     roster: facts.roster ? parseRoster(facts.roster) : undefined,
     nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
     objects: existing(listed, linesOf(facts.objects)),
   };
+}
+
+function earliestEnd(pems = ""): Date | undefined {
+  const certificates = pems.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+  const ends = certificates.map((pem) => Date.parse(new X509Certificate(pem).validTo));
+  return ends.length > 0 ? new Date(Math.min(...ends)) : undefined;
 }
 
 function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<string>): LiveNode {
@@ -56,6 +78,7 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
     name: metadata.name,
     address,
     machineId: status?.nodeInfo?.machineID,
+    version: status?.nodeInfo?.kubeletVersion,
     status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
     answers: address !== undefined && !silent.has(address),
     labels: metadata.labels ?? {},

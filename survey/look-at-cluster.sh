@@ -5,16 +5,38 @@ source ./node.sh
 
 look_at_cluster() {
   if ! retry "$API_SECONDS" api_answers; then
-    said 2 | fact api-fault
+    if grep -q 'certificate has expired' "$WORK/said"; then
+      echo 'its certificates have expired: run "kubeadm certs renew all" on each control plane and reboot it'
+    else
+      said 2
+    fi | fact api-fault
     return
   fi
   ask nodes get nodes -o json
   ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
+  ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
+  leaf_certificates | fact certificates
   local addresses
   read -ra addresses <<<"$(kube get nodes -o 'jsonpath={.items[*].status.addresses[?(@.type=="InternalIP")].address}')"
   silent_kubelets "${addresses[@]}" | fact silent
   [[ -z $OBJECTS ]] || look_at_objects
   fact admin-conf </etc/kubernetes/admin.conf
+}
+
+# Those that `kubeadm certs renew all` renews.
+leaf_certificates() {
+  local file
+  for file in /etc/kubernetes/pki/{apiserver*,front-proxy-client,etcd/{server,peer,healthcheck-client}}.crt; do
+    [[ ! -f $file ]] || cat "$file"
+  done
+  for file in /etc/kubernetes/{admin,controller-manager,scheduler}.conf; do
+    [[ ! -f $file ]] || sed -n 's/^ *client-certificate-data: //p' "$file" | base64 -d
+  done
+}
+
+# Whoever built it. A join that Muster left halfway does not count.
+is_control_plane() {
+  [[ -f /etc/kubernetes/admin.conf && -f /etc/kubernetes/manifests/kube-apiserver.yaml && $(mark join) != started ]]
 }
 
 # ask FACT ARGUMENT...

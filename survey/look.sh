@@ -9,5 +9,5 @@ if [[ -f /run/muster.lock ]] && ! flock --shared -w 180 /run/muster.lock true; t
   fail "a Muster script of another run still holds /run/muster.lock. Let it end, then rerun."
 fi
 look_at_host
-if [[ $(mark role) == control-plane && $(mark join) == "done" && -f /etc/kubernetes/admin.conf ]]; then look_at_cluster; fi
+if is_control_plane; then look_at_cluster; fi
 date +%s | fact time

@@ -8,10 +8,13 @@ export interface Mark {
   readonly role: string;
   /** "none", "started" or "done". */
   readonly join: string;
+  /** "adopted" if someone else installed and joined the node. */
+  readonly origin: string;
 }
 
 export const MARK_FORMAT = "1";
 export const MARK_PATH = "/var/lib/muster/kubernetes/mark";
+export const WIPE_BY_HAND = `run "kubeadm reset" on it and delete ${MARK_PATH}`;
 
 export function parseMark(text: string): Mark {
   const read = (key: keyof Mark): string => new RegExp(`^${key}=(.*)$`, "m").exec(text)?.[1] ?? "";
@@ -23,5 +26,6 @@ export function parseMark(text: string): Mark {
     name: read("name"),
     role: read("role"),
     join: read("join"),
+    origin: read("origin"),
   };
 }

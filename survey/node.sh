@@ -41,3 +41,14 @@ silent_kubelets() {
   printf '%s\n' "$@" |
     xargs -r -P 32 -n 1 bash -c 'timeout 4 bash -c ": >/dev/tcp/$1/10250" 2>/dev/null || echo "$1"' probe
 }
+
+# The lines that matter in the output of a quiet kubeadm that failed.
+kubeadm_errors() {
+  grep -E '\[ERROR|^error' "$WORK/said" | cut -c1-500 || said 6
+}
+
+etcd_control() {
+  local pki=/etc/kubernetes/pki/etcd
+  crictl exec "$(crictl ps --quiet --name '^etcd$')" etcdctl --endpoints https://127.0.0.1:2379 --cacert "$pki/ca.crt" \
+    --cert "$pki/healthcheck-client.crt" --key "$pki/healthcheck-client.key" "$@"
+}

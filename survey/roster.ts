@@ -3,6 +3,9 @@ import { MusterError } from "../config/errors";
 
 export const ROSTER_FORMAT = "1";
 
+/** The set-up of a node whose programs someone else installed. Muster never changes those. */
+export const ADOPTED = "adopted";
+
 export type NodeRole = "control-plane" | "worker";
 
 export interface RosterEntry {
@@ -10,8 +13,14 @@ export interface RosterEntry {
   readonly role: NodeRole;
   /** A host becomes a member only once it was seen Ready. */
   readonly state: "joining" | "member";
-  /** A digest of the set-up that the host has. */
+  /** A digest of the set-up that the host has, or ADOPTED. */
   readonly setup: string;
+  /** The version of Kubernetes that it runs. */
+  readonly version: string;
+  /** A digest of the settings that its kubelet and its control plane run with. */
+  readonly config: string;
+  /** Whether it keeps running when its line is deleted. */
+  readonly retain?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
   /** The taints that Muster set, as KEY:EFFECT. */
@@ -19,6 +28,10 @@ export interface RosterEntry {
 }
 
 export interface Roster {
+  /** The cluster's ID. */
+  readonly id: string;
+  /** Whether the cluster was taken over and not built by its stack. */
+  readonly adopted: boolean;
   /** The settings that the cluster was built with and that cannot change, by path. */
   readonly settings: Readonly<Record<string, string>>;
   /** "flannel", or "manifest:" and a digest. Absent until one is applied. */
@@ -41,6 +54,8 @@ export function parseRoster(configMap: string): Roster {
   const under = (prefix: string): [string, string][] =>
     Object.entries(data).flatMap(([key, value]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : []));
   return {
+    id: data.cluster ?? "",
+    adopted: data.adopted === "true",
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
     hosts: new Map(under(hostKey("")).map(([name, entry]) => [name, JSON.parse(entry) as RosterEntry])),

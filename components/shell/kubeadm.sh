@@ -1,7 +1,7 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
-: "${KUBEADM_CONFIG:?}"
+: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}"
 
 # Clears Muster's own earlier attempt, and never anything else.
 begin_joining() {
@@ -14,7 +14,13 @@ begin_joining() {
     fail "has joined another cluster since the survey. Rerun pulumi up."
   fi
   write_mark started
+  write_config
+}
+
+write_config() {
   printf '%s' "$KUBEADM_CONFIG" >"$WORK/kubeadm.yaml"
+  mkdir -p /var/lib/kubelet
+  printf '%s\n' "$KUBELET_FLAGS" >/var/lib/kubelet/muster-flags.env
 }
 
 # run_kubeadm VERB ARGUMENT...
@@ -23,7 +29,5 @@ run_kubeadm() {
 }
 
 kubeadm_failed() {
-  local errors
-  errors=$(grep -E '\[ERROR|^error' "$WORK/said" | cut -c1-500) || errors=$(said)
-  fail "kubeadm $1 failed:"$'\n'"$errors"$'\n'"Mend that (\"journalctl -u kubelet\" on the host may say more), then rerun pulumi up."
+  fail "kubeadm $1 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Mend that (\"journalctl -u kubelet\" on the host may say more), then rerun pulumi up."
 }

@@ -3,11 +3,11 @@
 source ../../survey/node.sh
 : "${CLUSTER_ID:?}" "${NAME:?}"
 
-# write_mark JOIN: "none", "started" or "done".
+# write_mark JOIN [ORIGIN]. JOIN is "none", "started" or "done".
 write_mark() {
   mkdir -p "$STATE"
   printf '%s\n' format=1 "cluster=$CLUSTER_ID" "project=${PROJECT:?}" "stack=${STACK:?}" "name=$NAME" "role=${ROLE:?}" \
-    "join=$1" >"$STATE/mark.new"
+    "join=$1" "origin=${2:-}" >"$STATE/mark.new"
   sync "$STATE/mark.new"
   mv "$STATE/mark.new" "$STATE/mark"
 }

@@ -24,10 +24,20 @@ create_roster() {
   surely create -f "$WORK/roster.json"
 }
 
-etcd_control() {
-  local pki=/etc/kubernetes/pki/etcd
-  crictl exec "$(crictl ps --quiet --name '^etcd$')" etcdctl --endpoints https://127.0.0.1:2379 --cacert "$pki/ca.crt" \
-    --cert "$pki/healthcheck-client.crt" --key "$pki/healthcheck-client.key" "$@"
+# save_snapshot FILE. etcd's container can write only to its data folder.
+save_snapshot() {
+  quietly etcd_control snapshot save /var/lib/etcd/muster-snapshot.db ||
+    fail "cannot take a snapshot of etcd: $(said 2)"$'\n'"Check that /var/lib has room, then rerun."
+  mv /var/lib/etcd/muster-snapshot.db "$1"
+}
+
+# Before an upgrade or a change of members. The newest three are kept. An etcd outside kubeadm is its owner's care.
+keep_snapshot() {
+  [[ -f /etc/kubernetes/manifests/etcd.yaml ]] || return 0
+  step "taking a snapshot of etcd"
+  install -d -m 700 "$STATE/snapshots"
+  save_snapshot "$STATE/snapshots/$(date -u +%Y%m%dT%H%M%SZ).db"
+  printf '%s\n' "$STATE"/snapshots/*.db | head -n -3 | xargs -r rm
 }
 
 # Removes the member whose peer address is exactly this one, if there is one. etcd itself refuses to lose its quorum.

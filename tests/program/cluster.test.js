@@ -52,6 +52,7 @@ describe("Cluster", () => {
       [
         "muster:index:Cluster c",
         "pulumi:index:Stash c-id",
+        "command:local:Command c-rollout",
         ...perHost("m1", "ControlPlane"),
         ...perHost("n1", "Worker"),
         ...["init", "admit", "roll-call", "check-pods"].map((step) => `command:remote:Command c-${step}`),

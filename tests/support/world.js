@@ -30,13 +30,22 @@ class World {
   /** By name: {address, ready, silent, labels, taints}. */
   nodes = {};
   roster;
+  /** kubeadm's ClusterConfiguration. */
+  kubeadm = {};
   /** Lines of the survey's `objects` fact. */
   objects = [];
+  /** By "SOURCE ADDRESS:PORT": how a connection ends, if it is not open. */
+  links = {};
+  /** The hosts that were surveyed. */
   logins = [];
 
   run = async ({ name, address }, { values }) => {
     const { off, ...facts } = this.hosts[name] ?? {};
     if (off) throw new MusterError(`${name} (${address}): unreachable on SSH port 22.`);
+    if (values.TARGETS) {
+      const outcome = (target) => `${target} ${this.links[`${name} ${target}`] ?? "open"}`;
+      return { links: values.TARGETS.map(outcome).join("\n") };
+    }
     this.logins.push(name);
     const blank = {
       machine: "x86_64",
@@ -45,7 +54,9 @@ class World {
       addresses: values.ADDRESS,
       traits: "systemd\npackages",
     };
-    const serves = /role=control-plane/.test(facts.mark) && /join=done/.test(facts.mark) && !facts["api-fault"];
+    const serves =
+      facts["admin-conf"] ||
+      (/role=control-plane/.test(facts.mark) && /join=done/.test(facts.mark) && !facts["api-fault"]);
     return { ...blank, time: String(Math.round(Date.now() / 1000)), ...(serves && this.clusterFacts()), ...facts };
   };
 
@@ -56,13 +67,14 @@ class World {
       status: {
         addresses: [{ type: "InternalIP", address }],
         conditions: [{ type: "Ready", status: ready ? "True" : "False", message }],
-        nodeInfo: { machineID: name },
+        nodeInfo: { machineID: name, kubeletVersion: this.kubeadm.kubernetesVersion },
       },
     }));
     const silent = Object.values(this.nodes).flatMap(({ silent, address }) => (silent ? [address] : []));
     return {
       nodes: JSON.stringify({ items }),
-      roster: JSON.stringify({ data: this.roster }),
+      roster: this.roster && JSON.stringify({ data: this.roster }),
+      kubeadm: JSON.stringify(this.kubeadm),
       silent: silent.join("\n"),
       objects: this.objects.map((line) => JSON.stringify(line)).join("\n"),
       "admin-conf": ADMIN_CONF,
@@ -72,10 +84,11 @@ class World {
   async plan(settings) {
     const spec = validate([{ source: "test", settings }]);
     const manifests = readManifests(spec);
+    const wanted = { spec, manifests, identity: IDENTITY };
     this.logins = [];
     const args = { nodes: nodesOf(spec), objects: manifests.objects, run: this.run };
-    const seen = await survey({ ...args, needsVisit: (host, cluster) => needsVisit(spec, host, cluster) });
-    return { ...plan({ spec, manifests, identity: IDENTITY }, seen), spec };
+    const seen = await survey({ ...args, needsVisit: (host, cluster) => needsVisit(wanted, host, cluster) });
+    return { ...plan(wanted, seen), spec };
   }
 
   /** Becomes what a successful run with these settings leaves. */
@@ -83,6 +96,8 @@ class World {
     const planned = await this.plan(settings);
     const { spec, nodes, leavers, network } = planned;
     this.roster ??= { format: "1", settings: JSON.stringify(fixedSettings(spec)) };
+    Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
+    this.kubeadm = { kubernetesVersion: spec.kubernetes.version };
     if (network) this.roster.network = network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;
@@ -91,7 +106,10 @@ class World {
       const scheduling = { labels: wantedLabels(host), taints: wantedTaints(host, spec.kubernetes.version) };
       this.nodes[name] = { ...(action === "hold" && this.nodes[name]), address: entry.address, ...scheduling };
       if (action !== "hold")
-        this.hosts[name] = { mark: markText({ name, role: entry.role }), traits: "systemd\npackages\nkubelet-conf" };
+        this.hosts[name] = {
+          mark: markText({ name, role: entry.role, origin: entry.setup === "adopted" ? "adopted" : "" }),
+          traits: "systemd\npackages\nkubelet-conf",
+        };
     }
     for (const { name } of leavers) {
       for (const [owner, key] of [

@@ -1,0 +1,58 @@
+/** What the commands that look at a live cluster share. */
+import { spawnSync } from "node:child_process";
+import { MusterError } from "../config/errors";
+import { loadSpec, readHostList } from "../config/load";
+import type { KubernetesObject } from "../config/manifests";
+import { describeHost, type HostSpec, isControlPlane, nodesOf, type Spec } from "../config/spec";
+import { stackSettings } from "../config/stack";
+import { run } from "../ssh/run";
+import { survey, type Survey } from "../survey";
+import type { LiveCluster } from "../survey/live-cluster";
+
+export const LIST_ARGUMENT = ["[file]", "a host list; without one, the selected Pulumi stack's"] as const;
+
+/** What `pulumi` prints as JSON for the selected stack. */
+function askPulumi(...args: string[]): unknown {
+  const { status, stdout, stderr, error } = spawnSync("pulumi", [...args, "--show-secrets", "--non-interactive"], {
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
+  if (status === 0) return JSON.parse(stdout);
+  throw new MusterError(
+    `cannot read the selected stack: ${error?.message ?? stderr.trim()}\nSelect a stack, or name a host list.`,
+  );
+}
+
+export function specOf(file: string | undefined): Spec {
+  if (file !== undefined) return readHostList(file);
+  const config = Object.entries(askPulumi("config", "--json") as Record<string, { value?: string }>);
+  const settings = stackSettings(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
+  return loadSpec({ source: "stack config", settings });
+}
+
+/** Logs in to the control planes alone. */
+export function askControlPlanes(spec: Spec, objects: readonly KubernetesObject[] = []): Promise<Survey> {
+  const nodes = nodesOf(spec).filter(isControlPlane);
+  if (nodes.length === 0)
+    throw new MusterError("the list has no Kubernetes control plane. For a Swarm, use muster doctor.");
+  return survey({ nodes, objects, needsVisit: () => false, run });
+}
+
+export async function findCluster(
+  spec: Spec,
+  objects?: readonly KubernetesObject[],
+): Promise<Survey & { cluster: LiveCluster; lead: HostSpec }> {
+  const seen = await askControlPlanes(spec, objects);
+  const { cluster, visits } = seen;
+  const lead = spec.hosts.find(({ name }) => name === cluster?.lead);
+  if (cluster && lead) return { ...seen, cluster, lead };
+  throw new MusterError(
+    spec.hosts.filter(isControlPlane).map((host) => {
+      const { fault, facts } = visits.get(host.name) ?? {};
+      const cause = facts?.apiFault
+        ? `its API server does not answer (${facts.apiFault})`
+        : "has no cluster. Run pulumi up";
+      return fault ?? `${describeHost(host)}: ${cause}.`;
+    }),
+  );
+}

@@ -1,0 +1,3 @@
+// The command of the `Rollout` resource.
+require("tsx/cjs");
+require("./rollout-run.ts");

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isControlPlane } from "../config/spec";
+import { containerdConfig, registryFiles } from "../plan/containerd";
+import { proxyBackends, proxyConfig } from "../plan/endpoint";
+import { firewallRules } from "../plan/firewall";
+import { imageRepository } from "../plan/kubeadm";
+import { siteServers } from "../plan/site-servers";
+import type { NodePlan, Wanted } from "../plan/types";
+import type { Script } from "../ssh/script";
+import { downloadValues, markValues } from "./values";
+
+/** host.sh with its values. */
+export function prepareScript(
+  { spec, identity }: Pick<Wanted, "spec" | "identity">,
+  { host, facts }: Pick<NodePlan, "host" | "facts">,
+): Script {
+  const file = (name: string): string => readFileSync(join(__dirname, "host-files", name), "utf8");
+  const backends = proxyBackends(spec);
+  const files = {
+    "/etc/modules-load.d/muster.conf": file("modules.conf"),
+    // Last in order, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
+    "/etc/sysctl.d/zz-muster.conf": file("sysctl.conf"),
+    "/etc/systemd/system/kubelet.service": file("kubelet.service"),
+    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": file("10-kubeadm.conf"),
+    ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
+    ...registryFiles(spec),
+  };
+  return {
+    file: join(__dirname, "host.sh"),
+    deadline: 1800,
+    values: {
+      ...markValues(identity, host),
+      REPORT_ONLY: !isControlPlane(host),
+      VERSION: spec.kubernetes.version,
+      IMAGE_REPOSITORY: imageRepository(spec),
+      ...downloadValues(spec, facts),
+      SITE_SERVERS: siteServers(spec),
+      CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,
+      LOCK_SECONDS: spec.system.packageLockTimeout,
+      PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
+      FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
+      FILES: Object.entries(files).flat(),
+      CONTAINERD_UNIT: file("containerd.service"),
+      CONTAINERD_TOML: containerdConfig(spec, facts?.containerdConfig),
+      PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
+    },
+  };
+}

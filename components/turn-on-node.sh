@@ -1,0 +1,89 @@
+#!/bin/bash
+# One PART of a member's turn, on that member. Each is safe to repeat, so a turn that failed is simply taken again.
+source ./shell/kubeadm.sh
+source ./shell/files.sh
+source ./shell/roster.sh
+source ./shell/download.sh
+source ./shell/services.sh
+: "${PART:?}" "${VERSION:?}" "${IGNORED_ERRORS?}" "${CERTS_COMMAND:?}"
+
+# must_kubeadm ARGUMENT... runs the kubeadm of VERSION.
+must_kubeadm() {
+  stage kubeadm
+  quietly direct "$STAGED/kubeadm" "$@" ||
+    fail "kubeadm $1 $2 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Mend that, then rerun pulumi up."
+}
+
+download_programs() {
+  local name
+  for name in kubeadm kubelet kubectl crictl; do stage "$name"; done
+}
+
+# Where joining nodes and `kubeadm upgrade node` read the settings.
+upload_settings() {
+  step "uploading the settings"
+  must_kubeadm init phase upload-config all --config "$WORK/kubeadm.yaml"
+}
+
+upgrade_cluster() {
+  keep_snapshot
+  step "upgrading the cluster to $VERSION"
+  must_kubeadm upgrade apply "$VERSION" --yes ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
+}
+
+# It writes the kubelet's config. On a control plane it first rewrites the pods, and puts back any that does not return.
+upgrade_node() {
+  step "running kubeadm upgrade node"
+  must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
+}
+
+# kubeadm keeps a certificate that exists, so the new one is made beside the CA in another folder. The API server
+# reloads it by itself.
+reissue_api_certificate() {
+  local pki=/etc/kubernetes/pki
+  step "reissuing the API server's certificate"
+  install -d -m 700 "$WORK/pki"
+  cp "$pki"/ca.{crt,key} "$WORK/pki"
+  sed "s#^kind: ClusterConfiguration\$#&\\ncertificatesDir: $WORK/pki#" "$WORK/kubeadm.yaml" >"$WORK/aside.yaml"
+  must_kubeadm init phase certs apiserver --config "$WORK/aside.yaml"
+  cp "$WORK"/pki/apiserver.{crt,key} "$pki"
+}
+
+renew_certificates() {
+  local words component
+  step "renewing its certificates"
+  read -ra words <<<"$CERTS_COMMAND"
+  must_kubeadm "${words[@]}" renew all
+  # Not all of them reload a certificate. The kubelet starts again what is stopped.
+  for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+    crictl ps --quiet --name "^$component\$" | xargs -r crictl stop --timeout 5 >/dev/null
+  done
+}
+
+restart_kubelet() {
+  local name
+  step "restarting its kubelet as $VERSION"
+  for name in kubeadm kubelet kubectl crictl; do
+    stage "$name"
+    link "$STAGED/$name" "/usr/local/bin/$name"
+  done
+  run_service kubelet restart
+  retry 60 quietly direct curl --silent --fail --max-time 2 http://127.0.0.1:10248/healthz || service_failed kubelet
+}
+
+lock
+is_marked_as_ours || fail "does not carry this cluster's mark. Rerun pulumi up."
+write_config
+case $PART in
+  download) download_programs ;;
+  upload) upload_settings ;;
+  cluster) upgrade_cluster ;;
+  node) upgrade_node ;;
+  api-certificate) reissue_api_certificate ;;
+  renew) renew_certificates ;;
+  kubelet) restart_kubelet ;;
+esac
+if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then
+  retry 300 api_answers || fail "its API server has not returned: $(said 2). See \"crictl ps -a\" on it."
+  fact admin-conf </etc/kubernetes/admin.conf
+fi

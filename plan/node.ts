@@ -1,0 +1,72 @@
+/** The details of one node's plan, once its action is known. */
+import { type KubernetesObject, objectId } from "../config/manifests";
+import { taintId } from "../config/names";
+import type { HostSpec } from "../config/spec";
+import type { Survey } from "../survey";
+import { ADOPTED } from "../survey/roster";
+import { digest } from "./digest";
+import { isUp, roleOf } from "./membership";
+import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
+import { configDigest, setupDigest } from "./settings";
+import { turnFor } from "./turns";
+import type { Action, NodePlan, Wanted } from "./types";
+
+export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
+  return kind === "DaemonSet" && apiVersion.startsWith("apps/");
+}
+
+export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host: HostSpec, action: Action) => NodePlan {
+  const { cluster, visits, answers } = survey;
+  const { version } = spec.kubernetes;
+  const listed = manifests.objects.filter(isDaemonSet);
+  const daemonSets = digest([...listed, ...manifests.network.filter(isDaemonSet)].map(digest).sort());
+  const allExist = listed.every((object) => cluster?.objects.has(objectId(object)));
+
+  return (host, action) => {
+    const { name } = host;
+    const fresh = action === "init" || action === "join";
+    const recorded = fresh ? undefined : cluster?.roster?.hosts.get(name);
+    const live = fresh ? undefined : cluster?.nodes.get(name);
+    const facts = visits.get(name)?.facts;
+    const stale = fresh && !!(cluster?.nodes.has(name) || cluster?.roster?.hosts.has(name));
+    const common = { host, action, stale, recorded, facts };
+    if (recorded && !live) return { ...common, awaited: false, entry: recorded, labelEdits: [], taintEdits: [] };
+
+    // A member that is down gets what it can take, but nothing waits for it.
+    const down = recorded?.state === "member" && action !== "finish" && !isUp(live, spec);
+    const turn = recorded && facts && action !== "hold" ? turnFor(spec, host, recorded, answers) : undefined;
+    const foreign = !fresh && (facts ? (facts.mark?.origin ?? ADOPTED) === ADOPTED : recorded?.setup === ADOPTED);
+    const runs = foreign
+      ? { setup: ADOPTED, version: live?.version ?? version, config: recorded?.config ?? configDigest(spec, host) }
+      : { setup: setupDigest(spec), version, config: configDigest(spec, host) };
+    const held = action === "hold" &&
+      recorded && { setup: recorded.setup, version: recorded.version, config: recorded.config };
+    // Adoption touches no program, so the next run applies the set-up.
+    const pending = action === "adopt" && !foreign && { setup: recorded?.setup ?? "" };
+
+    const labels = wantedLabels(host);
+    const taints = wantedTaints(host, version);
+    const pods = digest([daemonSets, labels, taints.map(digest).sort()]);
+    const podsSeen = !fresh && !turn && allExist && cluster?.roster?.pods.get(name) === pods;
+    return {
+      ...common,
+      turn,
+      awaited: action !== "keep" && action !== "hold" && !down,
+      entry: {
+        address: host.internalAddress,
+        role: roleOf(host),
+        state: "member",
+        ...runs,
+        ...held,
+        ...pending,
+        ...((host.retain ?? spec.retain) && { retain: true }),
+        labels: Object.keys(labels).sort(),
+        taints: taints.map(taintId).sort(),
+      },
+      labelEdits: labelEdits(labels, live?.labels ?? {}, recorded),
+      // A node registers with its taints.
+      taintEdits: taintEdits(taints, live?.taints ?? taints, recorded),
+      podsDigest: podsSeen || action === "hold" || (down && !turn) ? undefined : pods,
+    };
+  };
+}

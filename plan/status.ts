@@ -1,0 +1,93 @@
+/** Wanted against live, for `muster status`. */
+import { type Manifests, objectId } from "../config/manifests";
+import { type HostSpec, isControlPlane, nodesOf, type Spec } from "../config/spec";
+import type { Survey } from "../survey";
+import type { LiveCluster, LiveNode } from "../survey/live-cluster";
+import type { Workloads } from "../survey/workloads";
+import { isUp } from "./membership";
+import { keptOffBy } from "./placement";
+import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
+import { daysUntil, renewalIsDue } from "./turns";
+
+export interface NodeStatus {
+  readonly name: string;
+  readonly address?: string;
+  readonly state: "Ready" | "not Ready" | "missing" | "extra";
+  readonly version?: string;
+  readonly etcd?: "healthy" | "unhealthy";
+  readonly certificateDays?: number;
+  /** Each way in which it differs from the list. */
+  readonly drift: readonly string[];
+}
+
+export interface Status {
+  /** Whether nothing drifts. */
+  readonly ok: boolean;
+  readonly nodes: readonly NodeStatus[];
+  /** For each DaemonSet and node: "Ready", "not Ready", "missing", or "off: " and what keeps it off. */
+  readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
+  /** Listed objects that do not exist. */
+  readonly missingObjects: readonly string[];
+}
+
+export function statusOf(
+  spec: Spec,
+  manifests: Manifests,
+  survey: Survey & { cluster: LiveCluster },
+  workloads: Workloads,
+): Status {
+  const { cluster } = survey;
+  const hosts = nodesOf(spec);
+  const live = [...cluster.nodes.values()];
+  const extra = live.filter((node) => !hosts.some(({ name }) => name === node.name));
+  const nodes = [
+    ...hosts.map((host) => listedNode(spec, host, survey, workloads)),
+    ...extra.map(({ name, address, version }) => ({
+      name,
+      address,
+      version,
+      state: "extra" as const,
+      drift: ["not on the list"],
+    })),
+  ];
+  const daemonSets = workloads.daemonSets.map(({ id, template, pods }): [string, Record<string, string>] => {
+    const stateOn = (node: LiveNode): string => {
+      if (pods.has(node.name)) return pods.get(node.name) ? "Ready" : "not Ready";
+      const reason = keptOffBy(template, node);
+      return reason ? `off: ${reason}` : "missing";
+    };
+    return [id, Object.fromEntries(live.map((node) => [node.name, stateOn(node)]))];
+  });
+  const missingObjects = manifests.objects.map(objectId).filter((id) => !cluster.objects.has(id));
+  const podsAreWell = daemonSets.every(([, states]) =>
+    Object.values(states).every((state) => /^(Ready|off)/.test(state)),
+  );
+  const ok = podsAreWell && missingObjects.length === 0 && nodes.every(({ drift }) => drift.length === 0);
+  return { ok, nodes, daemonSets: Object.fromEntries(daemonSets), missingObjects };
+}
+
+function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, workloads: Workloads): NodeStatus {
+  const { name, internalAddress: address } = host;
+  const node = cluster?.nodes.get(name);
+  if (!node) return { name, address, state: "missing", drift: ["not in the cluster"] };
+  const { version } = spec.kubernetes;
+  const entry = cluster?.roster?.hosts.get(name);
+  const member = workloads.etcd.find((each) => each.address === address);
+  const etcd =
+    isControlPlane(host) && workloads.etcd.length > 0 ? (member?.healthy ? "healthy" : "unhealthy") : undefined;
+  const end = answers?.get(name)?.certificatesEnd;
+  const state = isUp(node, spec) ? "Ready" : "not Ready";
+  const edit = (kind: string) => (each: string) =>
+    each.endsWith("-") ? `still has ${kind} ${each.slice(0, -1)}` : `lacks ${kind} ${each}`;
+  const drift = [
+    state !== "Ready" && state,
+    node.address !== address && `has the address ${node.address}`,
+    node.version !== version && `wants ${version}`,
+    etcd === "unhealthy" && "its etcd member is unhealthy",
+    isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
+    renewalIsDue(end) && "its certificates are due for renewal",
+    ...labelEdits(wantedLabels(host), node.labels, entry).map(edit("label")),
+    ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
+  ].filter((each) => each !== false);
+  return { name, address, state, version: node.version, etcd, certificateDays: end && daysUntil(end), drift };
+}

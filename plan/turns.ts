@@ -1,0 +1,70 @@
+/** Changes that reach the members one after another: upgrades, settings and certificates. */
+import { gt, lt, valid } from "semver";
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { minorOf } from "../config/versions";
+import type { Survey } from "../survey";
+import type { LiveCluster } from "../survey/live-cluster";
+import { ADOPTED, type RosterEntry } from "../survey/roster";
+import { configDigest } from "./settings";
+import type { NodePlan, Turn } from "./types";
+
+const RENEW_WITHIN_DAYS = 60;
+
+export function daysUntil(date: Date): number {
+  return Math.floor((date.getTime() - Date.now()) / 86_400_000);
+}
+
+export function renewalIsDue(end: Date | undefined): boolean {
+  return end !== undefined && daysUntil(end) < RENEW_WITHIN_DAYS;
+}
+
+/** The turn that a node is owed, given what the roster says that it runs. */
+export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?: Survey["answers"]): Turn | undefined {
+  if (entry.setup === ADOPTED) return undefined;
+  if (entry.version !== spec.kubernetes.version) return "upgrade";
+  if (entry.config !== configDigest(spec, host)) return "reconfigure";
+  return renewalIsDue(answers?.get(host.name)?.certificatesEnd) ? "renew" : undefined;
+}
+
+/** Control planes one at a time, and then the workers. */
+export function inTurns(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
+  const owed = nodes.filter(({ turn }) => turn !== undefined);
+  return {
+    controlPlanes: owed.filter(({ host }) => isControlPlane(host)),
+    workers: owed.filter(({ host }) => !isControlPlane(host)),
+  };
+}
+
+export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
+  const names = (chosen: readonly NodePlan[]): string => chosen.map(({ host }) => host.name).join(", ");
+  const wanted = spec.kubernetes.version;
+  const live = valid(cluster.kubeadm.kubernetesVersion) ? String(cluster.kubeadm.kubernetesVersion) : wanted;
+  const members = nodes.filter(({ recorded }) => recorded !== undefined);
+  const outdated = members.filter(({ host, recorded }) => recorded?.config !== configDigest(spec, host));
+
+  if (lt(wanted, live)) {
+    yield `kubernetes.version: ${wanted} is older than the cluster's ${live}, and Kubernetes has no downgrade. Set it to ${live}.`;
+    return;
+  }
+  if (minorOf(wanted) > minorOf(live) + 1) {
+    yield `kubernetes.version: ${wanted} skips a minor version after the cluster's ${live}. Go to v1.${minorOf(live) + 1} first.`;
+    return;
+  }
+  const adopted = nodes.filter(({ entry }) => entry.setup === ADOPTED);
+  if (gt(wanted, live) ? adopted.length > 0 : adopted.some((node) => outdated.includes(node))) {
+    yield `${names(adopted)}: were adopted with programs that Muster did not install, so it cannot upgrade them or change their settings. Undo that change, or first remove each and add it back.`;
+    return;
+  }
+  const behind = members.filter(({ recorded }) => recorded?.version !== live);
+  if (gt(wanted, live) && behind.length > 0) {
+    yield `kubernetes.version: ${names(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
+  }
+  const { controlPlanes } = inTurns(nodes);
+  if (controlPlanes.some((node) => node.turn === "upgrade" && outdated.includes(node))) {
+    yield "kubernetes.version: changes together with the settings of the kubelet or the control plane. Make one change, run pulumi up, and then make the other.";
+  }
+  const down = nodes.filter(({ host, action }) => isControlPlane(host) && action === "hold");
+  if (down.length > 0 && controlPlanes.length > 0) {
+    yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
+  }
+}

@@ -1,0 +1,176 @@
+// Later changes, each an edit and `pulumi up`. Each test goes on from where the one before it ended.
+const assert = require("node:assert/strict");
+const { LiveCluster } = require("../support/cluster");
+const { eventually, MINUTE, useLab } = require("../support/lab");
+const { daemonSet, IMAGE, manifest, service, workload } = require("../support/objects");
+const { Project } = require("../support/project");
+const { controlPlane, worker } = require("../support/world");
+
+const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12) };
+const NAMES = Object.keys(HOSTS);
+
+/** Two replicas that stay up while they are drained, as a Service that must keep answering is set up. */
+function shop() {
+  const container = {
+    name: "web",
+    image: IMAGE,
+    readinessProbe: { httpGet: { port: 80 }, periodSeconds: 1 },
+    lifecycle: { preStop: { exec: { command: ["sleep", "5"] } } },
+  };
+  const deployment = workload("Deployment", "shop", { containers: [container] });
+  deployment.spec.replicas = 2;
+  const spec = { minAvailable: 1, selector: deployment.spec.selector };
+  const front = service("shop", "shop");
+  front.spec.clusterIP = "10.96.0.80";
+  return [
+    deployment,
+    front,
+    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "shop" }, spec },
+  ];
+}
+
+describe("a cluster that changes", function () {
+  this.timeout(15 * MINUTE);
+  this.bail(true);
+  const lab = useLab("test-changes");
+  const project = new Project(lab);
+  const cluster = new LiveCluster(project);
+  const settings = { hosts: structuredClone(HOSTS), kubernetes: { version: "v1.33.4", manifests: ["objects.yaml"] } };
+
+  function edit(kubernetes, more) {
+    Object.assign(settings, more);
+    Object.assign(settings.kubernetes, kubernetes);
+    project.write("hosts.yaml", settings);
+  }
+  const up = () => project.succeed("up", "--diff");
+  const status = async (...args) => {
+    const { code, stdout } = await lab.muster(["lab", "exec", "--", "muster", "status", ...args], {
+      cwd: project.folder,
+    });
+    return { code, stdout };
+  };
+  const kubelets = async () =>
+    (await cluster.list("nodes")).map(
+      ({ status, spec }) => `${status.nodeInfo.kubeletVersion}${spec.unschedulable ? " cordoned" : ""}`,
+    );
+  const workloadContainers = async () =>
+    (await cluster.containersOn(["n1", "n2"])).filter((each) => /^(shop|agent)/.test(each));
+
+  before(async function () {
+    this.timeout(50 * MINUTE);
+    await project.boot({ hosts: HOSTS, kubernetes: { version: "v1.33.4" } });
+    project.write("objects.yaml", manifest(...shop(), daemonSet("agent")));
+    edit();
+    await project.init();
+    await up();
+    await cluster.connect();
+    await cluster.kubectl("rollout", "status", "deployment/shop");
+  });
+  after(() => project.remove());
+
+  it("shows its status, and exits with 1 on drift", async () => {
+    const well = await status();
+    assert.equal(well.code, 0, well.stdout);
+    assert.match(well.stdout, /m1 +198\.51\.100\.10 +Ready +v1\.33\.4 +healthy +36\d/);
+    assert.match(well.stdout, /default\/agent +off: taint node-role\.kubernetes\.io\/control-plane:NoSchedule +m1/);
+    await cluster.kubectl("label", "node", "n1", "node-role.kubernetes.io/worker-");
+    const drifted = await status("hosts.yaml", "--json");
+    assert.equal(drifted.code, 1);
+    assert.deepEqual(JSON.parse(drifted.stdout).nodes[1].drift, ["lacks label node-role.kubernetes.io/worker="]);
+  });
+
+  it("upgrades in turn, stops at a worker that fails, and resumes there, while a Service keeps answering", async () => {
+    const ask = "curl -sf -m 3 -o /dev/null http://10.96.0.80/ && echo yes || echo no";
+    await lab.on(
+      "m1",
+      `systemd-run --quiet --unit asker sh -c 'for i in $(seq 2000); do ${ask}; sleep 0.5; done >/root/answers'`,
+    );
+    await lab.on(
+      "n2",
+      "mkdir -p /opt/muster/kubeadm/v1.34.3.real && mv /opt/muster/kubeadm/v1.34.3/kubeadm /opt/muster/kubeadm/v1.34.3.real/",
+    );
+    edit({ version: "v1.34.3" });
+    const { output } = await project.fail("up");
+    assert.match(output, /Plan: upgrade m1, n1, n2/);
+    assert.match(output, /n2 \(198\.51\.100\.12\): kubeadm upgrade node failed/);
+    assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.33.4"]);
+
+    await lab.on("n2", "rm -r /opt/muster/kubeadm/v1.34.3*");
+    const logins = await lab.logins(["n1"]);
+    assert.match((await up()).output, /Plan: upgrade n2\b/);
+    assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.34.3"]);
+    assert.deepEqual(await lab.logins(["n1"]), logins);
+    assert.match(await cluster.kubectl("version"), /Server Version: v1\.34\.3/);
+    const answers = (await lab.on("m1", "systemctl stop asker; cat /root/answers")).split("\n");
+    assert.ok(answers.length > 20);
+    assert.deepEqual(
+      answers.filter((answer) => answer !== "yes"),
+      [],
+    );
+    assert.match(await lab.on("m1", "ls /var/lib/muster/kubernetes/snapshots"), /\.db$/);
+  });
+
+  it("rolls out certificate names and the arguments of the API server and the kubelet", async () => {
+    await cluster.kubectl("rollout", "status", "deployment/shop");
+    const before = await workloadContainers();
+    const kubeadm = { cluster: { apiServer: { extraArgs: { "event-ttl": "2h" } } }, kubelet: { maxPods: 55 } };
+    edit({ certificateNames: ["api.example.test"], kubeletArgs: { "log-flush-frequency": "7s" }, kubeadm });
+    await up();
+    await cluster.connect();
+    await cluster.kubectl("--tls-server-name", "api.example.test", "get", "--raw", "/readyz");
+    assert.match(await lab.on("m1", "pgrep -a kube-apiserver"), /--event-ttl=2h/);
+    assert.match(await lab.on("n2", "pgrep -a kubelet"), / --log-flush-frequency=7s$/);
+    await eventually(async () =>
+      assert.deepEqual(
+        (await cluster.list("nodes")).map(({ status }) => status.capacity.pods),
+        ["55", "55", "55"],
+      ),
+    );
+    assert.deepEqual(await workloadContainers(), before);
+  });
+
+  it("renews certificates that are about to lapse, and exports a kubeconfig that works", async () => {
+    await lab.on(
+      "m1",
+      "cat >/root/soon.yaml; kubeadm certs renew apiserver-etcd-client --config /root/soon.yaml",
+      manifest({
+        apiVersion: "kubeadm.k8s.io/v1beta4",
+        kind: "ClusterConfiguration",
+        kubernetesVersion: "v1.34.3",
+        certificateValidityPeriod: "240h",
+      }),
+    );
+    assert.match((await up()).output, /Plan: renew the certificates of m1/);
+    await cluster.connect();
+    assert.ok(JSON.parse((await status("--json")).stdout).nodes[0].certificateDays > 360);
+    assert.deepEqual((await project.succeed("preview")).changes, []);
+  });
+
+  it("lets a retained node go without a reset, and adopts it again as one joined by hand", async () => {
+    const before = await workloadContainers();
+    settings.hosts.n2.retain = true;
+    edit();
+    await up();
+    edit({}, { hosts: { m1: HOSTS.m1, n1: HOSTS.n1 } });
+    assert.match((await up()).output, /Plan: stop managing n2/);
+    await lab.on("n2", "rm /var/lib/muster/kubernetes/mark");
+    edit({}, { hosts: HOSTS });
+    assert.match((await up()).output, /Plan: adopt n2/);
+    assert.deepEqual(await workloadContainers(), before);
+  });
+
+  it("is adopted after its state is lost only with adopt: true, and is then protected", async () => {
+    const before = await workloadContainers();
+    await project.pulumi("stack", "rm", "--force", "--yes");
+    await project.init();
+    assert.match((await project.fail("preview")).output, /m1 .*the state was lost.*adopt: true/);
+    edit({}, { adopt: true });
+    assert.match((await up()).output, /Plan: adopt m1, n1, n2/);
+    assert.match((await project.fail("destroy")).output, /protect/);
+    assert.deepEqual(await workloadContainers(), before);
+    edit({}, { protect: false });
+    await up();
+    await project.succeed("destroy");
+    for (const name of NAMES) assert.equal(await lab.on(name, "ls -A /etc/kubernetes"), "");
+  });
+});
