@@ -45,8 +45,7 @@ export class RollCall extends pulumi.ComponentResource {
     );
     const judge = async (facts: Facts, failed: Failures): Promise<boolean> => {
       if (facts.complete) return true;
-      const { message } = new MusterError(await explain(args, facts, failed));
-      throw new pulumi.ResourceError(message, this, /* hideStack */ true);
+      throw runError(new MusterError(await explain(args, facts, failed)).message);
     };
     this.passed =
       needed && !pulumi.runtime.isDryRun()
@@ -54,6 +53,14 @@ export class RollCall extends pulumi.ComponentResource {
         : pulumi.output(true);
     this.registerOutputs({ passed: this.passed });
   }
+}
+
+/**
+ * Not a ResourceError: the SDK inspects the resource in one, which takes half a minute for a resource this well
+ * connected. The message is pinned because the SDK would open it with "error serializing property".
+ */
+function runError(message: string): pulumi.RunError {
+  return Object.defineProperty(new pulumi.RunError(message), "message", { get: () => message, set: () => {} });
 }
 
 function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Script {

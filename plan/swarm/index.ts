@@ -136,7 +136,8 @@ function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
     yield `${who}: ${standing(survey, host)}. This run repairs it.`;
   }
   if (replaces.length > 0) {
-    yield `${who}: Muster stops the containers ${replaces.join(", ")} and runs its own. They are kept, but etcd's keys are not carried over.`;
+    const keys = survey.layout.etcd.includes(host) ? " Its etcd starts empty." : "";
+    yield `${who}: Muster stops and keeps the hand-built containers (${replaces.join(", ")}), and runs its own.${keys}`;
   }
   if (look.mark && look.mark.cluster !== mark.cluster && survey.layout.settings.tls) {
     yield `${who}: it gets certificates from this stack's CA. Clients with the old credentials will be refused.`;
