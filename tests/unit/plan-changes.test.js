@@ -1,0 +1,176 @@
+// Upgrades, settings, adoption and the guards against losing nodes.
+const assert = require("node:assert/strict");
+const { summarize } = require("../../plan/summary");
+const { ADMIN_CONF, controlPlane, markText, worker, World } = require("../support/world");
+
+const HOSTS = { m1: controlPlane(69), n1: worker(71), n2: worker(72) };
+const at = (version, kubernetes, hosts = HOSTS) => ({ hosts, kubernetes: { version, ...kubernetes } });
+
+describe("the plan for later changes", () => {
+  let world;
+  beforeEach(() => (world = new World()));
+  const summary = async (settings) => summarize(await world.plan(settings));
+  const refuses = (settings, message) => assert.rejects(world.plan(settings), { name: "MusterError", message });
+
+  describe("of version and settings", () => {
+    beforeEach(() => world.up(at("v1.32.3")));
+
+    it("upgrades by a patch or by one minor version", async () => {
+      assert.equal(await summary(at("v1.32.10")), "upgrade m1, n1, n2");
+      assert.equal(await summary(at("v1.33.4", {}, { ...HOSTS, n3: worker(73) })), "upgrade m1, n1, n2; join n3");
+    });
+
+    it("refuses a downgrade, a skipped minor version, and settings in the same run", async () => {
+      await refuses(at("v1.32.2"), /older than the cluster's v1.32.3/);
+      await refuses(at("v1.34.3"), /skips a minor version.*Go to v1.33 first/);
+      await refuses(at("v1.33.4", { kubeletArgs: { v: "2" } }), /changes together with the settings/);
+    });
+
+    it("lets a worker that was off catch up, and goes no further without it", async () => {
+      world.powerOff("n1");
+      assert.equal(summarize(await world.up(at("v1.33.4"))), "upgrade m1, n2");
+      await refuses(at("v1.34.3"), /n1 must reach v1.33.4/);
+      world.hosts.n1.off = world.nodes.n1.silent = false;
+      assert.equal(await summary(at("v1.33.4")), "upgrade n1");
+      assert.deepEqual(world.logins, ["m1", "n1"]);
+    });
+
+    it("gives the control plane's settings to no worker", async () => {
+      assert.equal(
+        await summary(at("v1.32.3", { certificateNames: ["a.example"] })),
+        "roll the new settings out to m1",
+      );
+      assert.deepEqual(world.logins, ["m1"]);
+      assert.equal(
+        await summary(at("v1.32.3", { kubeletArgs: { v: "2" } })),
+        "roll the new settings out to m1, n1, n2",
+      );
+    });
+
+    it("repairs a node that a bad setting took down, once the edit is undone", async () => {
+      world.roster["host.n1"] = JSON.stringify({ ...JSON.parse(world.roster["host.n1"]), config: "" });
+      world.nodes.n1.silent = true;
+      assert.equal(await summary(at("v1.32.3")), "roll the new settings out to n1");
+    });
+
+    it("restarts no control plane while another is down", async () => {
+      const hosts = { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) };
+      await world.up(at("v1.32.3", {}, hosts));
+      world.powerOff("m3");
+      await refuses(at("v1.33.4", {}, hosts), /m3: is down, and restarting another/);
+    });
+  });
+
+  describe("of membership", () => {
+    beforeEach(() => world.up({ hosts: HOSTS }));
+
+    it("refuses to remove more than half the nodes unless that is allowed", async () => {
+      await refuses({ hosts: { m1: HOSTS.m1 } }, /n1, n2: this run would remove 2 of 3 nodes/);
+      assert.equal(await summary({ hosts: { m1: HOSTS.m1 }, allowMassRemoval: true }), "drain and reset n1, n2");
+    });
+
+    it("resets no node that is retained, and refuses a retain that comes too late", async () => {
+      const fewer = { m1: HOSTS.m1, n1: HOSTS.n1 };
+      await refuses({ hosts: fewer, retain: true }, /n2: would be reset/);
+      await world.up({ hosts: HOSTS, retain: true });
+      assert.equal(await summary({ hosts: fewer, retain: true }), "stop managing n2");
+    });
+
+    it("adopts a node that was joined by hand, and then never changes its programs", async () => {
+      const hosts = { ...HOSTS, n3: worker(73) };
+      world.hosts.n3 = { traits: "systemd\npackages\nkubelet-conf" };
+      world.nodes.n3 = { address: "198.51.100.73" };
+      const plan = await world.up({ hosts });
+      assert.deepEqual([summarize(plan), plan.needsAdmit, plan.protect], ["adopt n3", false, false]);
+      assert.equal(await summary({ hosts, registries: { "r.example": {} } }), "update the set-up of m1, n1, n2");
+      await refuses(at("v1.34.4", {}, hosts), /n3: .*adopted/);
+    });
+
+    it("does not take another machine for the node of its name", async () => {
+      world.hosts.n3 = { traits: "systemd\npackages\nkubelet-conf", "machine-id": "another" };
+      world.nodes.n3 = { address: "198.51.100.73" };
+      await refuses({ hosts: { ...HOSTS, n3: worker(73) } }, /n3 .*did not join/);
+    });
+  });
+
+  describe("of ownership", () => {
+    function builtByHand() {
+      const traits = "systemd\npackages\nkubelet-conf";
+      world.hosts = { m1: { traits, "admin-conf": ADMIN_CONF }, n1: { traits }, n2: { traits } };
+      for (const [name, { address }] of Object.entries(HOSTS)) world.nodes[name] = { address };
+      world.nodes.m1.labels = { "node-role.kubernetes.io/control-plane": "" };
+      world.kubeadm = {
+        kubernetesVersion: "v1.30.3",
+        controlPlaneEndpoint: "lb.example",
+        networking: { podSubnet: "10.8.0.0/16" },
+      };
+    }
+    const asItIs = { ...at("v1.30.3", { endpoint: "lb.example:6443", podsCidr: "10.8.0.0/16" }), adopt: true };
+
+    it("adopts a cluster built by hand only if asked, protected and with its own pod network", async () => {
+      builtByHand();
+      await refuses({ ...asItIs, adopt: false }, /m1 .*Set adopt: true/);
+      const plan = await world.plan(asItIs);
+      assert.deepEqual([summarize(plan), plan.protect, plan.network], ["adopt m1, n1, n2", true, undefined]);
+    });
+
+    it("refuses a list that misdescribes the cluster to adopt", async () => {
+      builtByHand();
+      await refuses(
+        { hosts: HOSTS, adopt: true },
+        /version: .* has v1.30.3[^]*podsCidr: .* has 10.8.0.0\/16[^]*endpoint: .* has lb.example:6443/,
+      );
+      await refuses({ ...asItIs, hosts: { ...HOSTS, n1: controlPlane(71) } }, /n1 is no control plane/);
+    });
+
+    it("never adopts another stack's hosts", async () => {
+      builtByHand();
+      world.hosts.n1.mark = markText({ cluster: "theirs", stack: "prod" });
+      await refuses(asItIs, /n1 .*belongs to the stack muster\/prod/);
+    });
+  });
+
+  it("holds its promises for any list, live state and edit", async () => {
+    let seed = 7;
+    const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+    const outcomes = { planned: 0, refused: 0 };
+    for (let round = 0; round < 400; round++) {
+      const pool = Array.from({ length: 9 }, (_, i) => [`h${i}`, i % 2 ? worker(i + 2) : controlPlane(i + 2)]);
+      const before = pool.filter((_, i) => i === 4 || below(3) > 0);
+      world = new World();
+      await world.up({ hosts: Object.fromEntries(before) });
+      const broken = before.map(([name]) => name).filter(() => below(6) === 0);
+      for (const name of broken) world[below(2) ? "powerOff" : "wipe"](name);
+      const after = pool.filter((entry) => before.includes(entry) === below(5) > 0);
+      const anyMemberLeft = after.some(([name]) => world.hosts[name]?.mark);
+
+      const plan = await world.plan({ hosts: Object.fromEntries(after), allowMassRemoval: true }).catch((error) => {
+        assert.equal(error.name, "MusterError", error.stack);
+      });
+      outcomes[plan ? "planned" : "refused"]++;
+      if (!plan) continue;
+
+      const story = JSON.stringify({ before: before.map(([name]) => name), broken, plan: summarize(plan) });
+      const planes = (list) => list.filter(([, { roles }]) => roles[0] === "control-plane").map(([name]) => name);
+      assert.ok(
+        !anyMemberLeft || plan.nodes.every(({ action }) => action !== "init"),
+        `init beside a member: ${story}`,
+      );
+      assert.ok(
+        plan.leavers.every(({ name }) => !after.some(([listed]) => listed === name)),
+        `a listed host leaves: ${story}`,
+      );
+      if (plan.leavers.some(({ role, up }) => role === "control-plane" && up)) {
+        const up = planes(after).filter((name) => !world.hosts[name]?.off);
+        assert.ok(up.length > planes(after).length / 2, `no quorum: ${story}`);
+      }
+      for (const { host, action } of plan.nodes) {
+        if (!world.hosts[host.name]?.mark || broken.includes(host.name)) continue;
+        assert.notEqual(action, "join", `a healthy member rejoins: ${story}`);
+        const concerned = host.roles[0] === "control-plane" || String(planes(before)) !== String(planes(after));
+        assert.ok(concerned || !world.logins.includes(host.name), `a healthy worker is touched: ${story}`);
+      }
+    }
+    assert.ok(outcomes.planned > 100 && outcomes.refused > 20, JSON.stringify(outcomes));
+  });
+});
