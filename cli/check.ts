@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
+import { readHostList } from "../config/load";
 import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
@@ -7,10 +8,26 @@ import { unsupported } from "../plan/unsupported";
 
 export function checkCommand(): Command {
   return new Command("check")
-    .description("Read a host list and show its hosts, or every error in it. No host is contacted.")
+    .description("Read a host list and show its hosts, or every error in it. Only --hosts contacts any.")
     .argument("<file>", "a Muster, KubeKey or Kubespray host list, or a Pulumi.STACK.yaml")
     .option("--json", "print the result as JSON")
-    .action((file: string, { json }: { json?: boolean }) => (json ? printJson(file) : printTable(file)));
+    .option("--hosts", "also log in to the hosts, and report all that pulumi up would refuse; changes nothing")
+    .action(async (file: string, { json, hosts }: { json?: boolean; hosts?: boolean }) => {
+      if (json) return printJson(file, hosts);
+      printTable(file);
+      if (!hosts) return;
+      await visitHosts(file);
+      console.log("The hosts have no fault that would stop pulumi up.");
+    });
+}
+
+async function visitHosts(file: string): Promise<void> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- so that a check of the file starts without SSH
+  const { checkHosts } = require("./check-hosts") as typeof import("./check-hosts");
+  const warnings = await checkHosts(readHostList(file)).catch((error: unknown) => {
+    throw error instanceof MusterError ? new MusterError(error.problems.map(printableLines)) : error;
+  });
+  for (const warning of warnings) console.error(`warning: ${printableLines(warning)}`);
 }
 
 function printWarnings({ spec, refusals, warnings }: Checked): void {
@@ -19,11 +36,12 @@ function printWarnings({ spec, refusals, warnings }: Checked): void {
   for (const refusal of refused) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
 }
 
-function printJson(file: string): void {
+async function printJson(file: string, hosts?: boolean): Promise<void> {
   const print = (result: object): void => console.log(printableLines(JSON.stringify(result, null, 2)));
   try {
     const checked = checkFile(file);
     printWarnings(checked);
+    if (hosts) await visitHosts(file);
     print({ ok: true, ...checked.summary });
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;

@@ -5,6 +5,7 @@ import type { LeaveOrder } from "../components/leave";
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
 import { UnreachableError } from "../ssh/dial";
+import { HostKeyError } from "../ssh/host-key";
 import { run } from "../ssh/run";
 
 const SCRIPTS = { kubernetes: "reset.sh", swarm: "swarm/reset.sh" };
@@ -18,6 +19,9 @@ async function leave({ format, part, clusterId, host }: LeaveOrder): Promise<str
     return stranger ? `warning: ${who}: left alone, since ${stranger}.` : `${who}: is clean.`;
   } catch (error) {
     if (error instanceof UnreachableError) return `warning: ${who}: is unreachable, so it was not wiped.`;
+    if (error instanceof HostKeyError && error.hop === "host") {
+      return `warning: ${who}: left alone, since its host key has changed. It was reinstalled, or another machine has its address.`;
+    }
     if (!(error instanceof MusterError)) throw error;
     throw new MusterError(
       `${error.message}\nIt was not reset. It is reached with the ssh settings of the last pulumi up that listed it: if those changed, list it again, run pulumi up, and then remove it.`,

@@ -6,7 +6,9 @@ import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
 import { nodesOf } from "../config/spec";
 import type { Identity } from "../plan/types";
-import { run, type Runner } from "../ssh/run";
+import type { Runner } from "../ssh/run";
+import { checkApiReach } from "./api-reach";
+import { HostKeys } from "./host-keys";
 import { planKubernetes } from "./kubernetes";
 import { planSwarm, type SwarmOutputs } from "./swarm";
 
@@ -43,7 +45,7 @@ export class Cluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: ClusterArgs, opts: ClusterOptions = {}) {
     super("muster:index:Cluster", name, {}, opts);
-    const built = this.build(name, args, opts.surveyWith ?? run).catch((error: unknown) => {
+    const built = this.build(name, args, opts.surveyWith).catch((error: unknown) => {
       throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
     });
     const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] =>
@@ -55,7 +57,7 @@ export class Cluster extends pulumi.ComponentResource {
     this.registerOutputs();
   }
 
-  private async build(name: string, args: ClusterArgs, run: Runner): Promise<Partial<Outputs>> {
+  private async build(name: string, args: ClusterArgs, surveyWith?: Runner): Promise<Partial<Outputs>> {
     const spec = loadSpec({ source: "stack config", settings: args });
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
@@ -67,16 +69,27 @@ export class Cluster extends pulumi.ComponentResource {
       roles,
     }));
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
+    const keys = new HostKeys(name, this);
+    const run = surveyWith ?? keys.run;
 
     // Both halves refuse before either declares a command.
     const [declareKubernetes, declareSwarm] = await allProblems([
       nodes.length > 0 ? planKubernetes({ name, wanted: { spec, manifests, identity }, parent: this, run }) : undefined,
       hasSwarm ? planSwarm({ name, spec, identity, parent: this, run }) : undefined,
-    ]);
+    ]).catch((error: unknown) => {
+      keys.refuseChanged(error);
+      throw error;
+    });
+    keys.refuseChanged();
+    if (!surveyWith) {
+      const warning = manifests.objects.length > 0 && (await checkApiReach(spec));
+      if (warning) void pulumi.log.warn(warning, this);
+      await keys.settle(spec.hosts);
+    }
     const kubernetes = declareKubernetes?.();
     return {
       kubeconfig: kubernetes?.kubeconfig,
-      nodes: pulumi.output(kubernetes?.done).apply(() => nodes),
+      nodes: kubernetes?.done.apply(() => nodes) ?? pulumi.output(nodes),
       ...declareSwarm?.(),
     };
   }

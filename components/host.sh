@@ -5,7 +5,9 @@ source ./shell/files.sh
 source ./shell/packages.sh
 source ./shell/download.sh
 source ./shell/services.sh
+source ./shell/security.sh
 : "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
+: "${PERMISSIVE_SELINUX?}" "${CLUSTER_RANGES:?}"
 
 mark_host() {
   if has_begun_joining; then
@@ -86,6 +88,26 @@ install_containerd() {
   put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
 }
 
+# A service does not read /etc/environment. Network plugins inherit this, so it exempts the cluster's ranges. It names
+# no node, so that a new one changes nothing here.
+pass_proxy_to_containerd() {
+  local unit=/etc/systemd/system/containerd.service.d/muster-proxy.conf values=/etc/muster/containerd-proxy.env
+  if has_site_proxy && [[ $(systemctl show --property Environment containerd) != *_[Pp][Rr][Oo][Xx][Yy]=* ]]; then
+    put "$values" "$(printf "%s='%s'\n" HTTP_PROXY "${http_proxy?}" HTTPS_PROXY "${https_proxy?}" \
+      NO_PROXY "${no_proxy:+$no_proxy,}localhost,127.0.0.1,$CLUSTER_RANGES")"$'\n' 600
+    put "$unit" $'[Service]\n'"EnvironmentFile=$values"$'\n'
+  elif [[ -f $unit ]]; then
+    echo "$values" >>"$STATE/changed"
+    release "$unit"
+    release "$values"
+  fi
+}
+
+need_image() {
+  quietly crictl inspecti "$1" || quietly crictl pull "$1" ||
+    fail "cannot pull $1: $(said 1)"$'\n'"Let the host reach that registry and put the image there, or set images.registry."
+}
+
 configure_containerd() {
   local pause
   step "starting containerd"
@@ -99,15 +121,15 @@ configure_containerd() {
   put "$CONTAINERD_CONFIG" "${CONTAINERD_TOML//@PAUSE@/$pause}" 600
   cp -p "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
   systemctl daemon-reload
-  if changed "$CONTAINERD_CONFIG"; then run_service containerd restart; else run_service containerd start; fi
+  if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
   retry 30 quietly crictl info || service_failed containerd
   # The driver in effect counts, since a file that the config imports can override it.
   containerd config dump >"$WORK/config" 2>/dev/null
   grep -q 'SystemdCgroup = true' "$WORK/config" ||
     fail "containerd does not use the systemd cgroup driver. Check containerd.config, and the imports of $CONTAINERD_CONFIG."
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
-  quietly crictl inspecti "$pause" || quietly crictl pull "$pause" ||
-    fail "cannot pull $pause: $(said 1)"$'\n'"Let the host reach that registry, or set images.registry."
+  need_image "$pause"
+  [[ $(mark join) == "done" ]] || need_image "$(grep '/kube-proxy:' "$WORK/images")"
 }
 
 start_proxy() {
@@ -118,11 +140,16 @@ start_proxy() {
 
 lock
 mark_host
+use_site_proxy
+bypass_proxy "${SITE_SERVERS[@]}"
 install_packages
+[[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
+((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
 write_files
 set_up_kernel
 install_kubernetes
 install_containerd
+pass_proxy_to_containerd
 configure_containerd
 start_proxy
 systemctl enable --quiet kubelet

@@ -1,16 +1,22 @@
-import { flannelManifestUrl } from "../config/downloads";
+import { calicoManifestUrl, flannelManifestUrl } from "../config/downloads";
 import { releaseFor } from "../config/versions";
 import { isDaemonSet } from "../plan";
+import { siteServers } from "../plan/site-servers";
 import type { Plan, Wanted } from "../plan/types";
 import type { Values } from "../ssh/script";
 import { rosterField } from "./values";
 
 /** The values that network.sh reads. */
 export function networkValues({ spec, manifests }: Wanted, { network }: Plan): Values {
+  const release = releaseFor(spec.kubernetes.version);
+  const isCalico = spec.kubernetes.network === "calico";
   return {
     NETWORK_RECORD: network && rosterField("network", network),
     NETWORK_MANIFEST: network && manifests.network.map((object) => JSON.stringify(object)).join("\n"),
-    FLANNEL_URL: flannelManifestUrl(releaseFor(spec.kubernetes.version), spec.downloads.mirror),
+    NETWORK: isCalico ? "calico" : "flannel",
+    NETWORK_URL: (isCalico ? calicoManifestUrl : flannelManifestUrl)(release, spec.downloads.mirror),
+    BUDGET_API: release.minor < 21 ? "policy/v1beta1" : "policy/v1",
+    SITE_SERVERS: siteServers(spec),
     PODS_CIDR: spec.kubernetes.podsCidr,
     REGISTRY: spec.images.registry,
   };
@@ -21,6 +27,7 @@ export function networkDaemonSets({ spec, manifests }: Wanted): string[] {
   return [
     "kube-system/kube-proxy",
     ...(spec.kubernetes.network === "flannel" ? ["kube-flannel/kube-flannel-ds"] : []),
+    ...(spec.kubernetes.network === "calico" ? ["kube-system/calico-node"] : []),
     ...manifests.network
       .filter(isDaemonSet)
       .map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`),

@@ -3,6 +3,7 @@
 source ./shell/clear-node.sh
 source ./shell/files.sh
 source ./shell/services.sh
+source ./shell/security.sh
 
 # What Muster installed is removed with its images. The owner's gets its own settings back.
 restore_containerd() {
@@ -27,10 +28,11 @@ if has_begun_joining; then clear_node; fi
 systemctl disable --now --quiet kubelet 2>/dev/null || true
 systemctl disable --now --quiet muster-api-proxy 2>/dev/null || true
 restore_containerd
+close_firewall
 release_all
 systemctl daemon-reload
 systemctl try-restart containerd 2>/dev/null || true
 rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc}
 # The mark goes last, so that a reset that breaks off runs again.
 rm -rf "$STATE"
-rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/kubelet.service.d 2>/dev/null || true
+rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

@@ -51,6 +51,9 @@ export class Step extends remote.Command {
   }
 }
 
+/** A bastion drops logins past its MaxStartups, and the provider dials it for every host at once. */
+const BASTION_DIALS = 40;
+
 function connectionTo(host: Target): types.input.remote.ConnectionArgs {
   const hop = (address: string, login: Login): types.input.remote.ProxyConnectionArgs => {
     const { privateKey, passphrase, password } = credentialsFor(login, describeHost(host));
@@ -58,5 +61,6 @@ function connectionTo(host: Target): types.input.remote.ConnectionArgs {
     return { host: address, user, port, hostKey, privateKey, privateKeyPassword: passphrase, password };
   };
   const { bastion } = host.ssh;
-  return { ...hop(host.address, host.ssh), ...(bastion && { proxy: hop(bastion.address, bastion) }) };
+  const proxy = bastion && { ...hop(bastion.address, bastion), dialErrorLimit: BASTION_DIALS };
+  return { ...hop(host.address, host.ssh), ...(proxy && { proxy }) };
 }

@@ -56,3 +56,7 @@ export function downloadsFor(release: Release, arch: Arch, mirror?: string): Dow
 export function flannelManifestUrl(release: Release, mirror?: string): string {
   return located(github("flannel-io/flannel", release.flannel, "kube-flannel.yml"), mirror);
 }
+
+export function calicoManifestUrl({ calico }: Release, mirror?: string): string {
+  return located(`raw.githubusercontent.com/projectcalico/calico/v${calico}/manifests/calico.yaml`, mirror);
+}

@@ -103,6 +103,12 @@ export const schema = section({
   protect: z.boolean().optional(),
   retain: z.boolean().default(false),
   allowMassRemoval: z.boolean().default(false),
+  system: section({
+    openFirewall: z.boolean().default(false),
+    permissiveSelinux: z.boolean().default(false),
+    allowSharedUuid: z.boolean().default(false),
+    packageLockTimeout: field.wholeNumber(1, 900).default(300),
+  }).prefault({}),
   downloads: section({ mirror: field.url.optional() }).prefault({}),
   images: section({ registry: repository.optional(), kubernetes: repository.optional() }).prefault({}),
   registries: z.record(field.addressAndPort, registry).default({}),

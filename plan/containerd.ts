@@ -96,12 +96,21 @@ export function containerdConfig({ registries, containerd }: Spec, ownersText: s
 
 /** The files that tell containerd how to reach each registry, by path. */
 export function registryFiles({ registries }: Spec): Record<string, string> {
-  const files = Object.entries(registries).flatMap(([host, { plainHttp, mirrors, caPath, skipVerify }]) => {
+  const trustIn = (host: string): Tree => ({
+    ...(registries[host]?.caPath && { ca: `${HOSTS_FOLDER}/${host}/ca.crt` }),
+    ...(registries[host]?.skipVerify && { skip_verify: true }),
+  });
+  const files = Object.entries(registries).flatMap(([host, { plainHttp, mirrors, caPath }]) => {
     const folder = `${HOSTS_FOLDER}/${host}`;
-    const trust = { ...(caPath && { ca: `${folder}/ca.crt` }), ...(skipVerify && { skip_verify: true }) };
+    const trust = trustIn(host);
     const server = `${plainHttp ? "http" : "https"}://${host === "docker.io" ? "registry-1.docker.io" : host}`;
     // containerd 1.6 ignores a file with no host table, so the server is listed as the last host too.
-    const hosts = [...mirrors, server].map((url) => [url, { capabilities: ["pull", "resolve"], ...trust }]);
+    const hosts = [...mirrors, server].map((url) => {
+      const { host: own, pathname } = new URL(url);
+      // A path that starts with /v2/ is the whole root of the API, as Harbor's proxy projects have it.
+      const path = /^\/v2\/./.test(pathname) && { override_path: true };
+      return [url, { capabilities: ["pull", "resolve"], ...trust, ...trustIn(own), ...path }];
+    });
     return [
       [`${folder}/hosts.toml`, `${stringify({ server, ...trust, host: Object.fromEntries(hosts) as Tree })}\n`],
       ...(caPath ? [[`${folder}/ca.crt`, readText(caPath, `registries.${host}.caPath`)]] : []),

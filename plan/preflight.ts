@@ -1,12 +1,12 @@
 /** What is wrong with the hosts that are about to join. All of it is reported before anything changes. */
 import { overlap } from "../config/addresses";
-import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { describeHost, type HostSpec, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
 import type { HostFacts } from "../survey/host-facts";
 import { containerdFault } from "./containerd";
+import { blockedPorts } from "./firewall";
+import { systemFaults } from "./system";
 
-const MACHINES = ["x86_64", "aarch64"];
-const NEEDED_MIB = 2048;
 const CLOCK_SLACK_SECONDS = 120;
 /** The routes of a pod network lie in the pod range by design. */
 const POD_DEVICES = /^(cni\d|flannel|cali|tunl|vxlan|cilium|kube-|weave|\*$)/;
@@ -17,19 +17,23 @@ export function* preflight(
   spec: Spec,
   survey: Survey,
 ): Generator<string> {
-  const reference = survey.visits.get(lead.name)?.facts?.clockOffset;
+  const leads = survey.visits.get(lead.name)?.facts;
+  // A live cluster's time is right by definition. A new one's certificates must be valid on the operator's machine.
+  const leadIsRight = leads && (survey.cluster || Math.abs(leads.clockOffset) <= CLOCK_SLACK_SECONDS);
+  const clock = leadIsRight ? { name: lead.name, offset: leads.clockOffset } : { name: "this machine", offset: 0 };
   const joining = new Set(joiners.map(({ name }) => name));
   const members = [...(survey.cluster?.nodes.values() ?? [])].filter(({ name }) => !joining.has(name));
   const machines = new Map(members.map(({ machineId, name }) => [machineId, name]));
+  const uuids = new Map(members.map(({ name }) => [leads?.nodeUuids?.get(name), name]));
   for (const host of joiners) {
     const facts = survey.visits.get(host.name)?.facts;
     if (!facts) continue;
-    const faults = [...systemFaults(host, facts), ...networkFaults(host, facts, spec)];
-    const offset = facts.clockOffset - (reference ?? facts.clockOffset);
+    const faults = [...systemFaults(host, facts, spec), ...networkFaults(host, facts, spec)];
+    const offset = facts.clockOffset - clock.offset;
     if (Math.abs(offset) > CLOCK_SLACK_SECONDS) {
       const side = offset > 0 ? "ahead of" : "behind";
       faults.push(
-        `its clock is ${Math.abs(offset)} s ${side} ${lead.name}'s. Synchronise them, for example with chrony.`,
+        `its clock is ${Math.abs(offset)} s ${side} ${clock.name}'s. Synchronise them, for example with chrony.`,
       );
     }
     const twin = facts.machineId && machines.get(facts.machineId);
@@ -38,25 +42,18 @@ export function* preflight(
         `has the machine ID of ${twin}, as a cloned disk does. Empty its /etc/machine-id, delete /var/lib/dbus/machine-id and reboot it.`,
       );
     }
+    const uuidTwin = facts.productUuid && uuids.get(facts.productUuid);
+    if (uuidTwin && !spec.system.allowSharedUuid) {
+      faults.push(
+        `has the product_uuid of ${uuidTwin}, by which storage and cloud drivers tell nodes apart. Give the machine its own, or set system.allowSharedUuid: true.`,
+      );
+    }
     machines.set(facts.machineId, host.name);
+    uuids.set(facts.productUuid, host.name);
     const runtime = containerdFault(spec, facts);
     yield* [...faults, ...(runtime ? [runtime] : [])].map((fault) => `${describeHost(host)}: ${fault}`);
   }
-}
-
-function* systemFaults(host: HostSpec, facts: HostFacts): Generator<string> {
-  if (!facts.hasSystemd || !facts.hasPackageManager) {
-    yield "lacks systemd, or has neither apt nor dnf. Use a system of the Debian or RHEL family.";
-  }
-  if (!MACHINES.includes(facts.machine)) yield `is a ${facts.machine} machine. Use amd64 or arm64.`;
-  if (facts.freeMiB < NEEDED_MIB)
-    yield `/var/lib has ${facts.freeMiB} MiB free and needs ${NEEDED_MIB}. Free some space.`;
-  if (facts.selinuxEnforcing) {
-    yield `SELinux is enforcing. Run "setenforce 0" and set SELINUX=permissive in /etc/selinux/config.`;
-  }
-  if (isControlPlane(host) && facts.hasEtcdData && (facts.mark?.join ?? "none") === "none") {
-    yield "/var/lib/etcd holds data that is not this cluster's. Move it away.";
-  }
+  yield* blockedPorts(joining, survey);
 }
 
 function* networkFaults({ internalAddress }: HostSpec, facts: HostFacts, { kubernetes }: Spec): Generator<string> {

@@ -2,9 +2,6 @@ import { describeHost, isControlPlane, type Spec } from "../config/spec";
 
 /** What a list may say but Muster cannot build. */
 export function* unsupported(spec: Spec): Generator<string> {
-  if (spec.kubernetes.network === "calico") {
-    yield "kubernetes.network: Muster does not install calico. Use flannel, or give calico's manifest as {manifest: FILE}.";
-  }
   for (const host of spec.hosts) {
     if (!host.roles.includes("etcd") || isControlPlane(host)) continue;
     yield `${describeHost(host)}: has the role etcd but is no control plane, and Muster runs etcd on control planes only. Drop that role, or add control-plane.`;

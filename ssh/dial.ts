@@ -1,116 +1,87 @@
+/** Reaches a host: through its bastion, with its key checked, and again where sshd was only busy. */
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Client, type ServerHostKeyAlgorithm } from "ssh2";
+import pLimit from "p-limit";
+import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import { describeHost, type Login } from "../config/spec";
-import { credentialsFor } from "./credentials";
+import { type Hop, otherKeyError, type Pin, typeOf, withoutComment } from "./host-key";
+import { DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
 import type { Target } from "./script";
 
-/** The host did not answer, as opposed to one that answered and refused. */
-export class UnreachableError extends MusterError {}
+export { UnreachableError };
 
-/** sshd hung up before the login, as it does when MaxStartups is reached. */
-class DroppedError extends UnreachableError {}
+/** Every host's connection passes the bastion, and so do those of other processes. */
+const ATTEMPTS = { host: 5, bastion: 15 };
+const bastionLogins = pLimit(3);
+/** SSH_OPEN_ADMINISTRATIVELY_PROHIBITED */
+const PROHIBITED = 1;
 
-const DIAL_SECONDS = 15;
-const ATTEMPTS = 5;
+/** The machine showed a key of another type than the pinned one, which it may have as well. */
+class OtherTypeError extends Error {}
 
-const CAUSES: Record<string, string> = {
-  ECONNREFUSED: "connection refused",
-  EHOSTUNREACH: "no route to host",
-  ENETUNREACH: "no route to its network",
-  ENOTFOUND: "the name does not resolve",
-  EAI_AGAIN: "the name does not resolve",
-};
-
-/** Logs in, through the bastion if there is one. Ending the client ends the bastion's connection too. */
-export async function dial(target: Target): Promise<Client> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await dialOnce(target);
-    } catch (error) {
-      if (!(error instanceof DroppedError) || attempt === ATTEMPTS) throw error;
-      await sleep(attempt * (250 + Math.random() * 750));
-    }
-  }
+interface Leg {
+  readonly hop: Hop;
+  readonly who: string;
+  readonly address: string;
+  readonly login: Login;
+  readonly openTunnel?: () => Promise<Readable>;
 }
 
-async function dialOnce(target: Target): Promise<Client> {
-  const { address, ssh } = target;
-  const who = describeHost(target);
-  if (!ssh.bastion) return logIn(who, address, ssh);
-  // A bastion that is down says nothing about the host, so it must not pass for a host that is off.
-  const bastion = await logIn(`${who}: bastion ${ssh.bastion.address}`, ssh.bastion.address, ssh.bastion).catch(
-    (error: Error) => Promise.reject(error instanceof DroppedError ? error : new MusterError(error.message)),
+/** Ending the client ends the bastion's connection too. Without `pin`, only a given ssh.hostKey is checked. */
+export async function dial(target: Target, pin?: Pin): Promise<Client> {
+  const { bastion } = target.ssh;
+  const leg: Leg = { hop: "host", who: describeHost(target), address: target.address, login: target.ssh };
+  if (!bastion) return connect(target, leg, pin);
+
+  const who = `${leg.who}: bastion ${bastion.address}`;
+  const jump = await connect(target, { hop: "bastion", who, address: bastion.address, login: bastion }, pin).catch(
+    // A bastion that is down says nothing about the host, so it must not pass for a host that is off.
+    (error: Error) => Promise.reject(error instanceof UnreachableError ? new MusterError(error.message) : error),
   );
   try {
-    const tunnel = await new Promise<Readable>((resolve, reject) => {
-      const giveUp = (cause: string): void => reject(unreachable(who, ssh, `from the bastion: ${cause}`));
-      setTimeout(() => giveUp("no answer"), DIAL_SECONDS * 1000).unref();
-      bastion.forwardOut("127.0.0.1", 0, address, ssh.port, (error, stream) =>
-        error ? giveUp(error.message) : resolve(stream),
-      );
-    });
-    return (await logIn(who, address, ssh, tunnel)).on("close", () => bastion.end());
+    const client = await connect(target, { ...leg, openTunnel: () => tunnel(jump, leg) }, pin);
+    return client.on("close", () => jump.end());
   } catch (error) {
-    bastion.end();
+    jump.end();
     throw error;
   }
 }
 
-function unreachable(who: string, { port }: Login, cause: string, Kind = UnreachableError): UnreachableError {
-  return new Kind(`${who}: unreachable on SSH port ${port} (${cause}). Check that it is on, and its address and port.`);
+async function connect(target: Target, { hop, openTunnel, ...leg }: Leg, pin?: Pin): Promise<Client> {
+  let expectedKey = leg.login.hostKey && withoutComment(leg.login.hostKey);
+  const verify = async (seen: string): Promise<void> => {
+    const askedForItsType = !!expectedKey;
+    expectedKey ||= (await pin?.(target, hop, seen)) ?? seen;
+    if (expectedKey === seen) return;
+    if (!askedForItsType && typeOf(expectedKey) !== typeOf(seen)) throw new OtherTypeError();
+    throw otherKeyError(leg.who, target, hop, expectedKey, seen);
+  };
+  const once = async (): Promise<Client> => logIn({ ...leg, expectedKey, verify, tunnel: await openTunnel?.() });
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await (hop === "bastion" ? bastionLogins(once) : once());
+    } catch (error) {
+      if (error instanceof OtherTypeError) continue;
+      if (!(error instanceof DroppedError) || attempt >= ATTEMPTS[hop]) throw error;
+      await sleep(Math.min(attempt, 4) * (250 + Math.random() * 750));
+    }
+  }
 }
 
-function logIn(who: string, host: string, login: Login, sock?: Readable): Promise<Client> {
-  const { offered, ...credentials } = credentialsFor(login, who);
-  const [keyType, wantedKey] = login.hostKey?.trim().split(" ") ?? [];
-  const keyTypes = keyType === "ssh-rsa" ? ["rsa-sha2-512", "rsa-sha2-256", keyType] : [keyType];
-  let otherKey = false;
-  const explain = (error: Error & { level?: string; code?: string }): MusterError => {
-    if (otherKey || /host key format/.test(error.message)) {
-      return new MusterError(`${who}: its host key is not the one in ssh.hostKey. If it was reinstalled, update that.`);
-    }
-    if (error.level === "client-authentication") {
-      return new MusterError(
-        `${who}: refused the login of ${login.user} with ${offered}. Authorize it on the host, or correct the ssh settings.`,
-      );
-    }
-    if (error.code === "ECONNRESET" || /before handshake/.test(error.message)) {
-      return unreachable(who, login, "it hangs up before the login", DroppedError);
-    }
-    const cause = error.level === "client-timeout" ? `no answer in ${DIAL_SECONDS} s` : CAUSES[error.code ?? ""];
-    return cause
-      ? unreachable(who, login, cause)
-      : new MusterError(`${who}: SSH failed (${error.message}). Check that sshd listens on port ${login.port}.`);
-  };
+function tunnel(bastion: Client, { who, address, login }: Leg): Promise<Readable> {
   return new Promise((resolve, reject) => {
-    const client = new Client();
-    client
-      .on("ready", () => resolve(client.setNoDelay(true)))
-      .on("keyboard-interactive", (_name, _hint, _language, prompts, answer) =>
-        answer(prompts.map(() => credentials.password ?? "")),
-      )
-      .on("error", (error) => {
-        // After an agent's error, the other ways to log in are still tried.
-        if (error.level === "agent") return;
-        reject(explain(error));
-        client.end();
-      })
-      .on("close", () => reject(unreachable(who, login, "it hangs up before the login", DroppedError)))
-      .connect({
-        host,
-        sock,
-        port: login.port,
-        username: login.user,
-        ...credentials,
-        tryKeyboard: credentials.password !== undefined,
-        readyTimeout: DIAL_SECONDS * 1000,
-        keepaliveInterval: 10_000,
-        ...(wantedKey && {
-          algorithms: { serverHostKey: keyTypes as ServerHostKeyAlgorithm[] },
-          hostVerifier: (key: Buffer) => !(otherKey = key.toString("base64") !== wantedKey),
-        }),
+    const giveUp = (cause: string): void => reject(unreachable(who, login, `from the bastion: ${cause}`));
+    setTimeout(() => giveUp("no answer"), DIAL_SECONDS * 1000).unref();
+    const forbidden = `${who}: its bastion does not forward to it. Check AllowTcpForwarding and PermitOpen in the bastion's sshd_config.`;
+    try {
+      bastion.forwardOut("127.0.0.1", 0, address, login.port, (error, stream) => {
+        if (!error) resolve(stream);
+        else if ("reason" in error && error.reason === PROHIBITED) reject(new MusterError(forbidden));
+        else giveUp(error.message);
       });
+    } catch {
+      reject(new MusterError(`${who}: its bastion hung up. Check the bastion, then rerun.`));
+    }
   });
 }

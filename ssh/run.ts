@@ -1,6 +1,7 @@
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
 import { dial } from "./dial";
+import type { Pin } from "./host-key";
 import { type Facts, parseFacts, render, type Script, type Target } from "./script";
 
 /** Runs a script on a host, outside the engine. It throws UnreachableError if the host does not answer. */
@@ -9,9 +10,12 @@ export type Runner = (target: Target, script: Script) => Promise<Facts>;
 /** How long past the script's own deadline to wait for a host that has gone silent. */
 const GRACE_SECONDS = 20;
 
-export const run: Runner = async (target, script) => {
+export const run: Runner = (target, script) => runPinned(target, script);
+
+/** Like `run`, but a machine with no given key must show the one that `pin` holds. */
+export async function runPinned(target: Target, script: Script, pin?: Pin): Promise<Facts> {
   const who = describeHost(target);
-  const client = await dial(target);
+  const client = await dial(target, pin);
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<Facts>((resolve, reject) => {
@@ -38,4 +42,4 @@ export const run: Runner = async (target, script) => {
     clearTimeout(timer);
     client.end();
   }
-};
+}

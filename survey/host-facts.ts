@@ -6,7 +6,17 @@ export interface HostFacts {
   readonly mark?: Mark;
   /** As `uname -m` prints it. */
   readonly machine: string;
+  readonly kernel?: string;
+  /** ID and VERSION_ID of /etc/os-release. */
+  readonly system?: { readonly id: string; readonly version: string };
+  readonly cpus?: number;
+  readonly memoryMiB?: number;
   readonly machineId: string;
+  readonly productUuid?: string;
+  /** From a working control plane: the product_uuid of each node, by name. */
+  readonly nodeUuids?: ReadonlyMap<string, string | undefined>;
+  /** The TCP ports on which something listens. */
+  readonly listening?: readonly number[];
   readonly freeMiB: number;
   readonly addresses: readonly string[];
   readonly routes: readonly { readonly range: string; readonly device: string }[];
@@ -17,6 +27,7 @@ export interface HostFacts {
   readonly hasKubeletConf: boolean;
   readonly hasEtcdData: boolean;
   readonly selinuxEnforcing: boolean;
+  readonly firewalld?: boolean;
   /** Such as "1.6.20", if containerd is installed as a service. */
   readonly containerdVersion?: string;
   /** The owner's own config.toml, without Muster's changes. */
@@ -31,10 +42,19 @@ export function linesOf(text = ""): string[] {
 
 export function parseHostFacts(facts: Facts, now: number): HostFacts {
   const traits = linesOf(facts.traits);
+  const release = (key: string): string =>
+    new RegExp(`^${key}=["']?([\\w.-]*)`, "m").exec(facts["os-release"] ?? "")?.[1] ?? "";
   return {
     mark: facts.mark ? parseMark(facts.mark) : undefined,
     machine: facts.machine ?? "",
     machineId: facts["machine-id"] ?? "",
+    kernel: facts.kernel,
+    system: { id: release("ID"), version: release("VERSION_ID") },
+    cpus: Number(facts.cpus ?? 0),
+    memoryMiB: Number(facts["memory-mib"] ?? 0),
+    productUuid: facts["product-uuid"]?.toLowerCase(),
+    nodeUuids: facts.nodes ? parseNodeUuids(facts.nodes) : undefined,
+    listening: linesOf(facts.listening).map((port) => parseInt(port, 16)),
     freeMiB: Number(facts["free-mib"]),
     addresses: linesOf(facts.addresses),
     routes: linesOf(facts.routes).map(parseRoute),
@@ -44,10 +64,17 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     hasKubeletConf: traits.includes("kubelet-conf"),
     hasEtcdData: traits.includes("etcd-data"),
     selinuxEnforcing: traits.includes("selinux"),
+    firewalld: traits.includes("firewalld"),
     containerdVersion: /\sv?(\d+\.\d+\.\d+)/.exec(facts.containerd ?? "")?.[1],
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],
   };
+}
+
+function parseNodeUuids(nodes: string): HostFacts["nodeUuids"] {
+  type Node = { metadata: { name: string }; status?: { nodeInfo?: { systemUUID?: string } } };
+  const { items } = JSON.parse(nodes) as { items: Node[] };
+  return new Map(items.map(({ metadata, status }) => [metadata.name, status?.nodeInfo?.systemUUID?.toLowerCase()]));
 }
 
 /** A line of /proc/net/route, whose addresses are little-endian hexadecimal. */

@@ -6,6 +6,7 @@ import type { KubernetesObject } from "../config/manifests";
 import { type HostSpec, isControlPlane } from "../config/spec";
 import type { Runner } from "../ssh/run";
 import { type HostFacts, parseHostFacts } from "./host-facts";
+import { type Link, tryLinks } from "./links";
 import { type LiveCluster, parseLiveCluster } from "./live-cluster";
 
 /** The facts, or why there are none, as a whole message. */
@@ -15,6 +16,10 @@ export interface Survey {
   /** Only the hosts that were logged in to, by name. */
   readonly visits: ReadonlyMap<string, Visit>;
   readonly cluster?: LiveCluster;
+  /** Between the hosts that have not joined and the control planes. */
+  readonly links?: readonly Link[];
+  /** The cluster as each control plane that answered sees it. */
+  readonly answers?: ReadonlyMap<string, LiveCluster>;
 }
 
 export interface SurveyArgs {
@@ -58,5 +63,19 @@ export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): P
 
   const cluster = controlPlanes.map(({ name }) => answers.get(name)).find(Boolean);
   await visitAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsVisit(host, cluster))));
-  return { visits, cluster };
+
+  const isNew = ({ name }: HostSpec): boolean => visits.get(name)?.facts?.hasKubeletConf === false;
+  const seen = nodes.filter(({ name }) => visits.get(name)?.facts);
+  const [newHosts, seenControlPlanes] = [seen.filter(isNew), seen.filter(isControlPlane)];
+  const linksFrom = (host: HostSpec): Promise<Link[]> => {
+    const others = isNew(host) ? (isControlPlane(host) ? seen : seenControlPlanes) : newHosts;
+    if (!isNew(host) && !isControlPlane(host)) return Promise.resolve([]);
+    return tryLinks(host, others, run).catch((error) => {
+      if (!(error instanceof MusterError)) throw error;
+      if (isNew(host)) visits.set(host.name, { fault: error.message });
+      return [];
+    });
+  };
+  const links = await Promise.all(seen.map((host) => limit(linksFrom, host)));
+  return { visits, answers, cluster, links: links.flat() };
 }

@@ -1,15 +1,21 @@
 #!/bin/bash
 # The facts of one host.
-source ./node.sh
+source ./guards.sh
 
 look_at_host() {
   if [[ -f $STATE/mark ]]; then fact mark <"$STATE/mark"; fi
   uname -m | fact machine
+  uname -r | fact kernel
+  if [[ -f /etc/os-release ]]; then fact os-release </etc/os-release; fi
+  nproc | fact cpus
+  awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo | fact memory-mib
+  { cat /sys/class/dmi/id/product_uuid 2>/dev/null || true; } | fact product-uuid
   if [[ -f /etc/machine-id ]]; then fact machine-id </etc/machine-id; fi
   df -Pm /var/lib | awk 'NR == 2 { print $4 }' | fact free-mib
   # /proc, since a blank host may lack `ip`.
   awk '/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | fact addresses
   tail -n +2 /proc/net/route | fact routes
+  { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null || true; } | awk '$4 == "0A" { sub(/.*:/, "", $2); print $2 }' | fact listening
   traits | fact traits
   if has containerd && systemctl cat containerd.service &>/dev/null; then containerd --version | fact containerd; fi
   if owner_wrote_containerd_config; then
@@ -24,5 +30,6 @@ traits() {
   if has apt-get || has dnf || has yum; then echo packages; fi
   if [[ -f /etc/kubernetes/kubelet.conf ]]; then echo kubelet-conf; fi
   if has_etcd_data; then echo etcd-data; fi
-  if has getenforce && [[ $(getenforce) == Enforcing ]]; then echo selinux; fi
+  if selinux_enforces; then echo selinux; fi
+  if firewalld_runs; then echo firewalld; fi
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Stages upstream's programs in /opt/muster/NAME/VERSION, each checked against its published SHA-256.
 source ../../ssh/common.sh
+source ./proxy.sh
 
 # fetch URL FILE
 fetch() {

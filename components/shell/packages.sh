@@ -12,20 +12,37 @@ need_packages() {
   ((${#missing[@]} > 0)) || return 0
   step "installing ${missing[*]}"
   if has apt-get; then
-    install_with_apt "${missing[@]}"
+    install_with_apt "${missing[@]}" || refuse_if_locked
   else
     quietly "$(command -v dnf || echo yum)" install -y "${missing[@]}"
   fi || fail "cannot install ${missing[*]}: $(said 3)"$'\n'"Repair the host's package sources, then rerun pulumi up."
 }
 
-# Waits for another process's lock. After five minutes, apt's own message names the holder.
+# Waits up to LOCK_SECONDS for another process's lock.
 install_with_apt() {
   local -x DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
-  retry 300 update_unless_locked || return 1
-  quietly apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$@" 9>&-
+  local end=$((SECONDS + ${LOCK_SECONDS:-300}))
+  retry $((end - SECONDS)) update_unless_locked || return 1
+  retry $((end - SECONDS)) install_unless_locked "$@" && [[ $INSTALLED ]]
+}
+
+# apt's own patience covers only one of its locks.
+install_unless_locked() {
+  INSTALLED=
+  if quietly apt-get install -y --no-install-recommends "$@" 9>&-; then INSTALLED=yes; elif is_locked; then return 1; fi
+}
+
+is_locked() {
+  grep -q 'Could not get lock' "$WORK/said"
+}
+
+refuse_if_locked() {
+  is_locked || return 1
+  fail "waited ${LOCK_SECONDS:-300} s for another package manager: $(grep -m1 'Could not get lock' "$WORK/said")." \
+    "Let that process end, then rerun pulumi up."
 }
 
 # One broken source fails an update, and the packages may well be in another, so only a held lock counts.
 update_unless_locked() {
-  quietly apt-get update || ! grep -q 'Could not get lock' "$WORK/said"
+  quietly apt-get update || ! is_locked
 }

@@ -67,7 +67,7 @@ class World {
       status: {
         addresses: [{ type: "InternalIP", address }],
         conditions: [{ type: "Ready", status: ready ? "True" : "False", message }],
-        nodeInfo: { machineID: name, kubeletVersion: this.kubeadm.kubernetesVersion },
+        nodeInfo: { machineID: name, systemUUID: `UUID-${name}`, kubeletVersion: this.kubeadm.kubernetesVersion },
       },
     }));
     const silent = Object.values(this.nodes).flatMap(({ silent, address }) => (silent ? [address] : []));

@@ -1,0 +1,28 @@
+#!/bin/bash
+# The site's HTTP proxy, as /etc/environment names it.
+
+# Exports it. Whether sshd and sudo pass that file on differs from system to system.
+use_site_proxy() {
+  local line pattern="^[[:space:]]*(export +)?((https?|no)_proxy|(HTTPS?|NO)_PROXY)=[\"']?([^\"']*)"
+  [[ -f /etc/environment ]] || return 0
+  while IFS= read -r line || [[ $line ]]; do
+    if [[ ${line%$'\r'} =~ $pattern ]]; then export "${BASH_REMATCH[2]}=${BASH_REMATCH[5]}"; fi
+  done </etc/environment
+  # curl and apt read only the small spelling of some.
+  export http_proxy=${http_proxy:-${HTTP_PROXY:-}} https_proxy=${https_proxy:-${HTTPS_PROXY:-}} no_proxy=${no_proxy:-${NO_PROXY:-}}
+}
+
+has_site_proxy() {
+  [[ ${http_proxy:-}${https_proxy:-} ]]
+}
+
+# bypass_proxy HOST:PORT... exempts those that this host reaches without it. A proxy seldom serves the site's own.
+bypass_proxy() {
+  local server
+  has_site_proxy || return 0
+  for server in "$@"; do
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    if timeout 3 bash -c ': >"/dev/tcp/${1%:*}/${1##*:}"' probe "$server" 2>/dev/null; then no_proxy+=${no_proxy:+,}${server%:*}; fi
+  done
+  export NO_PROXY=$no_proxy
+}

@@ -1,0 +1,45 @@
+#!/bin/bash
+# Changes to firewalld and SELinux. Each is made only if a setting asks for it.
+source ../../survey/guards.sh
+source ./files.sh
+
+make_selinux_permissive() {
+  local config=/etc/selinux/config
+  selinux_enforces || return 0
+  step "making SELinux permissive"
+  # The file first, since only a host that enforces comes here again.
+  [[ ! -f $config ]] || put "$config" "$(sed -E 's/^SELINUX=.*/SELINUX=permissive/' "$config")"$'\n'
+  quietly setenforce 0 || fail "cannot make SELinux permissive: $(said 1). Do it by hand, then rerun pulumi up."
+}
+
+# open_firewall RULE..., each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE. It never reloads firewalld, which
+# would drop the rules that the owner has not made permanent.
+open_firewall() {
+  local rule device zone own
+  firewalld_runs || return 0
+  step "opening ports in firewalld"
+  device=$(ip -o -4 address show to "${ADDRESS:?}/32" | awk 'NR == 1 { print $2 }')
+  own=$(firewall-cmd "--get-zone-of-interface=$device" 2>/dev/null) || own=$(firewall-cmd --get-default-zone)
+  for rule in "$@"; do
+    if [[ $rule == source=* ]]; then zone=trusted; else zone=$own; fi
+    if ! quietly firewall-cmd --permanent "--zone=$zone" "--query-$rule"; then
+      echo "$zone $rule" >>"$STATE/firewall"
+      add_rule --permanent "--zone=$zone" "--add-$rule"
+    fi
+    add_rule "--zone=$zone" "--add-$rule"
+  done
+}
+
+add_rule() {
+  quietly firewall-cmd "$@" || fail "firewall-cmd $* failed: $(said 1). Mend that, then rerun pulumi up."
+}
+
+# Takes back only what Muster added.
+close_firewall() {
+  local zone rule
+  [[ -f $STATE/firewall ]] || return 0
+  while read -r zone rule; do
+    quietly firewall-cmd --permanent "--zone=$zone" "--remove-$rule" || true
+    quietly firewall-cmd "--zone=$zone" "--remove-$rule" || true
+  done <"$STATE/firewall"
+}

@@ -1,0 +1,70 @@
+/** Whether a host's machine and operating system can be a node. */
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import type { HostFacts } from "../survey/host-facts";
+
+const MACHINES = ["x86_64", "aarch64"];
+const NEEDED_MIB = 2048;
+const OLDEST_KERNEL = "4.18";
+/** By the ID in /etc/os-release. Derivatives number their releases in their own ways, so only their kernel counts. */
+const OLDEST_SYSTEMS = new Map([
+  ["debian", "11"],
+  ["ubuntu", "20.04"],
+  ...["rhel", "centos", "rocky", "almalinux", "ol"].map((id) => [id, "8"] as const),
+]);
+
+function isOlder(version: string, than: string): boolean {
+  return /^\d/.test(version) && version.localeCompare(than, "en", { numeric: true }) < 0;
+}
+
+export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
+  const { system, kernel = "" } = facts;
+  if (!facts.hasSystemd || !facts.hasPackageManager) {
+    yield "lacks systemd, or has neither apt nor dnf. Use a system of the Debian or RHEL family.";
+  }
+  const oldest = system && OLDEST_SYSTEMS.get(system.id);
+  if (oldest && isOlder(system.version, oldest)) {
+    yield `runs ${system.id} ${system.version}, which is too old. Upgrade it to ${oldest} or later.`;
+  }
+  if (isOlder(kernel, OLDEST_KERNEL)) yield `its kernel ${kernel} is too old. Upgrade it to ${OLDEST_KERNEL} or later.`;
+  if (!MACHINES.includes(facts.machine)) yield `is a ${facts.machine} machine. Use amd64 or arm64.`;
+  if (facts.freeMiB < NEEDED_MIB) {
+    yield `/var/lib has ${facts.freeMiB} MiB free and needs ${NEEDED_MIB}. Free some space.`;
+  }
+  if (facts.selinuxEnforcing && !spec.system.permissiveSelinux) {
+    yield "SELinux is enforcing. Make it permissive, or set system.permissiveSelinux: true and Muster does.";
+  }
+  if (facts.firewalld && !spec.system.openFirewall) {
+    yield "firewalld is running. Stop it, or set system.openFirewall: true and Muster opens the cluster's ports in it.";
+  }
+  if (isControlPlane(host)) yield* sizeFaults(facts, spec);
+  // What an earlier attempt of Muster's left is cleared before the next.
+  if ((facts.mark?.join ?? "none") === "none") yield* leftovers(host, facts, spec);
+}
+
+function isWaived(check: string, { kubernetes }: Spec): boolean {
+  return kubernetes.kubeadm.ignorePreflightErrors.some((each) =>
+    ["all", check.toLowerCase()].includes(each.toLowerCase()),
+  );
+}
+
+/** kubeadm's own demands, which it would make only after the host was changed. */
+function* sizeFaults({ cpus, memoryMiB }: HostFacts, spec: Spec): Generator<string> {
+  const demands = [
+    ["NumCPU", cpus, 2, "CPU"],
+    ["Mem", memoryMiB, 1700, "MiB of memory"],
+  ] as const;
+  for (const [check, found, needed, unit] of demands) {
+    if (!found || found >= needed || isWaived(check, spec)) continue;
+    yield `has ${found} ${unit}, and a control plane needs ${needed}. Add some, or list ${check} in kubernetes.kubeadm.ignorePreflightErrors.`;
+  }
+}
+
+function* leftovers(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
+  if (isControlPlane(host) && facts.hasEtcdData) {
+    yield "/var/lib/etcd holds data that is not this cluster's. Move it away.";
+  }
+  const ports = isControlPlane(host) ? [6443, 2379, 2380, 10250] : [10250];
+  for (const port of ports.filter((each) => facts.listening?.includes(each) && !isWaived(`Port-${each}`, spec))) {
+    yield `another program listens on TCP port ${port}, which the node needs. Stop it; "ss -ltnp" names it.`;
+  }
+}

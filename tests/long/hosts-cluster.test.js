@@ -1,0 +1,227 @@
+// One cluster on hosts that have every fault that Muster mends. Later tests use the hosts that earlier ones set free.
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
+const { LiveCluster } = require("../support/cluster");
+const { setUpFaults } = require("../support/faults");
+const { eventually, MINUTE, useLab } = require("../support/lab");
+const { daemonSet, manifest, service } = require("../support/objects");
+const { Project } = require("../support/project");
+const site = require("../support/site");
+const { controlPlane, worker } = require("../support/world");
+
+const LAB = "test-hosts-cluster";
+const LAB_FOLDER = `/var/lib/muster-lab/${LAB}`;
+const [PASSWORD, PASSPHRASE] = [`it's a $ecret "密码"`, "open sesame"];
+const HOSTS = {
+  m1: controlPlane(11),
+  bare: worker(12, { ssh: { user: "ops", port: 2200, password: PASSWORD } }),
+  swapper: worker(13, { ssh: { keyPath: "locked-key", passphrase: PASSPHRASE } }),
+  stuck: worker(14),
+};
+const BASTION = worker(9);
+const IMAGES = [site.PLAIN, site.PRIVATE, "docker.io"].map((registry) => `${registry}/k8s/music:v3`);
+const WEB = "app=web";
+
+describe("a cluster on awkward hosts", function () {
+  this.timeout(8 * MINUTE);
+  const lab = useLab(LAB);
+  const project = new Project(lab);
+  const others = [];
+  const cluster = new LiveCluster(project);
+  const read = (file) => fs.readFileSync(path.join(project.folder, file), "utf8");
+  const publicKey = (host) => lab.on(host, "cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub");
+  const newKeys = (host) => lab.on(host, "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart ssh");
+  let firstRun;
+
+  function list(...names) {
+    project.write("hosts.yaml", {
+      ssh: { bastion: { address: BASTION.address, user: "root", keyPath: "~/.ssh/id_rsa" } },
+      hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])),
+      kubernetes: { manifests: ["web.yaml"] },
+      system: { openFirewall: true, permissiveSelinux: true, packageLockTimeout: 25 },
+      registries: site.REGISTRIES,
+    });
+  }
+
+  async function otherStack(name, settings) {
+    const other = new Project(lab, name);
+    others.push(other);
+    other.write("hosts.yaml", settings);
+    await other.init();
+    return other;
+  }
+
+  before(async function () {
+    this.timeout(50 * MINUTE);
+    await project.boot({ hosts: { m1: HOSTS.m1, swapper: worker(13), bastion: BASTION } });
+    await project.boot({ hosts: { m1: HOSTS.m1, bare: HOSTS.bare, stuck: HOSTS.stuck } }, "--blank");
+    await site.startSite(project, LAB_FOLDER);
+    await project.exec("ssh-keygen", "-q", "-t", "ed25519", "-N", PASSPHRASE, "-f", "locked-key");
+    await lab.on("swapper", "cat >/root/.ssh/authorized_keys", read("locked-key.pub"));
+    await lab.on("bare", "cat >/root/password", PASSWORD);
+    const proxy = `site_proxy http://${site.PROXY}`;
+    await setUpFaults(lab, {
+      m1: `chatter; second_nic 11; ${proxy}`,
+      bare: `sudo_password ops "$(cat /root/password)"; rm /home/ops/.ssh/authorized_keys; noexec; hostname same; ${proxy}
+        hold_dpkg_lock /var/lib/muster/kubernetes/mark`,
+      swapper: "swap; unversioned_containerd_config; selinux; firewalld; second_nic 13; hostname same",
+      stuck: "hold_dpkg_lock",
+    });
+    project.write("web.yaml", manifest(daemonSet("web"), service("web", "web")));
+    await project.init();
+    list("m1", "bare", "swapper", "stuck");
+    firstRun = await project.fail("up");
+    list("m1", "bare", "swapper");
+    await project.succeed("up", "--diff").catch((error) => assert.fail(`${firstRun.output}\n${error.message}`));
+    await cluster.connect();
+  });
+  after(() => [project, ...others].forEach((each) => each.remove()));
+
+  it("waits for a dpkg lock; at the deadline it carries on, names the holder and lets it live", async () => {
+    const holder = await lab.on("stuck", "systemctl show --value --property MainPID lock-holder");
+    assert.match(firstRun.output, new RegExp(`stuck .*waited 25 s .*held by process ${holder} \\(perl\\)`));
+    assert.match(firstRun.output, /bare .*running kubeadm join/);
+  });
+
+  it("joins hosts with one host name, passwords, a passphrase, noexec and chatter, by listed name and address", async () => {
+    const expected = { m1: "198.51.100.11", bare: "198.51.100.12", swapper: "198.51.100.13" };
+    assert.deepEqual(await cluster.readyNodes(), expected);
+    assert.equal(await cluster.kubectl("get", "--raw", "/readyz"), "ok");
+  });
+
+  it("shows no secret in its output or its plain state", async () => {
+    const seen = project.transcript + (await project.pulumi("stack", "export"));
+    for (const secret of ["$ecret", PASSPHRASE, site.PASSWORD, "PRIVATE KEY"])
+      assert.ok(!seen.includes(secret), secret);
+  });
+
+  it("keeps etcd and the pod network on the listed address, not on the default route's", async () => {
+    assert.match(await lab.on("m1", "ss -Hltn 'sport = 2380'"), /198\.51\.100\.11:2380/);
+    assert.match(await lab.on("swapper", "ip -d link show flannel.1"), /local 198\.51\.100\.13 dev eth0/);
+    await cluster.assertPodsTalk(WEB, "bare", "swapper", "web");
+  });
+
+  it("keeps cluster traffic off the site's proxy, and pulls through it what is not the site's own", async () => {
+    const { bare } = await cluster.readyPods(WEB);
+    await cluster.kubectl("logs", bare.metadata.name);
+    assert.equal(read("proxy.log"), "");
+    await assert.rejects(lab.on("bare", "crictl pull outside.invalid/app:1"), /Forbidden/);
+    assert.match(read("proxy.log"), /^outside\.invalid:443$/m);
+  });
+
+  it("runs containerd with the systemd driver and the supplied pause image, keeping the owner's settings", async () => {
+    const { config } = JSON.parse(await lab.on("swapper", "crictl info 2>/dev/null"));
+    assert.equal(config.containerd.runtimes.runc.options.SystemdCgroup, true);
+    assert.match(config.sandboxImage, /^registry\.lab\/pause:/);
+    assert.equal(config.maxConcurrentDownloads, 7);
+  });
+
+  it("lets containerd pull by plain HTTP, under an own CA with a login, and from a mirror", async () => {
+    for (const image of IMAGES) await lab.on("bare", `crictl pull ${image}`);
+    await assert.rejects(lab.on("bare", `crictl pull --creds puller:wrong ${IMAGES[1]}`), /401|nauthorized/);
+  });
+
+  it("opens firewalld's ports and makes SELinux permissive, as asked", async () => {
+    assert.equal(await lab.on("swapper", "getenforce; head -1 /etc/selinux/config"), "Permissive\nSELINUX=permissive");
+    const rules = (await lab.on("swapper", "ls /var/fake-firewalld")).split("\n");
+    for (const rule of ["public port=8472_udp", "trusted source=10.244.0.0_16"]) {
+      assert.ok(rules.includes(`permanent ${rule}`) && rules.includes(`runtime ${rule}`), rules.join("\n"));
+    }
+  });
+
+  it("keeps the kubelet running after a reboot with swap in fstab", async () => {
+    await lab.run(["off", "swapper"]);
+    await lab.run(["on", "swapper"]);
+    await eventually(() => lab.on("swapper", "curl -sf http://127.0.0.1:10248/healthz"), 60);
+    assert.equal(await lab.on("swapper", "systemctl is-active fake-swap; wc -l </proc/swaps"), "active\n1");
+  });
+
+  it("passes muster check --hosts once it is built", async () => {
+    assert.match(await project.exec("muster", "check", "hosts.yaml", "--hosts"), /no fault/);
+  });
+
+  it("refuses a member's changed key until the printed command accepts it, and then holds the new one", async () => {
+    await newKeys("m1");
+    const { output } = await project.fail("up");
+    assert.match(output, /m1 \(198\.51\.100\.11\): its host key has changed/);
+    const [command] = /pulumi config set .*/.exec(output);
+    assert.ok(command.includes(await publicKey("m1")), command);
+    await project.exec("sh", "-c", command);
+    await project.succeed("up");
+    await project.pulumi("config", "rm", "muster:hosts");
+    assert.deepEqual((await project.succeed("preview")).changes, []);
+  });
+
+  it("leaves alone a machine with another key when its line is deleted, and gives the others back as found", async () => {
+    await newKeys("bare");
+    project.write("web.yaml", "");
+    list("m1");
+    const { output } = await project.succeed("up");
+    assert.match(output, /bare .*left alone, since its host key has changed/);
+    await lab.on("bare", "test -f /etc/kubernetes/kubelet.conf");
+    assert.equal(await lab.on("swapper", "head -1 /etc/selinux/config"), "SELINUX=enforcing");
+    const owners = "permanent public port=10250_tcp\nruntime public port=10250_tcp";
+    assert.equal(await lab.on("swapper", "ls /var/fake-firewalld"), owners);
+  });
+
+  describe("and then, in other stacks", () => {
+    before(() => lab.run(["off", "m1", "bare"]));
+
+    it("names a missing image before kubeadm runs; a removed node's pods get addresses of the new range", async () => {
+      const settings = {
+        hosts: { swapper: controlPlane(13, { ssh: { keyPath: `${project.folder}/locked-key` } }) },
+        kubernetes: { podsCidr: "10.40.0.0/16" },
+        system: { openFirewall: true, permissiveSelinux: true },
+      };
+      const other = await otherStack("other", { ...settings, images: { registry: "registry.lab/absent" } });
+      // The key's passphrase is left to an agent.
+      other.write("ask", `#!/bin/sh\necho ${PASSPHRASE}\n`);
+      const add = `chmod +x ask; SSH_ASKPASS=./ask SSH_ASKPASS_REQUIRE=force ssh-add ${project.folder}/locked-key`;
+      const up = () => other.exec("ssh-agent", "sh", "-c", `${add} && pulumi up -y -f --non-interactive`);
+      await assert.rejects(up(), /swapper .*cannot pull registry\.lab\/absent\/pause:/);
+      await lab.on("swapper", "test ! -e /etc/kubernetes/pki/ca.crt");
+
+      other.write("hosts.yaml", settings);
+      await up();
+      const live = new LiveCluster(other);
+      await live.connect();
+      await eventually(async () => {
+        const pods = await live.list("pods", "-n", "kube-system", "-l", "k8s-app=kube-dns");
+        assert.match(pods[0].status.podIP ?? "", /^10\.40\./);
+      }, 60);
+    });
+
+    // CALICO_MANIFEST names a copy of upstream's manifest, to apply in place of the stand-in.
+    it("applies calico with the list's range, address and registry, and does not call dead nodes a success", async () => {
+      await lab.run(["off", "swapper"]);
+      const folder = `${LAB_FOLDER}/mirror/raw.githubusercontent.com/projectcalico/calico/v3.31.7/manifests`;
+      fs.mkdirSync(folder, { recursive: true });
+      const source = process.env.CALICO_MANIFEST ?? path.join(__dirname, "../fixtures/calico-stand-in.yaml");
+      fs.copyFileSync(source, `${folder}/calico.yaml`);
+      const other = await otherStack("calico", {
+        hosts: { bastion: controlPlane(9) },
+        kubernetes: { network: "calico", podsCidr: "10.233.64.0/18", timeouts: { ready: 1 } },
+      });
+      const { output } = await other.fail("up");
+      assert.match(output, /bastion.*Ready/);
+      const get = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get daemonset calico-node -o json";
+      const [{ env, image }] = JSON.parse(await lab.on("bastion", get)).spec.template.spec.containers;
+      const values = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+      assert.equal(values.CALICO_IPV4POOL_CIDR, "10.233.64.0/18");
+      assert.equal(values.IP_AUTODETECTION_METHOD, "kubernetes-internal-ip");
+      assert.equal(image, "registry.lab/calico/node:v3.31.7");
+    });
+
+    it("lets Docker pull by plain HTTP, under an own CA with a login, and from a mirror", async () => {
+      await lab.run(["off", "bastion"]);
+      const hosts = { engine: { address: "198.51.100.20", roles: ["swarm-etcd", "swarm-manager", "swarm-node"] } };
+      await project.boot({ hosts });
+      const other = await otherStack("swarm", { hosts, swarm: { images: IMAGES }, registries: site.REGISTRIES });
+      other.write("site.crt", read("site.crt"));
+      await other.succeed("up");
+      await lab.on("engine", `docker image inspect ${IMAGES.join(" ")}`);
+      await assert.rejects(lab.on("engine", `docker pull ${IMAGES[1]}`), /no basic auth credentials/);
+    });
+  });
+});

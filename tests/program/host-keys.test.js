@@ -1,0 +1,56 @@
+// Host keys in a Cluster: real SSH to loopback, under Pulumi's mocks.
+const assert = require("node:assert/strict");
+const { Cluster } = require("../../components");
+const { underMocks } = require("../support/mocks");
+const { newKey, useSshd } = require("../support/sshd");
+const { ADMIN_CONF } = require("../support/world");
+
+describe("a Cluster's host keys", () => {
+  const start = useSshd();
+  const blank = (addresses) => ({
+    machine: "x86_64",
+    "free-mib": "9999",
+    traits: "systemd\npackages",
+    time: String(Math.round(Date.now() / 1000)),
+    addresses,
+  });
+
+  it("are stashed under names that stacks hold, and reach every step and leave", async () => {
+    const bastion = await start({ forwards: true });
+    const given = newKey();
+    const servers = {
+      m1: await start({ facts: blank("192.0.2.1") }),
+      n1: await start({ facts: blank("192.0.2.2"), hostKeys: [given] }),
+    };
+    const listed = ({ port, password, facts }, role, more) => ({
+      address: "127.0.0.1",
+      internalAddress: facts.addresses,
+      roles: [role],
+      ssh: { port, password, ...more },
+    });
+    const args = {
+      ssh: { bastion: { address: "127.0.0.1", port: bastion.port, password: bastion.password } },
+      hosts: { m1: listed(servers.m1, "control-plane"), n1: listed(servers.n1, "worker", { hostKey: given.public }) },
+    };
+    const stdout = () => `muster-fact admin-conf ${btoa(ADMIN_CONF)}`;
+    const { resources } = await underMocks(() => new Cluster("c", args).nodes, { stdout });
+    const keyOf = ({ hostKeys }) => hostKeys[0].public;
+
+    const pins = resources.filter(({ name }) => name.endsWith("-key"));
+    assert.deepEqual(
+      Object.fromEntries(pins.map((pin) => [pin.name, [pin.inputs.input, pin.ignoreChanges, pin.replaceOnChanges]])),
+      {
+        [`c-127.0.0.1-${bastion.port}-bastion-key`]: [keyOf(bastion), ["input"], []],
+        "c-m1-host-key": [keyOf(servers.m1), ["input"], []],
+        "c-n1-host-key": [given.public, [], ["input"]],
+      },
+    );
+    for (const [name, server] of Object.entries(servers)) {
+      const inputsOf = (step) => resources.find((resource) => resource.name === `c-${name}-${step}`).inputs;
+      const { connection } = inputsOf("prepare");
+      const { ssh } = JSON.parse(inputsOf("leave").stdin).host;
+      assert.deepEqual([connection.hostKey, connection.proxy.hostKey], [keyOf(server), keyOf(bastion)]);
+      assert.deepEqual([ssh.hostKey, ssh.bastion.hostKey], [keyOf(server), keyOf(bastion)]);
+    }
+  });
+});
