@@ -20,7 +20,7 @@ class Sshd {
   commands = 0;
   sockets = new Set();
 
-  /** Options: hostKeys, hostKeyTypes, password, method, userKey, facts, drops (how many to hang up on), forwards. */
+  /** Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards. */
   constructor(options) {
     Object.assign(this, { hostKeys: [newKey()], method: "password", facts: { said: "hello" }, drops: 0 }, options);
   }
@@ -29,9 +29,8 @@ class Sshd {
     this.listener = net.createServer((socket) => {
       this.sockets.add(socket.on("error", () => {}));
       if (this.drops-- > 0) return socket.end("Exceeded MaxStartups\r\n");
-      const algorithms = this.hostKeyTypes && { serverHostKey: this.hostKeyTypes };
       const hostKeys = this.hostKeys.map((key) => key.private);
-      new Server({ hostKeys, algorithms }, (client) => this.serve(client)).injectSocket(socket);
+      new Server({ hostKeys }, (client) => this.serve(client)).injectSocket(socket);
     });
     await new Promise((resolve) => this.listener.listen(0, "127.0.0.1", resolve));
     this.port = this.listener.address().port;

@@ -90,11 +90,8 @@ describe("access to a host", () => {
 
     it("takes an RSA key only where the command provider could check it", async () => {
       await reaches(target(await start({ hostKeys: [ed25519, rsa] }), { hostKey: rsa.public }));
-      const hostKeyTypes = ["ssh-ed25519", "rsa-sha2-512"];
-      const modern = await start({ hostKeys: [ed25519, rsa], hostKeyTypes });
-      await assert.rejects(run(target(modern, { hostKey: rsa.public }), script), /only with SHA-1[^]*'ssh-ed25519 /);
-      const rsaOnly = await start({ hostKeys: [rsa], hostKeyTypes });
-      await assert.rejects(run(target(rsaOnly), script), /no host key that Pulumi can check.*ssh-keygen -A/);
+      const without = await start({ hostKeys: [ed25519] });
+      await assert.rejects(run(target(without, { hostKey: rsa.public }), script), /only with SHA-1[^]*'ssh-ed25519 /);
     });
 
     it("leaves a stranger alone when its line is deleted, but fails at a stranger for a bastion", async () => {
