@@ -69,7 +69,7 @@ export class Cluster extends pulumi.ComponentResource {
       roles,
     }));
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
-    const keys = new HostKeys(name, this);
+    const keys = new HostKeys(name, spec.hosts, this);
     const run = surveyWith ?? keys.run;
 
     // Both halves refuse before either declares a command.
@@ -84,7 +84,7 @@ export class Cluster extends pulumi.ComponentResource {
     if (!surveyWith) {
       const warning = manifests.objects.length > 0 && (await checkApiReach(spec));
       if (warning) void pulumi.log.warn(warning, this);
-      await keys.settle(spec.hosts);
+      await keys.settle();
     }
     const kubernetes = declareKubernetes?.();
     return {

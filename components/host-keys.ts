@@ -7,14 +7,27 @@ import type { Target } from "../ssh/script";
 
 /** Pins the key of each host and bastion at first contact, in a Stash of its own. */
 export class HostKeys {
-  /** By the name of the Stash. */
+  /** By the name of the Stash, as are the next two. */
   private readonly pins = new Map<string, Promise<string>>();
+  private readonly logins: readonly [string, Login][];
+  /** A bastion's key that is given for one host holds for all. */
+  private readonly given: ReadonlyMap<string, string>;
   private readonly changed: HostKeyError[] = [];
 
   constructor(
     private readonly prefix: string,
+    hosts: readonly Target[],
     private readonly parent: pulumi.Resource,
-  ) {}
+  ) {
+    this.logins = hosts.flatMap((host): [string, Login][] => {
+      const own: [string, Login] = [this.nameOf(host, "host"), host.ssh];
+      return host.ssh.bastion ? [own, [this.nameOf(host, "bastion"), host.ssh.bastion]] : [own];
+    });
+    this.given = new Map(
+      this.logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])),
+    );
+    for (const [name, key] of this.given) this.pins.set(name, Promise.resolve(key));
+  }
 
   /** Runs a script, on a machine whose key is the given or the pinned one. */
   readonly run: Runner = (target, script) =>
@@ -32,21 +45,13 @@ export class HostKeys {
   }
 
   /** Keeps the pins of the hosts that were not contacted, and sets every `ssh.hostKey`, which all later steps check. */
-  async settle(hosts: readonly Target[]): Promise<void> {
-    const logins = hosts.flatMap((host): [string, Login][] => {
-      const own: [string, Login] = [this.nameOf(host, "host"), host.ssh];
-      return host.ssh.bastion ? [own, [this.nameOf(host, "bastion"), host.ssh.bastion]] : [own];
-    });
-    // First, since a bastion's key that is given for one host holds for all.
-    const given = new Map(logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])));
-    for (const [name, key] of given) {
-      if (!this.pins.has(name)) this.pins.set(name, this.stash(name, key, { replaceOnChanges: ["input"] }));
-    }
+  async settle(): Promise<void> {
+    for (const [name, key] of this.given) void this.stash(name, key, { replaceOnChanges: ["input"] });
     const fill = async ([name, login]: [string, Login]): Promise<void> => {
-      const hostKey = login.hostKey ?? given.get(name) ?? (await this.firstKey(name, ""));
+      const hostKey = login.hostKey ?? (await this.firstKey(name, ""));
       if (hostKey) Object.assign(login, { hostKey });
     };
-    await Promise.all(logins.map(fill));
+    await Promise.all(this.logins.map(fill));
   }
 
   /** A Stash keeps its first value, so that of a host that was listed before it was ever contacted stays empty. */

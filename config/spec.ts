@@ -8,7 +8,8 @@ export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPasswor
 
 export type Ssh = Login & {
   readonly sudoPassword?: string;
-  readonly bastion?: Login & { readonly address: string };
+  /** `ofHost` is set if the host names it, and not the shared `ssh`. */
+  readonly bastion?: Login & { readonly address: string; readonly ofHost?: true };
 };
 
 export interface HostSpec {
@@ -41,11 +42,12 @@ export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readon
     const login = { ...ssh, user: ssh.user ?? "root", port: ssh.port ?? 22 };
     const { user, key, keyPath, passphrase } = login;
     const bastionKey = bastion?.key === undefined && bastion?.keyPath === undefined && { key, keyPath, passphrase };
+    const origin = host.ssh?.bastion && { ofHost: true as const };
     return {
       ...host,
       name,
       internalAddress: host.internalAddress ?? host.address,
-      ssh: { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion } }) },
+      ssh: { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) },
     };
   });
   return { ...rest, hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };

@@ -55,7 +55,8 @@ async function connect(target: Target, { hop, openTunnel, ...leg }: Leg, pin?: P
     expectedKey ||= (await pin?.(target, hop, seen)) ?? seen;
     if (expectedKey === seen) return;
     if (!askedForItsType && typeOf(expectedKey) !== typeOf(seen)) throw new OtherTypeError();
-    throw otherKeyError(leg.who, target, hop, expectedKey, seen);
+    // Worded alike for every host behind one bastion, so that it is reported once.
+    throw otherKeyError(hop === "bastion" ? `bastion ${leg.address}` : leg.who, target, hop, expectedKey, seen);
   };
   const once = async (): Promise<Client> => logIn({ ...leg, expectedKey, verify, tunnel: await openTunnel?.() });
   for (let attempt = 1; ; attempt++) {

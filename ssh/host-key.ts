@@ -53,8 +53,9 @@ function fingerprint(key: string): string {
 }
 
 /** The command that makes `key` the one to expect. */
-export function acceptCommand({ name }: Target, hop: Hop, key: string): string {
-  const path = `muster:hosts[${JSON.stringify(name)}].ssh.${hop === "bastion" ? "bastion." : ""}hostKey`;
+export function acceptCommand({ name, ssh }: Target, hop: Hop, key: string): string {
+  const owner = hop === "bastion" && !ssh.bastion?.ofHost ? "" : `hosts[${JSON.stringify(name)}].`;
+  const path = `muster:${owner}ssh.${hop === "bastion" ? "bastion." : ""}hostKey`;
   return `pulumi config set --path ${shellWord(path)} ${shellWord(key)}`;
 }
 

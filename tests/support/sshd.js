@@ -1,5 +1,5 @@
 // An SSH server on loopback. It runs nothing: it answers every command with the facts that it is given.
-const crypto = require("node:crypto");
+const { randomUUID } = require("node:crypto");
 const net = require("node:net");
 const { Server, utils } = require("ssh2");
 
@@ -82,7 +82,7 @@ function useSshd() {
   const servers = [];
   afterEach(() => servers.splice(0).forEach((server) => server.close()));
   return async (options) => {
-    const server = await new Sshd({ password: crypto.randomUUID(), ...options }).listen();
+    const server = await new Sshd({ password: randomUUID(), ...options }).listen();
     servers.push(server);
     return server;
   };

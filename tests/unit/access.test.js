@@ -5,7 +5,7 @@ const path = require("node:path");
 const { checkApiReach } = require("../../components/api-reach");
 const { validate } = require("../../config/validate");
 const { UnreachableError } = require("../../ssh/dial");
-const { run, runPinned } = require("../../ssh/run");
+const { runPinned } = require("../../ssh/run");
 const { useScratch } = require("../support/scratch");
 const { newKey, useSshd } = require("../support/sshd");
 
@@ -28,7 +28,7 @@ describe("access to a host", () => {
     it(`takes a password by ${method}, and does not show a wrong one`, async () => {
       const server = await start({ method });
       await reaches(target(server));
-      const { message } = await run(target(server, { password: "hunter2" }), script).catch((error) => error);
+      const { message } = await runPinned(target(server, { password: "hunter2" }), script).catch((error) => error);
       assert.match(message, /^n1 \(127\.0\.0\.1\): refused the login of ops with the password/);
       assert.doesNotMatch(message, /hunter2/);
     });
@@ -41,8 +41,14 @@ describe("access to a host", () => {
     it("opens it with the given one, and refuses a wrong or a missing one", async () => {
       const server = await start({ userKey });
       await reaches(locked(server, { passphrase: "sesame" }));
-      await assert.rejects(run(locked(server, { passphrase: "barley" }), script), /n1 .*passphrase does not open/);
-      await assert.rejects(run(locked(server), script), /n1 .*has a passphrase\. Set ssh\.passphrase, or .*ssh-add/);
+      await assert.rejects(
+        runPinned(locked(server, { passphrase: "barley" }), script),
+        /n1 .*passphrase does not open/,
+      );
+      await assert.rejects(
+        runPinned(locked(server), script),
+        /n1 .*has a passphrase\. Set ssh\.passphrase, or .*ssh-add/,
+      );
     });
 
     it("leaves it to an agent", async () => {
@@ -70,7 +76,7 @@ describe("access to a host", () => {
       const accept = `pulumi config set --path 'muster:hosts["n1"].ssh.hostKey' '${ed25519.public}'`;
       const refusal = ({ message }) => /^n1 .*host key has changed/.test(message) && message.endsWith(accept);
       for (const { public: hostKey } of [newKey(), ecdsa]) {
-        await assert.rejects(run(target(server, { hostKey }), script), refusal);
+        await assert.rejects(runPinned(target(server, { hostKey }), script), refusal);
         await assert.rejects(
           runPinned(target(server), script, async () => hostKey),
           refusal,
@@ -84,6 +90,15 @@ describe("access to a host", () => {
       await reaches(target(server, { hostKey: `${ed25519.public} root@n1\n` }), async () => ecdsa.public);
     });
 
+    it("says where a bastion's new key goes: beside the address of that bastion", async () => {
+      const bastion = await start({ hostKeys: [ed25519] });
+      const ssh = through(bastion, { hostKey: newKey().public });
+      const n1 = { address: "127.0.0.1", internalAddress: "192.0.2.1", roles: ["control-plane"] };
+      const refusal = (settings) => runPinned(validate([{ source: "test", settings }]).hosts[0], script);
+      await assert.rejects(refusal({ ssh, hosts: { n1 } }), /--path muster:ssh\.bastion\.hostKey 'ssh-ed25519 /);
+      await assert.rejects(refusal({ hosts: { n1: { ...n1, ssh } } }), /'muster:hosts\["n1"\]\.ssh\.bastion\.hostKey'/);
+    });
+
     it("still knows a host that has gained a key of a better type", async () => {
       await reaches(target(await start({ hostKeys: [ed25519, ecdsa] })), async () => ecdsa.public);
     });
@@ -91,7 +106,10 @@ describe("access to a host", () => {
     it("takes an RSA key only where the command provider could check it", async () => {
       await reaches(target(await start({ hostKeys: [ed25519, rsa] }), { hostKey: rsa.public }));
       const without = await start({ hostKeys: [ed25519] });
-      await assert.rejects(run(target(without, { hostKey: rsa.public }), script), /only with SHA-1[^]*'ssh-ed25519 /);
+      await assert.rejects(
+        runPinned(target(without, { hostKey: rsa.public }), script),
+        /only with SHA-1[^]*'ssh-ed25519 /,
+      );
     });
 
     it("leaves a stranger alone when its line is deleted, but fails at a stranger for a bastion", async () => {
@@ -121,15 +139,18 @@ describe("access to a host", () => {
 
     it("does not take a bastion that is down, or does not forward, for a host that is off", async () => {
       const [server, bastion] = [await start(), await start()];
-      await assert.rejects(run(target(server, through(bastion)), script), isNoOutage(/AllowTcpForwarding/));
+      await assert.rejects(runPinned(target(server, through(bastion)), script), isNoOutage(/AllowTcpForwarding/));
       bastion.close();
-      await assert.rejects(run(target(server, through(bastion)), script), isNoOutage(/bastion .*connection refused/));
+      await assert.rejects(
+        runPinned(target(server, through(bastion)), script),
+        isNoOutage(/bastion .*connection refused/),
+      );
     });
 
     it("knows a host that is off", async () => {
       const [server, bastion] = [await start(), await start({ forwards: true })];
       server.close();
-      await assert.rejects(run(target(server, through(bastion)), script), UnreachableError);
+      await assert.rejects(runPinned(target(server, through(bastion)), script), UnreachableError);
     });
   });
 
