@@ -29,10 +29,7 @@ step "admitting the new nodes"
 create_roster "$ROSTER"
 [[ -z $CERTIFICATES_CONFIG ]] || keep_snapshot
 # STALE and JOINING are arrays from the plan.
-for node in "${STALE[@]}"; do
-  read -r name address role <<<"$node"
-  drop_node "$name" "$address" "$role"
-done
+drop_nodes "${STALE[@]}"
 record "${JOINING[@]}"
 [[ -z $TOKEN ]] || register_token
 [[ -z $CERTIFICATES_CONFIG ]] || upload_certificates

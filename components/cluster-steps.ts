@@ -5,6 +5,7 @@ import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { isDaemonSet } from "../plan";
 import { initConfig, type Invitation, kubeletFlags } from "../plan/kubeadm";
+import { remains } from "../plan/quorum";
 import { fixedSettings, networkRecord } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Values } from "../ssh/script";
@@ -12,7 +13,7 @@ import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
 import { networkDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
 import type { StepArgs } from "./step";
-import { markValues, rosterField } from "./values";
+import { markValues, nodeToDrop, rosterField } from "./values";
 
 export function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
   return { file: join(__dirname, file), deadline, values: { ...markValues(identity, lead), ...values } };
@@ -51,16 +52,10 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
   const { spec } = wanted;
   const joiners = plan.nodes.filter(({ action }) => action === "join");
   const newControlPlane = joiners.some(({ host }) => isControlPlane(host));
-  // A dead etcd member would block a new one.
-  const dead = plan.leavers.filter(({ role, up }) => newControlPlane && role === "control-plane" && !up);
-  const stale = [
-    ...dead,
-    ...joiners.filter((node) => node.stale).map(({ host, entry }) => ({ ...entry, name: host.name })),
-  ];
   const script = (): Script =>
     onLead(wanted, plan, "admit.sh", 900, {
       ROSTER: emptyRoster(wanted, plan),
-      STALE: stale.map(({ name, address, role }) => `${name} ${address} ${role}`),
+      STALE: remains(plan).map(nodeToDrop),
       JOINING: plan.nodes
         .filter(({ action }) => action === "join" || action === "init")
         .flatMap(({ host, entry }) => [
@@ -84,11 +79,12 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
         .filter(({ action }) => action !== "hold")
         .map(({ host }) => `${host.name} ${host.internalAddress}`),
       AWAITED: names(plan.nodes.filter(({ awaited }) => awaited)),
+      API_SERVERS: names(plan.nodes.filter(({ host, awaited }) => awaited && isControlPlane(host))),
       FAILED: nodes.flatMap(({ hostName }, index) => (failures[index] ? [`${hostName} ${failures[index]}`] : [])),
       LABELS: edits("labelEdits"),
       TAINTS: edits("taintEdits"),
       ENTRIES: plan.nodes.map(({ host, entry }) => `${host.name} ${rosterField(hostKey(host.name), entry)}`),
-      LEAVING: plan.leavers.map(({ name, address, role }) => `${name} ${address} ${role}`),
+      LEAVING: plan.leavers.map(nodeToDrop),
       CLOSING: [
         ...plan.released.flatMap((name) => [hostKey(name), podsKey(name)].map((key) => rosterField(key, null))),
         ...(plan.adopting ? [rosterField("cluster", wanted.identity.id), rosterField("adopted", "true")] : []),

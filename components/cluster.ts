@@ -4,12 +4,13 @@ import { allProblems, MusterError } from "../config/errors";
 import { loadSpec } from "../config/load";
 import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
-import { nodesOf } from "../config/spec";
+import { nodesOf, type Spec } from "../config/spec";
 import type { Identity } from "../plan/types";
 import type { Runner } from "../ssh/run";
 import { checkApiReach } from "./api-reach";
 import { HostKeys } from "./host-keys";
 import { planKubernetes } from "./kubernetes";
+import { stash } from "./stash";
 import { planSwarm, type SwarmOutputs } from "./swarm";
 
 /** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
@@ -61,7 +62,7 @@ export class Cluster extends pulumi.ComponentResource {
     const spec = loadSpec({ source: "stack config", settings: args });
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
-    const identity = await this.identify(name);
+    const identity = await this.identify(name, spec);
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,
       address,
@@ -69,6 +70,10 @@ export class Cluster extends pulumi.ComponentResource {
       roles,
     }));
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
+    await allProblems([
+      this.guard(name, "Kubernetes", nodes.length > 0, spec),
+      this.guard(name, "Swarm", hasSwarm, spec),
+    ]);
     const keys = new HostKeys(name, spec.hosts, this);
     const run = surveyWith ?? keys.run;
 
@@ -94,10 +99,18 @@ export class Cluster extends pulumi.ComponentResource {
     };
   }
 
-  /** A Stash keeps its first value, even through a failed run, which an output would not. */
-  private async identify(name: string): Promise<Identity> {
-    const stash = new pulumi.Stash(`${name}-id`, { input: randomUUID() }, { parent: this, ignoreChanges: ["input"] });
-    const id = await new Promise<string>((resolve) => stash.output.apply(resolve));
+  private async identify(name: string, { protect }: Spec): Promise<Identity> {
+    const id = await stash(`${name}-id`, randomUUID(), { parent: this, ignoreChanges: ["input"], protect });
     return { id, project: pulumi.getProject(), stack: pulumi.getStack() };
+  }
+
+  /** With no host listed, a half is not even surveyed, so only the state can tell that all of it would be reset. */
+  private async guard(name: string, half: string, listed: boolean, { allowMassRemoval }: Spec): Promise<void> {
+    const memory = listed || allowMassRemoval ? { replaceOnChanges: ["input"] } : { ignoreChanges: ["input"] };
+    const had = await stash(`${name}-has-${half.toLowerCase()}`, listed, { parent: this, protect: false, ...memory });
+    if (!had || listed || allowMassRemoval) return;
+    throw new MusterError(
+      `hosts: lists no ${half} host any more, so this run would reset them all. If you mean that, set allowMassRemoval: true.`,
+    );
   }
 }

@@ -71,7 +71,8 @@ install_kubernetes() {
     if [[ ! -x $plugin || -e $name ]]; then continue; fi
     claim "$name"
     # Not symbolic links: pod networks mount this folder and write over its files.
-    cp "$plugin" "$name.new" && mv "$name.new" "$name"
+    cp "$plugin" "$name.new"
+    mv "$name.new" "$name"
   done
 }
 

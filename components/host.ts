@@ -10,6 +10,8 @@ import { markValues } from "./values";
 export interface HostArgs {
   readonly wanted: Wanted;
   readonly node: NodePlan;
+  /** Whether the cluster itself is being adopted. */
+  readonly foreignCluster: boolean;
 }
 
 /** Marks a host and installs what it lacks. Deleting this resets the host. */
@@ -19,17 +21,21 @@ export class Host extends pulumi.ComponentResource {
   readonly prepared: pulumi.Resource;
   /** Why a worker could not be prepared in this run. A control plane's failure stops the run instead. */
   readonly failure: pulumi.Output<string | undefined>;
+  /** To be called with the roll call, once that is declared. */
+  readonly takeCharge: (rollCall: pulumi.Resource) => void;
 
-  constructor(name: string, { wanted, node }: HostArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { wanted, node, foreignCluster }: HostArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:Host", name, {}, opts);
     const { host } = node;
-    // First, so that the state can undo whatever follows.
-    const leave = new Leave(
-      `${name}-leave`,
-      { host, clusterId: wanted.identity.id, part: "kubernetes" },
-      { parent: this, retainOnDelete: !!node.entry.retain },
-    );
     const adopting = node.action === "adopt";
+    const declareLeave = (dependsOn: pulumi.Resource[]): Leave => {
+      const args = { host, clusterId: wanted.identity.id, part: "kubernetes" as const };
+      return new Leave(`${name}-leave`, args, { parent: this, dependsOn, retainOnDelete: !!node.entry.retain });
+    };
+    // First, so that the state can undo whatever follows. But a node that was running before is this stack's to reset
+    // only once its adoption has succeeded.
+    const leave = adopting || foreignCluster ? [] : [declareLeave([])];
+    this.takeCharge = (rollCall) => void (leave.length === 0 && declareLeave([rollCall]));
     const adoptScript = { file: join(__dirname, "adopt.sh"), deadline: 900, values: markValues(wanted.identity, host) };
     const prepare = new Step(
       `${name}-prepare`,
@@ -39,7 +45,7 @@ export class Host extends pulumi.ComponentResource {
         needed: hasWork(node),
         script: () => (adopting ? adoptScript : prepareScript(wanted, node)),
       },
-      { parent: this, dependsOn: [leave] },
+      { parent: this, dependsOn: leave },
     );
     this.node = node;
     this.prepared = prepare;

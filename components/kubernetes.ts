@@ -61,7 +61,9 @@ function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): Ku
   const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
   const invitation = newInvitation();
 
-  const hosts = plan.nodes.map((node) => new Host(`${name}-${node.host.name}`, { wanted, node }, { parent }));
+  const hosts = plan.nodes.map(
+    (node) => new Host(`${name}-${node.host.name}`, { wanted, node, foreignCluster: plan.adopting }, { parent }),
+  );
   const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
   const init = new Step(`${name}-init`, steps.init(wanted, plan), {
     ...after(...lead),
@@ -87,6 +89,7 @@ function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): Ku
   }
   const joins = nodes.map(({ joined }) => joined);
   const rollCall = new Step(`${name}-roll-call`, steps.rollCall(wanted, plan, nodes), after(...joins));
+  for (const host of hosts) host.takeCharge(rollCall);
 
   const endpoint = operatorEndpoint(spec, plan.lead);
   const kubeconfig = adminConf.apply((conf) =>

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { type KubernetesObject, objectId } from "../config/manifests";
 import { isTree, merge } from "../config/tree";
+import type { LiveObject } from "../survey/objects";
 
-/** Holds APIVERSION@TIME: as what, and when, the object was created. */
+/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and how its manifest last spelled it. */
 const DECLARED = "muster/declared";
+const DECLARED_PATH = `metadata.annotations["${DECLARED}"]`;
 
 /** Objects that others cannot be created without. */
 const FOUNDATIONS = ["Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount"];
@@ -12,16 +15,26 @@ function typeOf(apiVersion: string, kind: string): string {
   return `kubernetes:${apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`}:${kind}`;
 }
 
-/** One object of a manifest, of any kind. `declared` is its live annotation, or undefined if it does not exist. */
+function nameOf(prefix: string, object: KubernetesObject): string {
+  // Two colons in a row would end the name in a URN.
+  return `${prefix}-${objectId(object).replaceAll("::", ":%3A")}`;
+}
+
+/** One object of a manifest, of any kind. `live` is undefined if it does not exist. */
 class ListedObject extends pulumi.CustomResource {
   constructor(
-    name: string,
+    prefix: string,
     object: KubernetesObject,
-    declared: string | undefined,
+    live: LiveObject | undefined,
     opts: pulumi.CustomResourceOptions,
   ) {
-    const { apiVersion, kind } = object;
-    const [formerVersion, created = ""] = declared?.split("@") ?? [apiVersion, new Date().toISOString()];
+    const { apiVersion, kind, metadata } = object;
+    const [created, formerVersion, formerNamespace] = (live?.declared ?? new Date().toISOString()).split("@");
+    const identity = { type: typeOf(apiVersion, kind), name: nameOf(prefix, object) };
+    const former = formerVersion && {
+      type: typeOf(formerVersion, kind),
+      name: nameOf(prefix, { ...object, metadata: { name: metadata.name, namespace: formerNamespace } }),
+    };
     const ownWait = object.metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
     const annotations = {
       // As with kubectl apply, nothing is awaited here: one dead node would hold a DaemonSet for ten minutes, and its
@@ -29,38 +42,36 @@ class ListedObject extends pulumi.CustomResource {
       ...(!ownWait && { "pulumi.com/skipAwait": "true" }),
       "pulumi.com/deletionPropagationPolicy": "background",
       ...object.metadata.annotations,
-      [DECLARED]: `${apiVersion}@${created}`,
+      [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}`,
     };
     const inputs = merge(object, { metadata: { annotations } });
     if (kind === "Secret") {
       for (const key of ["data", "stringData"]) if (isTree(inputs[key])) inputs[key] = pulumi.secret(inputs[key]);
     }
-    super(typeOf(apiVersion, kind), name, inputs, {
+    super(identity.type, identity.name, inputs, {
       ...opts,
       // The state cannot know that someone deleted the object. The new time replaces it, and only then.
-      replaceOnChanges: declared === undefined ? [`metadata.annotations["${DECLARED}"]`] : [],
+      replaceOnChanges: live ? [] : [DECLARED_PATH],
       deleteBeforeReplace: true,
-      // Under a new API version it is the same object, which the old resource's delete would take away.
-      aliases: formerVersion && formerVersion !== apiVersion ? [{ type: typeOf(formerVersion, kind) }] : [],
+      ignoreChanges: live?.doubt === undefined ? [] : [DECLARED_PATH],
+      // Respelled, it is still the same object, which the old resource's delete would take away.
+      aliases: former && !isDeepStrictEqual(former, identity) ? [former] : [],
     });
   }
 }
 
-/** Declares each object as its own resource. `live` has the `muster/declared` annotations of those that exist. */
+/** Declares each object as its own resource. */
 export function declareObjects(
   prefix: string,
   objects: readonly KubernetesObject[],
-  live: ReadonlyMap<string, string> | undefined,
+  live: ReadonlyMap<string, LiveObject> | undefined,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource[] {
   const declared: pulumi.Resource[] = [];
   const stages = FOUNDATIONS.map((kind) => objects.filter((object) => object.kind === kind));
   for (const stage of [...stages, objects.filter(({ kind }) => !FOUNDATIONS.includes(kind))]) {
     const after = pulumi.mergeOptions(opts, { dependsOn: [...declared] });
-    for (const object of stage) {
-      const id = objectId(object);
-      declared.push(new ListedObject(`${prefix}-${id.replaceAll("::", ":%3A")}`, object, live?.get(id), after));
-    }
+    declared.push(...stage.map((object) => new ListedObject(prefix, object, live?.get(objectId(object)), after)));
   }
   return declared;
 }

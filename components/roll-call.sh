@@ -3,10 +3,11 @@
 # Each item of these arrays opens with a node's name:
 #   WANTED   NAME ADDRESS, for every listed node that is not held back
 #   AWAITED  NAME, for those that must be Ready
+#   API_SERVERS  NAME, for those among them whose API server must be ready too
 #   FAILED   NAME MESSAGE, for those whose own scripts failed in this run
 #   LABELS, TAINTS  NAME ARGUMENT...
 #   ENTRIES  NAME FIELD, to record for a node that passes
-#   LEAVING  NAME ADDRESS ROLE
+#   LEAVING  NAME ADDRESS etcd|-
 # CLOSING holds the fields to record once every node has passed.
 source ./shell/drain.sh
 source ./shell/pods.sh
@@ -26,8 +27,14 @@ read_nodes() {
   done <"$WORK/said"
 }
 
+serves_if_it_must() {
+  [[ " ${API_SERVERS[*]} " == *" $1 "* ]] || return 0
+  local address=${addresses[$1]#at=}
+  ADDRESS=${address%%=*} api_answers
+}
+
 is_ready() {
-  [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]]
+  [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]] && serves_if_it_must "$1"
 }
 
 all_awaited_are_ready() {
@@ -38,7 +45,7 @@ all_awaited_are_ready() {
 
 why_not_ready() {
   local owner node pod ready reason
-  echo "${states[$1]##*NotReady }"
+  if serves_if_it_must "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(said 2)"; fi
   daemon_pods | while read -r owner node pod _ ready reason; do
     [[ $node != "$1" || $ready == isTrue ]] || echo "  $(explain_pod "${owner%/*}" "$pod" "$reason")"
   done
@@ -85,21 +92,21 @@ close_the_door() {
 }
 
 remove_leavers() {
-  local item name address role
+  local item name address
   local -A drainable=()
-  [[ " ${LEAVING[*]} " != *" control-plane "* ]] || keep_snapshot
+  [[ " ${LEAVING[*]} " != *" etcd "* ]] || keep_snapshot
   # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
   for item in "${LEAVING[@]}"; do
-    read -r name address role <<<"$item"
+    read -r name address _ <<<"$item"
     if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "$address") ]]; then continue; fi
     drainable[$name]=yes
     cordon "$name"
   done
   for item in "${LEAVING[@]}"; do
-    read -r name address role <<<"$item"
-    [[ -z ${drainable[$name]:-} ]] || drain "$name" "${!drainable[@]}"
+    name=${item%% *}
+    [[ -z ${drainable[$name]:-} ]] || drain --force "$name" "${!drainable[@]}"
     step "removing $name"
-    drop_node "$name" "$address" "$role"
+    drop_nodes "$item"
     record "\"host.$name\":null" "\"pods.$name\":null"
   done
 }

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { initConfig, kubeletFlags } from "../plan/kubeadm";
+import { remains } from "../plan/quorum";
 import { inTurns } from "../plan/turns";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Target } from "../ssh/script";
 import { hostKey } from "../survey/roster";
 import { onLead } from "./cluster-steps";
-import { downloadValues, markValues, rosterField } from "./values";
+import { downloadValues, markValues, nodeToDrop, rosterField } from "./values";
 
 export interface Call {
   readonly title: string;
@@ -44,18 +45,15 @@ export function stagesOf(args: RolloutArgs): Stage[] {
 function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
   const own = (...parts: string[]): Call[] => parts.map((part) => onNode(args, node, part));
   const ifControlPlane = (...parts: string[]): Call[] => (isControlPlane(node.host) ? own(...parts) : []);
-  const finish = aboutNode(args, node, "finish");
-  if (node.turn === "renew") return [...own("renew"), finish];
-  if (node.turn === "upgrade") {
-    return [...own(first ? "cluster" : "node"), aboutNode(args, node, "drain"), ...own("kubelet"), finish];
-  }
-  // A restart of the kubelet leaves its pods running, so new settings need no drain.
-  return [
-    aboutNode(args, node, "record"),
-    ...ifControlPlane("upload", "api-certificate"),
-    ...own("node", "kubelet"),
-    finish,
-  ];
+  // A restart of the kubelet leaves its pods running, so only an upgrade needs a drain.
+  const work = {
+    renew: () => own("renew"),
+    reconfigure: () => [...ifControlPlane("upload", "api-certificate"), ...own("node", "kubelet")],
+    upgrade: () => [...own(first ? "cluster" : "node"), aboutNode(args, node, "drain"), ...own("kubelet")],
+  };
+  return node.turn
+    ? [aboutNode(args, node, "begin", first), ...work[node.turn](), aboutNode(args, node, "finish")]
+    : [];
 }
 
 function onNode({ wanted: { spec, identity } }: RolloutArgs, { host, facts }: NodePlan, part: string): Call {
@@ -77,10 +75,15 @@ function onNode({ wanted: { spec, identity } }: RolloutArgs, { host, facts }: No
   };
 }
 
-function aboutNode({ wanted, plan }: RolloutArgs, { host, entry, recorded }: NodePlan, part: string): Call {
+function aboutNode(
+  { wanted, plan }: RolloutArgs,
+  { host, entry, recorded }: NodePlan,
+  part: string,
+  first = false,
+): Call {
   const { version, network, timeouts } = wanted.spec.kubernetes;
-  // While a turn is under way its settings count as unknown, so that undoing the edit rolls the old ones out again.
-  const reached = part === "finish" ? { version: entry.version, config: entry.config } : { config: "" };
+  const reached =
+    part === "finish" ? { version: entry.version, config: entry.config, midTurn: undefined } : { midTurn: true };
   const script = onLead(wanted, plan, "turn-on-lead.sh", 300 + timeouts.ready + timeouts.drain, {
     PART: part,
     NODE: host.name,
@@ -90,7 +93,9 @@ function aboutNode({ wanted, plan }: RolloutArgs, { host, entry, recorded }: Nod
     READY_SECONDS: timeouts.ready,
     DRAIN_SECONDS: timeouts.drain,
     DRAIN_FLAG: releaseFor(version).drainFlag,
-    NO_NETWORK: network === "none",
+    // Admit applies the network, after this.
+    NO_NETWORK: network === "none" || !!plan.network,
+    REMAINS: first ? remains(plan).map(nodeToDrop) : [],
   });
   return { title: `${host.name}: ${part}`, host: plan.lead, script };
 }

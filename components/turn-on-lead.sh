@@ -10,11 +10,14 @@ is_back() {
 }
 
 case $PART in
-  record) record "$FIELD" ;;
+  begin)
+    record "$FIELD"
+    drop_nodes "${REMAINS[@]}"
+    ;;
   drain)
     cordon "$NODE"
     # A kubelet that an earlier turn left dead would hold the drain for ever.
-    [[ -n $(silent_kubelets "$NODE_ADDRESS") ]] || drain "$NODE" "$NODE"
+    [[ -n $(silent_kubelets "$NODE_ADDRESS") ]] || drain --force=false "$NODE" "$NODE"
     ;;
   finish)
     step "waiting for $NODE"

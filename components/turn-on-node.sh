@@ -56,7 +56,7 @@ renew_certificates() {
   must_kubeadm "${words[@]}" renew all
   # Not all of them reload a certificate. The kubelet starts again what is stopped.
   for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
-    crictl ps --quiet --name "^$component\$" | xargs -r crictl stop --timeout 5 >/dev/null
+    container_of "$component" | xargs -r crictl stop --timeout 5 >/dev/null
   done
 }
 

@@ -2,7 +2,7 @@ import { downloadsFor } from "../config/downloads";
 import type { HostSpec, Spec } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { roleOf } from "../plan/membership";
-import type { Identity } from "../plan/types";
+import type { Identity, Leaver } from "../plan/types";
 import type { Values } from "../ssh/script";
 import type { HostFacts } from "../survey/host-facts";
 
@@ -28,4 +28,9 @@ export function downloadValues(spec: Spec, facts: HostFacts | undefined): Values
   const arch = facts?.machine === "aarch64" ? "arm64" : "amd64";
   const downloads = downloadsFor(releaseFor(spec.kubernetes.version), arch, spec.downloads.mirror);
   return { DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]) };
+}
+
+/** The arguments of `drop_node` in shell/roster.sh, as one line. */
+export function nodeToDrop({ name, address, hasEtcd }: Omit<Leaver, "up">): string {
+  return `${name} ${address} ${hasEtcd ? "etcd" : "-"}`;
 }

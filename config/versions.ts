@@ -51,6 +51,8 @@ export function releaseFor(version: string): Release {
   if (!row) throw new RangeError(`Kubernetes ${version} is older than 1.${OLDEST_MINOR}`);
   const { kubeadmApi, controlPlaneTaints } = row;
   const drainFlag = minor < 20 ? "--delete-local-data" : "--delete-emptydir-data";
+  // Before 1.23, crictl's releases have no usable checksum file.
+  const crictl = `1.${Math.max(minor, 23)}.0`;
   const certsCommand = minor < 20 ? "alpha certs" : "certs";
   return {
     ...COMMON,
@@ -60,7 +62,7 @@ export function releaseFor(version: string): Release {
     kubeadmApi,
     controlPlaneTaints,
     drainFlag,
-    crictl: `1.${minor}.0`,
+    crictl,
     calico: calicoFor(minor),
   };
 }

@@ -33,6 +33,9 @@ export function plan(wanted: Wanted, survey: Survey): Plan {
   const { leavers, released, ...leaving } = departures(spec, cluster, adopting);
   const refusals = [...unsupported(spec), ...leaving.refusals];
   const warnings = [...settingWarnings(spec), ...leaving.warnings];
+  for (const [id, { doubt }] of cluster?.objects ?? []) {
+    if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
+  }
   const planNode = nodePlanner(wanted, survey);
   const nodes = hosts.flatMap((host) => {
     const standing = standingOf(host, wanted, survey);

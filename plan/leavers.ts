@@ -20,7 +20,13 @@ export function departures(spec: Spec, cluster: LiveCluster | undefined, adoptin
   const leaving = gone.filter(([name]) => !released.includes(name));
   // Those that are down go first, since dropping a dead etcd member never costs the quorum.
   const leavers = leaving
-    .map(([name, { address, role }]) => ({ name, address, role, up: !!cluster?.nodes.get(name)?.answers }))
+    .map(([name, { address, role }]) => ({
+      name,
+      address,
+      // A host that never became a member may have been renamed, and then the member there is the new name's.
+      hasEtcd: role === "control-plane" && !nodesOf(spec).some((host) => host.internalAddress === address),
+      up: !!cluster?.nodes.get(name)?.answers,
+    }))
     .sort((a, b) => Number(a.up) - Number(b.up));
 
   const refusals: string[] = [];

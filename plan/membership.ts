@@ -31,6 +31,10 @@ export function needsVisit({ spec, identity }: Wanted, host: HostSpec, cluster: 
   return hasOldSetup(entry, spec) || !!turnFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
 }
 
+function describeTrouble({ status }: LiveNode): string {
+  return status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
+}
+
 function hasOldSetup({ setup }: RosterEntry, spec: Spec): boolean {
   return setup !== ADOPTED && setup !== setupDigest(spec);
 }
@@ -73,13 +77,12 @@ export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: 
     if (entry?.state !== "member") return { action: mark.origin === ADOPTED ? "adopt" : "finish" };
     // A pod network that is applied in this run is what such a node has been waiting for.
     if (node.answers && lacksNetwork(cluster, spec) && entry.setup !== ADOPTED) return { action: "finish" };
-    if (hasOldSetup(entry, spec)) return { action: "update" };
-    // It may be down because its turn failed, and then only another turn brings it back.
-    if (turnFor(spec, host, entry)) return { action: "keep" };
-    if (apiFault !== undefined) return hold(`${who}: its API server does not answer (${apiFault}).`);
-    if (isUp(node, spec)) return { action: "keep" };
-    const state = node.status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
-    return hold(`${who}: ${state}. See "journalctl -u kubelet" on it.`);
+    const silent = apiFault === undefined ? undefined : `${who}: its API server does not answer (${apiFault}).`;
+    const notUp = isUp(node, spec) ? undefined : `${who}: ${describeTrouble(node)}. See "journalctl -u kubelet" on it.`;
+    const warning = silent ?? notUp;
+    // It may be down for want of the new set-up, or because its turn failed.
+    if (hasOldSetup(entry, spec)) return { action: "update", warning };
+    return warning && !entry.midTurn ? hold(warning) : { action: "keep", warning };
   }
   // Its kubelet.conf is gone while its kubelet or its API server still serves, so this is not a host that was reset.
   if ((node?.answers && !hasKubeletConf) || cluster?.lead === host.name) {

@@ -28,21 +28,30 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const recorded = fresh ? undefined : cluster?.roster?.hosts.get(name);
     const live = fresh ? undefined : cluster?.nodes.get(name);
     const facts = visits.get(name)?.facts;
-    const stale = fresh && !!(cluster?.nodes.has(name) || cluster?.roster?.hosts.has(name));
+    const known =
+      fresh &&
+      [...(cluster?.roster?.hosts ?? [])].some(
+        ([other, { address }]) => other === name || address === host.internalAddress,
+      );
+    const stale = known || (fresh && !!cluster?.nodes.has(name));
     const common = { host, action, stale, recorded, facts };
     if (recorded && !live) return { ...common, awaited: false, entry: recorded, labelEdits: [], taintEdits: [] };
 
     // A member that is down gets what it can take, but nothing waits for it.
     const down = recorded?.state === "member" && action !== "finish" && !isUp(live, spec);
-    const turn = recorded && facts && action !== "hold" ? turnFor(spec, host, recorded, answers) : undefined;
+    const takesTurn = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
+    const turn = recorded && takesTurn ? turnFor(spec, host, recorded, answers) : undefined;
     const foreign = !fresh && (facts ? (facts.mark?.origin ?? ADOPTED) === ADOPTED : recorded?.setup === ADOPTED);
-    const runs = foreign
-      ? { setup: ADOPTED, version: live?.version ?? version, config: recorded?.config ?? configDigest(spec, host) }
-      : { setup: setupDigest(spec), version, config: configDigest(spec, host) };
-    const held = action === "hold" &&
-      recorded && { setup: recorded.setup, version: recorded.version, config: recorded.config };
-    // Adoption touches no program, so the next run applies the set-up.
-    const pending = action === "adopt" && !foreign && { setup: recorded?.setup ?? "" };
+    // Only a turn changes what a member runs. Only an update changes its set-up, and an adoption is none.
+    const runs =
+      recorded && !turn
+        ? { version: recorded.version, config: recorded.config, ...(recorded.midTurn && { midTurn: true }) }
+        : { version: (foreign && live?.version) || version, config: configDigest(spec, host) };
+    const setup = foreign
+      ? ADOPTED
+      : action === "hold" || action === "adopt"
+        ? (recorded?.setup ?? "")
+        : setupDigest(spec);
 
     const labels = wantedLabels(host);
     const taints = wantedTaints(host, version);
@@ -57,8 +66,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         role: roleOf(host),
         state: "member",
         ...runs,
-        ...held,
-        ...pending,
+        setup,
         ...((host.retain ?? spec.retain) && { retain: true }),
         labels: Object.keys(labels).sort(),
         taints: taints.map(taintId).sort(),

@@ -1,5 +1,6 @@
 /** Whether a host's machine and operating system can be a node. */
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 
 const MACHINES = ["x86_64", "aarch64"];
@@ -26,6 +27,9 @@ export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Gen
     yield `runs ${system.id} ${system.version}, which is too old. Upgrade it to ${oldest} or later.`;
   }
   if (isOlder(kernel, OLDEST_KERNEL)) yield `its kernel ${kernel} is too old. Upgrade it to ${OLDEST_KERNEL} or later.`;
+  if (facts.cgroupV2 && minorOf(spec.kubernetes.version) < 19) {
+    yield "has cgroup v2, which Kubernetes 1.18 cannot use. Choose a later version, or boot it with systemd.unified_cgroup_hierarchy=0.";
+  }
   if (!MACHINES.includes(facts.machine)) yield `is a ${facts.machine} machine. Use amd64 or arm64.`;
   if (facts.freeMiB < NEEDED_MIB) {
     yield `/var/lib has ${facts.freeMiB} MiB free and needs ${NEEDED_MIB}. Free some space.`;

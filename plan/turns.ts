@@ -5,6 +5,7 @@ import { minorOf } from "../config/versions";
 import type { Survey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
 import { ADOPTED, type RosterEntry } from "../survey/roster";
+import { isDown } from "./quorum";
 import { configDigest } from "./settings";
 import type { NodePlan, Turn } from "./types";
 
@@ -22,15 +23,17 @@ export function renewalIsDue(end: Date | undefined): boolean {
 export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?: Survey["answers"]): Turn | undefined {
   if (entry.setup === ADOPTED) return undefined;
   if (entry.version !== spec.kubernetes.version) return "upgrade";
-  if (entry.config !== configDigest(spec, host)) return "reconfigure";
+  if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";
   return renewalIsDue(answers?.get(host.name)?.certificatesEnd) ? "renew" : undefined;
 }
 
-/** Control planes one at a time, and then the workers. */
+/** Control planes one at a time, any that its last turn left down first, and then the workers. */
 export function inTurns(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
   const owed = nodes.filter(({ turn }) => turn !== undefined);
   return {
-    controlPlanes: owed.filter(({ host }) => isControlPlane(host)),
+    controlPlanes: owed
+      .filter(({ host }) => isControlPlane(host))
+      .sort((a, b) => Number(isDown(b)) - Number(isDown(a))),
     workers: owed.filter(({ host }) => !isControlPlane(host)),
   };
 }
@@ -63,7 +66,7 @@ export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: L
   if (controlPlanes.some((node) => node.turn === "upgrade" && outdated.includes(node))) {
     yield "kubernetes.version: changes together with the settings of the kubelet or the control plane. Make one change, run pulumi up, and then make the other.";
   }
-  const down = nodes.filter(({ host, action }) => isControlPlane(host) && action === "hold");
+  const down = nodes.filter((node) => isDown(node) && !node.recorded?.midTurn);
   if (down.length > 0 && controlPlanes.length > 0) {
     yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
   }

@@ -1,7 +1,7 @@
 import type { Manifests } from "../config/manifests";
 import type { HostSpec, Spec } from "../config/spec";
 import type { HostFacts } from "../survey/host-facts";
-import type { NodeRole, RosterEntry } from "../survey/roster";
+import type { RosterEntry } from "../survey/roster";
 
 /** Whose cluster this is. The ID is random, and lives in the stack's state. */
 export interface Identity {
@@ -61,7 +61,8 @@ export interface NodePlan {
 export interface Leaver {
   readonly name: string;
   readonly address: string;
-  readonly role: NodeRole;
+  /** Whether the etcd member at its address, if there is one, is its own. */
+  readonly hasEtcd: boolean;
   readonly up: boolean;
 }
 

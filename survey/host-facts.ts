@@ -25,6 +25,7 @@ export interface HostFacts {
   readonly hasSystemd: boolean;
   readonly hasPackageManager: boolean;
   readonly hasKubeletConf: boolean;
+  readonly cgroupV2?: boolean;
   readonly hasEtcdData: boolean;
   readonly selinuxEnforcing: boolean;
   readonly firewalld?: boolean;
@@ -62,6 +63,7 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     hasSystemd: traits.includes("systemd"),
     hasPackageManager: traits.includes("packages"),
     hasKubeletConf: traits.includes("kubelet-conf"),
+    cgroupV2: traits.includes("cgroup-v2"),
     hasEtcdData: traits.includes("etcd-data"),
     selinuxEnforcing: traits.includes("selinux"),
     firewalld: traits.includes("firewalld"),

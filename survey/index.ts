@@ -8,6 +8,7 @@ import type { Runner } from "../ssh/run";
 import { type HostFacts, parseHostFacts } from "./host-facts";
 import { type Link, tryLinks } from "./links";
 import { type LiveCluster, parseLiveCluster } from "./live-cluster";
+import { objectQueries } from "./objects";
 
 /** The facts, or why there are none, as a whole message. */
 export type Visit = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
@@ -39,12 +40,9 @@ export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): P
   const visits = new Map<string, Visit>();
   const answers = new Map<string, LiveCluster>();
   const limit = pLimit(LOGINS_AT_ONCE);
-  const stubs = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) =>
-    JSON.stringify({ apiVersion, kind, metadata: { name, namespace: namespace ?? undefined } }),
-  );
 
   const visit = async (host: HostSpec, patience: number): Promise<void> => {
-    const values = { ADDRESS: host.internalAddress, API_SECONDS: patience, OBJECTS: stubs.join("\n") };
+    const values = { ADDRESS: host.internalAddress, API_SECONDS: patience, OBJECTS: objectQueries(objects) };
     const facts = await run(host, { file: join(__dirname, "look.sh"), values, deadline: 300 }).catch((error) => {
       if (!(error instanceof MusterError)) throw error;
       visits.set(host.name, { fault: error.message });

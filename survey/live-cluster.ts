@@ -1,10 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import * as yaml from "js-yaml";
-import { objectId, type KubernetesObject } from "../config/manifests";
+import type { KubernetesObject } from "../config/manifests";
 import type { Taint } from "../config/names";
 import { treeOf } from "../config/tree";
 import type { Facts } from "../ssh/script";
 import { linesOf } from "./host-facts";
+import { type LiveObject, parseLiveObjects } from "./objects";
 import { parseRoster, type Roster } from "./roster";
 
 export interface LiveNode {
@@ -36,8 +37,8 @@ export interface LiveCluster {
   readonly kubeadm: KubeadmRecord;
   readonly roster?: Roster;
   readonly nodes: ReadonlyMap<string, LiveNode>;
-  /** The listed objects that exist, by ID, each with its `muster/declared` annotation or "". */
-  readonly objects: ReadonlyMap<string, string>;
+  /** The listed objects that exist, by ID. */
+  readonly objects: ReadonlyMap<string, LiveObject>;
 }
 
 interface NodeObject {
@@ -60,7 +61,7 @@ export function parseLiveCluster(lead: string, facts: Facts, listed: readonly Ku
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
     roster: facts.roster ? parseRoster(facts.roster) : undefined,
     nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
-    objects: existing(listed, linesOf(facts.objects)),
+    objects: parseLiveObjects(listed, facts),
   };
 }
 
@@ -84,22 +85,4 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
     labels: metadata.labels ?? {},
     taints: spec?.taints ?? [],
   };
-}
-
-function existing(listed: readonly KubernetesObject[], lines: readonly string[]): Map<string, string> {
-  const live = new Map(
-    lines.map((line) => {
-      const [apiVersion = "", kind = "", namespace, name = "", declared = ""] = JSON.parse(line) as string[];
-      const id = objectId({ apiVersion, kind, metadata: { name, namespace } });
-      return [namespace ? id : `cluster-wide ${id}`, declared];
-    }),
-  );
-  return new Map(
-    listed.flatMap((object) => {
-      // A manifest may give a cluster-wide object a namespace, which the API drops.
-      const bare = objectId({ ...object, metadata: { name: object.metadata.name } });
-      const declared = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
-      return declared === undefined ? [] : [[objectId(object), declared]];
-    }),
-  );
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The facts of a cluster, from one of its control planes.
 source ./node.sh
-: "${API_SECONDS:?}" "${OBJECTS?}"
+: "${API_SECONDS:?}"
 
 look_at_cluster() {
   if ! retry "$API_SECONDS" api_answers; then
@@ -19,7 +19,7 @@ look_at_cluster() {
   local addresses
   read -ra addresses <<<"$(kube get nodes -o 'jsonpath={.items[*].status.addresses[?(@.type=="InternalIP")].address}')"
   silent_kubelets "${addresses[@]}" | fact silent
-  [[ -z $OBJECTS ]] || look_at_objects
+  ((${#OBJECTS[@]} == 0)) || look_at_objects
   fact admin-conf </etc/kubernetes/admin.conf
 }
 
@@ -45,15 +45,17 @@ ask() {
   fact "$1" <"$WORK/answer"
 }
 
-# An object that is not reported is created again, so any doubt is a failure. An unknown kind is no doubt: its
-# definition is missing too.
+# Each item of OBJECTS holds the arguments for one kind in one namespace, a line each. An object that is not reported is
+# created again, so any doubt is reported too. An unknown kind is no doubt: its definition is missing as well.
 look_at_objects() {
   local template='{{define "one"}}{{printf "[%q,%q,%q,%q," .apiVersion .kind (or .metadata.namespace "") .metadata.name}}'
   template+='{{with .metadata.annotations}}{{printf "%q" (or (index . "muster/declared") "")}}{{else}}""{{end}}]{{"\n"}}{{end}}'
   template+='{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
-  if ! kube get -f - --ignore-not-found -o "go-template=$template" <<<"$OBJECTS" >"$WORK/answer" 2>"$WORK/said" &&
-    grep -qvE 'no matches for kind|ensure CRDs are installed|^([EW][0-9]{4} |Warning: |$)' "$WORK/said"; then
-    fail "cannot look up the objects of kubernetes.manifests: $(said 3). Rerun when the cluster's API is well."
-  fi
-  fact objects <"$WORK/answer"
+  local i arguments
+  for i in "${!OBJECTS[@]}"; do
+    mapfile -t arguments <<<"${OBJECTS[i]}"
+    kube get --ignore-not-found -o "go-template=$template" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/said" ||
+      grep -q "doesn't have a resource type" "$WORK/said" || said 1 | fact "doubt-$i"
+  done
+  fact objects <"$WORK/objects"
 }

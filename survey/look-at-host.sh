@@ -29,6 +29,7 @@ traits() {
   if [[ -d /run/systemd/system ]]; then echo systemd; fi
   if has apt-get || has dnf || has yum; then echo packages; fi
   if [[ -f /etc/kubernetes/kubelet.conf ]]; then echo kubelet-conf; fi
+  if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; fi
   if has_etcd_data; then echo etcd-data; fi
   if selinux_enforces; then echo selinux; fi
   if firewalld_runs; then echo firewalld; fi

@@ -47,8 +47,16 @@ kubeadm_errors() {
   grep -E '\[ERROR|^error' "$WORK/said" | cut -c1-500 || said 6
 }
 
+# container_of COMPONENT: the running container of this control plane's own pod, and not a user's of the same name.
+container_of() {
+  local pod
+  for pod in $(crictl pods --quiet --state ready --namespace '^kube-system$' --label "component=$1" --label tier=control-plane); do
+    crictl ps --quiet --pod "$pod" --name "^$1\$"
+  done
+}
+
 etcd_control() {
   local pki=/etc/kubernetes/pki/etcd
-  crictl exec "$(crictl ps --quiet --name '^etcd$')" etcdctl --endpoints https://127.0.0.1:2379 --cacert "$pki/ca.crt" \
+  crictl exec "$(container_of etcd)" etcdctl --endpoints https://127.0.0.1:2379 --cacert "$pki/ca.crt" \
     --cert "$pki/healthcheck-client.crt" --key "$pki/healthcheck-client.key" "$@"
 }

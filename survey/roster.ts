@@ -19,6 +19,8 @@ export interface RosterEntry {
   readonly version: string;
   /** A digest of the settings that its kubelet and its control plane run with. */
   readonly config: string;
+  /** Whether it began a turn and did not finish it. Then it gets another, even if the edit is undone. */
+  readonly midTurn?: boolean;
   /** Whether it keeps running when its line is deleted. */
   readonly retain?: boolean;
   /** The keys of the labels that Muster set. */

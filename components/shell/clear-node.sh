@@ -7,7 +7,8 @@ clear_node() {
   systemctl stop kubelet 2>/dev/null || true
   remove_pods
   unmount_volumes
-  empty /var/lib/kubelet /etc/kubernetes /var/lib/cni /run/flannel /var/log/pods /var/log/containers
+  empty /var/lib/kubelet /var/lib/cni /run/flannel /var/log/pods /var/log/containers
+  remove_kubeadms_files
   if [[ $(mark role) == control-plane ]]; then empty /var/lib/etcd; fi
   clear_network
 }
@@ -45,6 +46,18 @@ empty() {
   for folder in "$@"; do
     [[ ! -d $folder ]] || find -H "$folder" -xdev -mindepth 1 ! -name lost+found -delete
   done
+}
+
+# Operators keep files of their own there, such as an audit policy, an encryption key or a CA that they brought.
+remove_kubeadms_files() {
+  local file
+  for file in /etc/kubernetes/{{admin,super-admin,kubelet,bootstrap-kubelet,controller-manager,scheduler}.conf,tmp} \
+    /etc/kubernetes/manifests/{{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml,.kubelet-keep} \
+    /etc/kubernetes/pki/{ca,sa,apiserver{,-kubelet-client,-etcd-client},front-proxy-{ca,client}}.{crt,key,pub} \
+    /etc/kubernetes/pki/etcd/{ca,server,peer,healthcheck-client}.{crt,key}; do
+    grep -qsxF "$file" "$STATE/owners-pki" || rm -rf "$file"
+  done
+  rmdir /etc/kubernetes/{pki/etcd,pki,manifests} 2>/dev/null || true
 }
 
 clear_network() {

@@ -35,8 +35,9 @@ download() {
     fail "$url does not match its checksum in $checksums. Repair the mirror or proxy, then rerun pulumi up."
   fi
   case $url in
-    *.tgz | *.tar.gz) tar --no-same-owner -xzf "$part/.download" -C "$part" && rm "$part/.download" ;;
-    *) chmod 755 "$part/.download" && mv "$part/.download" "$part/$name" ;;
-  esac
+    *.tgz | *.tar.gz) quietly tar --no-same-owner -xzf "$part/.download" -C "$part" ;;
+    *) quietly install -m 755 "$part/.download" "$part/$name" ;;
+  esac || fail "cannot unpack $name into /opt/muster: $(said 1). Free some space there, then rerun pulumi up."
+  rm "$part/.download"
   mv "$part" "$STAGED"
 }

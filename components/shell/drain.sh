@@ -18,15 +18,16 @@ lift_cordon() {
   surely annotate node "$1" muster/cordoned-
 }
 
-# drain NAME CORDONED... On a failure, the cordons of those nodes are lifted, since the edit may be taken back.
+# drain --force[=false] NAME CORDONED... With force, pods that no controller would bring back go too. On a failure, the
+# cordons of those nodes are lifted, since the edit may be taken back.
 drain() {
-  local name=$1 held budgets other
+  local force=$1 name=$2 held budgets other
   step "draining $name"
-  quietly kube drain "$name" --ignore-daemonsets --force "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
-  held=$(grep -iE 'error when (evicting|waiting)' "$WORK/said" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(said)
+  quietly kube drain "$name" --ignore-daemonsets "$force" "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
+  held=$(grep -iE 'error when (evicting|waiting)|^cannot delete' "$WORK/said" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(said)
   budgets=$(kube get poddisruptionbudgets --all-namespaces \
     -o 'jsonpath={range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name} {end}') || true
-  for other in "${@:2}"; do lift_cordon "$other"; done
+  for other in "${@:3}"; do lift_cordon "$other"; done
   fail "$name was not drained in $DRAIN_SECONDS s, so it is left running:"$'\n'"$held"$'\n'\
-"${budgets:+Disruption budgets that allow nothing: ${budgets% }. }Let those pods move, then rerun pulumi up."
+"${budgets:+Disruption budgets that allow nothing: ${budgets% }. }Move or delete those pods, then rerun pulumi up."
 }

@@ -12,6 +12,8 @@ begin_joining() {
     clear_node
   elif [[ -f /etc/kubernetes/kubelet.conf ]] || { [[ $ROLE == control-plane ]] && has_etcd_data; }; then
     fail "has joined another cluster since the survey. Rerun pulumi up."
+  else
+    printf '%s\n' /etc/kubernetes/pki/{,etcd/}* >"$STATE/owners-pki"
   fi
   write_mark started
   write_config

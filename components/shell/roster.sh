@@ -48,13 +48,22 @@ try_to_drop_etcd_member() {
   [[ -z $id ]] || quietly etcd_control member remove "$id"
 }
 
-# drop_node NAME ADDRESS ROLE
+# drop_node NAME ADDRESS etcd|-
 drop_node() {
-  if [[ $3 == control-plane ]]; then
+  if [[ $3 == etcd ]]; then
     retry 60 try_to_drop_etcd_member "$2" ||
       fail "cannot remove the etcd member of $1: $(said 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
   fi
   surely delete node "$1" --ignore-not-found --wait=false
   # Left alone, these would pass for the pods of a node that rejoins under this name.
   surely delete pods --all-namespaces --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
+}
+
+# drop_nodes LINE..., each with the arguments of drop_node.
+drop_nodes() {
+  local line name address etcd
+  for line in "$@"; do
+    read -r name address etcd <<<"$line"
+    drop_node "$name" "$address" "$etcd"
+  done
 }

@@ -99,6 +99,8 @@ describe("a Kubernetes cluster in trouble", function () {
     },
   ];
 
+  const respelled = others("bonjour");
+
   it("applies objects of any kind in any order, and brings back only what was deleted", async () => {
     objects(picky("registry.lab/k8s/absent:v1"), ...others("hello"));
     await project.succeed("up", "--diff");
@@ -115,13 +117,25 @@ describe("a Kubernetes cluster in trouble", function () {
     assert.doesNotMatch(project.transcript + (await project.pulumi("stack", "export")), /hunter2|aHVudGVyMg/);
   });
 
+  it("keeps an object whose manifest gets a new API version, or a needless namespace", async () => {
+    const [tune, , , team, crd] = respelled;
+    const uids = () => Promise.all([uidOf("-n", "team", "tune", "tune"), uidOf("namespace", "team")]);
+    const before = await uids();
+    crd.spec.versions.push({ name: "v2", served: true, storage: false, schema });
+    tune.apiVersion = "example.test/v2";
+    team.metadata.namespace = "stray";
+    objects(picky("registry.lab/k8s/absent:v1"), ...respelled);
+    await project.succeed("up");
+    assert.deepEqual(await uids(), before);
+  });
+
   it("fails, and fails again, while a new node's DaemonSet pod is not Ready, and takes the repair", async () => {
     const complaint = /n2: pod default\/picky-\w+ is not Ready: (ErrImagePull|ImagePullBackOff).*absent:v1/;
     for (const ready of [40, 3]) {
       list(["m1", "n1", "n2"], { kubernetes: { ...kubernetes, timeouts: { ready } } });
       assert.match((await project.fail("up")).output, complaint);
     }
-    objects(picky(IMAGE), ...others("bonjour"));
+    objects(picky(IMAGE), ...respelled);
     list(["m1", "n1", "n2"]);
     await project.succeed("up");
     assert.deepEqual(await cluster.nodesRunning("app=picky"), ["n2"]);
@@ -143,13 +157,14 @@ describe("a Kubernetes cluster in trouble", function () {
     await cluster.kubectl("apply", "-f", "guarded.yaml");
     await cluster.kubectl("rollout", "status", "deployment/guarded");
     list(["m1", "n1"]);
+    await lab.on("n2", "echo mine >/etc/kubernetes/audit-policy.yaml");
     assert.match((await project.fail("up")).output, /n2 was not drained in 10 s[^]*guarded-[^]*default\/none/);
     assert.equal(await cluster.kubectl("get", "node", "n2", "-o", "jsonpath={.spec.unschedulable}"), "");
     assert.deepEqual(await cluster.nodesRunning("app=guarded"), ["n2"]);
     await cluster.kubectl("delete", "pdb", "none");
     await project.succeed("up");
     assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
-    assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "");
+    assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "audit-policy.yaml");
   });
 
   it("is destroyed although its control plane is dead", async () => {

@@ -53,6 +53,8 @@ describe("Cluster", () => {
         "muster:index:Cluster c",
         "pulumi:index:Stash c-id",
         "command:local:Command c-rollout",
+        "pulumi:index:Stash c-has-kubernetes",
+        "pulumi:index:Stash c-has-swarm",
         ...perHost("m1", "ControlPlane"),
         ...perHost("n1", "Worker"),
         ...["init", "admit", "roll-call", "check-pods"].map((step) => `command:remote:Command c-${step}`),
@@ -128,7 +130,7 @@ describe("Cluster", () => {
     assert.match(named("c-roll-call").inputs.stdin, /n1 no mirror/);
   });
 
-  it("replaces only an object that is gone, and follows one to a new API version", async () => {
+  it("replaces only an object that is gone, and follows one that is respelled", async () => {
     const scaler = { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", metadata: { name: "h" } };
     const role = {
       apiVersion: "rbac.authorization.k8s.io/v1",
@@ -141,8 +143,8 @@ describe("Cluster", () => {
     };
     await world.up(settings);
     world.objects = [
-      [scaler.apiVersion, scaler.kind, "default", "h", "autoscaling/v1@then"],
-      [role.apiVersion, role.kind, "", "r", ""],
+      [scaler.apiVersion, scaler.kind, "default", "h", "then@autoscaling/v1@"],
+      [role.apiVersion, role.kind, "", "r", `then@${role.apiVersion}@`],
     ];
     const { resources, named } = await declare(settings);
     assert.deepEqual(
@@ -151,9 +153,25 @@ describe("Cluster", () => {
         .map(({ name }) => name),
       ["c-DaemonSet.apps/gone"],
     );
-    assert.deepEqual(named("c-HorizontalPodAutoscaler.autoscaling/h").aliasTypes, [
-      "kubernetes:autoscaling/v1:HorizontalPodAutoscaler",
+    assert.deepEqual(named("c-HorizontalPodAutoscaler.autoscaling/h").aliases, [
+      "kubernetes:autoscaling/v1:HorizontalPodAutoscaler c-HorizontalPodAutoscaler.autoscaling/h",
     ]);
+    assert.match(named("c-ClusterRole.rbac.authorization.k8s.io/stray/r").aliases.join(), / c-ClusterRole[^/]*\/r$/);
+  });
+
+  it("never replaces an object that could not be looked up", async () => {
+    const settings = { hosts: HOSTS, kubernetes: { manifests: [write("m.yaml", manifest(daemonSet("agent")))] } };
+    await world.up(settings);
+    world.hosts.m1["doubt-0"] = "conversion webhook failed";
+    assert.deepEqual((await declare(settings)).named("c-DaemonSet.apps/agent").replaceOnChanges, []);
+  });
+
+  it("can reset a node that it adopts only once the roll call has passed", async () => {
+    await world.up({ hosts: HOSTS });
+    world.hosts.n3 = { traits: "systemd\npackages\nkubelet-conf" };
+    world.nodes.n3 = { address: "198.51.100.73" };
+    const { named } = await declare({ hosts: { ...HOSTS, n3: worker(73) } });
+    assert.deepEqual(named("c-n3-leave").dependsOn, ["c-roll-call"]);
   });
 
   const kubeKeyFile = () => {

@@ -34,7 +34,7 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
       dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
       ignoreChanges: request.getIgnorechangesList(),
       replaceOnChanges: request.getReplaceonchangesList(),
-      aliasTypes: request.getAliasesList().flatMap((alias) => alias.getSpec()?.getType() || []),
+      aliases: request.getAliasesList().map((alias) => `${alias.getSpec()?.getType()} ${alias.getSpec()?.getName()}`),
     });
     return register(request, callback);
   };

@@ -1,5 +1,6 @@
 // Upgrades, settings, adoption and the guards against losing nodes.
 const assert = require("node:assert/strict");
+const { remains } = require("../../plan/quorum");
 const { summarize } = require("../../plan/summary");
 const { ADMIN_CONF, controlPlane, markText, worker, World } = require("../support/world");
 
@@ -48,9 +49,32 @@ describe("the plan for later changes", () => {
     });
 
     it("repairs a node that a bad setting took down, once the edit is undone", async () => {
-      world.roster["host.n1"] = JSON.stringify({ ...JSON.parse(world.roster["host.n1"]), config: "" });
+      world.roster["host.n1"] = JSON.stringify({ ...JSON.parse(world.roster["host.n1"]), midTurn: true });
       world.nodes.n1.silent = true;
       assert.equal(await summary(at("v1.32.3")), "roll the new settings out to n1");
+    });
+
+    it("passes over a worker that is down for another reason", async () => {
+      world.nodes.n1.ready = false;
+      assert.equal(await summary(at("v1.33.4")), "upgrade m1, n2");
+    });
+
+    it("drops a dead control plane whose line is deleted before it upgrades another", async () => {
+      await world.up(at("v1.32.3", {}, { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) }));
+      world.powerOff("m3");
+      const plan = await world.plan(at("v1.33.4", {}, { ...HOSTS, m2: controlPlane(2) }));
+      assert.deepEqual(
+        remains(plan).map(({ name }) => name),
+        ["m3"],
+      );
+    });
+
+    it("counts a control plane whose API server is dead as down, though SSH reaches it", async () => {
+      const hosts = { ...HOSTS, m2: controlPlane(2) };
+      await world.up(at("v1.32.3", {}, { ...hosts, m3: controlPlane(3) }));
+      world.hosts.m2["api-fault"] = "etcd failed";
+      await refuses(at("v1.32.3", {}, hosts), /m3: without it only 1 of 2/);
+      await refuses(at("v1.33.4", {}, { ...hosts, m3: controlPlane(3) }), /m2: is down/);
     });
 
     it("restarts no control plane while another is down", async () => {
@@ -67,6 +91,12 @@ describe("the plan for later changes", () => {
     it("refuses to remove more than half the nodes unless that is allowed", async () => {
       await refuses({ hosts: { m1: HOSTS.m1 } }, /n1, n2: this run would remove 2 of 3 nodes/);
       assert.equal(await summary({ hosts: { m1: HOSTS.m1 }, allowMassRemoval: true }), "drain and reset n1, n2");
+    });
+
+    it("keeps the etcd member of a control plane that was renamed after it failed to join", async () => {
+      world.roster["host.old"] = JSON.stringify({ address: "198.51.100.2", role: "control-plane", state: "joining" });
+      const plan = await world.plan({ hosts: { ...HOSTS, m2: controlPlane(2) } });
+      assert.deepEqual(plan.leavers, [{ name: "old", address: "198.51.100.2", hasEtcd: false, up: false }]);
     });
 
     it("resets no node that is retained, and refuses a retain that comes too late", async () => {
@@ -160,7 +190,7 @@ describe("the plan for later changes", () => {
         plan.leavers.every(({ name }) => !after.some(([listed]) => listed === name)),
         `a listed host leaves: ${story}`,
       );
-      if (plan.leavers.some(({ role, up }) => role === "control-plane" && up)) {
+      if (plan.leavers.some(({ hasEtcd, up }) => hasEtcd && up)) {
         const up = planes(after).filter((name) => !world.hosts[name]?.off);
         assert.ok(up.length > planes(after).length / 2, `no quorum: ${story}`);
       }

@@ -55,6 +55,11 @@ describe("the plan", () => {
       problems.toSorted().forEach((problem, i) => assert.match(problem, expected[i]));
     });
 
+    it("refuses Kubernetes 1.18 on cgroup v2", async () => {
+      world.hosts.n1 = { traits: "systemd\npackages\ncgroup-v2" };
+      await refuses({ hosts: HOSTS, kubernetes: { version: "v1.18.8" } }, /n1 .*cgroup v2/);
+    });
+
     it("starts again after its own unfinished init", async () => {
       world.hosts.m1 = {
         mark: markText({ name: "m1", role: "control-plane", join: "started" }),
