@@ -82,14 +82,16 @@ describe("hosts that are not yet nodes", function () {
     });
   });
 
-  it("are refused for an RSA host key, given or their only one, which the command provider cannot check", async () => {
-    const hostKey = await lab.on("m1", "cat /etc/ssh/ssh_host_rsa_key.pub");
-    await setUpFaults(lab, { bastion: "sshd_option 'HostKey /etc/ssh/ssh_host_rsa_key'" });
-    project.write("hosts.yaml", { hosts: { m1: { ...HOSTS.m1, ssh: { hostKey } }, bastion: BASTION } });
-    const { code, output } = await check();
-    assert.equal(code, 1, output);
-    assert.match(output, /m1 .*only with SHA-1.*\n.*hostKey' 'ssh-ed25519 /);
-    assert.match(output, /bastion .*no host key that Pulumi can check/);
+  describe("with an RSA host key, given or their only one", () => {
+    it("are refused, since the command provider cannot check it", async () => {
+      const hostKey = await lab.on("m1", "cat /etc/ssh/ssh_host_rsa_key.pub");
+      await setUpFaults(lab, { bastion: "sshd_option 'HostKey /etc/ssh/ssh_host_rsa_key'" });
+      project.write("hosts.yaml", { hosts: { m1: { ...HOSTS.m1, ssh: { hostKey } }, bastion: BASTION } });
+      const { code, output } = await check();
+      assert.equal(code, 1, output);
+      assert.match(output, /m1 .*only with SHA-1.*\n.*hostKey' 'ssh-ed25519 /);
+      assert.match(output, /bastion .*no host key that Pulumi can check/);
+    });
   });
 
   describe("with faults", () => {

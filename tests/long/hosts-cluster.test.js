@@ -30,7 +30,7 @@ describe("a cluster on awkward hosts", function () {
   const others = [];
   const cluster = new LiveCluster(project);
   const read = (file) => fs.readFileSync(path.join(project.folder, file), "utf8");
-  const publicKey = (host) => lab.on(host, "cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub");
+  const publicKey = async (host) => /ssh-ed25519 \S+/.exec(await lab.on(host, "cat /etc/ssh/*ed25519_key.pub"))[0];
   const newKeys = (host) => lab.on(host, "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart ssh");
   let firstRun;
 
@@ -153,10 +153,17 @@ describe("a cluster on awkward hosts", function () {
     assert.deepEqual((await project.succeed("preview")).changes, []);
   });
 
-  it("leaves alone a machine with another key when its line is deleted, and gives the others back as found", async () => {
+  it("refuses a worker with another key, where one that is only down would be held back", async () => {
     await newKeys("bare");
+    await lab.on("bare", "systemctl stop kubelet");
+    const { output } = await project.fail("preview");
+    assert.match(output, /error: bare \(198\.51\.100\.12\): its host key has changed/);
+  });
+
+  it("leaves alone a machine with another key when its line is deleted, and gives the others back as found", async () => {
     project.write("web.yaml", "");
     list("m1");
+    await project.pulumi("config", "set", "muster:allowMassRemoval", "true");
     const { output } = await project.succeed("up");
     assert.match(output, /bare .*left alone, since its host key has changed/);
     await lab.on("bare", "test -f /etc/kubernetes/kubelet.conf");
