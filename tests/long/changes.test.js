@@ -85,17 +85,14 @@ describe("a cluster that changes", function () {
       "m1",
       `systemd-run --quiet --unit asker sh -c 'for i in $(seq 2000); do ${ask}; sleep 0.5; done >/root/answers'`,
     );
-    await lab.on(
-      "n2",
-      "mkdir -p /opt/muster/kubeadm/v1.34.3.real && mv /opt/muster/kubeadm/v1.34.3/kubeadm /opt/muster/kubeadm/v1.34.3.real/",
-    );
+    await lab.on("n2", "install -D /bin/false /opt/muster/kubeadm/v1.34.3/kubeadm");
     edit({ version: "v1.34.3" });
     const { output } = await project.fail("up");
     assert.match(output, /Plan: upgrade m1, n1, n2/);
     assert.match(output, /n2 \(198\.51\.100\.12\): kubeadm upgrade node failed/);
     assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.33.4"]);
 
-    await lab.on("n2", "rm -r /opt/muster/kubeadm/v1.34.3*");
+    await lab.on("n2", "rm -r /opt/muster/kubeadm/v1.34.3");
     const logins = await lab.logins(["n1"]);
     assert.match((await up()).output, /Plan: upgrade n2\b/);
     assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.34.3"]);
