@@ -49,7 +49,9 @@ export class HostKeys {
     for (const [name, key] of this.given) void this.stash(name, key, { replaceOnChanges: ["input"] });
     const fill = async ([name, login]: [string, Login]): Promise<void> => {
       const hostKey = login.hostKey ?? (await this.firstKey(name, ""));
-      if (hostKey) Object.assign(login, { hostKey });
+      // In one form and place whether given or pinned, since a Leave holds these settings as text.
+      delete login.hostKey;
+      if (hostKey) login.hostKey = withoutComment(hostKey);
     };
     await Promise.all(this.logins.map(fill));
   }

@@ -26,6 +26,7 @@ export function prepareScript(
     ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
     ...registryFiles(spec),
   };
+  const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
   return {
     file: join(__dirname, "host.sh"),
     deadline: 1800,
@@ -33,7 +34,7 @@ export function prepareScript(
       ...markValues(identity, host),
       REPORT_ONLY: !isControlPlane(host),
       VERSION: spec.kubernetes.version,
-      IMAGE_REPOSITORY: imageRepository(spec),
+      IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
       ...downloadValues(spec, facts),
       SITE_SERVERS: siteServers(spec),
       CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,

@@ -1,7 +1,8 @@
 // Hosts as they really are, before there is a cluster: what is refused, and how they are reached.
 const assert = require("node:assert/strict");
+const path = require("node:path");
 const { setUpFaults } = require("../support/faults");
-const { MINUTE, useLab } = require("../support/lab");
+const { CHECKOUT, MINUTE, useLab } = require("../support/lab");
 const { daemonSet, manifest } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
@@ -79,6 +80,19 @@ describe("hosts that are not yet nodes", function () {
       const { output } = await project.fail("preview").finally(() => lab.on("m1", "iptables -F INPUT"));
       assert.match(output, /ssh -N -L 127\.0\.0\.1:6443:198\.51\.100\.11:6443 -J 'root@198\.51\.100\.9:2222'/);
       assert.match(output, /muster:kubernetes\.apiAddress 127\.0\.0\.1:6443/);
+    });
+  });
+
+  describe("with a script that hangs", () => {
+    it("end it at its deadline, and name the step", async () => {
+      const common = path.relative(project.folder, path.join(CHECKOUT, "ssh/common.sh"));
+      project.write("hang.sh", `source ${common}\nstep dozing\nsleep 600\n`);
+      const host = { name: "m2", address: HOSTS.m2.address, ssh: { user: "root", port: 22 } };
+      const call = `run(${JSON.stringify(host)}, { file: "hang.sh", deadline: 2 })`;
+      const code = `require(process.argv[1]).${call}.catch((error) => console.log(error.message))`;
+      const said = await project.exec("node", "-r", "tsx/cjs", "-e", code, path.join(CHECKOUT, "ssh/run.ts"));
+      assert.match(said, /^m2 .*ran out of time while dozing/);
+      assert.equal(await lab.on("m2", "pgrep -x sleep || true"), "");
     });
   });
 

@@ -1,6 +1,8 @@
 // Host keys in a Cluster: real SSH to loopback, under Pulumi's mocks.
 const assert = require("node:assert/strict");
+const pulumi = require("@pulumi/pulumi");
 const { Cluster } = require("../../components");
+const { HostKeys } = require("../../components/host-keys");
 const { underMocks } = require("../support/mocks");
 const { newKey, useSshd } = require("../support/sshd");
 const { ADMIN_CONF } = require("../support/world");
@@ -13,6 +15,23 @@ describe("a Cluster's host keys", () => {
     traits: "systemd\npackages",
     time: String(Math.round(Date.now() / 1000)),
     addresses,
+  });
+
+  it("warn of a host that was listed before it was ever contacted", async () => {
+    const { port, password, hostKeys } = await start();
+    const host = { name: "n1", address: "127.0.0.1", ssh: { user: "root", port, password } };
+    const program = async () => {
+      const keys = new HostKeys("c", [host], new pulumi.ComponentResource("test:index:Parent", "c"));
+      await keys.settle();
+      return keys.run(host, { file: require.resolve("../../ssh/common.sh"), deadline: 5 });
+    };
+    const { warn } = console;
+    const messages = [];
+    console.warn = (message) => messages.push(message);
+    const { result } = await underMocks(() => pulumi.output(program())).finally(() => (console.warn = warn));
+    assert.deepEqual(result, { said: "hello" });
+    assert.match(messages.join("\n"), /n1 .*no key is pinned for this host/);
+    assert.ok(messages.join("\n").includes(hostKeys[0].public));
   });
 
   it("are stashed under names that stacks hold, and reach every step and leave", async () => {
