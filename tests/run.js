@@ -6,12 +6,12 @@ const path = require("node:path");
 
 const LAB_SUITES = ["lab", "long"];
 const suites = process.argv.length > 2 ? process.argv.slice(2) : ["unit", "program", "lab"];
-const run = ([program, ...args], env) =>
+const start = ([program, ...args], env) =>
   spawnSync(program, args, { stdio: "inherit", env: { ...process.env, ...env }, shell: program === "npm" }).status;
 
 process.chdir(path.join(__dirname, ".."));
 // npm writes this file last, so it is missing after an interrupted install too.
-if (!fs.existsSync("node_modules/.package-lock.json") && run(["npm", "ci", "--no-audit", "--no-fund"]) !== 0)
+if (!fs.existsSync("node_modules/.package-lock.json") && start(["npm", "ci", "--no-audit", "--no-fund"]) !== 0)
   process.exit(1);
 
 // The lab has a closed network of its own. The other suites get one too, wherever this user may make it.
@@ -29,7 +29,7 @@ for (const suite of suites) {
     "tests/support/reporter.js",
     `tests/${suite}`,
   ];
-  const status = run([...(canGoOffline && !LAB_SUITES.includes(suite) ? offline : []), ...mocha], {
+  const status = start([...(canGoOffline && !LAB_SUITES.includes(suite) ? offline : []), ...mocha], {
     MUSTER_TOTALS: file,
   });
   const counts = fs.existsSync(file)
