@@ -5,6 +5,7 @@ import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
 import { unsupported } from "../plan/unsupported";
+import { table } from "./table";
 
 export function checkCommand(): Command {
   return new Command("check")
@@ -54,13 +55,15 @@ function printTable(file: string): void {
   const checked = checkFile(file);
   const { hosts } = checked.summary;
   const header = ["NAME", "ADDRESS", "PORT", "USER", "INTERNAL ADDRESS", "ROLES"];
-  const rows = hosts.map(({ name, address, port, user, internalAddress, roles }) =>
-    [name, address, String(port), user ?? "-", internalAddress, roles.join(", ")].map(printable),
-  );
-  const widths = header.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column]?.length ?? 0)));
-  const line = (row: string[]): string =>
-    row.map((cell, column) => cell.padEnd(Math.min(widths[column] ?? 0, 64))).join("  ");
-  console.log([header, ...rows].map((row) => line(row).trimEnd()).join("\n"));
+  const rows = hosts.map(({ name, address, port, user, internalAddress, roles }) => [
+    name,
+    address,
+    port,
+    user,
+    internalAddress,
+    roles.join(", "),
+  ]);
+  console.log(table([header, ...rows]));
   const facts = Object.entries({
     version: "Kubernetes",
     network: "network",

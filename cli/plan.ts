@@ -7,6 +7,7 @@ import { plan } from "../plan";
 import { wantedTaints } from "../plan/scheduling";
 import { summarize } from "../plan/summary";
 import type { Visit } from "../survey";
+import { table } from "./table";
 
 export function planCommand(): Command {
   return new Command("plan")
@@ -37,17 +38,16 @@ function describePlan(spec: Spec): string {
   const identity = { id: "", project: "", stack: "" };
   const planned = plan({ spec, manifests, identity }, { visits: new Map(nodesOf(spec).map(supposedlyBlank)) });
   const { version, network, podsCidr, servicesCidr } = spec.kubernetes;
-  const width = Math.max(...planned.nodes.map(({ host }) => host.name.length));
-  const describeNode = (host: HostSpec): string => {
+  const describeNode = (host: HostSpec): string[] => {
     const labels = Object.entries(host.labels).map(([key, value]) => `label ${key}=${value}`);
     const taints = wantedTaints(host, version).map((taint) => `taint ${formatTaint(taint)}`);
-    return `  ${host.name.padEnd(width)}  ${host.internalAddress.padEnd(15)}  ${[...host.roles, ...labels, ...taints].join(", ")}`;
+    return ["", host.name, host.internalAddress, [...host.roles, ...labels, ...taints].join(", ")];
   };
   return [
     `Plan, if the hosts are blank: ${summarize(planned)}`,
     "",
     `Kubernetes ${version}, pod network ${typeof network === "string" ? network : network.manifest}, pods ${podsCidr}, services ${servicesCidr}`,
-    ...planned.nodes.map(({ host }) => describeNode(host)),
+    table(planned.nodes.map(({ host }) => describeNode(host))),
     ...manifests.objects.map((object) => `  ${objectId(object)}`),
     ...[...spec.warnings, ...planned.warnings].map((warning) => `warning: ${warning}`),
   ].join("\n");

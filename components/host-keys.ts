@@ -4,6 +4,7 @@ import { describeHost, type Login } from "../config/spec";
 import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../ssh/host-key";
 import { runPinned, type Runner } from "../ssh/run";
 import type { Target } from "../ssh/script";
+import { stash } from "./stash";
 
 /** Pins the key of each host and bastion at first contact, in a Stash of its own. */
 export class HostKeys {
@@ -81,7 +82,6 @@ export class HostKeys {
 
   private stash(name: string, input: string, opts: pulumi.CustomResourceOptions): Promise<string> {
     // Protection would forbid the replacement by which a new key is accepted.
-    const stash = new pulumi.Stash(name, { input }, { ...opts, parent: this.parent, protect: false });
-    return new Promise((resolve) => stash.output.apply(resolve));
+    return stash(name, input, { ...opts, parent: this.parent, protect: false });
   }
 }
