@@ -1,54 +1,23 @@
 /** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
-import { parse, stringify, TomlError } from "smol-toml";
+import { stringify, TomlError } from "smol-toml";
 import { readText } from "../config/files";
 import type { Spec } from "../config/spec";
-import { listOf, merge, type Tree, treeOf, valueAt } from "../config/tree";
+import { isTree, merge, type Tree, treeOf } from "../config/tree";
 import type { HostFacts } from "../survey/host-facts";
+import { CRI, CRI_IMAGES, CRI_RUNTIME, type OwnersConfig, ownersConfig } from "./containerd-owner";
 
 /** host.sh replaces this with the image that the host's kubeadm asks for. */
 const PAUSE = "@PAUSE@";
 const CONFIG = "/etc/containerd/config.toml";
 const HOSTS_FOLDER = "/etc/containerd/certs.d";
-const CRI = "io.containerd.grpc.v1.cri";
-const [CRI_IMAGES, CRI_RUNTIME] = ["io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime"];
 
-/** A config with no version line names plugins by these short names. */
-const LONG_NAMES: Record<string, string> = {
-  cri: CRI,
-  linux: "io.containerd.runtime.v1.linux",
-  cgroups: "io.containerd.monitor.v1.cgroups",
-  scheduler: "io.containerd.gc.v1.scheduler",
-  opt: "io.containerd.internal.v1.opt",
-  restart: "io.containerd.internal.v1.restart",
-  "diff-service": "io.containerd.service.v1.diff-service",
-  ...Object.fromEntries(
-    ["aufs", "btrfs", "devmapper", "native", "overlayfs", "zfs"].map((name) => [
-      name,
-      `io.containerd.snapshotter.v1.${name}`,
-    ]),
-  ),
-};
-
-function ownersConfig(text = ""): Tree {
-  const config = parse(text) as Tree;
-  const long = (name: unknown): string => LONG_NAMES[String(name)] ?? String(name);
-  const plugins = Object.entries(treeOf(config.plugins)).map(([name, settings]) => ({ [long(name)]: settings }));
-  return {
-    ...config,
-    version: Math.max(2, Number(config.version ?? 2)),
-    plugins: merge(...plugins),
-    // Docker's package switches CRI off.
-    disabled_plugins: listOf(config.disabled_plugins)
-      .map(long)
-      .filter((name) => ![CRI, CRI_IMAGES, CRI_RUNTIME].includes(name)),
-  };
+/** The owner's setting, if any, beside which containerd takes no folder of hosts. */
+function oldRegistryKey({ registry }: OwnersConfig): string | undefined {
+  if (Object.keys(treeOf(registry.mirrors)).length > 0) return "registry.mirrors";
+  return Object.values(treeOf(registry.configs)).some((each) => treeOf(each).tls)
+    ? "registry.configs.*.tls"
+    : undefined;
 }
-
-function ownersRegistry(config: Tree): Tree {
-  return treeOf(valueAt(config, ["plugins", config.version === 2 ? CRI : CRI_IMAGES, "registry"]));
-}
-
-const hasOldMirrors = (config: Tree): boolean => Object.keys(treeOf(ownersRegistry(config).mirrors)).length > 0;
 
 export function containerdFault(
   { registries }: Spec,
@@ -58,40 +27,50 @@ export function containerdFault(
     return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
   }
   try {
-    if (!hasOldMirrors(ownersConfig(containerdConfig)) || Object.keys(registries).length === 0) return undefined;
-    return `${CONFIG} has registry.mirrors, which containerd cannot combine with Muster's registries. Move them into the registries setting.`;
+    const key = oldRegistryKey(ownersConfig(containerdConfig));
+    if (!key || Object.keys(registries).length === 0) return undefined;
+    return `${CONFIG} has ${key}, which containerd cannot combine with Muster's registries. Move them into the registries setting.`;
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     return `${CONFIG} is not valid TOML at line ${error.line}. Correct or delete it.`;
   }
 }
 
-export function containerdConfig({ registries, containerd }: Spec, ownersText: string | undefined): string {
+function hostsFolders(owners: OwnersConfig, { registries }: Spec): string | undefined {
+  const own = String(owners.registry.config_path ?? "");
+  if (oldRegistryKey(owners) || (own && Object.keys(registries).length === 0)) return undefined;
+  // containerd 2.2 reads no list of folders: https://github.com/containerd/containerd/issues/12808
+  const kept = owners.isVersion2 ? own.split(":").filter(Boolean) : [];
+  return [...new Set([HOSTS_FOLDER, ...kept])].join(":");
+}
+
+/** The settings with whole numbers as bigints, which alone are written as integers. */
+function withIntegers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withIntegers);
+  if (isTree(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, withIntegers(each)]));
+  return Number.isInteger(value) ? BigInt(value as number) : value;
+}
+
+export function containerdConfig(spec: Spec, ownersText: string | undefined): string {
   const owners = ownersConfig(ownersText);
-  const logins = Object.entries(registries).flatMap(([host, { username, password }]) =>
+  const logins = Object.entries(spec.registries).flatMap(([host, { username, password }]) =>
     username === undefined
       ? []
       : [{ [host === "docker.io" ? "registry-1.docker.io" : host]: { auth: { username, password } } }],
   );
-  const ownFolder = ownersRegistry(owners).config_path;
-  const registry = {
-    ...(!hasOldMirrors(owners) &&
-      !(ownFolder && Object.keys(registries).length === 0) && { config_path: HOSTS_FOLDER }),
-    ...(logins.length > 0 && { configs: merge(...logins) }),
+  const registry = { config_path: hostsFolders(owners, spec), ...(logins.length > 0 && { configs: merge(...logins) }) };
+  const options = { SystemdCgroup: true };
+  const runtimes = {
+    ...Object.fromEntries(owners.runcRuntimes.map((name) => [name, { options }])),
+    runc: { runtime_type: "io.containerd.runc.v2", options },
   };
-  const runtime = {
-    cni: { bin_dir: "/opt/cni/bin", conf_dir: "/etc/cni/net.d" },
-    containerd: { runtimes: { runc: { runtime_type: "io.containerd.runc.v2", options: { SystemdCgroup: true } } } },
-  };
-  const plugins =
-    owners.version === 2
-      ? { [CRI]: { ...runtime, registry, sandbox_image: PAUSE } }
-      : // From containerd 2.1, bin_dir clashes with bin_dirs, whose default is the right one.
-        {
-          [CRI_RUNTIME]: { containerd: runtime.containerd },
-          [CRI_IMAGES]: { registry, pinned_images: { sandbox: PAUSE } },
-        };
-  return `${stringify(merge(owners, { plugins }, containerd.config))}\n`;
+  const cni = { bin_dir: "/opt/cni/bin", conf_dir: "/etc/cni/net.d" };
+  const plugins = owners.isVersion2
+    ? { [CRI]: { cni, containerd: { runtimes }, registry, sandbox_image: PAUSE } }
+    : // From containerd 2.1, bin_dir clashes with bin_dirs, whose default is the right one.
+      { [CRI_RUNTIME]: { containerd: { runtimes } }, [CRI_IMAGES]: { registry, pinned_images: { sandbox: PAUSE } } };
+  const settings = merge(owners.settings, { plugins }, treeOf(withIntegers(spec.containerd.config)));
+  return `${stringify(settings, { numbersAsFloat: true })}\n`;
 }
 
 /** The files that tell containerd how to reach each registry, by path. */

@@ -4,6 +4,7 @@ import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../config/tree";
 import { releaseFor } from "../config/versions";
 import { API_PORT, clusterEndpoint } from "./endpoint";
+import { GO_SCHEMA } from "./go-yaml";
 import { wantedTaints } from "./scheduling";
 
 /** What lets a host join during one run. */
@@ -35,7 +36,7 @@ function document({ kubernetes }: Spec, kind: string, body: Tree): Tree {
 }
 
 function dump(...documents: Tree[]): string {
-  return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true })).join("---\n");
+  return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true, schema: GO_SCHEMA })).join("---\n");
 }
 
 function registration({ kubernetes }: Spec, host: HostSpec): Tree {

@@ -2,6 +2,7 @@
 const assert = require("node:assert/strict");
 const yaml = require("js-yaml");
 const toml = require("smol-toml");
+const { downloadValues } = require("../../components/values");
 const { downloadsFor, flannelManifestUrl } = require("../../config/downloads");
 const { validate } = require("../../config/validate");
 const { releaseFor } = require("../../config/versions");
@@ -42,6 +43,13 @@ describe("kubeadm's config", () => {
       assert.deepEqual(cluster.apiServer.extraArgs, args("v", "2"));
     });
   }
+
+  it("quotes the text that only Go reads as a number", () => {
+    for (const value of ["1_000", "1_0.5", "0X1F", "0O7", "0B1"]) {
+      const spec = specOf({ hosts: { m: controlPlane(69, { taints: [`k=${value}:NoSchedule`] }) } });
+      assert.ok(initConfig(spec, spec.hosts[0]).includes(`value: '${value}'`), value);
+    }
+  });
 
   it("gives a worker its name and taints, and neither the certificate key nor the admin's", () => {
     const spec = specOf();
@@ -87,6 +95,39 @@ describe("containerd's config", () => {
     assert.equal(config.plugins[CRI].containerd.runtimes.runc.options.SystemdCgroup, true);
   });
 
+  it("keeps floats and integers apart, as containerd demands", () => {
+    const spec = specOf({ containerd: { config: { oom_score: -9, debug: { ratio: 0.5, ids: [1] } } } });
+    const text = containerdConfig(spec, "[plugins.tracing]\nsampling_ratio = 1.0\nlimit = 9223372036854775807");
+    const expected = ["version = 2", "sampling_ratio = 1.0", "limit = 9223372036854775807", "oom_score = -9"];
+    for (const line of [...expected, "ratio = 0.5", "ids = [ 1 ]"]) assert.ok(text.split("\n").includes(line), line);
+  });
+
+  it("gives every runtime on runc's shim the systemd driver, and drops the first shim's settings", () => {
+    const runtime = (name, type) => `[plugins.cri.containerd.${name}]\nruntime_type = "io.containerd.${type}"\n`;
+    const tables = [
+      ["default_runtime", "runtime.v1.linux"],
+      ["runtimes.nvidia", "runc.v2"],
+      ["runtimes.kata", "kata.v2"],
+    ];
+    const cri = configOver(`[plugins.cri]\nsystemd_cgroup = true\n${tables.map((each) => runtime(...each)).join("")}`)
+      .plugins[CRI];
+    const { default_runtime, runtimes } = cri.containerd;
+    assert.deepEqual([cri.systemd_cgroup, default_runtime, runtimes.kata.options], [undefined, undefined, undefined]);
+    assert.deepEqual(runtimes.nvidia.options, { SystemdCgroup: true });
+  });
+
+  it("keeps the owner's folder of hosts beside its own, and the owner's old-style TLS working", () => {
+    const registries = { "r.example": {} };
+    const folders = (...given) => configOver(...given).plugins[CRI].registry.config_path;
+    const tls = `[plugins.cri.registry.configs."r.example".tls]\ninsecure_skip_verify = true`;
+    assert.equal(
+      folders(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }),
+      "/etc/containerd/certs.d:/own",
+    );
+    assert.equal(folders(tls), undefined);
+    assert.match(containerdFault(specOf({ registries }), { containerdConfig: tls }), /registry\.configs\.\*\.tls/);
+  });
+
   it("uses the plugin names of containerd 2 in a version 3 file", () => {
     const { plugins } = configOver("version = 3");
     assert.deepEqual(Object.keys(plugins), ["io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images"]);
@@ -112,6 +153,16 @@ describe("containerd's config", () => {
 });
 
 describe("downloads", () => {
+  it("suit the processor that the survey found", () => {
+    for (const [machine, arch] of [
+      ["x86_64", "amd64"],
+      ["aarch64", "arm64"],
+    ]) {
+      const urls = downloadValues(specOf(), { machine }).DOWNLOADS.filter((_, index) => index % 4 === 2);
+      assert.deepEqual(new Set(urls.map((url) => /a[mr][dm]64/.exec(url)?.[0])), new Set([arch]));
+    }
+  });
+
   it("come from upstream by default", () => {
     const release = releaseFor("v1.34.3");
     const pairs = Object.fromEntries(
