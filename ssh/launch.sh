@@ -40,6 +40,7 @@ launch() {
   trap 'rm -f "$file"' EXIT
   printf '%s\n' "$PAYLOAD" >"$file" || refuse "cannot write $file. Free some space there."
   as_root timeout --kill-after=10 "$DEADLINE" bash "$file" || exit 1
+  printf '\nmuster-ended\n'
 }
 
 launch </dev/null

@@ -1,5 +1,6 @@
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
+import { printable } from "../config/terminal";
 import { dial } from "./dial";
 import type { Pin } from "./host-key";
 import { type Facts, parseFacts, render, type Script, type Target } from "./script";
@@ -30,10 +31,14 @@ export async function runPinned(target: Target, script: Script, pin?: Pin): Prom
         stream.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
         stream.stderr.setEncoding("utf8").on("data", (text: string) => (output.stderr += text));
         stream.on("close", (code?: number | null) => {
-          if (code === 0) return resolve(parseFacts(output.stdout));
+          // A forced command, such as a cloud image has for root, can exit with 0 and never start the script.
+          if (code === 0 && /^muster-ended$/m.test(output.stdout)) return resolve(parseFacts(output.stdout));
           const lastWords = output.stderr.lastIndexOf(`${who}: `);
-          if (lastWords >= 0) return reject(new MusterError(output.stderr.slice(lastWords).trim()));
-          broke(`its script broke off (${output.stderr.trim().slice(-300) || "the connection closed"})`);
+          if (code === 1 && lastWords >= 0) return reject(new MusterError(output.stderr.slice(lastWords).trim()));
+          // Facts may be secret.
+          const said = `${output.stdout.includes("muster-fact") ? "" : output.stdout}\n${output.stderr}`;
+          const words = printable(said.replace(/\s+/g, " ").trim().slice(-300));
+          broke(`its script did not run to its end (${words || "the connection closed"})`);
         });
         stream.end(render(target, script));
       });

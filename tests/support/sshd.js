@@ -18,9 +18,11 @@ class Sshd {
   /** Every attempt to log in, by method. */
   attempts = [];
   commands = 0;
+  lastLine = "muster-ended\n";
+  exitCode = 0;
   sockets = new Set();
 
-  /** Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards. */
+  /** Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards, lastLine, exitCode. */
   constructor(options) {
     Object.assign(this, { hostKeys: [newKey()], method: "password", facts: { said: "hello" }, drops: 0 }, options);
   }
@@ -71,7 +73,8 @@ class Sshd {
     this.commands++;
     stream.resume().on("end", () => {
       for (const [name, value] of Object.entries(this.facts)) stream.write(`\nmuster-fact ${name} ${btoa(value)}\n`);
-      stream.exit(0);
+      stream.write(this.lastLine);
+      stream.exit(this.exitCode);
       stream.end();
     });
   }

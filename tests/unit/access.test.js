@@ -34,6 +34,16 @@ describe("access to a host", () => {
     });
   }
 
+  it("takes no login for a success unless the script ended, and passes on what it said but for facts", async () => {
+    const failureOf = async (options) =>
+      (await runPinned(target(await start(options)), script).catch((error) => error)).message;
+    for (const exitCode of [0, 1, 142]) {
+      const message = await failureOf({ facts: {}, lastLine: "Log in as ubuntu.\x1b[2J\n", exitCode });
+      assert.match(message, /^n1 .*did not run to its end \(Log in as ubuntu\.\\u001b\[2J\)/);
+    }
+    assert.match(await failureOf({ lastLine: "" }), /did not run to its end \(the connection closed\)/);
+  });
+
   describe("with a key that has a passphrase", () => {
     const userKey = newKey("ed25519", { passphrase: "sesame", cipher: "aes256-ctr", rounds: 1 });
     const locked = (server, more) => target(server, { password: undefined, key: userKey.private, ...more });
