@@ -4,7 +4,7 @@ import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 
 const MACHINES = ["x86_64", "aarch64"];
-const NEEDED_MIB = 2048;
+const NEEDED_MIB = { "/var/lib": 2048, "/opt": 512 };
 const OLDEST_KERNEL = "4.18";
 /** By the ID in /etc/os-release. Derivatives number their releases in their own ways, so only their kernel counts. */
 const OLDEST_SYSTEMS = new Map([
@@ -31,18 +31,37 @@ export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Gen
     yield "has cgroup v2, which Kubernetes 1.18 cannot use. Choose a later version, or boot it with systemd.unified_cgroup_hierarchy=0.";
   }
   if (!MACHINES.includes(facts.machine)) yield `is a ${facts.machine} machine. Use amd64 or arm64.`;
-  if (facts.freeMiB < NEEDED_MIB) {
-    yield `/var/lib has ${facts.freeMiB} MiB free and needs ${NEEDED_MIB}. Free some space.`;
+  for (const name of facts.missingModules ?? []) {
+    yield `its kernel ${kernel} lacks the module ${name}. Install that kernel's modules package, or reboot into a newer kernel that is installed.`;
   }
-  if (facts.selinuxEnforcing && !spec.system.permissiveSelinux) {
-    yield "SELinux is enforcing. Make it permissive, or set system.permissiveSelinux: true and Muster does.";
-  }
-  if (facts.firewalld && !spec.system.openFirewall) {
-    yield "firewalld is running. Stop it, or set system.openFirewall: true and Muster opens the cluster's ports in it.";
-  }
+  yield* diskFaults(facts);
+  yield* guardFaults(facts, spec);
   if (isControlPlane(host)) yield* sizeFaults(facts, spec);
   // What an earlier attempt of Muster's left is cleared before the next.
   if ((facts.mark?.join ?? "none") === "none") yield* leftovers(host, facts, spec);
+}
+
+function* diskFaults({ freeMiB, optFreeMiB = Infinity, optUnfit, mark }: HostFacts): Generator<string> {
+  const lack = (folder: keyof typeof NEEDED_MIB, free: number): string[] =>
+    free < NEEDED_MIB[folder]
+      ? [`${folder} has ${free} MiB free and needs ${NEEDED_MIB[folder]}. Free some space.`]
+      : [];
+  yield* lack("/var/lib", freeMiB);
+  // On a marked host, Muster's own programs may be what fills it.
+  if (!mark) yield* lack("/opt", optFreeMiB);
+  if (optUnfit)
+    yield "/opt is mounted noexec or read-only, and Kubernetes' programs go there. Mount it with exec and rw.";
+}
+
+function* guardFaults(facts: HostFacts, { system }: Spec): Generator<string> {
+  const optIn = "set system.openFirewall: true and Muster opens the cluster's ports in it";
+  if (facts.selinuxEnforcing && !system.permissiveSelinux) {
+    yield "SELinux is enforcing, now or from the next boot. Make it permissive, in /etc/selinux/config too, or set system.permissiveSelinux: true and Muster does.";
+  }
+  if (facts.firewalld && !system.openFirewall) yield `firewalld is running. Stop and disable it, or ${optIn}.`;
+  if (facts.firewalldAtBoot) {
+    yield `firewalld is stopped, but starts at the next boot. Disable it; or start it, ${optIn}.`;
+  }
 }
 
 function isWaived(check: string, { kubernetes }: Spec): boolean {

@@ -2,8 +2,14 @@
 # Whether SELinux or firewalld stands in a node's way. Changes nothing.
 source ./node.sh
 
+# Now, or from the next boot.
 selinux_enforces() {
-  has getenforce && [[ $(getenforce) == Enforcing ]]
+  has getenforce || return 1
+  case $(getenforce) in
+    Enforcing) ;;
+    Permissive) grep -qsiE '^SELINUX="?enforcing' /etc/selinux/config ;;
+    *) return 1 ;;
+  esac
 }
 
 firewalld_runs() {

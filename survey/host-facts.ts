@@ -17,7 +17,13 @@ export interface HostFacts {
   readonly nodeUuids?: ReadonlyMap<string, string | undefined>;
   /** The TCP ports on which something listens. */
   readonly listening?: readonly number[];
+  /** In /var/lib. */
   readonly freeMiB: number;
+  readonly optFreeMiB?: number;
+  /** Whether /opt is mounted noexec or read-only. */
+  readonly optUnfit?: boolean;
+  /** Kernel modules that a node needs, and that are neither loaded nor on the disk. */
+  readonly missingModules?: readonly string[];
   readonly addresses: readonly string[];
   readonly routes: readonly { readonly range: string; readonly device: string }[];
   /** Seconds ahead of the operator's clock. */
@@ -29,6 +35,8 @@ export interface HostFacts {
   readonly hasEtcdData: boolean;
   readonly selinuxEnforcing: boolean;
   readonly firewalld?: boolean;
+  /** Stopped, but enabled. */
+  readonly firewalldAtBoot?: boolean;
   /** Such as "1.6.20", if containerd is installed as a service. */
   readonly containerdVersion?: string;
   /** The owner's own config.toml, without Muster's changes. */
@@ -57,6 +65,9 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     nodeUuids: facts.nodes ? parseNodeUuids(facts.nodes) : undefined,
     listening: linesOf(facts.listening).map((port) => parseInt(port, 16)),
     freeMiB: Number(facts["free-mib"]),
+    optFreeMiB: Number(facts["opt-free-mib"] ?? Infinity),
+    optUnfit: traits.includes("opt-unfit"),
+    missingModules: linesOf(facts["missing-modules"]),
     addresses: linesOf(facts.addresses),
     routes: linesOf(facts.routes).map(parseRoute),
     clockOffset: Number(facts.time) - Math.round(now / 1000),
@@ -67,6 +78,7 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     hasEtcdData: traits.includes("etcd-data"),
     selinuxEnforcing: traits.includes("selinux"),
     firewalld: traits.includes("firewalld"),
+    firewalldAtBoot: traits.includes("firewalld-at-boot"),
     containerdVersion: /\sv?(\d+\.\d+\.\d+)/.exec(facts.containerd ?? "")?.[1],
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],

@@ -11,7 +11,9 @@ look_at_host() {
   awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo | fact memory-mib
   { cat /sys/class/dmi/id/product_uuid 2>/dev/null || true; } | fact product-uuid
   if [[ -f /etc/machine-id ]]; then fact machine-id </etc/machine-id; fi
-  df -Pm /var/lib | awk 'NR == 2 { print $4 }' | fact free-mib
+  free_mib /var/lib | fact free-mib
+  free_mib "$(programs_folder)" | fact opt-free-mib
+  missing_modules | fact missing-modules
   # /proc, since a blank host may lack `ip`.
   awk '/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | fact addresses
   tail -n +2 /proc/net/route | fact routes
@@ -25,6 +27,22 @@ look_at_host() {
   fi
 }
 
+free_mib() {
+  df -Pm "$1" | awk 'NR == 2 { print $4 }'
+}
+
+# /opt/muster, or the nearest folder above it that exists.
+programs_folder() {
+  if [[ -d /opt/muster ]]; then echo /opt/muster; elif [[ -d /opt ]]; then echo /opt; else echo /; fi
+}
+
+# Without modprobe, that shows only once it has been installed.
+missing_modules() {
+  has modprobe || return 0
+  grep -qw overlay /proc/filesystems || modprobe --dry-run overlay &>/dev/null || echo overlay
+  [[ -d /proc/sys/net/bridge ]] || modprobe --dry-run br_netfilter &>/dev/null || echo br_netfilter
+}
+
 traits() {
   if [[ -d /run/systemd/system ]]; then echo systemd; fi
   if has apt-get || has dnf || has yum; then echo packages; fi
@@ -32,5 +50,6 @@ traits() {
   if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; fi
   if has_etcd_data; then echo etcd-data; fi
   if selinux_enforces; then echo selinux; fi
-  if firewalld_runs; then echo firewalld; fi
+  if firewalld_runs; then echo firewalld; elif systemctl is-enabled firewalld &>/dev/null; then echo firewalld-at-boot; fi
+  if [[ ,$(findmnt -no OPTIONS --target "$(programs_folder)" | tail -n 1), =~ ,(noexec|ro), ]]; then echo opt-unfit; fi
 }

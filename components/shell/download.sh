@@ -6,7 +6,7 @@ source ./proxy.sh
 # fetch URL FILE
 fetch() {
   quietly curl --fail --silent --show-error --location --retry 3 --connect-timeout 15 --speed-limit 1000 \
-    --speed-time 60 --output "$2" --url "$1" ||
+    --speed-time 60 --globoff --output "$2" --url "$1" ||
     fail "cannot download $1: $(said 1). Let the host reach it, or set downloads.mirror."
 }
 

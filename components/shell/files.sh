@@ -44,14 +44,18 @@ link() {
   ln -sfn "$1" "$2"
 }
 
-# Gives PATH back to the owner as it was.
+# Gives PATH back to the owner as it was. Whatever is there later is the owner's.
 release() {
+  grep -qsxF -- "$1" "$STATE/ledger" || return 0
   rm -f "$1"
   if [[ -e $STATE/originals$1 || -L $STATE/originals$1 ]]; then cp -a "$STATE/originals$1" "$1"; fi
+  grep -vxF -- "$1" "$STATE/ledger" >"$STATE/ledger.new" || (($? == 1))
+  mv "$STATE/ledger.new" "$STATE/ledger"
+  rm -f "$STATE/originals$1"
 }
 
 release_all() {
   local path
   [[ -f $STATE/ledger ]] || return 0
-  while read -r path; do release "$path"; done <"$STATE/ledger"
+  while IFS= read -r path; do release "$path"; done <"$STATE/ledger"
 }

@@ -11,38 +11,27 @@ need_packages() {
   done
   ((${#missing[@]} > 0)) || return 0
   step "installing ${missing[*]}"
+  local -x DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+  LOCK_END=$((SECONDS + ${LOCK_SECONDS:=300}))
   if has apt-get; then
-    install_with_apt "${missing[@]}" || refuse_if_locked
+    # One broken source fails an update, and the packages may well be in another.
+    when_unlocked apt-get update || true
+    when_unlocked apt-get install -y --no-install-recommends "${missing[@]}"
   else
-    quietly "$(command -v dnf || echo yum)" install -y "${missing[@]}"
+    when_unlocked "$(command -v dnf || echo yum)" install -y --setopt=exit_on_lock=True "${missing[@]}"
   fi || fail "cannot install ${missing[*]}: $(said 3)"$'\n'"Repair the host's package sources, then rerun pulumi up."
 }
 
-# Waits up to LOCK_SECONDS for another process's lock.
-install_with_apt() {
-  local -x DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
-  local end=$((SECONDS + ${LOCK_SECONDS:-300}))
-  retry $((end - SECONDS)) update_unless_locked || return 1
-  retry $((end - SECONDS)) install_unless_locked "$@" && [[ $INSTALLED ]]
-}
-
-# apt's own patience covers only one of its locks.
-install_unless_locked() {
-  INSTALLED=
-  if quietly apt-get install -y --no-install-recommends "$@" 9>&-; then INSTALLED=yes; elif is_locked; then return 1; fi
-}
-
-is_locked() {
-  grep -q 'Could not get lock' "$WORK/said"
-}
-
-refuse_if_locked() {
-  is_locked || return 1
-  fail "waited ${LOCK_SECONDS:-300} s for another package manager: $(grep -m1 'Could not get lock' "$WORK/said")." \
-    "Let that process end, then rerun pulumi up."
-}
-
-# One broken source fails an update, and the packages may well be in another, so only a held lock counts.
-update_unless_locked() {
-  quietly apt-get update || ! is_locked
+# Runs a package manager, and again while another holds a lock. apt's own patience covers only one of its locks, and
+# dnf's has no end.
+when_unlocked() {
+  local holder told=
+  until quietly "$@" 9>&-; do
+    holder=$(grep -m1 -E 'Could not get lock|locked by' "$WORK/said") || return 1
+    ((SECONDS < LOCK_END)) ||
+      fail "waited $LOCK_SECONDS s for another package manager: $holder. Let that process end, then rerun pulumi up."
+    [[ $told ]] || echo "$HOST: waiting for another package manager" >&2
+    told=yes
+    sleep 1
+  done
 }

@@ -3,11 +3,11 @@
 
 # Exports it. Whether sshd and sudo pass that file on differs from system to system.
 use_site_proxy() {
-  local line pattern="^[[:space:]]*(export +)?((https?|no)_proxy|(HTTPS?|NO)_PROXY)=[\"']?([^\"']*)"
-  [[ -f /etc/environment ]] || return 0
-  while IFS= read -r line || [[ $line ]]; do
-    if [[ ${line%$'\r'} =~ $pattern ]]; then export "${BASH_REMATCH[2]}=${BASH_REMATCH[5]}"; fi
-  done </etc/environment
+  local line name="^[[:space:]]*(export +)?((https?|no)_proxy|(HTTPS?|NO)_PROXY)="
+  local value="([\"']([^\"']*)|([^\"'#]*[^\"'#[:space:]])?)"
+  while IFS= read -r line; do
+    if [[ $line =~ $name$value ]]; then export "${BASH_REMATCH[2]}=${BASH_REMATCH[6]}${BASH_REMATCH[7]}"; fi
+  done <<<"$(tr -d '\r' 2>/dev/null </etc/environment || true)"
   # curl and apt read only the small spelling of some.
   export http_proxy=${http_proxy:-${HTTP_PROXY:-}} https_proxy=${https_proxy:-${HTTPS_PROXY:-}} no_proxy=${no_proxy:-${NO_PROXY:-}}
 }

@@ -7,7 +7,6 @@ make_selinux_permissive() {
   local config=/etc/selinux/config
   selinux_enforces || return 0
   step "making SELinux permissive"
-  # The file first, since only a host that enforces comes here again.
   [[ ! -f $config ]] || put "$config" "$(sed -E 's/^SELINUX=.*/SELINUX=permissive/' "$config")"$'\n'
   quietly setenforce 0 || fail "cannot make SELinux permissive: $(said 1). Do it by hand, then rerun pulumi up."
 }

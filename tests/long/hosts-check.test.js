@@ -1,8 +1,7 @@
 // Hosts as they really are, before there is a cluster: what is refused, and how they are reached.
 const assert = require("node:assert/strict");
-const path = require("node:path");
 const { setUpFaults } = require("../support/faults");
-const { CHECKOUT, MINUTE, useLab } = require("../support/lab");
+const { MINUTE, useLab } = require("../support/lab");
 const { daemonSet, manifest } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
@@ -83,19 +82,6 @@ describe("hosts that are not yet nodes", function () {
     });
   });
 
-  describe("with a script that hangs", () => {
-    it("end it at its deadline, and name the step", async () => {
-      const common = path.relative(project.folder, path.join(CHECKOUT, "ssh/common.sh"));
-      project.write("hang.sh", `source ${common}\nstep dozing\nsleep 600\n`);
-      const host = { name: "m2", address: HOSTS.m2.address, ssh: { user: "root", port: 22 } };
-      const call = `run(${JSON.stringify(host)}, { file: "hang.sh", deadline: 2 })`;
-      const code = `require(process.argv[1]).${call}.catch((error) => console.log(error.message))`;
-      const said = await project.exec("node", "-r", "tsx/cjs", "-e", code, path.join(CHECKOUT, "ssh/run.ts"));
-      assert.match(said, /^m2 .*ran out of time while dozing/);
-      assert.equal(await lab.on("m2", "pgrep -x sleep || true"), "");
-    });
-  });
-
   describe("with an RSA host key, given or their only one", () => {
     it("are refused, since the command provider cannot check it", async () => {
       const hostKey = await lab.on("m1", "cat /etc/ssh/ssh_host_rsa_key.pub");
@@ -114,7 +100,12 @@ describe("hosts that are not yet nodes", function () {
       "a clock that is an hour off": /^late .*clock is (359\d|360\d) s ahead of m1's/,
       "SELinux, naming the opt-in": /^guarded .*SELinux is enforcing.*system\.permissiveSelinux/,
       "firewalld, naming the opt-in": /^guarded .*firewalld is running.*system\.openFirewall/,
-      "50 MB free in /var/lib": /^full .*has 50 MiB free and needs 2048/,
+      "50 MB free in /var/lib": /^full .*\/var\/lib has 50 MiB free and needs 2048/,
+      "50 MB free in /opt": /^full .*\/opt has 50 MiB free and needs 512/,
+      "noexec on /opt": /^full .*\/opt is mounted noexec/,
+      "SELinux that enforces from the next boot": /^twin1 .*SELinux is enforcing, now or from the next boot/,
+      "firewalld that starts at the next boot": /^twin1 .*firewalld is stopped, but starts at the next boot/,
+      "a missing kernel module": /^old .*lacks the module br_netfilter/,
       "a shared machine ID": /^twin2 .*machine ID of twin1/,
       "a shared product_uuid": /^twin2 .*product_uuid of twin1.*system\.allowSharedUuid/,
       "a route in the pod range": /^routed .*route 10\.244\.7\.0\/24 on eth0 overlaps .*podsCidr 10\.244\.0\.0\/16/,
@@ -136,11 +127,11 @@ describe("hosts that are not yet nodes", function () {
         late: `clock_an_hour_ahead; iptables -A INPUT ${reject}`,
         guarded: "selinux; firewalld",
         full: "small_disk",
-        twin1: sameId,
+        twin1: `${sameId}; guards_paused`,
         twin2: sameId,
         routed: `ip route add 10.244.7.0/24 dev eth0; ip route add 10.100.0.0/16 dev eth0
           systemd-run --quiet socat TCP-LISTEN:10250,fork /dev/null`,
-        old: "old_system",
+        old: "old_system; no_bridge_module",
         wrong: "sudo_password ops the-password",
         tty: "echo 'Defaults requiretty' >/etc/sudoers.d/tty",
       });

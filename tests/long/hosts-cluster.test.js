@@ -19,7 +19,7 @@ const HOSTS = {
   swapper: worker(13, { ssh: { keyPath: "locked-key", passphrase: PASSPHRASE } }),
   stuck: worker(14),
 };
-const BASTION = worker(9);
+const BASTION = { address: "198.51.100.9", roles: ["swarm-etcd", "swarm-manager", "swarm-node"] };
 const IMAGES = [site.PLAIN, site.PRIVATE, "docker.io"].map((registry) => `${registry}/k8s/music:v3`);
 const WEB = "app=web";
 
@@ -39,15 +39,15 @@ describe("a cluster on awkward hosts", function () {
       ssh: { bastion: { address: BASTION.address, user: "root", keyPath: "~/.ssh/id_rsa" } },
       hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])),
       kubernetes: { manifests: ["web.yaml"] },
-      system: { openFirewall: true, permissiveSelinux: true, packageLockTimeout: 25 },
+      system: { openFirewall: true, permissiveSelinux: true, packageLockTimeout: 20 },
       registries: site.REGISTRIES,
+      allowMassRemoval: true,
     });
   }
 
-  async function otherStack(name, settings) {
+  async function otherStack(name) {
     const other = new Project(lab, name);
     others.push(other);
-    other.write("hosts.yaml", settings);
     await other.init();
     return other;
   }
@@ -80,8 +80,9 @@ describe("a cluster on awkward hosts", function () {
 
   it("waits for a dpkg lock; at the deadline it carries on, names the holder and lets it live", async () => {
     const holder = await lab.on("stuck", "systemctl show --value --property MainPID lock-holder");
-    assert.match(firstRun.output, new RegExp(`stuck .*waited 25 s .*held by process ${holder} \\(perl\\)`));
-    assert.match(firstRun.output, /bare .*running kubeadm join/);
+    assert.match(firstRun.output, new RegExp(`stuck .*waited 20 s .*held by process ${holder} \\(perl\\)`));
+    assert.match(firstRun.output, /the roll call failed for 1 of 4 nodes/);
+    assert.match(firstRun.output, /bare .*waiting for another package manager/);
   });
 
   it("joins hosts with one host name, passwords, a passphrase, noexec and chatter, by listed name and address", async () => {
@@ -106,6 +107,8 @@ describe("a cluster on awkward hosts", function () {
     const { bare } = await cluster.readyPods(WEB);
     await cluster.kubectl("logs", bare.metadata.name);
     assert.equal(read("proxy.log"), "");
+    // A control plane that knew the proxy would use it for the nodes that join later.
+    assert.doesNotMatch(await cluster.kubectl("get", "pods", "-n", "kube-system", "-o", "yaml"), /https?_proxy/i);
     await assert.rejects(lab.on("bare", "crictl pull outside.invalid/app:1"), /Forbidden/);
     assert.match(read("proxy.log"), /^outside\.invalid:443$/m);
   });
@@ -163,72 +166,76 @@ describe("a cluster on awkward hosts", function () {
   it("leaves alone a machine with another key when its line is deleted, and gives the others back as found", async () => {
     project.write("web.yaml", "");
     list("m1");
-    await project.pulumi("config", "set", "muster:allowMassRemoval", "true");
     const { output } = await project.succeed("up");
     assert.match(output, /bare .*left alone, since its host key has changed/);
     await lab.on("bare", "test -f /etc/kubernetes/kubelet.conf");
     assert.equal(await lab.on("swapper", "head -1 /etc/selinux/config"), "SELINUX=enforcing");
     const owners = "permanent public port=10250_tcp\nruntime public port=10250_tcp";
     assert.equal(await lab.on("swapper", "ls /var/fake-firewalld"), owners);
+    assert.doesNotMatch(await lab.on("swapper", "ip link; find /etc/cni /var/lib/cni -type f || true"), /cni|flannel/);
   });
 
   describe("and then, in other stacks", () => {
     before(() => lab.run(["off", "m1", "bare"]));
 
-    it("names a missing image before kubeadm runs; a removed node's pods get addresses of the new range", async () => {
+    describe("on the host that was removed", () => {
       const settings = {
-        hosts: { swapper: controlPlane(13, { ssh: { keyPath: `${project.folder}/locked-key` } }) },
-        kubernetes: { podsCidr: "10.40.0.0/16" },
+        kubernetes: { network: "calico", podsCidr: "10.233.64.0/18", timeouts: { ready: 1 } },
         system: { openFirewall: true, permissiveSelinux: true },
       };
-      const other = await otherStack("other", { ...settings, images: { registry: "registry.lab/absent" } });
-      // The key's passphrase is left to an agent.
-      other.write("ask", `#!/bin/sh\necho ${PASSPHRASE}\n`);
-      const add = `chmod +x ask; SSH_ASKPASS=./ask SSH_ASKPASS_REQUIRE=force ssh-add ${project.folder}/locked-key`;
-      const up = () => other.exec("ssh-agent", "sh", "-c", `${add} && pulumi up -y -f --non-interactive`);
-      await assert.rejects(up(), /swapper .*cannot pull registry\.lab\/absent\/pause:/);
-      await lab.on("swapper", "test ! -e /etc/kubernetes/pki/ca.crt");
+      let other;
 
-      other.write("hosts.yaml", settings);
-      await up();
-      const live = new LiveCluster(other);
-      await live.connect();
-      await eventually(async () => {
-        const pods = await live.list("pods", "-n", "kube-system", "-l", "k8s-app=kube-dns");
-        assert.match(pods[0].status.podIP ?? "", /^10\.40\./);
-      }, 60);
-    });
+      /** The key's passphrase is left to an agent. */
+      function up(more) {
+        const hosts = { swapper: controlPlane(13, { ssh: { keyPath: `${project.folder}/locked-key` } }) };
+        other.write("hosts.yaml", { hosts, ...settings, ...more });
+        const add = `chmod +x ask; SSH_ASKPASS=./ask SSH_ASKPASS_REQUIRE=force ssh-add ${project.folder}/locked-key`;
+        return other.exec("ssh-agent", "sh", "-c", `${add} && pulumi up -y -f --non-interactive`);
+      }
 
-    // CALICO_MANIFEST names a copy of upstream's manifest, to apply in place of the stand-in.
-    it("applies calico with the list's range, address and registry, and does not call dead nodes a success", async () => {
-      await lab.run(["off", "swapper"]);
-      const folder = `${LAB_FOLDER}/mirror/raw.githubusercontent.com/projectcalico/calico/v3.31.7/manifests`;
-      fs.mkdirSync(folder, { recursive: true });
-      const source = process.env.CALICO_MANIFEST ?? path.join(__dirname, "../fixtures/calico-stand-in.yaml");
-      fs.copyFileSync(source, `${folder}/calico.yaml`);
-      const other = await otherStack("calico", {
-        hosts: { bastion: controlPlane(9) },
-        kubernetes: { network: "calico", podsCidr: "10.233.64.0/18", timeouts: { ready: 1 } },
+      before(async () => {
+        await lab.on("swapper", "setenforce 0");
+        other = await otherStack("calico");
+        other.write("ask", `#!/bin/sh\necho ${PASSPHRASE}\n`);
       });
-      const { output } = await other.fail("up");
-      assert.match(output, /bastion.*Ready/);
-      const get = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get daemonset calico-node -o json";
-      const [{ env, image }] = JSON.parse(await lab.on("bastion", get)).spec.template.spec.containers;
-      const values = Object.fromEntries(env.map(({ name, value }) => [name, value]));
-      assert.equal(values.CALICO_IPV4POOL_CIDR, "10.233.64.0/18");
-      assert.equal(values.IP_AUTODETECTION_METHOD, "kubernetes-internal-ip");
-      assert.equal(image, "registry.lab/calico/node:v3.31.7");
+
+      it("logs in by an agent, and names a missing image before kubeadm runs", async () => {
+        const images = { registry: "registry.lab/absent" };
+        await assert.rejects(up({ images }), /swapper .*cannot pull registry\.lab\/absent\/pause:/);
+        await lab.on("swapper", "test ! -e /etc/kubernetes/pki/ca.crt");
+      });
+
+      it("keeps SELinux permissive at the next boot, though it is so already", async () => {
+        assert.equal(await lab.on("swapper", "head -1 /etc/selinux/config"), "SELINUX=permissive");
+      });
+
+      // CALICO_MANIFEST names a copy of upstream's manifest, to apply in place of the stand-in.
+      it("applies calico with the list's range, address and registry, and does not call dead nodes a success", async () => {
+        const folder = `${LAB_FOLDER}/mirror/raw.githubusercontent.com/projectcalico/calico/v3.31.7/manifests`;
+        fs.mkdirSync(folder, { recursive: true });
+        const source = process.env.CALICO_MANIFEST ?? path.join(__dirname, "../fixtures/calico-stand-in.yaml");
+        fs.copyFileSync(source, `${folder}/calico.yaml`);
+        await assert.rejects(up(), /swapper .*is not Ready after 1 s/);
+        const get = "kubectl --kubeconfig /etc/kubernetes/admin.conf -n kube-system get daemonset calico-node -o json";
+        const [{ env, image }] = JSON.parse(await lab.on("swapper", get)).spec.template.spec.containers;
+        const values = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+        assert.equal(values.CALICO_IPV4POOL_CIDR, "10.233.64.0/18");
+        assert.equal(values.IP_AUTODETECTION_METHOD, "kubernetes-internal-ip");
+        assert.equal(image, "registry.lab/calico/node:v3.31.7");
+      });
     });
 
     it("lets Docker pull by plain HTTP, under an own CA with a login, and from a mirror", async () => {
-      await lab.run(["off", "bastion"]);
-      const hosts = { engine: { address: "198.51.100.20", roles: ["swarm-etcd", "swarm-manager", "swarm-node"] } };
-      await project.boot({ hosts });
-      const other = await otherStack("swarm", { hosts, swarm: { images: IMAGES }, registries: site.REGISTRIES });
+      const other = await otherStack("swarm");
+      other.write("hosts.yaml", {
+        hosts: { bastion: BASTION },
+        swarm: { images: IMAGES },
+        registries: site.REGISTRIES,
+      });
       other.write("site.crt", read("site.crt"));
       await other.succeed("up");
-      await lab.on("engine", `docker image inspect ${IMAGES.join(" ")}`);
-      await assert.rejects(lab.on("engine", `docker pull ${IMAGES[1]}`), /no basic auth credentials/);
+      await lab.on("bastion", `docker image inspect ${IMAGES.join(" ")}`);
+      await assert.rejects(lab.on("bastion", `docker pull ${IMAGES[1]}`), /no basic auth credentials/);
     });
   });
 });

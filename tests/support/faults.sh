@@ -28,7 +28,7 @@ selinux() {
   mkdir -p /etc/selinux
   printf '%s\n' SELINUX=enforcing SELINUXTYPE=targeted >/etc/selinux/config
   echo Enforcing >/run/selinux-mode
-  fake getenforce <<<'cat /run/selinux-mode'
+  fake getenforce <<<'cat /run/selinux-mode 2>/dev/null || sed -n "s/^SELINUX=//p" /etc/selinux/config | sed "s/^./\U&/"'
   fake setenforce <<<'[[ $* == 0 ]] && echo Permissive >/run/selinux-mode'
 }
 
@@ -52,6 +52,35 @@ esac
 SCRIPT
 }
 
+# Both are off until the next boot, as after "setenforce 0" and "systemctl stop firewalld".
+guards_paused() {
+  selinux
+  setenforce 0
+  printf '%s\n' '[Service]' ExecStart=/usr/bin/true '[Install]' WantedBy=multi-user.target >/etc/systemd/system/firewalld.service
+  systemctl enable --quiet firewalld
+}
+
+# It installs nothing, and words a held lock as dnf does.
+dnf_for_apt() {
+  mv /usr/bin/apt-get /usr/bin/apt-get.hidden
+  fake dnf <<'SCRIPT'
+[[ ! -e /run/dnf-locked ]] || { echo "metadata already locked by 4242" >&2 && exit 200; }
+echo "$*" >/run/dnf-asked
+SCRIPT
+}
+
+# Starts the kubelet's unit on a program that notes its arguments.
+recording_kubelet() {
+  fake record-words <<<'printf "%s\0" "$@" >/run/words && mv /run/words /run/kubelet-words && exec sleep infinity'
+  ln -sf /usr/local/sbin/record-words /usr/local/bin/kubelet
+  touch /var/lib/kubelet/config.yaml
+  systemctl start kubelet
+}
+
+no_bridge_module() {
+  mount -t tmpfs tmpfs /proc/sys/net
+}
+
 product_uuid() {
   mount -t tmpfs tmpfs /sys/class
   mkdir -p /sys/class/dmi/id
@@ -60,6 +89,7 @@ product_uuid() {
 
 small_disk() {
   mount -t tmpfs -o size=50m tmpfs /var/lib
+  mount -t tmpfs -o size=50m,noexec tmpfs /opt
 }
 
 # /proc/swaps is a plain file in the lab. A unit fills it from fstab at every boot.
@@ -80,17 +110,27 @@ noexec() {
 }
 
 unversioned_containerd_config() {
-  printf '%s\n' '[plugins.cri]' 'max_concurrent_downloads = 7' 'sandbox_image = "registry.lab/absent/pause:1"' \
+  printf '%s\n' '[plugins.cri]' 'max_concurrent_downloads = 7' 'systemd_cgroup = true' \
+    'sandbox_image = "registry.lab/absent/pause:1"' \
     '[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]' 'SystemdCgroup = true' \
     >/etc/containerd/config.toml
 }
 
-# hold_dpkg_lock [FILE] holds it for half an hour, or until five seconds after FILE appears.
+# What most guides have the owner write, with a whole float as upstream's builds have one, and another default runtime.
+generated_containerd_config() {
+  local gpu='plugins."io.containerd.grpc.v1.cri".containerd.runtimes.gpu'
+  {
+    containerd config default | sed 's/pause_threshold = .*/pause_threshold = 0.0/; s/default_runtime_name = .*/default_runtime_name = "gpu"/'
+    printf '%s\n' "[$gpu]" 'runtime_type = "io.containerd.runc.v2"' "[$gpu.options]" 'BinaryName = "runc"'
+  } >/etc/containerd/config.toml
+}
+
+# hold_dpkg_lock [FILE] holds it for half an hour, or until ten seconds after FILE appears.
 hold_dpkg_lock() {
   # shellcheck disable=SC2016 # Perl's variables.
   systemd-run --quiet --unit lock-holder perl -MFcntl -e 'open(F, ">", "/var/lib/dpkg/lock-frontend") or die;
     my $lock = pack("ssx4qqix4", F_WRLCK, 0, 0, 0, 0); fcntl(F, F_SETLK, $lock) or die;
-    for (1 .. 1800) { last if -e $ARGV[0]; sleep 1 } sleep 5' "${1:-/never}"
+    for (1 .. 1800) { last if -e $ARGV[0]; sleep 1 } sleep 10' "${1:-/never}"
 }
 
 # sudo_password USER PASSWORD, with a prompt and a locale that are not English.

@@ -5,30 +5,8 @@ const { splitWords } = require("../../config/formats/ansible/words");
 const { MusterError } = require("../../config/errors");
 const { nativeText } = require("../../config/native-text");
 const { shellWord } = require("../../config/terminal");
+const { generator } = require("../support/texts");
 const { check, edited, fixtureText, specOf, write } = require("./config-support");
-
-const PIECES = [
-  ..."'\"\\$`#;&|*!?[]{}:,=-~% \t\n",
-  "$(echo x)",
-  "\x1b[2J",
-  "\u202e",
-  "é",
-  "节",
-  "007",
-  "1.30",
-  "1e3",
-  "true",
-  "null",
-  "a",
-  "<<",
-];
-
-function generator(seed) {
-  let state = seed;
-  const below = (limit) => Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
-  const text = () => Array.from({ length: 1 + below(5) }, () => PIECES[below(PIECES.length)]).join("");
-  return { below, text, texts: (count) => Array.from({ length: count }, text) };
-}
 
 const wordsByShell = (line) =>
   execFileSync("sh", ["-c", `printf '%s\\0' ${line}`], { encoding: "utf8" })

@@ -1,39 +1,11 @@
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const { assignments, parseFacts } = require("../../ssh/script");
-
-const PIECES = [
-  "'",
-  '"',
-  "$(false)",
-  "`false`",
-  "\\",
-  "\n",
-  " ",
-  "*",
-  ";",
-  "$HOME",
-  "!",
-  "#",
-  "é容",
-  "-n",
-  "%s",
-  "\t",
-  "&",
-];
-
-/** The same texts in every run. */
-function awkwardTexts(count) {
-  let seed = 1;
-  const next = (below) => (seed = (seed * 48271) % 2147483647) % below;
-  return Array.from({ length: count }, () =>
-    Array.from({ length: next(8) }, () => PIECES[next(PIECES.length)]).join(""),
-  );
-}
+const { generator } = require("../support/texts");
 
 describe("a script's values", () => {
   it("reach bash as the text they are, through the login shell", () => {
-    const texts = awkwardTexts(300);
+    const texts = ["", ...generator(1).texts(300)];
     const payload = `${assignments({ LIST: texts, ONE: texts.join("") })}printf '%s\\0' "\${LIST[@]}" "$ONE"`;
     const input = `${assignments({ PAYLOAD: payload })}printf '%s' "$PAYLOAD" | bash`;
     assert.deepEqual(execFileSync("sh", ["-s"], { input, encoding: "utf8" }).split("\0"), [
