@@ -59,7 +59,7 @@ function printTable(file: string): void {
     name,
     address,
     port,
-    user,
+    user ?? undefined,
     internalAddress,
     roles.join(", "),
   ]);
