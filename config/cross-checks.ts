@@ -32,14 +32,6 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   for (const [name, host] of hosts) yield* hostFaults(name, host);
   yield* duplicates(hosts, valueAt(settings, ["ssh", "port"]));
   yield* swarmFaults(settings);
-  for (const [name, host] of hosts) {
-    if (
-      (host.retain ?? settings.retain) !== true ||
-      !listOf(host.roles).some((role) => String(role).startsWith("swarm-"))
-    )
-      continue;
-    yield { path: ["hosts", name], message: "is retained, but a Swarm's host cannot be. Give it retain: false." };
-  }
   if (settings.hosts !== undefined && hosts.length === 0) {
     yield { path: ["hosts"], message: "lists no host. Add one; to remove them all, run pulumi destroy." };
   }

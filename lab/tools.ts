@@ -18,12 +18,13 @@ export interface Tool {
   readonly step?: Step;
 }
 
-/** Each has a build, or else a stand-in. A provider has the npm package whose version Pulumi asks for. */
-const TOOLS: readonly { name: string; step?: Step; sdk?: string }[] = [
+/** Each has a build, or else a stand-in, unless it is optional. A provider has the npm package whose version Pulumi asks for. */
+const TOOLS: readonly { name: string; step?: Step; sdk?: string; optional?: true }[] = [
   { name: "pulumi", step: steps.pulumi },
   { name: "pulumi-language-nodejs" },
   { name: "pulumi-resource-command", sdk: "@pulumi/command" },
   { name: "pulumi-resource-kubernetes", sdk: "@pulumi/kubernetes", step: steps.kubernetesProvider },
+  { name: "pulumi-resource-docker", sdk: "@pulumi/docker", optional: true },
 ];
 
 function pluginFolderOf(sdk: string): string {
@@ -53,13 +54,14 @@ function installedFolders(pluginFolder: string | undefined): string[] {
 
 /** The real program wherever there is one. */
 export function chooseTools(): Tool[] {
-  return TOOLS.map(({ name, step, sdk }): Tool => {
+  return TOOLS.flatMap(({ name, step, sdk, optional }): Tool | [] => {
     const tool = { name, pluginFolder: sdk && pluginFolderOf(sdk) };
     const given = findProgram(name, givenFolders());
     if (given) return { ...tool, origin: "MUSTER_LAB_TOOLS", file: given };
     const installed = findProgram(name, installedFolders(tool.pluginFolder));
     if (installed) return { ...tool, origin: "installed", file: installed };
     if (step) return { ...tool, origin: "built", file: path.join(outputOf(step), name), step };
+    if (optional) return [];
     return { ...tool, origin: "stand-in", file: path.join(__dirname, "stand-ins", `${name}.js`) };
   });
 }

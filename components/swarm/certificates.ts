@@ -24,17 +24,26 @@ export type Use = "serverAuth" | "clientAuth";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY = 24 * 3600 * 1000;
-const LIFETIME = 20 * 365 * DAY;
+const YEAR = 365 * DAY;
+const CA_LIFETIME = 20 * YEAR;
+/** Longer than kubeadm's year, because a renewal restarts Docker. */
+export const HOST_LIFETIME = 2 * YEAR;
 
 function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
 }
 
-function common(): { serialNumber: string; notBefore: Date; signingAlgorithm: typeof ALGORITHM } {
+function common(lifetime: number): {
+  notAfter: Date;
+  serialNumber: string;
+  notBefore: Date;
+  signingAlgorithm: typeof ALGORITHM;
+} {
   return {
     serialNumber: `01${randomBytes(15).toString("hex")}`,
     // A host's clock may be behind.
     notBefore: new Date(Date.now() - DAY),
+    notAfter: new Date(Date.now() + lifetime),
     signingAlgorithm: ALGORITHM,
   };
 }
@@ -49,9 +58,8 @@ function pem(certificate: x509.X509Certificate, key: webcrypto.CryptoKey): Autho
 async function createAuthority(name: string): Promise<Authority> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
-    ...common(),
+    ...common(CA_LIFETIME),
     name: [{ CN: [name] }],
-    notAfter: new Date(Date.now() + LIFETIME),
     keys,
     extensions: [
       new x509.BasicConstraintsExtension(true, 0, true),
@@ -62,16 +70,26 @@ async function createAuthority(name: string): Promise<Authority> {
   return pem(certificate, keys.privateKey);
 }
 
-/** A certificate that lasts as long as its CA. A server's names `address`. */
-export async function issue(ca: Authority, name: string, uses: readonly Use[], address?: string): Promise<Credentials> {
+export interface Subject {
+  readonly name: string;
+  /** A server's. */
+  readonly address?: string;
+  /** In milliseconds from now. */
+  readonly lifetime: number;
+}
+
+export async function issue(
+  ca: Authority,
+  { name, address, lifetime }: Subject,
+  uses: readonly Use[],
+): Promise<Credentials> {
   const issuer = new x509.X509Certificate(ca.cert);
   const signingKey = createPrivateKey(ca.key).export({ type: "pkcs8", format: "der" });
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.create({
-    ...common(),
+    ...common(lifetime),
     subject: [{ CN: [name] }],
     issuer: issuer.subjectName,
-    notAfter: issuer.notAfter,
     publicKey: keys.publicKey,
     signingKey: await webcrypto.subtle.importKey("pkcs8", signingKey, ALGORITHM, false, ["sign"]),
     extensions: [
@@ -88,5 +106,6 @@ export async function issue(ca: Authority, name: string, uses: readonly Use[], a
 export async function createAuthorities(): Promise<Authorities> {
   const docker = await createAuthority("Muster Swarm Docker CA");
   const etcd = await createAuthority("Muster Swarm etcd CA");
-  return { format: 1, docker, etcd, client: await issue(docker, "client", ["clientAuth"]) };
+  const client = await issue(docker, { name: "client", lifetime: CA_LIFETIME }, ["clientAuth"]);
+  return { format: 1, docker, etcd, client };
 }

@@ -6,9 +6,9 @@ import type { Credentials } from "./certificates";
 export interface ContainersArgs {
   readonly containers: SwarmSettings["containers"];
   readonly clusterId: string;
-  /** The manager's. It must not resolve before the roll call has passed, as the provider calls it at once. */
+  /** The manager's. It must not be known before that manager answers, as the provider calls it at once. */
   readonly endpoint: pulumi.Output<string>;
-  /** The roll call. */
+  /** The roll call, which is deleted only with the whole Swarm. */
   readonly after: pulumi.Resource;
   readonly credentials: pulumi.Output<Credentials | undefined>;
 }
@@ -27,8 +27,9 @@ export class Containers extends pulumi.ComponentResource {
         caMaterial: material("ca"),
         certMaterial: material("cert"),
         keyMaterial: material("key"),
-        // A preview configures it too, before there is any manager to call.
-        disableDockerDaemonCheck: true,
+        // Left unset, these would come from the operator's own DOCKER_CONTEXT and DOCKER_CERT_PATH.
+        context: "",
+        certPath: "",
       },
       { parent: this },
     );
@@ -43,10 +44,24 @@ export class Containers extends pulumi.ComponentResource {
           restart,
           envs: pulumi.secret([...variables, ...constraints.map((constraint) => `constraint:${constraint}`)]),
           ports: ports.map(publish),
-          // By this label, a host that leaves tells them from the owner's.
-          labels: [{ label: "muster.cluster", value: clusterId }],
+          labels: [
+            // By this label, a host that leaves tells them from the owner's.
+            { label: "muster.cluster", value: clusterId },
+            // An edit of the ports is ignored below, so it replaces the container through this.
+            { label: "muster.ports", value: ports.join(" ") },
+          ],
         },
-        { parent: this, provider, dependsOn: args.after, deleteBeforeReplace: true },
+        {
+          parent: this,
+          provider,
+          dependsOn: args.after,
+          deleteBeforeReplace: true,
+          // Swarm reports each port at its engine's address, and an engine adds its own defaults for the other two.
+          // The provider would take either for an edit, and replace the container in every run.
+          ignoreChanges: ["ports", "logOpts", "ulimits"],
+          // Each host's reset removes them, so a destroy needs no manager.
+          deletedWith: args.after,
+        },
       );
     }
     this.registerOutputs();

@@ -5,7 +5,7 @@ source container.sh
 source members.sh
 source ../shell/files.sh
 source ../shell/packages.sh
-: "${CLUSTER_ID:?}" "${MARK:?}" "${ROLES:?}" "${ADOPT?}" "${LISTENER?}" "${TLS?}" "${DIGEST?}" "${CERTIFICATES_FOR?}"
+: "${CLUSTER_ID:?}" "${MARK:?}" "${ROLES:?}" "${ADOPT?}" "${LISTENER?}" "${TLS?}" "${DIGEST?}" "${CERTIFICATES_FOR?}" "${RENEW?}"
 
 take_host() {
   if [[ -f $STATE/mark && ! $ADOPT ]] && ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
@@ -29,21 +29,28 @@ install_docker() {
   systemctl -q enable docker.service
 }
 
-# FILES holds a path, then its text, and so on. Fresh certificates come with every run, and are used only if needed.
+# put_certificate PATH TEXT. Fresh certificates come with every run, and are used only if needed.
+put_certificate() {
+  local folder=${1%/*}
+  [[ $RENEW || $(cat "$folder/issued-for" 2>/dev/null) != "$CERTIFICATES_FOR" ]] || return 0
+  if ! printf '%s' "$2" | cmp -s - "$1"; then
+    rm -f "$folder/issued-for"
+    [[ $folder != "$CERTS/engine" ]] || touch "$STATE/restart"
+    (umask 077 && mkdir -p "$folder" && printf '%s' "$2" >"$1")
+  fi
+  # The key comes last, so this stamp means that the folder is whole.
+  [[ $1 != */key.pem ]] || echo "$CERTIFICATES_FOR" >"$folder/issued-for"
+}
+
+# FILES holds a path, then its text, and so on.
 put_files() {
-  local index path folder
+  local index path
+  # Docker must stop trusting a registry's CA that has left the list.
+  for path in /etc/docker/certs.d/*/muster.crt; do
+    [[ " ${FILES[*]-} " == *" $path "* ]] || release "$path"
+  done
   for ((index = 0; index < ${#FILES[@]}; index += 2)); do
-    path=${FILES[index]}
-    folder=${path%/*}
-    if [[ $path == "$CERTS"/* ]]; then
-      [[ $(cat "$folder/issued-for" 2>/dev/null) != "$CERTIFICATES_FOR" ]] || continue
-      (umask 077 && mkdir -p "$folder" && printf '%s' "${FILES[index + 1]}" >"$path")
-      [[ $folder != "$CERTS/engine" ]] || touch "$STATE/restart"
-      # The key comes last, so this stamp means that the folder is whole.
-      [[ $path != */key.pem ]] || echo "$CERTIFICATES_FOR" >"$folder/issued-for"
-    else
-      put "$path" "${FILES[index + 1]}"
-    fi
+    if [[ ${FILES[index]} == "$CERTS"/* ]]; then put_certificate "${FILES[@]:index:2}"; else put "${FILES[@]:index:2}"; fi
   done
 }
 
@@ -90,7 +97,10 @@ stop_hand_built() {
 }
 
 end_lost_roles() {
-  [[ $ROLES == *swarm-node* ]] || stop_joining
+  if [[ $ROLES != *swarm-node* ]]; then
+    stop_joining
+    rm -rf "$CERTS/engine"
+  fi
   if [[ $ROLES != *swarm-manager* ]]; then
     remove_container muster-swarm-manager
     rm -rf "$CERTS/manager"
@@ -98,7 +108,7 @@ end_lost_roles() {
   if [[ $ROLES != *swarm-etcd* && -d $STATE/etcd ]]; then
     drop_unlisted all
     remove_container muster-swarm-etcd
-    rm -rf "$STATE/etcd"
+    rm -rf "$STATE/etcd" "$STATE/member"
   fi
 }
 

@@ -10,7 +10,7 @@ import type { Authorities } from "./certificates";
 import { DEADLINE, reportsOnly, type RoleArgs } from "./role";
 import { issueFor } from "./tls";
 
-export interface EngineArgs extends RoleArgs, Pick<HostPlan, "mark" | "engine" | "replaces"> {
+export interface EngineArgs extends RoleArgs, Pick<HostPlan, "mark" | "engine" | "replaces" | "renews"> {
   /** Absent for a plain Swarm. */
   readonly authorities?: pulumi.Output<Authorities>;
   /** Where etcd may answer. A host that has lost its etcd role hands in its membership there. */
@@ -57,6 +57,7 @@ async function engineScript(args: EngineArgs, authorities: Authorities | undefin
       MIRRORS: engine.registryMirrors,
       DIGEST: engine.digest,
       CERTIFICATES_FOR: certificates?.issuedFor,
+      RENEW: args.renews,
       FILES: [...(certificates?.files ?? []), ...trusted].flat(),
       ETCD: args.etcdAddresses,
       PEERS: layout.etcd.map((member) => layout.peerUrl(member)),

@@ -8,6 +8,7 @@ source members.sh
 start_member() {
   mkdir -p "$STATE/etcd"
   chmod 700 "$STATE/etcd"
+  echo "$MEMBER" >"$STATE/member"
   FIRST_OPTIONS=(--env "ETCD_NAME=$MEMBER" --env "ETCD_INITIAL_CLUSTER_STATE=$1" --env "ETCD_INITIAL_CLUSTER=$2")
   start_container
 }
@@ -26,6 +27,8 @@ serves() {
 # With no quorum beforehand, the other members may be waiting for their turn, so this one must not wait for them.
 restart_member() {
   local had_quorum=
+  # While no member answers, the plan cannot know its name.
+  [[ ! -s $STATE/member ]] || MEMBER=$(<"$STATE/member")
   if find_quorum || ((${#PEERS[@]} == 1)); then had_quorum=yes; fi
   is_current || start_member existing "$MEMBER=$PEER_URL"
   [[ ! $had_quorum ]] || await_quorum

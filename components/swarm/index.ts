@@ -1,12 +1,16 @@
 /** A classic Swarm on etcd: engines, then etcd, then joins and managers, the roll call, and the user's containers. */
 import * as pulumi from "@pulumi/pulumi";
+import { MusterError } from "../../config/errors";
 import type { Spec } from "../../config/spec";
 import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
+import { abandonedEtcd } from "../../plan/swarm/leavers";
 import type { Identity } from "../../plan/swarm/refusals";
+import { summarize } from "../../plan/swarm/summary";
 import type { Runner } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";
 import { Layout } from "../../survey/swarm/layout";
 import { Leave } from "../leave";
+import { stash } from "../stash";
 import type { Step } from "../step";
 import type { Authorities, Credentials } from "./certificates";
 import { Engine } from "./engine";
@@ -44,8 +48,23 @@ export async function planSwarm(context: SwarmContext): Promise<() => SwarmOutpu
     run,
   );
   const planned = plan(survey, identity);
-  for (const warning of planned.warnings) await pulumi.log.warn(warning, parent);
-  return () => declare(context, layout, planned);
+  await guardEtcd(context, survey, planned);
+  return () => {
+    const summary = summarize(planned);
+    if (summary) void pulumi.log.info(`Plan for the Swarm: ${summary}`, parent);
+    for (const warning of planned.warnings) void pulumi.log.warn(warning, parent);
+    return declare(context, layout, planned);
+  };
+}
+
+/** When the survey finds no etcd, only the state can tell that the stack has one elsewhere. */
+async function guardEtcd({ name, spec, parent }: SwarmContext, survey: Survey, { etcd }: Plan): Promise<void> {
+  const memory =
+    etcd.founder && !spec.allowMassRemoval ? { ignoreChanges: ["input"] } : { replaceOnChanges: ["input"] };
+  const listed = survey.layout.etcd.map((host) => host.name).join(" ");
+  const earlier = await stash(`${name}-swarm-members`, listed, { parent, protect: false, ...memory });
+  const problem = abandonedEtcd(survey, earlier.split(" "));
+  if (problem) throw new MusterError(problem);
 }
 
 function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutputs {
@@ -56,14 +75,20 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutput
   const rollCall = new RollCall(
     `${name}-swarm-roll-call`,
     { layout, plan, run, work: steps.filter(({ needsWork }) => needsWork), after: steps.map(({ step }) => step) },
-    { parent },
+    // The engine refuses a destroy whole if one resource is protected, and no host's line deletes this one.
+    { parent, protect: plan.protect },
   );
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
   const swarmCredentials = authorities?.client ?? pulumi.output(undefined);
   if (Object.keys(containers).length > 0) {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with containers pays for the SDK
     const { Containers } = require("./containers") as typeof import("./containers");
-    const args = { containers, clusterId: identity.id, endpoint: swarmEndpoint, credentials: swarmCredentials };
+    // In a preview, a step that will run has no output yet, and so the provider calls no manager that is not ready.
+    const waits = steps
+      .filter(({ host, needsWork }) => host === plan.manager && needsWork)
+      .map(({ step }) => step.stdout);
+    const endpoint = pulumi.unsecret(pulumi.all(waits).apply(() => swarmEndpoint));
+    const args = { containers, clusterId: identity.id, endpoint, credentials: swarmCredentials };
     new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent });
   }
   return { swarmEndpoint, swarmCredentials };
@@ -77,11 +102,12 @@ function declareHosts(
 ): (HostPlan & { step: Step })[] {
   const steps: (HostPlan & { step: Step })[] = [];
   const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
-  const argsOf = ({ host, needsWork }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
+  const argsOf = ({ host, needsWork, takesTurn }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
     host,
     layout,
     clusterId: identity.id,
     needed: needsWork,
+    takesTurn,
     after,
   });
   const keep = (each: HostPlan, { step }: { step: Step }): Step => {
@@ -92,7 +118,7 @@ function declareHosts(
     const leave = new Leave(
       named("leave", each),
       { host: each.host, clusterId: identity.id, part: "swarm" },
-      { parent },
+      { parent, retainOnDelete: !!each.entry.retain },
     );
     const args = { ...each, ...argsOf(each, [leave, ...after]), authorities, etcdAddresses: plan.etcd.addresses };
     return keep(each, new Engine(named("engine", each), args, { parent }));
@@ -104,7 +130,7 @@ function declareHosts(
   const retiring = plan.hosts.filter((each) => each.hasEtcdData && !members.includes(each));
   const etcd: Step[] = [];
   for (const each of members.toSorted((a, b) => Number(b.hasEtcdData) - Number(a.hasEtcdData))) {
-    const engine = engineOf(each, each.hasEtcdData ? etcd.slice(-1) : []);
+    const engine = engineOf(each, each.hasEtcdData || each.takesTurn ? etcd.slice(-1) : []);
     engines.set(each, engine);
     const args = { ...argsOf(each, [engine, ...etcd.slice(-1)]), etcd: plan.etcd };
     etcd.push(keep(each, new EtcdMember(named("etcd", each), args, { parent })));
@@ -115,10 +141,16 @@ function declareHosts(
     etcd.push(engine);
   }
 
+  let turn = etcd.slice(-1);
   for (const each of plan.hosts) {
-    const args = argsOf(each, [engines.get(each) ?? engineOf(each, []), ...etcd.slice(-1)]);
-    if (layout.nodes.includes(each.host)) keep(each, new SwarmJoin(named("join", each), args, { parent }));
-    if (layout.managers.includes(each.host)) keep(each, new SwarmManager(named("manager", each), args, { parent }));
+    const before = each.takesTurn ? turn : [];
+    const args = argsOf(each, [engines.get(each) ?? engineOf(each, before), ...before, ...etcd.slice(-1)]);
+    const own: Step[] = [];
+    if (layout.nodes.includes(each.host)) own.push(keep(each, new SwarmJoin(named("join", each), args, { parent })));
+    if (layout.managers.includes(each.host)) {
+      own.push(keep(each, new SwarmManager(named("manager", each), args, { parent })));
+    }
+    if (each.takesTurn && own.length > 0) turn = own;
   }
   return steps;
 }

@@ -13,6 +13,8 @@ export interface RoleArgs {
   readonly clusterId: string;
   /** Whether the plan wants the host worked on. Otherwise nobody logs in to it. */
   readonly needed: boolean;
+  /** Whether the next host waits for this one, so that a failure here must stop the run. */
+  readonly takesTurn?: boolean;
   /** What must be done first. The command itself depends on them, so that the state records the order. */
   readonly after: readonly pulumi.Resource[];
 }
@@ -46,6 +48,6 @@ export function registryLogins({ registries }: Spec): string | undefined {
 }
 
 /** A host that is only a node reports its failure, so that the others go on. The roll call then fails the run. */
-export function reportsOnly({ host, layout }: RoleArgs): boolean {
-  return !layout.core.includes(host);
+export function reportsOnly({ host, layout, takesTurn }: RoleArgs): boolean {
+  return !takesTurn && !layout.core.includes(host);
 }

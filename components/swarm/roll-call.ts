@@ -81,10 +81,8 @@ function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Scr
       NAMES: present.map(({ host }) => host.name),
       ENGINES: present.map(({ engine }) => engine.listener ?? ""),
       PULLS: present.map(({ pulls }) => pulls.join(" ")),
-      ENTRIES: present.map(({ needsWork, pulls, entry }) =>
-        needsWork || pulls.length > 0 ? JSON.stringify(entry) : "",
-      ),
-      LEAVERS: plan.leavers,
+      ENTRIES: present.map(({ records, entry }) => (records ? JSON.stringify(entry) : "")),
+      LEAVERS: [...plan.leavers, ...plan.released],
       OTHERS_FAILED: Object.keys(failures).length > 0,
       LOGINS: registryLogins(layout.spec),
     },

@@ -16,20 +16,25 @@ export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.
 }
 
 export interface HostCertificates {
-  /** A host keeps the certificates that it has for as long as this stays the same. */
+  /** A host keeps the certificates that it has for as long as this stays the same, unless the plan renews them. */
   readonly issuedFor: string;
   /** Paths and texts. Each folder's key comes last. */
   readonly files: readonly (readonly [string, string])[];
 }
 
-export async function issueFor(host: HostSpec, { docker, etcd }: Authorities): Promise<HostCertificates> {
+export async function issueFor(
+  host: HostSpec,
+  { docker, etcd }: Authorities,
+  lifetime = certificates().HOST_LIFETIME,
+): Promise<HostCertificates> {
   const { issue } = certificates();
   const { name, internalAddress: address, roles } = host;
+  const subject = { name, address, lifetime };
   const folders: Record<string, Credentials> = {
-    etcd: await issue(etcd, name, ["serverAuth", "clientAuth"], address),
-    ...(roles.includes("swarm-node") && { engine: await issue(docker, name, ["serverAuth"], address) }),
+    etcd: await issue(etcd, subject, ["serverAuth", "clientAuth"]),
+    ...(roles.includes("swarm-node") && { engine: await issue(docker, subject, ["serverAuth"]) }),
     ...(roles.includes("swarm-manager") && {
-      manager: await issue(docker, name, ["serverAuth", "clientAuth"], address),
+      manager: await issue(docker, subject, ["serverAuth", "clientAuth"]),
     }),
   };
   return {

@@ -48,6 +48,11 @@ function* hostFindings(survey: Survey, host: HostSpec, look: Look): Generator<st
   if (!look.has.curl && layout.core.includes(host)) {
     return yield `curl is not installed, so etcd and the manager cannot be asked. Install it.`;
   }
+  const end = survey.certificatesEnd(host);
+  if (end && end.getTime() < Date.now()) {
+    const remedy = look.mark ? "Run pulumi up, which renews them." : "Issue new ones, and restart what uses them.";
+    return yield `its certificates lapsed on ${end.toISOString().slice(0, 10)}. ${remedy}`;
+  }
   if (layout.etcd.includes(host)) yield* etcdFindings(survey, host, look);
   if (layout.managers.includes(host)) yield* managerFindings(survey, host, look);
   if (layout.nodes.includes(host)) yield* nodeFindings(survey, host, look);

@@ -1,12 +1,14 @@
 /** (list, survey) -> what each host of the Swarm needs, or refusals. */
 import { MusterError } from "../../config/errors";
-import { describeHost, type HostSpec } from "../../config/spec";
+import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
-import { CONTAINER_NAMES, type Look } from "../../survey/swarm/look";
+import type { Look } from "../../survey/swarm/look";
 import { fixedSettings, type Mark, type RosterEntry } from "../../survey/swarm/records";
-import { standing } from "./diagnose";
-import { handBuiltParts, type Identity, refusals } from "./refusals";
+import { renewalIsDue } from "../turns";
+import { departures } from "./leavers";
+import { foreignParts, handBuiltParts, type Identity, refusals } from "./refusals";
 import { engineSettings, type EngineSettings, wantedEntry } from "./wanted";
+import { warnings } from "./warnings";
 
 export interface HostPlan {
   readonly host: HostSpec;
@@ -14,6 +16,13 @@ export interface HostPlan {
   readonly needsWork: boolean;
   /** A member that does not answer. Nothing waits for it, and it catches up in a later run. */
   readonly held: boolean;
+  /** Whether it already carries this Swarm's mark or is on its roster. */
+  readonly isMember: boolean;
+  /** Whether it gets new certificates, under the same CAs. */
+  readonly renews: boolean;
+  readonly restartsDocker: boolean;
+  /** Whether its work interrupts a member, so that such hosts go one at a time and the first failure stops the run. */
+  readonly takesTurn: boolean;
   readonly mark: Mark;
   readonly engine: EngineSettings;
   /** The owner's containers that are stopped to make way. */
@@ -21,6 +30,8 @@ export interface HostPlan {
   readonly hasEtcdData: boolean;
   /** What the roll call records once the host is healthy. */
   readonly entry: RosterEntry;
+  /** Whether the roster lacks that entry. */
+  readonly records: boolean;
   /** The images that its engine still has to pull. */
   readonly pulls: readonly string[];
 }
@@ -37,8 +48,12 @@ export interface EtcdPlan {
 export interface Plan {
   readonly hosts: readonly HostPlan[];
   readonly etcd: EtcdPlan;
-  /** The names on the roster whose lines are gone. */
+  /** The names on the roster whose lines are gone, and whose hosts are reset. */
   readonly leavers: readonly string[];
+  /** The same, but their hosts are left running. */
+  readonly released: readonly string[];
+  /** Whether `pulumi destroy` is refused. */
+  readonly protect: boolean;
   /** The manager that takes the roll call and is exported. */
   readonly manager: HostSpec;
   readonly needsRollCall: boolean;
@@ -48,57 +63,74 @@ export interface Plan {
 /** Whether a host must be looked at and worked on. Etcd and the managers alone can tell. */
 export function isUnsettled(survey: Survey, host: HostSpec, { id }: Identity): boolean {
   return (
-    survey.roster.get(host.name)?.digest !== wantedEntry(survey.layout, host, id).digest || !survey.isHealthy(host)
+    survey.roster.get(host.name)?.digest !== wantedEntry(survey.layout, host, id).digest ||
+    !survey.isHealthy(host) ||
+    renewalIsDue(survey.certificatesEnd(host))
   );
 }
 
 /** Throws a MusterError with every refusal. */
 export function plan(survey: Survey, identity: Identity): Plan {
-  const { layout, roster } = survey;
-  const problems = [...refusals(survey, identity)];
+  const { layout } = survey;
+  const { leavers, released, ...departing } = departures(survey, identity);
+  const problems = [...refusals(survey, identity), ...departing.refusals];
   const [manager] = survey.seen(layout.managers);
   if (problems.length > 0 || !manager) throw new MusterError(problems);
 
-  const hosts = layout.hosts.map((host) => planHost(survey, host, identity));
-  const leavers = [...roster.keys()].filter((name) => !layout.hosts.some((host) => host.name === name));
+  const adopted = isAdopted(survey, identity);
+  const hosts = layout.hosts.map((host) => planHost(survey, host, identity, adopted));
   const peers = layout.etcd.map((host) => layout.peerUrl(host));
   const hasExtraMember = !!survey.etcd?.members.some(({ peerUrl }) => !peers.includes(peerUrl));
   return {
     hosts,
     etcd: planEtcd(survey),
     leavers,
+    released,
+    protect: layout.spec.protect ?? adopted,
     manager: manager.host,
-    needsRollCall:
-      leavers.length > 0 || hasExtraMember || hosts.some((each) => each.needsWork || each.pulls.length > 0),
-    warnings: [...hosts.flatMap((each) => [...hostWarnings(survey, each)]), ...warnings(survey, leavers)],
+    needsRollCall: leavers.length + released.length > 0 || hasExtraMember || hosts.some((each) => each.records),
+    warnings: [...warnings(survey, hosts, leavers)],
   };
 }
 
-function planHost(survey: Survey, host: HostSpec, identity: Identity): HostPlan {
+function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: boolean): HostPlan {
   const { layout } = survey;
   const { id, project, stack } = identity;
   const look = survey.looks.get(host.name);
   const held = survey.failures.has(host.name);
   const entry = wantedEntry(layout, host, id);
+  const recorded = survey.roster.get(host.name);
   // A host with no mark was reinstalled, and has lost the images that the roster remembers.
-  const pulled = look && !look.mark ? [] : (survey.roster.get(host.name)?.images ?? []);
+  const pulled = look && !look.mark ? [] : (recorded?.images ?? []);
+  const pulls = held ? [] : entry.images.filter((image) => !pulled.includes(image));
+  const engine = engineSettings(layout, host, id);
+  const isMarked = look?.mark?.cluster === id;
+  const needsWork = look !== undefined && (isUnsettled(survey, host, identity) || !isMarked);
+  const renews = isMarked && renewalIsDue(survey.certificatesEnd(host));
+  const restarts = needsWork && (restartsDocker(survey, engine, look) || (renews && engine.tls));
   return {
     host,
     held,
-    needsWork: look !== undefined && (isUnsettled(survey, host, identity) || look.mark?.cluster !== id),
+    needsWork,
+    isMember: isMarked || recorded?.cluster === id,
+    renews,
+    restartsDocker: restarts,
+    takesTurn: renews || (restarts && isMarked && survey.isHealthy(host)),
     mark: {
       cluster: id,
       project,
       stack,
       name: host.name,
       address: host.internalAddress,
+      origin: adopted ? "adopted" : "built",
       ...fixedSettings(layout.settings),
     },
-    engine: engineSettings(layout, host, id),
+    engine,
     replaces: look ? handBuiltParts(layout, host, look).map(({ name }) => name) : [],
     hasEtcdData: !!look?.has.etcdData,
     entry,
-    pulls: held ? [] : entry.images.filter((image) => !pulled.includes(image)),
+    records: !held && (needsWork || pulls.length > 0 || !!recorded?.retain !== entry.retain),
+    pulls,
   };
 }
 
@@ -122,56 +154,17 @@ function planEtcd(survey: Survey): EtcdPlan {
   };
 }
 
-function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
-  const { host, held, needsWork, replaces, engine, mark } = planned;
-  const who = describeHost(host);
-  const look = survey.looks.get(host.name);
-  if (held) yield `${survey.failures.get(host.name)?.message} It stays in the Swarm, and catches up in a later run.`;
-  if (!look || !needsWork) return;
-  if (
-    survey.roster.has(host.name) &&
-    !survey.isHealthy(host) &&
-    survey.roster.get(host.name)?.digest === planned.entry.digest
-  ) {
-    yield `${who}: ${standing(survey, host)}. This run repairs it.`;
-  }
-  if (replaces.length > 0) {
-    const keys = survey.layout.etcd.includes(host) ? " Its etcd starts empty." : "";
-    yield `${who}: Muster stops and keeps the hand-built containers (${replaces.join(", ")}), and runs its own.${keys}`;
-  }
-  if (look.mark && look.mark.cluster !== mark.cluster && survey.layout.settings.tls) {
-    yield `${who}: it gets certificates from this stack's CA. Clients with the old credentials will be refused.`;
-  }
-  const own: readonly string[] = Object.values(CONTAINER_NAMES);
-  const affected = look.running.filter((name) => !own.includes(name) && !replaces.includes(name));
-  if (affected.length > 0 && restartsDocker(survey, engine, look)) {
-    yield `${who}: Docker will be restarted, which interrupts its running containers (${affected.join(", ")}).`;
-  }
-}
-
 function restartsDocker({ layout }: Survey, engine: EngineSettings, look: Look): boolean {
   return (
     look.engineDigest !== engine.digest || (!!engine.listener && !look.listening.includes(layout.settings.enginePort))
   );
 }
 
-function* warnings(survey: Survey, leavers: readonly string[]): Generator<string> {
-  const { layout, roster } = survey;
-  if (!layout.settings.tls) {
-    yield `swarm.tls is false: whoever can reach port ${layout.settings.enginePort} or ${layout.settings.managerPort} is root on every node.`;
-  }
-  for (const [name, { address }] of [...roster].filter(([name]) => leavers.includes(name))) {
-    yield `${describeHost({ name, address })}: it leaves the Swarm. Docker will be restarted if Muster changed its settings, which interrupts its running containers.`;
-  }
-  if (leavers.length > 0 && Object.keys(layout.settings.containers).length > 0) {
-    yield `Any of swarm.containers on a host that leaves goes with it. Run "pulumi up --refresh" afterwards to start it elsewhere.`;
-  }
-  const known = [
-    ...layout.nodes.map((host) => host.internalAddress),
-    ...[...roster.values()].map(({ address }) => address),
-  ];
-  for (const address of survey.etcd?.registered ?? []) {
-    if (known.includes(address.split(":")[0] ?? "")) continue;
-    yield `The engine at ${address} is in the Swarm but not in the list. Muster leaves it alone.`;
-  }
+/** Etcd's and the managers' hosts decide, as they are looked at in every run. */
+function isAdopted(survey: Survey, { id }: Identity): boolean {
+  const core = survey.seen(survey.layout.core);
+  const own = core.filter(({ look }) => look.mark?.cluster === id);
+  return own.length > 0
+    ? own.some(({ look }) => look.mark?.origin === "adopted")
+    : core.some(({ host, look }) => look.mark || foreignParts(survey.layout, host, look).length > 0);
 }

@@ -69,10 +69,13 @@ function* markProblems(layout: Layout, host: HostSpec, mark: Mark | undefined, i
   if (!mark) return;
   if (mark.format !== MARK_FORMAT)
     return yield `a newer Muster set it up (mark format ${mark.format}). Upgrade Muster.`;
-  if (mark.cluster !== identity.id && !layout.spec.adopt) {
-    return yield mark.project === identity.project && mark.stack === identity.stack
-      ? `it is in a Swarm that this stack built, but the stack's state has been lost. Restore the state, or set adopt: true.`
-      : `it is in the Swarm of the stack ${mark.project}/${mark.stack}. Remove it there, or set adopt: true.`;
+  if (mark.cluster !== identity.id) {
+    if (mark.project !== identity.project || mark.stack !== identity.stack) {
+      return yield `it is in the Swarm of the stack ${mark.project}/${mark.stack}. Remove it there. If that stack is gone, delete /var/lib/muster/swarm/mark and set adopt: true.`;
+    }
+    if (!layout.spec.adopt) {
+      return yield `it is in a Swarm that this stack built, but the stack's state has been lost. Restore the state, or set adopt: true.`;
+    }
   }
   if (mark.name !== host.name)
     yield `it is in the Swarm as ${mark.name}, and a member cannot change its name. ${READD}`;
@@ -91,12 +94,13 @@ function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<st
   if (!look.addresses.includes(host.internalAddress)) {
     yield `no interface has the address ${host.internalAddress}. Set internalAddress to the one at which the other hosts reach it.`;
   }
-  if (look.docker === "absent" && !look.has.apt) {
-    yield `Docker is not installed, and Muster installs it only with apt. Install Docker Engine there, as docker.service.`;
+  if (look.docker === "absent" && !look.has.dockerSource) {
+    yield `Docker is not installed, and no package source has it. Add Docker's docker-ce.repo to /etc/yum.repos.d, or install Docker Engine as docker.service.`;
   }
   const handBuilt = handBuiltParts(layout, host, look);
-  if (handBuilt.length > 0 && !adopt) {
-    const names = handBuilt.map(({ name }) => name).join(", ");
+  const foreign = foreignParts(layout, host, look);
+  if (foreign.length > 0 && !adopt) {
+    const names = foreign.map(({ name }) => name).join(", ");
     yield `it runs parts of a Swarm that this stack did not build (${names}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
   }
   if (layout.nodes.includes(host) && look.ownerTls) {
@@ -125,6 +129,12 @@ function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<st
 
 function isUp({ status }: Container): boolean {
   return ["running", "restarting", "paused"].includes(status);
+}
+
+/** The parts of a Swarm that no mark accounts for: the owner's, and those that a stack has left behind. */
+export function foreignParts(layout: Layout, host: HostSpec, look: Look): Container[] {
+  const orphans = look.mark ? [] : look.containers.filter(({ isMusters }) => isMusters);
+  return [...handBuiltParts(layout, host, look), ...orphans];
 }
 
 /** The owner's containers that Muster's would replace. An etcd counts only where it holds the Swarm's client port. */

@@ -62,5 +62,6 @@ export function wantedEntry(layout: Layout, host: HostSpec, clusterId: string): 
     isNode && joinContainer(layout, host),
   ]);
   const images = isNode ? wantedImages(layout) : [];
-  return { cluster: clusterId, address: host.internalAddress, roles: swarmRoles(host), digest, images };
+  const retain = host.retain ?? layout.spec.retain;
+  return { cluster: clusterId, address: host.internalAddress, roles: swarmRoles(host), digest, images, retain };
 }

@@ -81,6 +81,16 @@ export class Survey {
     );
   }
 
+  /** The earliest end among the certificates that a host keeps or serves. Undefined if none was seen. */
+  certificatesEnd(host: HostSpec): Date | undefined {
+    const addresses = [this.layout.engineAddress(host), this.layout.managerAddress(host)];
+    const served = this.seen(this.layout.managers).flatMap(({ look }) =>
+      addresses.flatMap((address) => look.servedUntil[address] ?? []),
+    );
+    const ends = [...served, ...(this.looks.get(host.name)?.certificateEnds ?? [])];
+    return ends.sort((a, b) => a.getTime() - b.getTime())[0];
+  }
+
   isHealthyMember(host: HostSpec): boolean {
     const address = this.layout.etcdAddress(host);
     return this.etcdViews.some((view) => view.address === address && view.state === "healthy");

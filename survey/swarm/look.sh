@@ -8,7 +8,8 @@ look_at_host() {
   [[ ! -f $STATE/engine ]] || fact engineDigest <"$STATE/engine"
   if has_etcd_data; then fact etcdData <<<yes; fi
   if has curl; then fact curl <<<yes; fi
-  if has apt-get; then fact apt <<<yes; fi
+  if has apt-get || grep -rqs docker-ce /etc/yum.repos.d; then fact dockerSource <<<yes; fi
+  { cat "$CERTS"/*/cert.pem 2>/dev/null || true; } | fact certificates
   if [[ -d /run/systemd/system ]]; then fact systemd <<<yes; fi
   { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null || true; } | awk '$4 == "0A" { print $2 }' | fact listening
   awk '/32 host/ { print address } { address = $2 }' /proc/net/fib_trie | sort -u | fact addresses
@@ -82,11 +83,19 @@ etcd_addresses() {
   if docker_runs; then addresses_in "$(discovery_of muster-swarm-manager)"; fi
 }
 
+# The end of the certificate that an engine or a manager serves, so that nobody need log in to ask.
+served_until() {
+  { ask manager "$1/_ping" --insecure --verbose 2>&1 || true; } | sed -n 's/^\*[[:space:]]*expire date: *//p' | fact "expires:$1"
+}
+
 look_outward() {
   local address
   for address in "${LINKS[@]}"; do probe "$address" | fact "link:$address" >"$WORK/link-$address.fact" & done
   if has curl && [[ $ASK_ETCD ]]; then
     for address in $(etcd_addresses | sort -u); do look_at_etcd "$address" >"$WORK/etcd-$address.fact" & done
+  fi
+  if has curl && [[ $MANAGER && -f $CERTS/manager/cert.pem ]]; then
+    for address in "$MANAGER" "${ENGINES[@]}"; do served_until "$address" >"$WORK/expires-$address.fact" & done
   fi
   if has curl && [[ $MANAGER ]]; then answer info manager "$MANAGER/v1.24/info"; fi
   wait

@@ -1,4 +1,5 @@
 /** One host's part in a Swarm, as look.sh reports it. */
+import { X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import type { HostSpec } from "../../config/spec";
 import type { Facts, Script } from "../../ssh/script";
@@ -30,7 +31,7 @@ export interface Container {
 
 export interface Look {
   readonly mark?: Mark;
-  readonly has: Readonly<Record<"curl" | "apt" | "systemd" | "etcdData", boolean>>;
+  readonly has: Readonly<Record<"curl" | "dockerSource" | "systemd" | "etcdData", boolean>>;
   /** The host's own IPv4 addresses. */
   readonly addresses: readonly string[];
   /** The ports on which something listens at the listed address. */
@@ -47,6 +48,10 @@ export interface Look {
   readonly containers: readonly Container[];
   /** How a connection ended, by ADDRESS:PORT: "open", "refused", "rejected" or "silent". */
   readonly links: Readonly<Record<string, string | undefined>>;
+  /** When each of Muster's certificates on this host ends. */
+  readonly certificateEnds: readonly Date[];
+  /** When the certificate ends that this manager is shown, by ADDRESS:PORT. */
+  readonly servedUntil: Readonly<Record<string, Date | undefined>>;
   readonly etcd: readonly EtcdView[];
   /** What the manager on this host says, if it answers. */
   readonly manager?: ManagerView;
@@ -63,6 +68,7 @@ export function lookScript(layout: Layout, host: HostSpec): Script {
       ETCD: layout.etcdAddresses,
       ASK_ETCD: isManager || layout.etcd.includes(host),
       MANAGER: isManager && layout.managerAddress(host),
+      ENGINES: isManager ? layout.nodes.map((node) => layout.engineAddress(node)) : [],
     },
   };
 }
@@ -79,7 +85,12 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     containers.some(({ status, publishedPorts }) => status === "running" && publishedPorts.includes(port));
   return {
     mark: facts.mark === undefined ? undefined : parseMark(facts.mark),
-    has: { curl: !!facts.curl, apt: !!facts.apt, systemd: !!facts.systemd, etcdData: !!facts.etcdData },
+    has: {
+      curl: !!facts.curl,
+      dockerSource: !!facts.dockerSource,
+      systemd: !!facts.systemd,
+      etcdData: !!facts.etcdData,
+    },
     addresses: lines(facts.addresses),
     listening: portsAt(host.internalAddress, lines(facts.listening)).filter((port) => !isHollow(port)),
     docker: (facts.docker ?? "absent") as Look["docker"],
@@ -91,6 +102,12 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     running: lines(facts.running),
     containers,
     links: Object.fromEntries(named("link:").map((address) => [address, facts[`link:${address}`]])),
+    certificateEnds: (facts.certificates?.match(/-----BEGIN[^]*?-----END CERTIFICATE-----/g) ?? []).map(endOf),
+    servedUntil: Object.fromEntries(
+      named("expires:")
+        .map((address) => [address, new Date(facts[`expires:${address}`] ?? "")] as const)
+        .filter(([, end]) => !isNaN(end.getTime())),
+    ),
     etcd: named("members:").map((address) =>
       parseEtcd(address, {
         members: facts[`members:${address}`],
@@ -100,6 +117,15 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     ),
     manager: parseManager(facts.info),
   };
+}
+
+/** One that cannot be read counts as lapsed, and so is replaced. */
+function endOf(certificate: string): Date {
+  try {
+    return new Date(new X509Certificate(certificate).validTo);
+  } catch {
+    return new Date(0);
+  }
 }
 
 /** /proc/net/tcp spells a socket as HEX:PORT, with the address's bytes reversed on the processors that Docker runs on. */

@@ -3,7 +3,10 @@ import type { SwarmSettings } from "../../config/swarm";
 
 export const MARK_FORMAT = "1";
 
-/** /var/lib/muster/swarm/mark, as lines of KEY=VALUE. The keys that start "swarm." are settings that cannot change. */
+/**
+ * /var/lib/muster/swarm/mark, as lines of KEY=VALUE. The keys that start "swarm." are settings that cannot change.
+ * `origin` is "adopted" if the Swarm ran before the stack took it over, and else "built".
+ */
 export type Mark = Readonly<Record<string, string | undefined>>;
 
 /** The value of /muster/swarm/v1/hosts/NAME. A host gets one only once it has been seen healthy. */
@@ -15,6 +18,8 @@ export interface RosterEntry {
   readonly digest: string;
   /** Those that its engine has pulled. */
   readonly images: readonly string[];
+  /** Whether deleting its line leaves it as it is. */
+  readonly retain?: boolean;
 }
 
 export type Roster = ReadonlyMap<string, RosterEntry>;

@@ -1,6 +1,7 @@
 // A live Swarm in the lab, seen as its user sees it: through Docker's client.
 const assert = require("node:assert/strict");
-const { eventually } = require("../support/lab");
+const { issueFor } = require("../../components/swarm/tls");
+const { eventually, MINUTE } = require("../support/lab");
 
 const WEB = "registry.lab/k8s/music:v3";
 const LOGS = "registry.lab/fluentd_elasticsearch/fluentd:v2.5.2";
@@ -73,6 +74,20 @@ class LiveSwarm {
     const pages = Object.values(this.hosts).map(({ address }) => `http://${address}:8080/`);
     await eventually(async () => assert.match((await this.attempt("curl", "-s", ...pages)).stdout, /^greeting\n$/), 30);
     await this.docker("rm", "--force", "hello");
+  }
+
+  /** Gives hosts certificates under the stack's own CAs that end in so many days, and restarts what serves them. */
+  async ageCertificates(names, days) {
+    const { deployment } = JSON.parse(await this.project.pulumi("stack", "export", "--show-secrets"));
+    const { outputs } = deployment.resources.find(({ urn }) => urn.endsWith("-swarm-authorities"));
+    const authorities = JSON.parse(outputs.output.plaintext);
+    const age = async (name) => {
+      const { address, roles } = this.hosts[name];
+      const { files } = await issueFor({ name, internalAddress: address, roles }, authorities, days * 24 * 60 * MINUTE);
+      const writes = files.map(([path, text]) => `printf %s '${text}' >${path}\n`).join("");
+      await this.lab.on(name, "sh -e && systemctl reset-failed docker && systemctl restart docker", writes);
+    };
+    await Promise.all(names.map(age));
   }
 
   /** Changes if Docker or any container on the host restarts. */

@@ -80,6 +80,7 @@ describe("a classic Swarm", function () {
       assert.match(output, /node1 .*Docker will be restarted.*\(owners\)/);
       assert.doesNotMatch(output, /node[23] .*Docker will be restarted/);
       assert.match(output, /swarm.tls is false/);
+      assert.match(output, /Plan for the Swarm: join node1, node2, node3/);
     });
 
     it("is adopted, and ends with 3 Healthy nodes that pull and run", async () => {
@@ -94,7 +95,10 @@ describe("a classic Swarm", function () {
       assert.match(await project.exec("curl", "-s", "http://198.51.100.100:4001/v2/members"), /"name":"etcd0"/);
     });
 
-    it("is destroyed, leaving all that is the owner's", async () => {
+    it("is protected, and once that is lifted is destroyed, leaving all that is the owner's", async () => {
+      assert.match((await project.fail("destroy")).output, /protected/);
+      swarm.list(THREE, { tls: false }, { protect: false });
+      await project.succeed("up");
       await project.succeed("destroy");
       for (const name of NAMES) {
         await swarm.assertReset(name);

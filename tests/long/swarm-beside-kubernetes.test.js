@@ -39,8 +39,10 @@ describe("a Swarm beside Kubernetes", function () {
     await assertReady();
   });
 
-  it("leaves, and Kubernetes stays", async () => {
+  it("leaves only with allowMassRemoval, and Kubernetes stays", async () => {
     swarm.list(only("control-plane"));
+    assert.match((await project.fail("preview")).output, /lists no Swarm host any more/);
+    swarm.list(only("control-plane"), {}, { allowMassRemoval: true });
     await swarm.up();
     await swarm.assertReset("both");
     await eventually(assertReady);

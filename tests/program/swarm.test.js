@@ -2,7 +2,7 @@ const assert = require("node:assert/strict");
 const pulumi = require("@pulumi/pulumi");
 const { planSwarm } = require("../../components/swarm");
 const { underMocks } = require("../support/mocks");
-const { builtFacts, host, IDENTITY, runnerFor, specOf, THREE } = require("../unit/swarm-world");
+const { builtFacts, host, IDENTITY, inDays, runnerFor, specOf, THREE } = require("../unit/swarm-world");
 
 const COMPLETE = `muster-fact complete ${btoa("yes")}`;
 
@@ -38,6 +38,7 @@ describe("the Swarm's resources", () => {
       ...["a", "b", "c"].map((name) => `muster:swarm:SwarmJoin x-swarm-join-${name}`),
       "muster:swarm:SwarmManager x-swarm-manager-b",
       "pulumi:index:Stash x-swarm-authorities",
+      "pulumi:index:Stash x-swarm-members",
     ]);
   });
 
@@ -70,6 +71,26 @@ describe("the Swarm's resources", () => {
     assert.deepEqual(visited, ["a", "b", "d"]);
   });
 
+  for (const [what, settings, days] of [
+    ["renews certificates", {}, 10],
+    ["restarts healthy engines for new registries", { registries: { "r.example": { plainHttp: true } } }, 700],
+  ]) {
+    it(`${what} one host at a time, stopping at a failure`, async () => {
+      const hosts = { ...THREE, d: host(4, "node") };
+      const facts = builtFacts({ hosts });
+      for (const { address } of Object.values(hosts)) facts.b[`expires:${address}:2375`] = inDays(days);
+      const { named } = await declare({ hosts, ...settings }, facts);
+      for (const [later, earlier] of [
+        ["engine-b", "join-a"],
+        ["engine-c", "manager-b"],
+        ["engine-d", "join-c"],
+      ]) {
+        assert.ok(named(`x-swarm-${later}`).dependsOn.includes(`x-swarm-${earlier}`), `${later} after ${earlier}`);
+      }
+      assert.doesNotMatch(named("x-swarm-engine-c").inputs.stdin, /REPORT_ONLY=\S*yes/);
+    });
+  }
+
   it("keeps keys and registry logins in secret inputs only", async () => {
     const { resources, result } = await declare({ registries: { "r.example": { username: "u", password: "p" } } });
     assert.ok(result.isSecret);
@@ -99,13 +120,16 @@ describe("the Swarm's resources", () => {
         { external: 8080, internal: 80, protocol: "tcp" },
         { external: 53, internal: 53, protocol: "udp" },
       ],
-      labels: [{ label: "muster.cluster", value: IDENTITY.id }],
+      labels: [
+        { label: "muster.cluster", value: IDENTITY.id },
+        { label: "muster.ports", value: "8080:80 53:53/udp" },
+      ],
     });
   });
 
   it("has no CA and no credentials in the plain form", async () => {
     const { resources, result } = await declare({ swarm: { tls: false } });
     assert.equal(result.swarmCredentials, undefined);
-    assert.ok(!resources.some(({ type }) => type === "pulumi:index:Stash"));
+    assert.ok(!resources.some(({ name }) => name === "x-swarm-authorities"));
   });
 });

@@ -40,6 +40,13 @@ describe("lab tools", () => {
     assert.deepEqual(origins(), ["installed", "MUSTER_LAB_TOOLS", "installed", "built"]);
   });
 
+  it("has the Docker provider only if it is given", () => {
+    place("given/pulumi-resource-docker");
+    process.env.MUSTER_LAB_TOOLS = `${folder}/given`;
+    const { name, pluginFolder } = chooseTools().at(-1);
+    assert.deepEqual([name, pluginFolder], ["pulumi-resource-docker", "plugins/resource-docker-v5.2.0"]);
+  });
+
   it("refuses a MUSTER_LAB_TOOLS that does not exist", () => {
     process.env.MUSTER_LAB_TOOLS = `${folder}/typo`;
     assert.throws(chooseTools, /MUSTER_LAB_TOOLS: .*typo does not exist/);

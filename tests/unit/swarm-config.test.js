@@ -47,6 +47,22 @@ describe("the Swarm's settings", () => {
     assert.ok(commandFor({ ...THREE, d: host(4, "manager") }).includes("--replication"));
   });
 
+  it("gives etcd the listed token and ports, as variables and with no argument", () => {
+    const etcd = { clusterToken: "t", clientPort: 1, peerPort: 2, legacyPort: 3 };
+    const layout = new Layout(specOf({ hosts: THREE, swarm: { etcd, tls: false } }));
+    const { options, command } = etcdContainer(layout, layout.etcd[0]);
+    // etcd 2.2.5 stops at a flag that it does not know, such as --enable-v2.
+    assert.deepEqual(command, []);
+    for (const variable of [
+      "INITIAL_CLUSTER_TOKEN=t",
+      "LISTEN_CLIENT_URLS=http://198.51.100.100:1,http://198.51.100.100:3",
+      "LISTEN_PEER_URLS=http://198.51.100.100:2",
+      "ENABLE_V2=true",
+    ]) {
+      assert.ok(options.includes(`--env=ETCD_${variable}`), variable);
+    }
+  });
+
   it("gives a node no key for the managers or the engines", () => {
     const layout = new Layout(specOf({ hosts: THREE }));
     for (const each of [joinContainer, etcdContainer]) {

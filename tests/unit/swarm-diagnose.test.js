@@ -1,6 +1,6 @@
 const assert = require("node:assert/strict");
 const { diagnose } = require("../../plan/swarm/diagnose");
-const { answer, builtFacts, container, managerInfo, sockets, surveyOf, THREE } = require("./swarm-world");
+const { answer, builtFacts, container, inDays, managerInfo, sockets, surveyOf, THREE } = require("./swarm-world");
 
 const [A, B, C] = ["198.51.100.100:2375", "198.51.100.101:2375", "198.51.100.10:2375"];
 const ETCD = "198.51.100.100:2379";
@@ -103,6 +103,7 @@ const CASES = {
     },
     /^b .*no Swarm manager listens/,
   ],
+  "a lapsed certificate": [(facts) => (facts.b[`expires:${C}`] = inDays(-2)), /^c .*certificates lapsed on \d{4}-/],
   "a host that is off": [(facts) => (facts.c = null), /^c .*unreachable/],
   "a Pending node with no known cause": [(facts) => listC(facts, ["Pending", "odd"]), /^c .*Pending \(odd\)/],
   "a missing node whose address is the start of another's": [

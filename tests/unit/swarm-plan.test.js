@@ -1,6 +1,18 @@
 const assert = require("node:assert/strict");
+const { createAuthorities, issue } = require("../../components/swarm/certificates");
 const { plan } = require("../../plan/swarm");
-const { blankFacts, builtFacts, container, host, IDENTITY, sockets, surveyOf, THREE } = require("./swarm-world");
+const { summarize } = require("../../plan/swarm/summary");
+const {
+  blankFacts,
+  builtFacts,
+  container,
+  host,
+  IDENTITY,
+  inDays,
+  sockets,
+  surveyOf,
+  THREE,
+} = require("./swarm-world");
 
 const planOf = async (settings, facts, identity = IDENTITY) =>
   plan(await surveyOf({ hosts: THREE, ...settings }, facts), identity);
@@ -8,6 +20,8 @@ const worked = ({ hosts }) => hosts.filter((each) => each.needsWork).map((each) 
 const built = (hosts = THREE) => builtFacts({ hosts });
 const blankC = (more) => ({ c: { ...blankFacts("198.51.100.10"), ...more } });
 const HA = { a: host(100, "etcd", "manager"), b: host(101, "etcd", "manager"), c: host(10, "etcd", "node") };
+const TWO = { a: THREE.a, b: THREE.b };
+const OTHER = { id: "other", project: "muster", stack: "other" };
 
 describe("the plan for a Swarm", () => {
   it("founds etcd on one blank host, under the member name", async () => {
@@ -76,6 +90,59 @@ describe("the plan for a Swarm", () => {
     assert.deepEqual(planned.hosts[0].replaces, []);
   });
 
+  it("says what it will do", async () => {
+    const planned = await planOf({ hosts: { ...TWO, d: host(4, "node") }, swarm: { images: ["nginx"] } }, built());
+    assert.equal(summarize(planned), "join d; pull images on a, b, d; reset c");
+  });
+
+  it("renews a certificate that a manager is shown with under 60 days left, and warns of the restart", async () => {
+    const facts = built();
+    Object.assign(facts.b, { "expires:198.51.100.10:2375": inDays(59), "expires:198.51.100.100:2375": inDays(60) });
+    facts.c.running = "db";
+    const planned = await planOf({}, facts);
+    assert.equal(summarize(planned), "renew the certificates of c");
+    assert.match(planned.warnings.join(), /^c .*Docker will be restarted.*\(db\)/);
+  });
+
+  it("renews a certificate file that has lapsed or is damaged", async () => {
+    const facts = built();
+    const { etcd } = await createAuthorities();
+    facts.a.certificates = (await issue(etcd, { name: "a", lifetime: -1000 }, ["serverAuth"])).cert;
+    facts.b.certificates = etcd.cert;
+    facts.c.certificates = `${etcd.cert}-----BEGIN CERTIFICATE-----\nx\n-----END CERTIFICATE-----`;
+    assert.equal(summarize(await planOf({}, facts)), "renew the certificates of a, c");
+  });
+
+  it("removes more than half the hosts only if that is allowed", async () => {
+    const one = { a: host(100, "etcd", "manager", "node") };
+    const facts = built({ ...THREE, ...one });
+    await assert.rejects(planOf({ hosts: one }, facts), /b, c: .*2 of the Swarm's 3 hosts.*allowMassRemoval/);
+    assert.deepEqual((await planOf({ hosts: one, allowMassRemoval: true }, facts)).leavers, ["b", "c"]);
+  });
+
+  it("records retain with no work on a host, and then lets that host go", async () => {
+    const retaining = await planOf({ retain: true }, built());
+    assert.deepEqual([worked(retaining), retaining.needsRollCall], [[], true]);
+    const planned = await planOf({ hosts: TWO, retain: true }, builtFacts({ hosts: THREE, retain: true }));
+    assert.deepEqual([summarize(planned), planned.warnings], ["stop managing c", []]);
+  });
+
+  it("refuses to let go of a live etcd member", async () => {
+    const hosts = { b: host(101, "etcd", "manager", "node") };
+    const facts = builtFacts({ hosts: { ...HA, ...hosts }, retain: true });
+    await assert.rejects(planOf({ hosts }, facts), /a .*first take the role swarm-etcd from it/);
+  });
+
+  it("protects an adopted Swarm, in later runs too, unless told otherwise", async () => {
+    const adopting = await planOf({ adopt: true, hosts: TWO }, built(), { ...IDENTITY, id: "new" });
+    assert.deepEqual([adopting.protect, adopting.leavers, adopting.released], [true, [], ["c"]]);
+    const facts = built();
+    assert.equal((await planOf({ adopt: true }, facts)).protect, false);
+    facts.a.mark += `origin=${adopting.hosts[0].mark.origin}\n`;
+    assert.equal((await planOf({}, facts)).protect, true);
+    assert.equal((await planOf({ protect: false }, facts)).protect, false);
+  });
+
   for (const [what, settings, facts, message, identity] of [
     ["a new host that is off", {}, { c: null }, /c .*unreachable/],
     ["a lost quorum", { hosts: HA }, { ...built(HA), a: null, c: null }, /needs it for a quorum/],
@@ -88,7 +155,15 @@ describe("the plan for a Swarm", () => {
     ],
     ["a port that is taken", {}, blankC({ listening: sockets(2375) }), /c .*another program listens on port 2375/],
     ["an address that the host lacks", {}, blankC({ addresses: "10.0.0.1" }), /no interface has the address/],
-    ["a host with neither Docker nor apt", {}, blankC({ apt: undefined }), /only with apt/],
+    ["a host with neither Docker nor a source of it", {}, blankC({ dockerSource: undefined }), /docker-ce.repo/],
+    ["a retain that comes with the deleted line", { hosts: TWO, retain: true }, built(), /c: would be reset/],
+    ["another stack's hosts, even with adopt", { adopt: true }, built(), /of the stack muster\/test/, OTHER],
+    [
+      "containers that no mark accounts for",
+      {},
+      { ...built(), c: { ...built().c, mark: undefined } },
+      /c .*did not build/,
+    ],
     ["the owner's TLS", { adopt: true }, blankC({ ownerTls: "yes" }), /TLS settings of its own/],
     ["TLS over the owner's listener", {}, blankC({ ownerListeners: ":4243" }), /lock out the clients/],
     ["a newer mark", { adopt: true }, blankC({ mark: "format=2" }), /newer Muster/],

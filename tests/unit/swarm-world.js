@@ -1,7 +1,7 @@
 // What look.sh would report of a Swarm, for tests that need no host.
 const { UnreachableError } = require("../../ssh/dial");
 const { validate } = require("../../config/validate");
-const { wantedEntry } = require("../../plan/swarm/wanted");
+const { engineSettings, wantedEntry } = require("../../plan/swarm/wanted");
 const { Survey } = require("../../survey/swarm");
 const { addressOf, Layout } = require("../../survey/swarm/layout");
 const { fixedSettings, formatMark } = require("../../survey/swarm/records");
@@ -29,8 +29,11 @@ function managerInfo(nodes) {
   return answer({ ServerVersion: "swarm/1.2.9", SystemStatus: [["Role", "primary"], ["Nodes", "3"], ...rows] });
 }
 
+/** A date so many days from now, as curl prints a certificate's end. */
+const inDays = (days) => new Date(Date.now() + (days + 0.5) * 86_400_000).toUTCString();
+
 function blankFacts(address) {
-  return { apt: "yes", systemd: "yes", addresses: `127.0.0.1\n${address}` };
+  return { dockerSource: "yes", systemd: "yes", addresses: `127.0.0.1\n${address}` };
 }
 
 /** The facts of each host, by name, once Muster has built this list. */
@@ -56,7 +59,7 @@ function builtFacts(settings) {
       curl: "yes",
       docker: "running",
       engineId: "engine",
-      engineDigest: "set",
+      engineDigest: engineSettings(layout, each, IDENTITY.id).digest,
       minApi: "1.12",
       mark: formatMark({ cluster: IDENTITY.id, ...IDENTITY, name, address, ...fixedSettings(layout.settings) }),
       listening: sockets(
@@ -96,6 +99,7 @@ module.exports = {
   container,
   host,
   IDENTITY,
+  inDays,
   managerInfo,
   runnerFor,
   sockets,
