@@ -1,7 +1,7 @@
 /** What `muster check --hosts` adds: the survey and the plan of a preview, with no stack. */
 import { allProblems } from "../config/errors";
 import { readManifests } from "../config/manifests";
-import { isControlPlane, nodesOf, type Spec } from "../config/spec";
+import { etcdHostsOf, isControlPlane, nodesOf, type Spec } from "../config/spec";
 import { plan } from "../plan";
 import { plan as planSwarm } from "../plan/swarm";
 import type { Identity } from "../plan/types";
@@ -22,7 +22,13 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
   const nodes = nodesOf(spec);
   if (nodes.length === 0) return [];
   const manifests = readManifests(spec);
-  const seen = await survey({ nodes, objects: manifests.objects, needsVisit: () => true, run });
+  const seen = await survey({
+    nodes,
+    etcdHosts: etcdHostsOf(spec),
+    objects: manifests.objects,
+    needsVisit: () => true,
+    run,
+  });
   const identity = identityOf(nodes.filter(isControlPlane).map(({ name }) => seen.visits.get(name)?.facts?.mark));
   return plan({ spec, manifests, identity }, seen).warnings;
 }

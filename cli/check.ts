@@ -4,7 +4,6 @@ import { readHostList } from "../config/load";
 import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
-import { unsupported } from "../plan/unsupported";
 import { table } from "./table";
 
 export function checkCommand(): Command {
@@ -32,9 +31,8 @@ async function visitHosts(file: string): Promise<void> {
 }
 
 function printWarnings({ spec, refusals, warnings }: Checked): void {
-  const refused = [...refusals, ...(spec ? unsupported(spec) : [])];
   for (const warning of warnings) console.error(`warning: ${warning}`);
-  for (const refusal of refused) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
+  for (const refusal of refusals) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
 }
 
 async function printJson(file: string, hosts?: boolean): Promise<void> {

@@ -8,7 +8,7 @@ import { UnreachableError } from "../ssh/dial";
 import { HostKeyError } from "../ssh/host-key";
 import { run } from "../ssh/run";
 
-const SCRIPTS = { kubernetes: "reset.sh", swarm: "swarm/reset.sh" };
+const SCRIPTS = { kubernetes: "reset.sh", etcd: "etcd/reset.sh", swarm: "swarm/reset.sh" };
 
 async function leave({ format, part, clusterId, host }: LeaveOrder): Promise<string> {
   const who = describeHost(host);

@@ -30,12 +30,16 @@ export function specOf(file: string | undefined): Spec {
   return loadSpec({ source: "stack config", settings });
 }
 
-/** Logs in to the control planes alone. */
-export function askControlPlanes(spec: Spec, objects: readonly KubernetesObject[] = []): Promise<Survey> {
+/** Logs in to no worker. */
+export function askControlPlanes(
+  spec: Spec,
+  objects: readonly KubernetesObject[] = [],
+  etcdHosts: readonly HostSpec[] = [],
+): Promise<Survey> {
   const nodes = nodesOf(spec).filter(isControlPlane);
   if (nodes.length === 0)
     throw new MusterError("the list has no Kubernetes control plane. For a Swarm, use muster doctor.");
-  return survey({ nodes, objects, needsVisit: () => false, run });
+  return survey({ nodes, etcdHosts, objects, needsVisit: () => false, run });
 }
 
 export async function findCluster(
@@ -48,7 +52,9 @@ export async function findCluster(
   if (cluster && lead) return { ...seen, cluster, lead };
   throw new MusterError(
     spec.hosts.filter(isControlPlane).map((host) => {
-      const { fault, facts } = visits.get(host.name) ?? {};
+      const { fault, facts, lapse } = visits.get(host.name) ?? {};
+      if (lapse?.controlPlane)
+        return `${describeHost(host)}: its certificates have expired. Run pulumi up to renew them.`;
       const cause = facts?.apiFault
         ? `its API server does not answer (${facts.apiFault})`
         : "has no cluster. Run pulumi up";

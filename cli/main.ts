@@ -1,11 +1,12 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
-import { backupCommand, restoreCommand } from "./backup";
+import { backupCommand } from "./backup";
 import { checkCommand } from "./check";
 import { doctorCommand } from "./doctor";
 import { importCommand } from "./import";
 import { labCommand } from "./lab";
 import { planCommand } from "./plan";
+import { restoreCommand } from "./restore";
 import { statusCommand } from "./status";
 
 const program = new Command("muster")

@@ -29,7 +29,7 @@ async function look(file: string | undefined): Promise<Status> {
   return statusOf(spec, manifests, seen, await surveyWorkloads(seen.lead, run));
 }
 
-function describe({ ok, nodes, daemonSets, missingObjects }: Status): string {
+function describe({ ok, nodes, etcd, daemonSets, missingObjects }: Status): string {
   const nodeRows = nodes.map((node) => [
     ...[node.name, node.address, node.state, node.version, node.etcd, node.certificateDays],
     node.drift.join("; ") || undefined,
@@ -46,6 +46,7 @@ function describe({ ok, nodes, daemonSets, missingObjects }: Status): string {
   );
   return [
     table([["NODE", "ADDRESS", "STATE", "VERSION", "ETCD", "CERTIFICATE DAYS", "DRIFT"], ...nodeRows]),
+    ...(Object.keys(etcd).length > 0 ? [table([["ETCD", "STATE"], ...Object.entries(etcd)])] : []),
     table([["DAEMONSET", "POD", "NODES"], ...podRows]),
     ...(missingObjects.length > 0 ? [`Listed but missing: ${missingObjects.join(", ")}`] : []),
     ok ? "The cluster matches the list." : "The cluster differs from the list.",

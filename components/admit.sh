@@ -24,10 +24,10 @@ upload_certificates() {
 lock
 [[ $(mark cluster) == "$CLUSTER_ID" && $(mark join) == "done" && -f /etc/kubernetes/admin.conf ]] ||
   fail "this stack built a cluster, but no listed control plane has it, and Muster never makes a second CA." \
-    "Put a control plane that has it back on the list; if all are lost, run pulumi destroy and build anew."
+    "Put a control plane that has it back on the list; if all are lost, use muster restore, or run pulumi destroy and build anew."
 step "admitting the new nodes"
 create_roster "$ROSTER"
-[[ -z $CERTIFICATES_CONFIG ]] || keep_snapshot
+[[ -z $CERTIFICATES_CONFIG ]] || before_control_planes_change
 # STALE and JOINING are arrays from the plan.
 drop_nodes "${STALE[@]}"
 record "${JOINING[@]}"

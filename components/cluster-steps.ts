@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { isDaemonSet } from "../plan";
-import { initConfig, type Invitation, kubeletFlags } from "../plan/kubeadm";
+import { initConfig, type Invitation } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
 import { fixedSettings, networkRecord } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
@@ -13,7 +13,7 @@ import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
 import { networkDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
 import type { StepArgs } from "./step";
-import { markValues, nodeToDrop, rosterField } from "./values";
+import { kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
 
 export function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
   return { file: join(__dirname, file), deadline, values: { ...markValues(identity, lead), ...values } };
@@ -21,7 +21,9 @@ export function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadl
 
 /** That of a cluster that is being adopted gets its ID from the roll call. */
 function emptyRoster({ spec, manifests, identity }: Wanted, { adopting }: Plan): string {
-  const origin = adopting ? { network: networkRecord(spec, manifests) } : { cluster: identity.id };
+  const origin = adopting
+    ? { network: networkRecord(spec, manifests), inherited: String(!!spec.inherited) }
+    : { cluster: identity.id };
   return JSON.stringify({
     apiVersion: "v1",
     kind: "ConfigMap",
@@ -41,7 +43,7 @@ export function init(wanted: Wanted, plan: Plan): StepArgs {
     once: true,
     script: () =>
       onLead(wanted, plan, "init.sh", 1800, {
-        KUBELET_FLAGS: kubeletFlags(wanted.spec),
+        ...kubeadmValues(wanted, plan.lead),
         KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead),
         ROSTER: emptyRoster(wanted, plan),
       }),

@@ -7,7 +7,7 @@ source ./shell/download.sh
 source ./shell/services.sh
 source ./shell/security.sh
 : "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
-: "${PERMISSIVE_SELINUX?}" "${CLUSTER_RANGES:?}"
+: "${PERMISSIVE_SELINUX?}" "${CLUSTER_RANGES:?}" "${OWN_CONTAINERD?}" "${HOSTS_LINE?}"
 
 mark_host() {
   if has_begun_joining; then
@@ -83,8 +83,13 @@ install_containerd() {
     stage runc
     link "$STAGED/runc" /usr/local/sbin/runc
   fi
-  if has containerd && systemctl cat containerd.service &>/dev/null; then return; fi
+  if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
+    touch "$STATE/containerd.brought"
+  elif [[ -z $OWN_CONTAINERD ]]; then
+    return 0
+  fi
   stage containerd
+  [[ $(readlink /usr/local/bin/containerd) == "$STAGED/bin/containerd" ]] || echo "$CONTAINERD_CONFIG" >>"$STATE/changed"
   for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
   put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
 }
@@ -133,6 +138,13 @@ configure_containerd() {
   [[ $(mark join) == "done" ]] || need_image "$(grep '/kube-proxy:' "$WORK/images")"
 }
 
+# For an adopted cluster whose endpoint is a name in its nodes' /etc/hosts.
+resolve_endpoint() {
+  if [[ -z $HOSTS_LINE ]] || getent hosts "${HOSTS_LINE#* }" >/dev/null; then return; fi
+  [[ -z $(tail -c 1 /etc/hosts) ]] || echo >>/etc/hosts
+  echo "$HOSTS_LINE # muster" >>/etc/hosts
+}
+
 start_proxy() {
   [[ -n $PROXY_CONFIG ]] || return 0
   put /etc/muster/api-proxy.cfg "$PROXY_CONFIG"
@@ -152,6 +164,7 @@ install_kubernetes
 install_containerd
 pass_proxy_to_containerd
 configure_containerd
+resolve_endpoint
 start_proxy
 systemctl enable --quiet kubelet
 settle

@@ -1,20 +1,25 @@
 import { randomBytes } from "node:crypto";
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { isControlPlane, nodesOf } from "../config/spec";
+import { objectId } from "../config/manifests";
+import { etcdHostsOf, isControlPlane, nodesOf } from "../config/spec";
 import { plan as makePlan } from "../plan";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
+import { idlePlan, type Lapses, lapsesOf } from "../plan/lapses";
 import { needsVisit } from "../plan/membership";
 import { summarize } from "../plan/summary";
 import type { Plan, Wanted } from "../plan/types";
 import type { Runner } from "../ssh/run";
-import { survey as takeSurvey } from "../survey";
+import { type Survey, survey as takeSurvey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
 import * as steps from "./cluster-steps";
+import { declareEtcd } from "./etcd";
+import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
+import { renewLapsed } from "./renew-lapsed";
 import { Rollout } from "./rollout";
 import { Step } from "./step";
 
@@ -31,22 +36,54 @@ export interface KubernetesOutputs {
   readonly done: pulumi.Output<unknown>;
 }
 
+/** What the resources need to know of a cluster that exists. */
+type Known = Pick<LiveCluster, "adminConf" | "objects">;
+
 /** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
 export async function planKubernetes(context: KubernetesContext): Promise<() => KubernetesOutputs> {
-  const { wanted, parent, run } = context;
-  const survey = await takeSurvey({
-    nodes: nodesOf(wanted.spec),
-    objects: wanted.manifests.objects,
-    needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
-    run,
-  });
-  const plan = makePlan(wanted, survey);
+  const { plan, known } = await surveyAndPlan(context);
+  const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
+  const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
   return () => {
     const summary = summarize(plan);
-    if (summary) void pulumi.log.info(`Plan: ${summary}`, parent);
-    for (const warning of plan.warnings) void pulumi.log.warn(warning, parent);
-    return declare(context, plan, survey.cluster);
+    if (summary) void pulumi.log.info(`Plan: ${summary}`, context.parent);
+    for (const warning of plan.warnings) void pulumi.log.warn(warning, context.parent);
+    return declare({ ...context, wanted }, plan, etcd, known);
   };
+}
+
+async function surveyAndPlan({ wanted, parent, run }: KubernetesContext): Promise<{ plan: Plan; known?: Known }> {
+  const { spec, manifests } = wanted;
+  const look = (): Promise<Survey> =>
+    takeSurvey({
+      nodes: nodesOf(spec),
+      etcdHosts: etcdHostsOf(spec),
+      objects: manifests.objects,
+      needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
+      run,
+    });
+  let survey = await look();
+  const lapses = lapsesOf(wanted, survey);
+  if (lapses) {
+    const names = new Set([...lapses.controlPlanes, ...lapses.kubelets].map(({ name }) => name));
+    void pulumi.log.info(
+      `Plan: renew the expired certificates of ${[...names].join(", ")}, and then plan the rest`,
+      parent,
+    );
+    if (pulumi.runtime.isDryRun()) return previewOfLapses(wanted, survey, lapses);
+    await renewLapsed(wanted, lapses, run);
+    survey = await look();
+  }
+  return { plan: makePlan(wanted, survey), known: survey.cluster };
+}
+
+/** The real plan is made only once they are renewed, so a preview shows no other work. */
+function previewOfLapses(wanted: Wanted, survey: Survey, { signer }: Lapses): { plan: Plan; known: Known } {
+  const unknown = { declared: "", doubt: "the cluster cannot be asked" };
+  const objects = new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
+  const adminConf = survey.cluster?.adminConf ?? survey.visits.get(signer.name)?.lapse?.adminConf ?? "";
+  const lead = wanted.spec.hosts.find(({ name }) => name === survey.cluster?.lead) ?? signer;
+  return { plan: idlePlan(wanted, survey, lead), known: survey.cluster ?? { adminConf, objects } };
 }
 
 function newInvitation(): Invitation {
@@ -54,8 +91,8 @@ function newInvitation(): Invitation {
   return { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
 }
 
-/** One run, in order: hosts, init, rollout, admit, control planes in turn, workers, roll call, manifests, pod check. */
-function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): KubernetesOutputs {
+/** One run, in order: hosts and etcd, init, rollout, admit, control planes in turn, workers, roll call, manifests, pod check. */
+function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live?: Known): KubernetesOutputs {
   const { name, wanted, parent } = context;
   const { spec, manifests, identity } = wanted;
   const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
@@ -65,13 +102,14 @@ function declare(context: KubernetesContext, plan: Plan, live?: LiveCluster): Ku
     (node) => new Host(`${name}-${node.host.name}`, { wanted, node, foreignCluster: plan.adopting }, { parent }),
   );
   const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
+  const etcdIsUp = declareEtcd(name, wanted, etcd, parent);
   const init = new Step(`${name}-init`, steps.init(wanted, plan), {
-    ...after(...lead),
+    ...after(...lead, ...etcdIsUp),
     // The engine refuses a destroy whole if one resource is protected, and no edit of the list deletes this one.
     protect: plan.protect,
   });
   const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
-  const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared));
+  const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared, ...etcdIsUp));
   const adminConf = live
     ? rollout.adminConfAfter(live.adminConf)
     : init.facts.apply((facts) => facts["admin-conf"] ?? "");

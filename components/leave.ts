@@ -6,7 +6,7 @@ export interface LeaveArgs {
   readonly host: Target;
   readonly clusterId: string;
   /** Which of the host's marks it concerns. */
-  readonly part: "kubernetes" | "swarm";
+  readonly part: "kubernetes" | "etcd" | "swarm";
 }
 
 /** What a stack's state holds for each host, and every later release must read. */

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../plan/endpoint";
-import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig, kubeletFlags } from "../plan/kubeadm";
+import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig } from "../plan/kubeadm";
 import type { Wanted } from "../plan/types";
 import type { Script } from "../ssh/script";
 import type { Host } from "./host";
 import { Step } from "./step";
-import { markValues } from "./values";
+import { kubeadmValues, markValues } from "./values";
 
 export interface NodeArgs {
   readonly wanted: Wanted;
@@ -65,7 +65,8 @@ export class Worker extends Node {
   }
 }
 
-function joinScript({ wanted: { spec, identity }, host: { node }, invitation }: NodeArgs, adminConf: string): Script {
+function joinScript({ wanted, host: { node }, invitation }: NodeArgs, adminConf: string): Script {
+  const { spec, identity } = wanted;
   const { host } = node;
   const servers = proxyBackends(spec).map((address) => `${address}:${API_PORT}`);
   return {
@@ -78,7 +79,7 @@ function joinScript({ wanted: { spec, identity }, host: { node }, invitation }: 
       API_SERVERS: servers.join(" or ") || clusterEndpoint(spec),
       DISCOVERY: discoveryFile(spec, adminConf),
       DISCOVERY_PATH,
-      KUBELET_FLAGS: kubeletFlags(spec),
+      ...kubeadmValues(wanted, host),
       KUBEADM_CONFIG: joinConfig(spec, host, invitation),
     },
   };

@@ -5,7 +5,6 @@ import { containerdConfig, registryFiles } from "../plan/containerd";
 import { proxyBackends, proxyConfig } from "../plan/endpoint";
 import { firewallRules } from "../plan/firewall";
 import { imageRepository } from "../plan/kubeadm";
-import { siteServers } from "../plan/site-servers";
 import type { NodePlan, Wanted } from "../plan/types";
 import type { Script } from "../ssh/script";
 import { downloadValues, markValues } from "./values";
@@ -36,7 +35,6 @@ export function prepareScript(
       VERSION: spec.kubernetes.version,
       IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
       ...downloadValues(spec, facts),
-      SITE_SERVERS: siteServers(spec),
       CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,
       LOCK_SECONDS: spec.system.packageLockTimeout,
       PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
@@ -44,6 +42,8 @@ export function prepareScript(
       FILES: Object.entries(files).flat(),
       CONTAINERD_UNIT: file("containerd.service"),
       CONTAINERD_TOML: containerdConfig(spec, facts?.containerdConfig),
+      OWN_CONTAINERD: spec.containerd.version !== undefined,
+      HOSTS_LINE: spec.inherited?.hostsLine,
       PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
     },
   };

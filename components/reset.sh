@@ -11,28 +11,29 @@ restore_containerd() {
   was containerd enabled || systemctl disable --quiet containerd 2>/dev/null || true
   # Docker may have come to rely on it.
   was containerd active || systemctl is-active --quiet docker || systemctl stop containerd 2>/dev/null || true
-  if grep -qsxF /etc/systemd/system/containerd.service "$STATE/ledger" && ! systemctl is-active --quiet containerd; then
+  if [[ -f $STATE/containerd.brought ]] && ! systemctl is-active --quiet containerd; then
     empty /var/lib/containerd
   fi
   if owner_wrote_containerd_config && [[ -f $STATE/containerd.toml ]]; then keep_original "$CONTAINERD_CONFIG"; fi
 }
 
 lock
-[[ -f $STATE/mark ]] || exit 0
-if ! is_marked_as_ours; then
-  fact stranger <<<"it is marked as $(mark name) of $(mark project)/$(mark stack)"
-  exit 0
-fi
+end_unless_ours
 step resetting
 if has_begun_joining; then clear_node; fi
 systemctl disable --now --quiet kubelet 2>/dev/null || true
 systemctl disable --now --quiet muster-api-proxy 2>/dev/null || true
 restore_containerd
 close_firewall
+# In place, since it may be a mount point.
+if grep -qs ' # muster$' /etc/hosts; then
+  sed '/ # muster$/d' /etc/hosts >"$WORK/hosts"
+  cat "$WORK/hosts" >/etc/hosts
+fi
 release_all
 systemctl daemon-reload
 systemctl try-restart containerd 2>/dev/null || true
-rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc}
+rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd}
 # The mark goes last, so that a reset that breaks off runs again.
 rm -rf "$STATE"
 rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

@@ -3,7 +3,8 @@
 source ./shell/kubeadm.sh
 : "${ARCHIVE:?}" "${ADDRESS:?}"
 
-folder=/var/lib/etcd/restore
+# Beside etcd's data if that is restored here, so that it can be moved into place.
+folder=/var/lib/${OWN_ETCD:+etcd/}muster-restore
 
 # from_etcd_image PROGRAM ARGUMENT...
 from_etcd_image() {
@@ -26,11 +27,12 @@ restore_etcd() {
 lock
 [[ $(mark join) != "done" || ! -f /etc/kubernetes/kubelet.conf ]] || fail "has a cluster again. There is nothing to restore."
 begin_joining
-install -d -m 700 /var/lib/etcd "$folder"
+rm -rf "$folder"
+install -d -m 700 ${OWN_ETCD:+/var/lib/etcd} "$folder"
 base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" || fail "the backup is damaged: $(said 1). Try an older one."
 mkdir -p /etc/kubernetes
 cp -a "$folder/pki" /etc/kubernetes/
-restore_etcd
+[[ -z $OWN_ETCD ]] || restore_etcd
 rm -rf "$folder"
 step "running kubeadm init"
 run_kubeadm init --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd || kubeadm_failed init

@@ -94,7 +94,7 @@ close_the_door() {
 remove_leavers() {
   local item name address
   local -A drainable=()
-  [[ " ${LEAVING[*]} " != *" etcd "* ]] || keep_snapshot
+  [[ " ${LEAVING[*]} " != *" etcd "* ]] || before_control_planes_change
   # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
   for item in "${LEAVING[@]}"; do
     read -r name address _ <<<"$item"

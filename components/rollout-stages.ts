@@ -2,14 +2,15 @@
 import { join } from "node:path";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
-import { initConfig, kubeletFlags } from "../plan/kubeadm";
+import { initConfig } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
 import { inTurns } from "../plan/turns";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Target } from "../ssh/script";
 import { hostKey } from "../survey/roster";
 import { onLead } from "./cluster-steps";
-import { downloadValues, markValues, nodeToDrop, rosterField } from "./values";
+import { prepareScript } from "./prepare";
+import { downloadValues, kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
 
 export interface Call {
   readonly title: string;
@@ -44,19 +45,26 @@ export function stagesOf(args: RolloutArgs): Stage[] {
 
 function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
   const own = (...parts: string[]): Call[] => parts.map((part) => onNode(args, node, part));
-  const ifControlPlane = (...parts: string[]): Call[] => (isControlPlane(node.host) ? own(...parts) : []);
-  // A restart of the kubelet leaves its pods running, so only an upgrade needs a drain.
+  const givesSettings = isControlPlane(node.host) && !args.wanted.spec.inherited;
+  // A restart of the kubelet or of containerd leaves the pods running, so only an upgrade needs a drain.
   const work = {
     renew: () => own("renew"),
-    reconfigure: () => [...ifControlPlane("upload", "api-certificate"), ...own("node", "kubelet")],
+    runtime: () => [],
+    reconfigure: () => [...(givesSettings ? own("upload", "api-certificate") : []), ...own("node", "kubelet")],
     upgrade: () => [...own(first ? "cluster" : "node"), aboutNode(args, node, "drain"), ...own("kubelet")],
   };
-  return node.turn
-    ? [aboutNode(args, node, "begin", first), ...work[node.turn](), aboutNode(args, node, "finish")]
-    : [];
+  const calls = [...(node.setsUpInTurn ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
+  return [aboutNode(args, node, "begin", first), ...calls, aboutNode(args, node, "finish")];
 }
 
-function onNode({ wanted: { spec, identity } }: RolloutArgs, { host, facts }: NodePlan, part: string): Call {
+function setUp({ wanted }: RolloutArgs, node: NodePlan): Call {
+  const script = prepareScript(wanted, node);
+  const values = { ...script.values, REPORT_ONLY: false };
+  return { title: `${node.host.name}: set-up`, host: node.host, script: { ...script, values } };
+}
+
+function onNode({ wanted }: RolloutArgs, { host, facts }: NodePlan, part: string): Call {
+  const { spec, identity } = wanted;
   const { version, kubeadm } = spec.kubernetes;
   const values = {
     ...markValues(identity, host),
@@ -64,7 +72,7 @@ function onNode({ wanted: { spec, identity } }: RolloutArgs, { host, facts }: No
     PART: part,
     VERSION: version,
     KUBEADM_CONFIG: isControlPlane(host) && initConfig(spec, host),
-    KUBELET_FLAGS: kubeletFlags(spec),
+    ...kubeadmValues(wanted, host),
     IGNORED_ERRORS: kubeadm.ignorePreflightErrors.join(","),
     CERTS_COMMAND: releaseFor(version).certsCommand,
   };
@@ -77,18 +85,20 @@ function onNode({ wanted: { spec, identity } }: RolloutArgs, { host, facts }: No
 
 function aboutNode(
   { wanted, plan }: RolloutArgs,
-  { host, entry, recorded }: NodePlan,
+  { host, entry, recorded, setsUpInTurn }: NodePlan,
   part: string,
   first = false,
 ): Call {
   const { version, network, timeouts } = wanted.spec.kubernetes;
-  const reached =
-    part === "finish" ? { version: entry.version, config: entry.config, midTurn: undefined } : { midTurn: true };
+  // A set-up that breaks off is none, so it is done again even if the edit is undone.
+  const begun = { midTurn: true, ...(setsUpInTurn && { runtime: "" }) };
+  const finished = { version: entry.version, config: entry.config, ...(setsUpInTurn && { runtime: entry.runtime }) };
+  const reached = part === "finish" ? { ...finished, midTurn: undefined } : begun;
   const script = onLead(wanted, plan, "turn-on-lead.sh", 300 + timeouts.ready + timeouts.drain, {
     PART: part,
     NODE: host.name,
     NODE_ADDRESS: host.internalAddress,
-    VERSION: version,
+    VERSION: entry.version,
     FIELD: rosterField(hostKey(host.name), { ...recorded, ...reached }),
     READY_SECONDS: timeouts.ready,
     DRAIN_SECONDS: timeouts.drain,

@@ -2,10 +2,10 @@
 # One PART of a member's turn, on that member. Each is safe to repeat, so a turn that failed is simply taken again.
 source ./shell/kubeadm.sh
 source ./shell/files.sh
-source ./shell/roster.sh
-source ./shell/download.sh
+source ./shell/snapshot.sh
+source ./shell/renew.sh
 source ./shell/services.sh
-: "${PART:?}" "${VERSION:?}" "${IGNORED_ERRORS?}" "${CERTS_COMMAND:?}"
+: "${PART:?}" "${VERSION:?}" "${IGNORED_ERRORS?}"
 
 # must_kubeadm ARGUMENT... runs the kubeadm of VERSION.
 must_kubeadm() {
@@ -17,6 +17,7 @@ must_kubeadm() {
 download_programs() {
   local name
   for name in kubeadm kubelet kubectl crictl; do stage "$name"; done
+  [[ $ROLE != control-plane ]] || is_stacked || stage etcd
 }
 
 # Where joining nodes and `kubeadm upgrade node` read the settings.
@@ -26,7 +27,7 @@ upload_settings() {
 }
 
 upgrade_cluster() {
-  keep_snapshot
+  keep_snapshot snapshot
   step "upgrading the cluster to $VERSION"
   must_kubeadm upgrade apply "$VERSION" --yes ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
 }
@@ -49,24 +50,17 @@ reissue_api_certificate() {
   cp "$WORK"/pki/apiserver.{crt,key} "$pki"
 }
 
-renew_certificates() {
-  local words component
-  step "renewing its certificates"
-  read -ra words <<<"$CERTS_COMMAND"
-  must_kubeadm "${words[@]}" renew all
-  # Not all of them reload a certificate. The kubelet starts again what is stopped.
-  for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
-    container_of "$component" | xargs -r crictl stop --timeout 5 >/dev/null
-  done
-}
-
 restart_kubelet() {
-  local name
+  local name program
   step "restarting its kubelet as $VERSION"
   for name in kubeadm kubelet kubectl crictl; do
     stage "$name"
     link "$STAGED/$name" "/usr/local/bin/$name"
   done
+  # An adopted node's unit may run it from another folder.
+  program=$(systemctl show --property ExecStart kubelet | sed -n 's#.*{ path=\([^ ]*/kubelet\) .*#\1#p')
+  stage kubelet
+  link "$STAGED/kubelet" "${program:-/usr/local/bin/kubelet}"
   run_service kubelet restart
   retry 60 quietly direct curl --silent --fail --max-time 2 http://127.0.0.1:10248/healthz || service_failed kubelet
 }
@@ -74,13 +68,15 @@ restart_kubelet() {
 lock
 is_marked_as_ours || fail "does not carry this cluster's mark. Rerun pulumi up."
 write_config
+use_site_proxy
+bypass_proxy "${SITE_SERVERS[@]}"
 case $PART in
   download) download_programs ;;
   upload) upload_settings ;;
   cluster) upgrade_cluster ;;
   node) upgrade_node ;;
   api-certificate) reissue_api_certificate ;;
-  renew) renew_certificates ;;
+  renew) renew_certificates must_kubeadm ;;
   kubelet) restart_kubelet ;;
 esac
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then

@@ -1,8 +1,11 @@
 import { downloadsFor } from "../config/downloads";
-import type { HostSpec, Spec } from "../config/spec";
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { releaseFor } from "../config/versions";
+import { etcdFiles, isStacked } from "../plan/etcd-layout";
+import { kubeletFlags } from "../plan/kubeadm";
 import { roleOf } from "../plan/membership";
-import type { Identity, Leaver } from "../plan/types";
+import { siteServers } from "../plan/site-servers";
+import type { Identity, Leaver, Wanted } from "../plan/types";
 import type { Values } from "../ssh/script";
 import type { HostFacts } from "../survey/host-facts";
 
@@ -26,8 +29,22 @@ export function rosterField(key: string, value: object | string | null): string 
 /** The values that shell/download.sh reads. */
 export function downloadValues(spec: Spec, facts: HostFacts | undefined): Values {
   const arch = facts?.machine === "aarch64" ? "arm64" : "amd64";
-  const downloads = downloadsFor(releaseFor(spec.kubernetes.version), arch, spec.downloads.mirror);
-  return { DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]) };
+  const release = releaseFor(spec.kubernetes.version);
+  const containerd = spec.containerd.version ?? release.containerd;
+  const downloads = downloadsFor({ ...release, containerd }, arch, spec.downloads.mirror);
+  return {
+    DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]),
+    SITE_SERVERS: siteServers(spec),
+  };
+}
+
+/** The values that shell/kubeadm.sh reads, but for KUBEADM_CONFIG. */
+export function kubeadmValues({ spec, etcdLogin }: Pick<Wanted, "spec" | "etcdLogin">, host: HostSpec): Values {
+  return {
+    KUBELET_FLAGS: kubeletFlags(spec),
+    OWN_ETCD: isControlPlane(host) && isStacked(spec),
+    ETCD_FILES: isControlPlane(host) ? etcdFiles(spec, etcdLogin) : [],
+  };
 }
 
 /** The arguments of `drop_node` in shell/roster.sh, as one line. */

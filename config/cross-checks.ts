@@ -39,6 +39,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   if (!hosts.some(([, host]) => has(host, "control-plane"))) {
     yield { path: ["hosts"], message: `has no control plane. Give a host the role "control-plane".` };
   }
+  yield* etcdFaults(treeOf(settings.kubernetes), hosts);
   yield* rangeFaults(
     treeOf(settings.kubernetes),
     hosts.filter(([, host]) => isNode(host)),
@@ -88,6 +89,17 @@ function* duplicates(hosts: Hosts, sharedPort: unknown): Generator<Fault> {
     } else {
       for (const { what } of claims) owners.set(what, name);
     }
+  }
+}
+
+function* etcdFaults(kubernetes: Tree, hosts: Hosts): Generator<Fault> {
+  const path = ["kubernetes", "etcd"];
+  const files = ["caPath", "certPath", "keyPath"].filter((key) => treeOf(kubernetes.etcd)[key] !== undefined);
+  if (files.length % 3 !== 0) yield { path, message: "needs caPath, certPath and keyPath together. Give all three." };
+  if (!kubernetes.etcd && !valueAt(kubernetes, ["kubeadm", "cluster", "etcd", "external"])) return;
+  for (const [name] of hosts.filter(([, host]) => has(host, "etcd") && !has(host, "control-plane"))) {
+    const message = "has the role etcd, but the settings name an external etcd. Drop one of the two.";
+    yield { path: ["hosts", name, "roles"], message, ownRule: true };
   }
 }
 

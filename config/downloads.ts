@@ -21,9 +21,9 @@ function github(repository: string, version: string, file: string): string {
   return `github.com/${repository}/releases/download/v${version}/${file}`;
 }
 
-/** Every program that a Kubernetes node may need. */
+/** Every program that a host of a Kubernetes cluster may need. */
 export function downloadsFor(release: Release, arch: Arch, mirror?: string): Download[] {
-  const { version, containerd, runc, cniPlugins, crictl } = release;
+  const { version, containerd, etcd, runc, cniPlugins, crictl } = release;
   const download = (name: string, version: string, path: string, checksumPath = `${path}.sha256`): Download => ({
     name,
     version,
@@ -46,6 +46,12 @@ export function downloadsFor(release: Release, arch: Arch, mirror?: string): Dow
       github("containernetworking/plugins", cniPlugins, `cni-plugins-linux-${arch}-v${cniPlugins}.tgz`),
     ),
     download("crictl", crictl, github("kubernetes-sigs/cri-tools", crictl, `crictl-v${crictl}-linux-${arch}.tar.gz`)),
+    download(
+      "etcd",
+      etcd,
+      github("etcd-io/etcd", etcd, `etcd-v${etcd}-linux-${arch}.tar.gz`),
+      github("etcd-io/etcd", etcd, "SHA256SUMS"),
+    ),
     ...["kubeadm", "kubelet", "kubectl"].map((name) =>
       download(name, version, `dl.k8s.io/release/${version}/bin/linux/${arch}/${name}`),
     ),

@@ -56,6 +56,7 @@ export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
     rebase(treeOf(ssh).bastion, "keyPath");
   }
   for (const registry of Object.values(treeOf(settings.registries))) rebase(registry, "caPath");
+  for (const key of ["caPath", "certPath", "keyPath"]) rebase(treeOf(settings.kubernetes).etcd, key);
   rebase(settings, "inventory");
   rebase(settings.kubernetes, "manifests");
   rebase(treeOf(settings.kubernetes).network, "manifest");

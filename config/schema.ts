@@ -68,6 +68,12 @@ const kubernetes = section({
   endpoint: field.addressAndPort.optional(),
   apiAddress: field.addressAndPort.optional(),
   certificateNames: z.array(text).default([]),
+  etcd: section({
+    endpoints: z.array(field.url).min(1, "is empty. List the URLs of etcd's members."),
+    caPath: field.path.optional(),
+    certPath: field.path.optional(),
+    keyPath: field.path.optional(),
+  }).optional(),
   manifests: z.array(field.path).default([]),
   kubeletArgs: z.record(z.string(), text).default({}),
   kubeadm: section({
@@ -94,6 +100,12 @@ const registry = section({
   password: text.optional(),
 });
 
+const containerdVersion = checked((value) =>
+  /^v?(1\.([6-9]|\d\d)|[2-9]\.\d+)\.\d+$/.test(value)
+    ? undefined
+    : `${quote(value)} is not a version of containerd from 1.6 on. Write all three numbers, like 1.7.34.`,
+).transform((value) => value.replace(/^v/, ""));
+
 export const schema = section({
   hosts: z.record(z.string(), host),
   ssh: ssh.optional(),
@@ -112,7 +124,7 @@ export const schema = section({
   downloads: section({ mirror: field.url.optional() }).prefault({}),
   images: section({ registry: repository.optional(), kubernetes: repository.optional() }).prefault({}),
   registries: z.record(field.addressAndPort, registry).default({}),
-  containerd: section({ config: field.tree.default({}) }).prefault({}),
+  containerd: section({ version: containerdVersion.optional(), config: field.tree.default({}) }).prefault({}),
 });
 
 export type Parsed = z.output<typeof schema>;

@@ -27,11 +27,21 @@ export interface HostSpec {
   readonly retain?: boolean;
 }
 
+/** As kubeadm's `etcd.external` has it. The files are on the control planes. */
+export interface ExternalEtcd {
+  readonly endpoints: readonly string[];
+  readonly caFile?: string;
+  readonly certFile?: string;
+  readonly keyFile?: string;
+}
+
 /** All layers merged and validated, with defaults filled in. */
 export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   /** Sorted by name, so that the order of the list never matters. */
   readonly hosts: readonly HostSpec[];
   readonly warnings: readonly string[];
+  /** Set by the plan for a cluster that another tool built. `hostsLine` resolves its endpoint in /etc/hosts. */
+  readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string };
 }
 
 export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readonly string[]): Spec {
@@ -60,6 +70,12 @@ export function isControlPlane(host: HostSpec): boolean {
 /** The hosts that are Kubernetes nodes. */
 export function nodesOf(spec: Spec): HostSpec[] {
   return spec.hosts.filter((host) => isControlPlane(host) || host.roles.includes("worker"));
+}
+
+/** The hosts of a separate etcd. There is one as soon as a host that is no control plane has the role. */
+export function etcdHostsOf({ hosts, inherited }: Spec): HostSpec[] {
+  const members = hosts.filter(({ roles }) => roles.includes("etcd"));
+  return inherited || members.every(isControlPlane) ? [] : members;
 }
 
 /** How a message names a host. */

@@ -11,6 +11,8 @@ export interface Release {
   /** The words before `renew` on kubeadm's command line. */
   readonly certsCommand: string;
   readonly containerd: string;
+  /** For a separate etcd, and for snapshots of one. A stacked etcd is kubeadm's choice. */
+  readonly etcd: string;
   readonly runc: string;
   readonly cniPlugins: string;
   readonly crictl: string;
@@ -26,7 +28,7 @@ const MASTER = "node-role.kubernetes.io/master";
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
 // containerd 1.7 is the one line that serves both CRI v1alpha2 (kubelets before 1.23) and v1.
-const COMMON = { containerd: "1.7.34", runc: "1.3.6", cniPlugins: "1.9.1", flannel: "0.28.11" };
+const COMMON = { containerd: "1.7.34", etcd: "3.5.36", runc: "1.3.6", cniPlugins: "1.9.1", flannel: "0.28.11" };
 
 /** Newest first. A row holds from its minor version until the row above it. */
 const TABLE = [

@@ -2,8 +2,11 @@
 import { MusterError } from "../config/errors";
 import { describeHost, isControlPlane, nodesOf } from "../config/spec";
 import type { Survey } from "../survey";
-import { adoptionRefusals, isForeign } from "./adoption";
+import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
 import { digest } from "./digest";
+import { planEtcd } from "./etcd";
+import { isStacked } from "./etcd-layout";
+import { asFound } from "./inherited";
 import { departures } from "./leavers";
 import { standingOf } from "./membership";
 import { nodePlanner } from "./node";
@@ -12,7 +15,6 @@ import { quorumRefusals } from "./quorum";
 import { changeRefusals, networkRecord, settingWarnings } from "./settings";
 import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
-import { unsupported } from "./unsupported";
 
 export { isDaemonSet } from "./node";
 
@@ -22,17 +24,19 @@ export function hasWork({ action }: NodePlan): boolean {
 }
 
 /** Throws a MusterError with every refusal. */
-export function plan(wanted: Wanted, survey: Survey): Plan {
-  const { spec, manifests, identity } = wanted;
+export function plan(listed: Wanted, survey: Survey): Plan {
   const { cluster } = survey;
+  const wanted = { ...listed, spec: asFound(listed.spec, cluster) };
+  const { spec, manifests, identity } = wanted;
   const hosts = nodesOf(spec);
   const lead = hosts.find((host) => (cluster ? host.name === cluster.lead : isControlPlane(host)));
   if (!lead) throw new RangeError("a plan needs a control plane");
   const adopting = cluster !== undefined && isForeign(cluster, identity);
 
   const { leavers, released, ...leaving } = departures(spec, cluster, adopting);
-  const refusals = [...unsupported(spec), ...leaving.refusals];
-  const warnings = [...settingWarnings(spec), ...leaving.warnings];
+  const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
+  const refusals = [...leaving.refusals, ...ofEtcd.refusals];
+  const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings];
   for (const [id, { doubt }] of cluster?.objects ?? []) {
     if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
   }
@@ -48,15 +52,19 @@ export function plan(wanted: Wanted, survey: Survey): Plan {
   });
   const joiners = nodes.filter(({ action }) => action === "init" || action === "join").map(({ host }) => host);
 
-  if (!cluster) refusals.push(...lostClusterRefusals(nodes));
-  else refusals.push(...quorumRefusals(nodes, leavers));
+  if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
+  else if (isStacked(spec)) refusals.push(...quorumRefusals(nodes, leavers));
   if (cluster?.roster) refusals.push(...changeRefusals(spec, manifests, cluster.roster));
   if (cluster && !adopting) refusals.push(...turnRefusals(spec, nodes, cluster));
+  if (cluster && spec.inherited) refusals.push(...inheritedRefusals(spec, nodes, cluster));
   if (adopting && spec.adopt) refusals.push(...adoptionRefusals(spec, cluster));
   if (adopting && !spec.adopt && refusals.length === 0) {
     refusals.push(`${describeHost(lead)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`);
   }
-  refusals.push(...preflight(joiners, lead, spec, survey));
+  // Control planes need etcd's ports between them only if it runs there.
+  const links = isStacked(spec) ? survey.links : survey.links?.filter(({ port }) => port !== 2379 && port !== 2380);
+  refusals.push(...preflight(joiners, lead, spec, { ...survey, links }));
+  warnings.push(...adoptionWarnings(spec, nodes, adopting));
   if (refusals.length > 0) throw new MusterError(refusals);
 
   // A cluster that someone else built has its pod network already.
@@ -70,11 +78,30 @@ export function plan(wanted: Wanted, survey: Survey): Plan {
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
   const needsRollCall = needsAdmit || leavers.length + released.length > 0 || nodes.some(outOfStep);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
-  return { lead, nodes, leavers, released, adopting, protect, network, needsAdmit, needsRollCall, warnings };
+  return {
+    spec,
+    etcd,
+    lead,
+    nodes,
+    leavers,
+    released,
+    adopting,
+    protect,
+    network,
+    needsAdmit,
+    needsRollCall,
+    warnings,
+  };
 }
 
 /** While any host is a member, a new init would make a second CA. */
-function lostClusterRefusals(nodes: readonly NodePlan[]): string[] {
+function lostClusterRefusals(nodes: readonly NodePlan[], { visits }: Survey): string[] {
+  const lapsed = [...visits].filter(([, { lapse }]) => lapse?.controlPlane).map(([name]) => name);
+  if (lapsed.length > 0) {
+    return [
+      `${lapsed.join(", ")}: their certificates have expired. pulumi up renews those of its own cluster. Before an adoption, run "kubeadm certs renew all" on each and reboot it.`,
+    ];
+  }
   const members = nodes.filter(({ action }) => action === "hold");
   const silent = members.filter(({ host }) => isControlPlane(host));
   if (silent.length > 0) {
@@ -86,7 +113,7 @@ function lostClusterRefusals(nodes: readonly NodePlan[]): string[] {
   const names = members.map(({ host }) => host.name).join(", ");
   return names
     ? [
-        `${names}: joined this cluster, but no listed control plane that answered has it. Bring one back and keep it on the list; if all are lost, run pulumi destroy and build anew.`,
+        `${names}: joined this cluster, but no listed control plane that answered has it. Bring one back and keep it on the list; if all are lost, use muster restore, or run pulumi destroy and build anew.`,
       ]
     : [];
 }

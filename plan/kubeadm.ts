@@ -4,6 +4,7 @@ import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../config/tree";
 import { releaseFor } from "../config/versions";
 import { API_PORT, clusterEndpoint } from "./endpoint";
+import { externalEtcd } from "./etcd-layout";
 import { GO_SCHEMA } from "./go-yaml";
 import { wantedTaints } from "./scheduling";
 
@@ -39,12 +40,13 @@ function dump(...documents: Tree[]): string {
   return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true, schema: GO_SCHEMA })).join("---\n");
 }
 
-function registration({ kubernetes }: Spec, host: HostSpec): Tree {
+function registration({ kubernetes, inherited }: Spec, host: HostSpec): Tree {
   return {
     name: host.name,
     criSocket: "unix:///run/containerd/containerd.sock",
     taints: wantedTaints(host, kubernetes.version),
-    kubeletExtraArgs: { "node-ip": host.internalAddress },
+    // The kubelet config of a cluster that another tool built may name another driver than this node's containerd has.
+    kubeletExtraArgs: { "node-ip": host.internalAddress, ...(inherited && { "cgroup-driver": "systemd" }) },
     ignorePreflightErrors: kubernetes.kubeadm.ignorePreflightErrors,
   };
 }
@@ -63,6 +65,7 @@ export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string):
     networking: { podSubnet: podsCidr, serviceSubnet: servicesCidr, dnsDomain },
     apiServer: { certSANs: certificateNames },
   };
+  const external = externalEtcd(spec);
   return dump(
     document(spec, "InitConfiguration", {
       // kubeadm always makes a token. Hosts join with the run's own, so this one may lapse at once.
@@ -71,7 +74,10 @@ export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string):
       nodeRegistration: registration(spec, host),
       certificateKey,
     }),
-    document(spec, "ClusterConfiguration", merge(cluster, kubeadm.cluster)),
+    document(spec, "ClusterConfiguration", {
+      ...merge(cluster, kubeadm.cluster),
+      ...(external && { etcd: { external } }),
+    }),
     {
       apiVersion: "kubelet.config.k8s.io/v1beta1",
       kind: "KubeletConfiguration",

@@ -2,6 +2,7 @@
 import { nodesOf, type Spec } from "../config/spec";
 import type { LiveCluster } from "../survey/live-cluster";
 import { WIPE_BY_HAND } from "../survey/mark";
+import { endpointAddress } from "./inherited";
 import type { Leaver } from "./types";
 
 export interface Departures {
@@ -35,6 +36,11 @@ export function departures(spec: Spec, cluster: LiveCluster | undefined, adoptin
   if (members(leaving) > members(roster) / 2 && !spec.allowMassRemoval) {
     refusals.push(
       `${names}: this run would remove ${members(leaving)} of ${members(roster)} nodes. If you mean that, set allowMassRemoval: true.`,
+    );
+  }
+  for (const { name } of leavers.filter(({ address }) => address === endpointAddress(spec))) {
+    refusals.push(
+      `${name}: every node reaches the API through it, as ${spec.kubernetes.endpoint}. Keep it, or first point that name at another control plane on every node.`,
     );
   }
   if (spec.retain && names) {

@@ -5,7 +5,8 @@ import type { LiveCluster, LiveNode } from "../survey/live-cluster";
 import { type Mark, MARK_FORMAT, MARK_PATH, WIPE_BY_HAND } from "../survey/mark";
 import { ADOPTED, type NodeRole, type RosterEntry } from "../survey/roster";
 import { isForeign } from "./adoption";
-import { setupDigest } from "./settings";
+import { asFound } from "./inherited";
+import { runtimeDigest, setupDigest } from "./settings";
 import { turnFor } from "./turns";
 import type { Action, Wanted } from "./types";
 
@@ -25,7 +26,8 @@ export function isUp(node: LiveNode | undefined, { kubernetes }: Spec): boolean 
 }
 
 /** Only a host that is new, down or about to be changed is logged in to. */
-export function needsVisit({ spec, identity }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+export function needsVisit({ identity, ...listed }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+  const spec = asFound(listed.spec, cluster);
   const entry = cluster.roster?.hosts.get(host.name);
   if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
   return hasOldSetup(entry, spec) || !!turnFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
@@ -35,8 +37,8 @@ function describeTrouble({ status }: LiveNode): string {
   return status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
 }
 
-function hasOldSetup({ setup }: RosterEntry, spec: Spec): boolean {
-  return setup !== ADOPTED && setup !== setupDigest(spec);
+function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec): boolean {
+  return setup !== ADOPTED && (setup !== setupDigest(spec) || runtime !== runtimeDigest(spec));
 }
 
 function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {

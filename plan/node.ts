@@ -7,7 +7,7 @@ import { ADOPTED } from "../survey/roster";
 import { digest } from "./digest";
 import { isUp, roleOf } from "./membership";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
-import { configDigest, setupDigest } from "./settings";
+import { configDigest, runtimeDigest, setupDigest } from "./settings";
 import { turnFor } from "./turns";
 import type { Action, NodePlan, Wanted } from "./types";
 
@@ -43,15 +43,15 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const turn = recorded && takesTurn ? turnFor(spec, host, recorded, answers) : undefined;
     const foreign = !fresh && (facts ? (facts.mark?.origin ?? ADOPTED) === ADOPTED : recorded?.setup === ADOPTED);
     // Only a turn changes what a member runs. Only an update changes its set-up, and an adoption is none.
-    const runs =
-      recorded && !turn
-        ? { version: recorded.version, config: recorded.config, ...(recorded.midTurn && { midTurn: true }) }
-        : { version: (foreign && live?.version) || version, config: configDigest(spec, host) };
-    const setup = foreign
-      ? ADOPTED
-      : action === "hold" || action === "adopt"
-        ? (recorded?.setup ?? "")
-        : setupDigest(spec);
+    const runs = {
+      version: turn === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
+      config: recorded && (!turn || foreign) ? recorded.config : configDigest(spec, host),
+      ...(!turn && recorded?.midTurn && { midTurn: true }),
+    };
+    const untouched = foreign || action === "hold" || action === "adopt";
+    const setup = foreign ? ADOPTED : untouched ? (recorded?.setup ?? "") : setupDigest(spec);
+    const runtime = untouched && (recorded || !foreign) ? (recorded?.runtime ?? "") : runtimeDigest(spec);
+    const setsUpInTurn = turn !== undefined && action === "update" && runtime !== recorded?.runtime;
 
     const labels = wantedLabels(host);
     const taints = wantedTaints(host, version);
@@ -59,6 +59,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const podsSeen = !fresh && !turn && allExist && cluster?.roster?.pods.get(name) === pods;
     return {
       ...common,
+      ...(setsUpInTurn && { action: "keep", setsUpInTurn }),
       turn,
       awaited: action !== "keep" && action !== "hold" && !down,
       entry: {
@@ -67,6 +68,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         state: "member",
         ...runs,
         setup,
+        runtime,
         ...((host.retain ?? spec.retain) && { retain: true }),
         labels: Object.keys(labels).sort(),
         taints: taints.map(taintId).sort(),

@@ -2,44 +2,49 @@
 import { readText } from "../config/files";
 import type { Manifests } from "../config/manifests";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
-import { treeOf } from "../config/tree";
 import { minorOf, NEWEST_MINOR } from "../config/versions";
 import type { Roster } from "../survey/roster";
 import { digest } from "./digest";
 import { proxyBackends } from "./endpoint";
+import { etcdLayout, externalEtcd, namedLogin } from "./etcd-layout";
 
 /** Raise this when a change to host.sh must reach the hosts of existing clusters. */
 const SETUP_REVISION = 1;
 const DIGEST = "digest:";
 
-const setupDigests = new WeakMap<Spec, string>();
-
-/** Stands for all that `Host` applies and that may change later. */
+/** Stands for what `Host` applies that may change later and disturbs nothing. It reaches all nodes at once. */
 export function setupDigest(spec: Spec): string {
-  const { registries, containerd } = spec;
+  const { openFirewall, permissiveSelinux } = spec.system;
+  return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux]);
+}
+
+const runtimeDigests = new WeakMap<Spec["registries"], string>();
+
+/** Stands for what restarts containerd, and so reaches the nodes in turn. */
+export function runtimeDigest({ registries, containerd }: Spec): string {
   const authorities = (): string[] =>
     Object.values(registries).flatMap(({ caPath }) => (caPath ? [readText(caPath, "registries")] : []));
-  const known =
-    setupDigests.get(spec) ?? digest([SETUP_REVISION, proxyBackends(spec), registries, authorities(), containerd]);
-  setupDigests.set(spec, known);
-  return known;
+  const known = runtimeDigests.get(registries) ?? digest([registries, authorities()]);
+  runtimeDigests.set(registries, known);
+  return digest([known, containerd]);
 }
 
 /** The settings that a cluster keeps for life, as the roster records them. */
-export function fixedSettings({ kubernetes, images }: Spec): Record<string, string> {
-  const { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir, etcd } = kubernetes.kubeadm.cluster;
+export function fixedSettings(spec: Spec): Record<string, string> {
+  const { kubernetes, images } = spec;
+  const { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir } = kubernetes.kubeadm.cluster;
   const lasting = {
     networking,
     controlPlaneEndpoint,
     kubernetesVersion,
     certificatesDir,
-    external: treeOf(etcd).external,
   };
   return {
     "kubernetes.podsCidr": kubernetes.podsCidr,
     "kubernetes.servicesCidr": kubernetes.servicesCidr,
     "kubernetes.dnsDomain": kubernetes.dnsDomain,
     "kubernetes.endpoint": kubernetes.endpoint ?? "",
+    ...(!spec.inherited && { etcd: etcdLayout(spec) }),
     "kubernetes.kubeadm.cluster": DIGEST + digest(lasting),
     "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubernetes.kubeadm.kubeProxy),
     "images.registry": images.registry ?? "",
@@ -48,9 +53,10 @@ export function fixedSettings({ kubernetes, images }: Spec): Record<string, stri
 }
 
 /** Stands for the settings that reach this node in its turn. */
-export function configDigest({ kubernetes }: Spec, host: HostSpec): string {
-  const { kubeletArgs, kubeadm, certificateNames } = kubernetes;
-  const own = isControlPlane(host) ? [certificateNames.toSorted(), kubeadm.cluster] : [];
+export function configDigest(spec: Spec, host: HostSpec): string {
+  const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
+  const etcd = (): unknown[] => (spec.inherited ? [] : [externalEtcd(spec), namedLogin(spec)]);
+  const own = isControlPlane(host) ? [certificateNames.toSorted(), kubeadm.cluster, ...etcd()] : [];
   return digest([kubeletArgs, kubeadm.kubelet, ...own]);
 }
 

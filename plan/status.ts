@@ -1,9 +1,11 @@
 /** Wanted against live, for `muster status`. */
 import { type Manifests, objectId } from "../config/manifests";
-import { type HostSpec, isControlPlane, nodesOf, type Spec } from "../config/spec";
+import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
 import type { LiveCluster, LiveNode } from "../survey/live-cluster";
 import type { Workloads } from "../survey/workloads";
+import { etcdUrl, isStacked } from "./etcd-layout";
+import { asFound } from "./inherited";
 import { isUp } from "./membership";
 import { keptOffBy } from "./placement";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
@@ -24,6 +26,8 @@ export interface Status {
   /** Whether nothing drifts. */
   readonly ok: boolean;
   readonly nodes: readonly NodeStatus[];
+  /** For each endpoint of an etcd that is not on the control planes. */
+  readonly etcd: Readonly<Record<string, "healthy" | "unhealthy" | "missing">>;
   /** For each DaemonSet and node: "Ready", "not Ready", "missing", or "off: " and what keeps it off. */
   readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
   /** Listed objects that do not exist. */
@@ -31,12 +35,13 @@ export interface Status {
 }
 
 export function statusOf(
-  spec: Spec,
+  listed: Spec,
   manifests: Manifests,
   survey: Survey & { cluster: LiveCluster },
   workloads: Workloads,
 ): Status {
   const { cluster } = survey;
+  const spec = asFound(listed, cluster);
   const hosts = nodesOf(spec);
   const live = [...cluster.nodes.values()];
   const extra = live.filter((node) => !hosts.some(({ name }) => name === node.name));
@@ -62,8 +67,15 @@ export function statusOf(
   const podsAreWell = daemonSets.every(([, states]) =>
     Object.values(states).every((state) => /^(Ready|off)/.test(state)),
   );
-  const ok = podsAreWell && missingObjects.length === 0 && nodes.every(({ drift }) => drift.length === 0);
-  return { ok, nodes, daemonSets: Object.fromEntries(daemonSets), missingObjects };
+  const etcd: Status["etcd"] = Object.fromEntries([
+    ...etcdHostsOf(spec).map((host) => [etcdUrl(host), "missing"] as const),
+    ...(isStacked(spec)
+      ? []
+      : [...workloads.etcd].map(([url, well]) => [url, well ? "healthy" : "unhealthy"] as const)),
+  ]);
+  const etcdIsWell = Object.values(etcd).every((state) => state === "healthy");
+  const ok = podsAreWell && etcdIsWell && missingObjects.length === 0 && nodes.every(({ drift }) => drift.length === 0);
+  return { ok, nodes, etcd, daemonSets: Object.fromEntries(daemonSets), missingObjects };
 }
 
 function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, workloads: Workloads): NodeStatus {
@@ -72,9 +84,8 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
   if (!node) return { name, address, state: "missing", drift: ["not in the cluster"] };
   const { version } = spec.kubernetes;
   const entry = cluster?.roster?.hosts.get(name);
-  const member = workloads.etcd.find((each) => each.address === address);
-  const etcd =
-    isControlPlane(host) && workloads.etcd.length > 0 ? (member?.healthy ? "healthy" : "unhealthy") : undefined;
+  const hasEtcd = isControlPlane(host) && isStacked(spec);
+  const etcd = hasEtcd ? (workloads.etcd.get(etcdUrl(host)) ? "healthy" : "unhealthy") : undefined;
   const end = answers?.get(name)?.certificatesEnd;
   const state = isUp(node, spec) ? "Ready" : "not Ready";
   const edit = (kind: string) => (each: string) =>

@@ -1,4 +1,5 @@
-import type { Action, NodePlan, Plan, Turn } from "./types";
+import { MEMBER_PREFIX } from "../survey/etcd";
+import type { Action, EtcdAction, NodePlan, Plan, Turn } from "./types";
 
 const ACTIONS: Partial<Record<Action, string>> = {
   adopt: "adopt",
@@ -8,19 +9,34 @@ const ACTIONS: Partial<Record<Action, string>> = {
   update: "update the set-up of",
 };
 
+const ETCD_ACTIONS: Partial<Record<EtcdAction, string>> = {
+  adopt: "adopt the etcd of",
+  start: "start etcd on",
+  join: "add an etcd member on",
+};
+
 const TURNS: Record<Turn, string> = {
   upgrade: "upgrade",
   reconfigure: "roll the new settings out to",
   renew: "renew the certificates of",
+  runtime: "update containerd on",
 };
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if no node changes. */
-export function summarize({ nodes, leavers, released }: Plan): string {
+export function summarize({ nodes, leavers, released, etcd }: Plan): string {
   const those = (test: (node: NodePlan) => boolean): string[] => nodes.filter(test).map(({ host }) => host.name);
   const leaving = (up: boolean): string[] => leavers.filter((each) => each.up === up).map(({ name }) => name);
   const edited = (node: NodePlan): boolean =>
     !ACTIONS[node.action] && node.labelEdits.length + node.taintEdits.length > 0;
   const clauses = [
+    ...Object.entries(ETCD_ACTIONS).map(([key, verb]) => ({
+      verb,
+      names: etcd.hosts.filter(({ action }) => action === key).map(({ host }) => host.name),
+    })),
+    {
+      verb: "remove the etcd member of",
+      names: etcd.leavers.map(({ name, peer }) => name.slice(MEMBER_PREFIX.length) || peer),
+    },
     ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
     ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
     { verb: "set the labels and taints of", names: those(edited) },

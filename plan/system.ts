@@ -2,6 +2,7 @@
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
+import { isStacked } from "./etcd-layout";
 
 const MACHINES = ["x86_64", "aarch64"];
 const NEEDED_MIB = { "/var/lib": 2048, "/opt": 512 };
@@ -83,10 +84,11 @@ function* sizeFaults({ cpus, memoryMiB }: HostFacts, spec: Spec): Generator<stri
 }
 
 function* leftovers(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
-  if (isControlPlane(host) && facts.hasEtcdData) {
+  const runsEtcd = isControlPlane(host) && isStacked(spec);
+  if (runsEtcd && facts.hasEtcdData) {
     yield "/var/lib/etcd holds data that is not this cluster's. Move it away.";
   }
-  const ports = isControlPlane(host) ? [6443, 2379, 2380, 10250] : [10250];
+  const ports = [...(isControlPlane(host) ? [6443] : []), ...(runsEtcd ? [2379, 2380] : []), 10250];
   for (const port of ports.filter((each) => facts.listening?.includes(each) && !isWaived(`Port-${each}`, spec))) {
     yield `another program listens on TCP port ${port}, which the node needs. Stop it; "ss -ltnp" names it.`;
   }

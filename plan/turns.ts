@@ -1,12 +1,12 @@
-/** Changes that reach the members one after another: upgrades, settings and certificates. */
-import { gt, lt, valid } from "semver";
+/** Changes that reach the members one after another: upgrades, settings, certificates and the runtime. */
+import { coerce, gt, lt, valid } from "semver";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { minorOf } from "../config/versions";
 import type { Survey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
 import { ADOPTED, type RosterEntry } from "../survey/roster";
 import { isDown } from "./quorum";
-import { configDigest } from "./settings";
+import { configDigest, runtimeDigest } from "./settings";
 import type { NodePlan, Turn } from "./types";
 
 const RENEW_WITHIN_DAYS = 60;
@@ -21,10 +21,19 @@ export function renewalIsDue(end: Date | undefined): boolean {
 
 /** The turn that a node is owed, given what the roster says that it runs. */
 export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?: Survey["answers"]): Turn | undefined {
-  if (entry.setup === ADOPTED) return undefined;
+  const due = renewalIsDue(answers?.get(host.name)?.certificatesEnd);
+  if (entry.setup === ADOPTED) {
+    if (isBehind(entry, spec.kubernetes.version)) return "upgrade";
+    return due || (entry.midTurn && isControlPlane(host)) ? "renew" : undefined;
+  }
   if (entry.version !== spec.kubernetes.version) return "upgrade";
   if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";
-  return renewalIsDue(answers?.get(host.name)?.certificatesEnd) ? "renew" : undefined;
+  if (due) return "renew";
+  return entry.runtime === runtimeDigest(spec) ? undefined : "runtime";
+}
+
+function isBehind({ version }: RosterEntry, than: string): boolean {
+  return lt(coerce(version) ?? than, than);
 }
 
 /** Control planes one at a time, any that its last turn left down first, and then the workers. */
@@ -53,12 +62,18 @@ export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: L
     yield `kubernetes.version: ${wanted} skips a minor version after the cluster's ${live}. Go to v1.${minorOf(live) + 1} first.`;
     return;
   }
-  const adopted = nodes.filter(({ entry }) => entry.setup === ADOPTED);
-  if (gt(wanted, live) ? adopted.length > 0 : adopted.some((node) => outdated.includes(node))) {
-    yield `${names(adopted)}: were adopted with programs that Muster did not install, so it cannot upgrade them or change their settings. Undo that change, or first remove each and add it back.`;
+  // New settings would replace those that the node's builder gave it, which Muster does not know.
+  const fixed = outdated.filter(({ entry }) => spec.inherited || entry.setup === ADOPTED);
+  if (fixed.length > 0) {
+    const remedy = spec.inherited ? "and make it with kubeadm" : "or first remove each and add it back";
+    yield `${names(fixed)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
     return;
   }
-  const behind = members.filter(({ recorded }) => recorded?.version !== live);
+  const onDocker = nodes.filter(({ host, action }) => action !== "join" && cluster.nodes.get(host.name)?.onDockershim);
+  if (minorOf(wanted) >= 24 && minorOf(live) < 24 && onDocker.length > 0) {
+    yield `kubernetes.version: ${names(onDocker)} run on Docker, which Kubernetes cannot drive from 1.24 on. At ${live}, move each to containerd: delete its line, run pulumi up, add it back and run pulumi up.`;
+  }
+  const behind = members.filter(({ recorded }) => recorded && isBehind(recorded, live));
   if (gt(wanted, live) && behind.length > 0) {
     yield `kubernetes.version: ${names(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
   }

@@ -1,7 +1,9 @@
 import type { Manifests } from "../config/manifests";
 import type { HostSpec, Spec } from "../config/spec";
+import type { EtcdLook, EtcdMember } from "../survey/etcd";
 import type { HostFacts } from "../survey/host-facts";
 import type { RosterEntry } from "../survey/roster";
+import type { EtcdLogin } from "./etcd-layout";
 
 /** Whose cluster this is. The ID is random, and lives in the stack's state. */
 export interface Identity {
@@ -15,6 +17,8 @@ export interface Wanted {
   readonly spec: Spec;
   readonly manifests: Manifests;
   readonly identity: Identity;
+  /** What the API servers show a separate etcd. */
+  readonly etcdLogin?: EtcdLogin;
 }
 
 export type Action =
@@ -34,7 +38,7 @@ export type Action =
   | "adopt";
 
 /** What a member gets in its turn, while the others serve. */
-export type Turn = "upgrade" | "reconfigure" | "renew";
+export type Turn = "upgrade" | "reconfigure" | "renew" | "runtime";
 
 export interface NodePlan {
   readonly host: HostSpec;
@@ -42,6 +46,8 @@ export interface NodePlan {
   /** Present if the survey logged in, as it did wherever there is work. */
   readonly facts?: HostFacts;
   readonly turn?: Turn;
+  /** Whether its turn opens with a new set-up, which restarts containerd. */
+  readonly setsUpInTurn?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
   /** What the roster holds now. */
@@ -61,12 +67,32 @@ export interface NodePlan {
 export interface Leaver {
   readonly name: string;
   readonly address: string;
-  /** Whether the etcd member at its address, if there is one, is its own. */
+  /** Whether the stacked etcd member at its address, if there is one, is its own. */
   readonly hasEtcd: boolean;
   readonly up: boolean;
 }
 
+/** "start" is for the first member of a new etcd. The others mean what they do for a node. */
+export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";
+
+export interface EtcdHostPlan {
+  readonly host: HostSpec;
+  readonly action: EtcdAction;
+  readonly facts?: HostFacts;
+}
+
+/** Empty unless etcd is separate. */
+export interface EtcdPlan {
+  readonly hosts: readonly EtcdHostPlan[];
+  /** In the order of removal. */
+  readonly leavers: readonly EtcdMember[];
+  readonly authority?: EtcdLook["authority"];
+}
+
 export interface Plan {
+  /** The spec as it holds for the live cluster. */
+  readonly spec: Spec;
+  readonly etcd: EtcdPlan;
   /** The control plane that runs the cluster-wide steps. */
   readonly lead: HostSpec;
   readonly nodes: readonly NodePlan[];

@@ -5,13 +5,17 @@ import { MusterError } from "../config/errors";
 import type { KubernetesObject } from "../config/manifests";
 import { type HostSpec, isControlPlane } from "../config/spec";
 import type { Runner } from "../ssh/run";
+import { type Lapse, parseLapse } from "./certificates";
+import { type EtcdLook, lookAtEtcd } from "./etcd";
 import { type HostFacts, parseHostFacts } from "./host-facts";
 import { type Link, tryLinks } from "./links";
 import { type LiveCluster, parseLiveCluster } from "./live-cluster";
 import { objectQueries } from "./objects";
 
 /** The facts, or why there are none, as a whole message. */
-export type Visit = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
+export type Visit = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
+  lapse?: Lapse;
+};
 
 export interface Survey {
   /** Only the hosts that were logged in to, by name. */
@@ -21,10 +25,13 @@ export interface Survey {
   readonly links?: readonly Link[];
   /** The cluster as each control plane that answered sees it. */
   readonly answers?: ReadonlyMap<string, LiveCluster>;
+  /** The hosts of a separate etcd, by name. */
+  readonly etcd?: ReadonlyMap<string, EtcdLook>;
 }
 
 export interface SurveyArgs {
   readonly nodes: readonly HostSpec[];
+  readonly etcdHosts?: readonly HostSpec[];
   readonly objects: readonly KubernetesObject[];
   /** Whether a worker needs a login, given what the control planes said. */
   readonly needsVisit: (worker: HostSpec, cluster: LiveCluster) => boolean;
@@ -36,7 +43,7 @@ const LOGINS_AT_ONCE = 32;
 const API_PATIENCE_SECONDS = 90;
 
 /** Asks the control planes, and then only those workers that need it. */
-export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
+export async function survey({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
   const visits = new Map<string, Visit>();
   const answers = new Map<string, LiveCluster>();
   const limit = pLimit(LOGINS_AT_ONCE);
@@ -48,7 +55,7 @@ export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): P
       visits.set(host.name, { fault: error.message });
     });
     if (!facts) return;
-    visits.set(host.name, { facts: parseHostFacts(facts, Date.now()) });
+    visits.set(host.name, { facts: parseHostFacts(facts, Date.now()), lapse: parseLapse(facts) });
     if (facts.nodes) answers.set(host.name, parseLiveCluster(host.name, facts, objects));
   };
   const visitAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
@@ -56,7 +63,10 @@ export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): P
 
   const controlPlanes = nodes.filter(isControlPlane);
   await visitAll(controlPlanes);
-  const starting = controlPlanes.filter(({ name }) => visits.get(name)?.facts?.apiFault !== undefined);
+  const starting = controlPlanes.filter(({ name }) => {
+    const { facts, lapse } = visits.get(name) ?? {};
+    return facts?.apiFault !== undefined && !lapse?.controlPlane && !lapse?.kubelet;
+  });
   if (answers.size === 0) await visitAll(starting, API_PATIENCE_SECONDS);
 
   const cluster = controlPlanes.map(({ name }) => answers.get(name)).find(Boolean);
@@ -75,5 +85,9 @@ export async function survey({ nodes, objects, needsVisit, run }: SurveyArgs): P
     });
   };
   const links = await Promise.all(seen.map((host) => limit(linksFrom, host)));
-  return { visits, answers, cluster, links: links.flat() };
+  // The etcd of a cluster that another tool built stays in its owner's care.
+  const looks = (cluster?.inherited ? [] : etcdHosts).map(
+    async (host) => [host.name, await lookAtEtcd(host, run)] as const,
+  );
+  return { visits, answers, cluster, links: links.flat(), etcd: new Map(await Promise.all(looks)) };
 }

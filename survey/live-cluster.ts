@@ -1,18 +1,22 @@
-import { X509Certificate } from "node:crypto";
 import * as yaml from "js-yaml";
 import type { KubernetesObject } from "../config/manifests";
 import type { Taint } from "../config/names";
+import type { ExternalEtcd } from "../config/spec";
 import { treeOf } from "../config/tree";
 import type { Facts } from "../ssh/script";
+import { earliestEnd } from "./certificates";
 import { linesOf } from "./host-facts";
+import { parseMark } from "./mark";
 import { type LiveObject, parseLiveObjects } from "./objects";
-import { parseRoster, type Roster } from "./roster";
+import { ADOPTED, parseRoster, type Roster } from "./roster";
 
 export interface LiveNode {
   readonly name: string;
   readonly address?: string;
   readonly machineId?: string;
   readonly version?: string;
+  /** Whether its kubelet drives Docker itself, which none can from 1.24 on. */
+  readonly onDockershim?: boolean;
   /** "no-network" is a node that would be Ready if it had a pod network. */
   readonly status: "ready" | "no-network" | "not-ready";
   /** Whether its kubelet's port answers the control plane. */
@@ -24,6 +28,7 @@ export interface LiveNode {
 export interface KubeadmRecord {
   readonly kubernetesVersion?: string;
   readonly controlPlaneEndpoint?: string;
+  readonly etcd?: { readonly external?: ExternalEtcd };
   readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
 }
 
@@ -36,39 +41,43 @@ export interface LiveCluster {
   /** What kubeadm holds of the cluster. */
   readonly kubeadm: KubeadmRecord;
   readonly roster?: Roster;
+  /** Whether another tool built it. */
+  readonly inherited: boolean;
+  /** That control plane's /etc/hosts. */
+  readonly hostsFile: string;
+  /** The URLs at which its API server asks etcd. */
+  readonly etcdServers: readonly string[];
   readonly nodes: ReadonlyMap<string, LiveNode>;
   /** The listed objects that exist, by ID. */
   readonly objects: ReadonlyMap<string, LiveObject>;
 }
 
 interface NodeObject {
-  metadata: { name: string; labels?: Record<string, string> };
+  metadata: { name: string; labels?: Record<string, string>; annotations?: Record<string, string> };
   spec?: { taints?: Taint[] };
   status?: {
     addresses?: { type: string; address: string }[];
     conditions?: { type: string; status: string; message?: string }[];
-    nodeInfo?: { machineID?: string; kubeletVersion?: string };
+    nodeInfo?: { machineID?: string; kubeletVersion?: string; containerRuntimeVersion?: string };
   };
 }
 
 export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
   const silent = new Set(linesOf(facts.silent));
   const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
+  const roster = facts.roster ? parseRoster(facts.roster) : undefined;
   return {
     lead,
     adminConf: facts["admin-conf"] ?? "",
     certificatesEnd: earliestEnd(facts.certificates),
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
-    roster: facts.roster ? parseRoster(facts.roster) : undefined,
+    roster,
+    inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
+    hostsFile: facts["hosts-file"] ?? "",
+    etcdServers: linesOf(facts["etcd-servers"]),
     nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
     objects: parseLiveObjects(listed, facts),
   };
-}
-
-function earliestEnd(pems = ""): Date | undefined {
-  const certificates = pems.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  const ends = certificates.map((pem) => Date.parse(new X509Certificate(pem).validTo));
-  return ends.length > 0 ? new Date(Math.min(...ends)) : undefined;
 }
 
 function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<string>): LiveNode {
@@ -80,6 +89,9 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
     address,
     machineId: status?.nodeInfo?.machineID,
     version: status?.nodeInfo?.kubeletVersion,
+    onDockershim:
+      status?.nodeInfo?.containerRuntimeVersion?.startsWith("docker:") &&
+      !metadata.annotations?.["kubeadm.alpha.kubernetes.io/cri-socket"]?.includes("cri-dockerd"),
     status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
     answers: address !== undefined && !silent.has(address),
     labels: metadata.labels ?? {},

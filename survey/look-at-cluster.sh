@@ -4,23 +4,21 @@ source ./node.sh
 : "${API_SECONDS:?}"
 
 look_at_cluster() {
+  leaf_certificates | fact certificates
+  fact admin-conf </etc/kubernetes/admin.conf
   if ! retry "$API_SECONDS" api_answers; then
-    if grep -q 'certificate has expired' "$WORK/said"; then
-      echo 'its certificates have expired: run "kubeadm certs renew all" on each control plane and reboot it'
-    else
-      said 2
-    fi | fact api-fault
+    said 2 | fact api-fault
     return
   fi
   ask nodes get nodes -o json
   ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
   ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
-  leaf_certificates | fact certificates
+  etcd_servers | fact etcd-servers
+  if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
   local addresses
   read -ra addresses <<<"$(kube get nodes -o 'jsonpath={.items[*].status.addresses[?(@.type=="InternalIP")].address}')"
   silent_kubelets "${addresses[@]}" | fact silent
   ((${#OBJECTS[@]} == 0)) || look_at_objects
-  fact admin-conf </etc/kubernetes/admin.conf
 }
 
 # Those that `kubeadm certs renew all` renews.

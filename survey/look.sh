@@ -4,10 +4,10 @@ source ./look-at-host.sh
 source ./look-at-cluster.sh
 
 STEP="being surveyed"
-# What a script of a killed run is still doing is not the host's state yet.
-if [[ -f /run/muster.lock ]] && ! flock --shared -w 180 /run/muster.lock true; then
-  fail "a Muster script of another run still holds /run/muster.lock. Let it end, then rerun."
-fi
+await_other_runs
 look_at_host
+if [[ -f $KUBELET_CERTIFICATE ]]; then
+  sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
+fi
 if is_control_plane; then look_at_cluster; fi
 date +%s | fact time

@@ -3,7 +3,7 @@ import { MusterError } from "../config/errors";
 
 export const ROSTER_FORMAT = "1";
 
-/** The set-up of a node whose programs someone else installed. Muster never changes those. */
+/** The set-up of a node whose programs someone else installed. Muster only ever upgrades those. */
 export const ADOPTED = "adopted";
 
 export type NodeRole = "control-plane" | "worker";
@@ -15,6 +15,8 @@ export interface RosterEntry {
   readonly state: "joining" | "member";
   /** A digest of the set-up that the host has, or ADOPTED. */
   readonly setup: string;
+  /** A digest of the settings that its containerd runs with. */
+  readonly runtime: string;
   /** The version of Kubernetes that it runs. */
   readonly version: string;
   /** A digest of the settings that its kubelet and its control plane run with. */
@@ -34,6 +36,8 @@ export interface Roster {
   readonly id: string;
   /** Whether the cluster was taken over and not built by its stack. */
   readonly adopted: boolean;
+  /** Whether another tool built it, and not a stack whose state was lost. */
+  readonly inherited: boolean;
   /** The settings that the cluster was built with and that cannot change, by path. */
   readonly settings: Readonly<Record<string, string>>;
   /** "flannel", or "manifest:" and a digest. Absent until one is applied. */
@@ -58,6 +62,7 @@ export function parseRoster(configMap: string): Roster {
   return {
     id: data.cluster ?? "",
     adopted: data.adopted === "true",
+    inherited: data.inherited === "true",
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
     hosts: new Map(under(hostKey("")).map(([name, entry]) => [name, JSON.parse(entry) as RosterEntry])),

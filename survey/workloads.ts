@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { HostSpec } from "../config/spec";
 import type { Runner } from "../ssh/run";
+import { parseHealth } from "./etcd";
 
 export interface Toleration {
   readonly key?: string;
@@ -38,7 +39,8 @@ export interface LiveDaemonSet {
 
 export interface Workloads {
   readonly daemonSets: readonly LiveDaemonSet[];
-  readonly etcd: readonly { readonly address: string; readonly healthy: boolean }[];
+  /** Whether each of etcd's endpoints is healthy. */
+  readonly etcd: ReadonlyMap<string, boolean>;
 }
 
 interface Item {
@@ -63,9 +65,6 @@ export async function surveyWorkloads(lead: HostSpec, run: Runner): Promise<Work
         pods: new Map(own.map((pod) => [pod.spec.nodeName ?? "", isReady(pod)])),
       };
     }),
-    etcd: [...(facts.etcd ?? "").matchAll(/^https:\/\/([\d.]+):\d+ is (un)?healthy/gm)].map(([, address = "", un]) => ({
-      address,
-      healthy: un === undefined,
-    })),
+    etcd: parseHealth(facts.etcd),
   };
 }

@@ -9,12 +9,13 @@ clear_node() {
   unmount_volumes
   empty /var/lib/kubelet /var/lib/cni /run/flannel /var/log/pods /var/log/containers
   remove_kubeadms_files
-  if [[ $(mark role) == control-plane ]]; then empty /var/lib/etcd; fi
+  if [[ $(mark role) == control-plane && ! -f $STATE/owners-etcd ]]; then empty /var/lib/etcd; fi
   clear_network
 }
 
 remove_pods() {
   local id
+  if is_on_docker; then docker ps --all --quiet --filter label=io.kubernetes.pod.name | xargs -r docker rm --force >/dev/null; fi
   systemctl is-active --quiet containerd || return 0
   timeout 60 crictl --timeout 20s rmp --all --force &>/dev/null || true
   # CRI cannot stop a pod whose network plugin is broken.
@@ -54,7 +55,7 @@ remove_kubeadms_files() {
   for file in /etc/kubernetes/{{admin,super-admin,kubelet,bootstrap-kubelet,controller-manager,scheduler}.conf,tmp} \
     /etc/kubernetes/manifests/{{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml,.kubelet-keep} \
     /etc/kubernetes/pki/{ca,sa,apiserver{,-kubelet-client,-etcd-client},front-proxy-{ca,client}}.{crt,key,pub} \
-    /etc/kubernetes/pki/etcd/{ca,server,peer,healthcheck-client}.{crt,key}; do
+    /etc/kubernetes/pki/etcd/{ca,server,peer,healthcheck-client}.{crt,key} /etc/kubernetes/pki/etcd-client; do
     grep -qsxF "$file" "$STATE/owners-pki" || rm -rf "$file"
   done
   rmdir /etc/kubernetes/{pki/etcd,pki,manifests} 2>/dev/null || true

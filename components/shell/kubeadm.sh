@@ -1,7 +1,7 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
-: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}"
+: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}" "${OWN_ETCD?}"
 
 # Clears Muster's own earlier attempt, and never anything else.
 begin_joining() {
@@ -10,16 +10,23 @@ begin_joining() {
     step "clearing what an earlier join left"
     write_mark started
     clear_node
-  elif [[ -f /etc/kubernetes/kubelet.conf ]] || { [[ $ROLE == control-plane ]] && has_etcd_data; }; then
+  elif [[ -f /etc/kubernetes/kubelet.conf ]] || { [[ -n $OWN_ETCD ]] && has_etcd_data; }; then
     fail "has joined another cluster since the survey. Rerun pulumi up."
   else
     printf '%s\n' /etc/kubernetes/pki/{,etcd/}* >"$STATE/owners-pki"
+    [[ -n $OWN_ETCD ]] || touch "$STATE/owners-etcd"
   fi
   write_mark started
   write_config
 }
 
+# ETCD_FILES holds two items for each file by which the API server logs in to an etcd outside kubeadm: path and text.
 write_config() {
+  local i
+  for ((i = 0; i < ${#ETCD_FILES[@]}; i += 2)); do
+    mkdir -p "${ETCD_FILES[i]%/*}"
+    (umask 077 && printf '%s' "${ETCD_FILES[i + 1]}" >"${ETCD_FILES[i]}")
+  done
   printf '%s' "$KUBEADM_CONFIG" >"$WORK/kubeadm.yaml"
   mkdir -p /var/lib/kubelet
   printf '%s\n' "$KUBELET_FLAGS" >/var/lib/kubelet/muster-flags.env

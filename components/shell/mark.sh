@@ -16,6 +16,14 @@ is_marked_as_ours() {
   [[ $(mark cluster) == "$CLUSTER_ID" && $(mark name) == "$NAME" ]]
 }
 
+# For a reset.
+end_unless_ours() {
+  [[ -f $STATE/mark ]] || exit 0
+  is_marked_as_ours && return
+  fact stranger <<<"it is marked as $(mark name) of $(mark project)/$(mark stack)"
+  exit 0
+}
+
 # Whether kubeadm has run here on Muster's behalf, so that what it left is Muster's to remove.
 has_begun_joining() {
   [[ $(mark join) =~ ^(started|done)$ ]]

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Changes to the cluster, from a control plane.
 source ../../survey/node.sh
+source ./keep-snapshot.sh
 
 # A kubectl call that must succeed. It is tried again, since etcd pauses while its members change.
 surely() {
@@ -24,20 +25,16 @@ create_roster() {
   surely create -f "$WORK/roster.json"
 }
 
-# save_snapshot FILE. etcd's container can write only to its data folder.
-save_snapshot() {
+# snapshot_from_pod FILE. etcd's container can write only to its data folder.
+snapshot_from_pod() {
   quietly etcd_control snapshot save /var/lib/etcd/muster-snapshot.db ||
     fail "cannot take a snapshot of etcd: $(said 2)"$'\n'"Check that /var/lib has room, then rerun."
   mv /var/lib/etcd/muster-snapshot.db "$1"
 }
 
-# Before an upgrade or a change of members. The newest three are kept. An etcd outside kubeadm is its owner's care.
-keep_snapshot() {
-  [[ -f /etc/kubernetes/manifests/etcd.yaml ]] || return 0
-  step "taking a snapshot of etcd"
-  install -d -m 700 "$STATE/snapshots"
-  save_snapshot "$STATE/snapshots/$(date -u +%Y%m%dT%H%M%SZ).db"
-  printf '%s\n' "$STATE"/snapshots/*.db | head -n -3 | xargs -r rm
+# Only a stacked etcd's members change with the control planes.
+before_control_planes_change() {
+  if is_stacked; then keep_snapshot snapshot_from_pod; fi
 }
 
 # Removes the member whose peer address is exactly this one, if there is one. etcd itself refuses to lose its quorum.
@@ -50,7 +47,7 @@ try_to_drop_etcd_member() {
 
 # drop_node NAME ADDRESS etcd|-
 drop_node() {
-  if [[ $3 == etcd ]]; then
+  if [[ $3 == etcd ]] && is_stacked; then
     retry 60 try_to_drop_etcd_member "$2" ||
       fail "cannot remove the etcd member of $1: $(said 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
   fi

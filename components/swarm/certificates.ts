@@ -25,7 +25,7 @@ export type Use = "serverAuth" | "clientAuth";
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY = 24 * 3600 * 1000;
 const YEAR = 365 * DAY;
-const CA_LIFETIME = 20 * YEAR;
+export const CA_LIFETIME = 20 * YEAR;
 /** Longer than kubeadm's year, because a renewal restarts Docker. */
 export const HOST_LIFETIME = 2 * YEAR;
 
@@ -55,7 +55,7 @@ function pem(certificate: x509.X509Certificate, key: webcrypto.CryptoKey): Autho
   };
 }
 
-async function createAuthority(name: string): Promise<Authority> {
+export async function createAuthority(name: string): Promise<Authority> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     ...common(CA_LIFETIME),

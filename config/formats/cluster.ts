@@ -85,12 +85,7 @@ export function addCertificateNames(draft: Draft, ...entries: readonly Entry[]):
   }
 }
 
-export function refuseExternalEtcd(draft: Draft, entry: Entry): void {
-  const remedy = "To accept that, delete this key or convert the file with muster import.";
-  draft.refuse(entry.place, `asks for an external etcd, but Muster runs etcd on the control planes. ${remedy}`);
-}
-
-/** Compares the file's etcd group with where Muster runs etcd. */
+/** Checks the size of the file's etcd group. */
 export function checkEtcd(draft: Draft, group: Place): void {
   const hosts = Object.entries(treeOf(draft.settings.hosts)).map(([name, host]) => ({
     name,
@@ -111,10 +106,6 @@ export function checkEtcd(draft: Draft, group: Place): void {
       group,
       `${members.length} etcd members survive no more failures than ${members.length - 1}. List an odd number.`,
     );
-  }
-  const moved = hosts.filter(({ roles }) => roles.includes("etcd") !== roles.includes("control-plane"));
-  if (members.length > 0 && moved.length > 0) {
-    draft.warn(group, `Muster runs etcd on every control plane and nowhere else, which differs for ${names(moved)}.`);
   }
 }
 

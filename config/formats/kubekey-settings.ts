@@ -33,8 +33,12 @@ export function carryClusterSettings(draft: Draft, spec: Entry, isFirstRelease: 
     draft.warn(runtime.place, "is not honoured. Nodes run containerd.");
   const etcd = spec.like("etcd");
   if (etcd.like("type").value === "external") {
-    etcd.take();
-    cluster.refuseExternalEtcd(draft, etcd.like("type"));
+    etcd.like("type").take();
+    const external = etcd.like("external");
+    draft.set(["kubernetes", "etcd"], {}, etcd.place);
+    draft.copy(["kubernetes", "etcd", "endpoints"], external.like("endpoints"));
+    for (const file of ["ca", "cert", "key"])
+      draft.copy(["kubernetes", "etcd", `${file}Path`], external.like(`${file}File`));
   }
 }
 

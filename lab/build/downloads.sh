@@ -5,7 +5,7 @@
 # The paths are spelled out here, not taken from the product, so that a wrong path in the product fails.
 set -euo pipefail
 : "${OUT:?}" "${ARCH:?}" "${DEBIAN:?}" "${KUBERNETES:?}" "${NODE_PROGRAMS:?}"
-: "${VERSION:?}" "${CONTAINERD:?}" "${RUNC:?}" "${CNI:?}" "${CRICTL:?}" "${FLANNEL:?}"
+: "${VERSION:?}" "${CONTAINERD:?}" "${RUNC:?}" "${CNI:?}" "${CRICTL:?}" "${FLANNEL:?}" "${ETCD:?}" "${ETCD_RELEASE:?}"
 
 enter() {
   mkdir -p "$OUT/mirror/$1"
@@ -62,6 +62,13 @@ publish_crictl() {
   stage crictl "$CRICTL" "$NODE_PROGRAMS/crictl"
 }
 
+publish_etcd() {
+  local name=etcd-v$ETCD_RELEASE-linux-$ARCH
+  enter "github.com/etcd-io/etcd/releases/download/v$ETCD_RELEASE"
+  pack "$name.tar.gz" -C "$ETCD" --transform "s#^#$name/#" etcd etcdctl
+  { echo "$(digest <(echo other))  etcd-v$ETCD_RELEASE-darwin-amd64.zip" && sha256sum "$name.tar.gz"; } >SHA256SUMS
+}
+
 publish_kubernetes() {
   local program
   enter "dl.k8s.io/release/$VERSION/bin/linux/$ARCH"
@@ -82,5 +89,6 @@ publish_containerd
 publish_runc
 publish_cni_plugins
 publish_crictl
+publish_etcd
 publish_kubernetes
 publish_flannel

@@ -55,7 +55,7 @@ export function kubernetesLayers(version: string): Step {
 }
 
 export function downloads(version: string): Step {
-  const { containerd, runc, cniPlugins, crictl, flannel } = releaseFor(version);
+  const { containerd, etcd: etcdRelease, runc, cniPlugins, crictl, flannel } = releaseFor(version);
   return {
     name: "downloads",
     seconds: 10,
@@ -66,6 +66,8 @@ export function downloads(version: string): Step {
       NODE_PROGRAMS: nodePrograms,
       VERSION: version,
       CONTAINERD: containerd,
+      ETCD: etcd,
+      ETCD_RELEASE: etcdRelease,
       RUNC: runc,
       CNI: cniPlugins,
       CRICTL: crictl,

@@ -1,7 +1,7 @@
 // Imagined hosts for tests that need none. They answer the survey's script with the facts that real ones would give.
 const { MusterError } = require("../../config/errors");
 const { readManifests } = require("../../config/manifests");
-const { nodesOf } = require("../../config/spec");
+const { etcdHostsOf, nodesOf } = require("../../config/spec");
 const { validate } = require("../../config/validate");
 const { plan } = require("../../plan");
 const { needsVisit } = require("../../plan/membership");
@@ -16,6 +16,8 @@ users: [{user: {client-certificate-data: Q0VSVA==, client-key-data: S0VZ}}]`;
 
 const controlPlane = (octet, more) => ({ address: `198.51.100.${octet}`, roles: ["control-plane"], ...more });
 const worker = (octet, more) => ({ address: `198.51.100.${octet}`, roles: ["worker"], ...more });
+
+const etcdHost = (octet, more) => ({ address: `198.51.100.${octet}`, roles: ["etcd"], ...more });
 
 function markText(fields) {
   const mark = { format: 1, cluster: IDENTITY.id, project: "muster", stack: "test", join: "done", ...fields };
@@ -36,10 +38,14 @@ class World {
   objects = [];
   /** By "SOURCE ADDRESS:PORT": how a connection ends, if it is not open. */
   links = {};
+  /** By name: the facts of a separate etcd's host that differ from a blank one's. */
+  etcdHosts = {};
+  /** The separate etcd's members, by name: {address, down}. */
+  etcd = {};
   /** The hosts that were surveyed. */
   logins = [];
 
-  run = async ({ name, address }, { values }) => {
+  run = async ({ name, address }, { file, values }) => {
     const { off, ...facts } = this.hosts[name] ?? {};
     if (off) throw new MusterError(`${name} (${address}): unreachable on SSH port 22.`);
     if (values.TARGETS) {
@@ -54,22 +60,42 @@ class World {
       addresses: values.ADDRESS,
       traits: "systemd\npackages",
     };
+    if (file.endsWith("etcd.sh")) return { ...blank, ...this.etcdFacts(name) };
     const serves =
       facts["admin-conf"] ||
       (/role=control-plane/.test(facts.mark) && /join=done/.test(facts.mark) && !facts["api-fault"]);
     return { ...blank, time: String(Math.round(Date.now() / 1000)), ...(serves && this.clusterFacts()), ...facts };
   };
 
+  etcdFacts(name) {
+    const members = Object.entries(this.etcd);
+    const hasQuorum = members.filter(([, { down }]) => !down).length > members.length / 2;
+    if (!this.etcdHosts[name] || !this.etcd[name] || this.etcd[name].down || !hasQuorum) return this.etcdHosts[name];
+    const lines = (line) => members.map(([name, member]) => line(name, `https://${member.address}`, member)).join("\n");
+    return {
+      ...this.etcdHosts[name],
+      members: lines((name, url) => `1, started, muster-${name}, ${url}:2380, ${url}:2379, false`),
+      health: lines((_, url, { down }) => `${url}:2379 is ${down ? "un" : ""}healthy`),
+    };
+  }
+
   clusterFacts() {
-    const items = Object.entries(this.nodes).map(([name, { address, ready = true, message, labels, taints }]) => ({
-      metadata: { name, labels },
-      spec: { taints },
-      status: {
-        addresses: [{ type: "InternalIP", address }],
-        conditions: [{ type: "Ready", status: ready ? "True" : "False", message }],
-        nodeInfo: { machineID: name, systemUUID: `UUID-${name}`, kubeletVersion: this.kubeadm.kubernetesVersion },
-      },
-    }));
+    const items = Object.entries(this.nodes).map(
+      ([name, { address, ready = true, message, labels, taints, runtime }]) => ({
+        metadata: { name, labels },
+        spec: { taints },
+        status: {
+          addresses: [{ type: "InternalIP", address }],
+          conditions: [{ type: "Ready", status: ready ? "True" : "False", message }],
+          nodeInfo: {
+            machineID: name,
+            systemUUID: `UUID-${name}`,
+            kubeletVersion: this.kubeadm.kubernetesVersion,
+            containerRuntimeVersion: runtime,
+          },
+        },
+      }),
+    );
     const silent = Object.values(this.nodes).flatMap(({ silent, address }) => (silent ? [address] : []));
     return {
       nodes: JSON.stringify({ items }),
@@ -78,6 +104,7 @@ class World {
       silent: silent.join("\n"),
       objects: this.objects.map((line) => JSON.stringify(line)).join("\n"),
       "admin-conf": ADMIN_CONF,
+      "etcd-servers": this.etcdServers,
     };
   }
 
@@ -86,19 +113,20 @@ class World {
     const manifests = readManifests(spec);
     const wanted = { spec, manifests, identity: IDENTITY };
     this.logins = [];
-    const args = { nodes: nodesOf(spec), objects: manifests.objects, run: this.run };
+    const args = { nodes: nodesOf(spec), etcdHosts: etcdHostsOf(spec), objects: manifests.objects, run: this.run };
     const seen = await survey({ ...args, needsVisit: (host, cluster) => needsVisit(wanted, host, cluster) });
-    return { ...plan(wanted, seen), spec };
+    return plan(wanted, seen);
   }
 
   /** Becomes what a successful run with these settings leaves. */
   async up(settings) {
     const planned = await this.plan(settings);
     const { spec, nodes, leavers, network } = planned;
-    this.roster ??= { format: "1", settings: JSON.stringify(fixedSettings(spec)) };
+    this.roster ??= { format: "1", inherited: String(!!spec.inherited), settings: JSON.stringify(fixedSettings(spec)) };
     Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
-    this.kubeadm = { kubernetesVersion: spec.kubernetes.version };
-    if (network) this.roster.network = network;
+    this.kubeadm.kubernetesVersion = spec.kubernetes.version;
+    this.applyEtcd(planned.etcd);
+    if (network || spec.inherited) this.roster.network = network ?? spec.kubernetes.network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;
       this.roster[`host.${name}`] = JSON.stringify(entry);
@@ -107,6 +135,7 @@ class World {
       this.nodes[name] = { ...(action === "hold" && this.nodes[name]), address: entry.address, ...scheduling };
       if (action !== "hold")
         this.hosts[name] = {
+          "hosts-file": this.hosts[name]?.["hosts-file"],
           mark: markText({ name, role: entry.role, origin: entry.setup === "adopted" ? "adopted" : "" }),
           traits: "systemd\npackages\nkubelet-conf",
         };
@@ -122,16 +151,33 @@ class World {
     return planned;
   }
 
+  applyEtcd({ hosts, leavers }) {
+    for (const { host } of hosts.filter(({ action }) => action !== "hold")) {
+      this.etcd[host.name] = { address: host.internalAddress };
+      this.etcdHosts[host.name] = {
+        mark: markText({ name: host.name, role: "etcd" }),
+        traits: "systemd\npackages\netcd-data",
+      };
+    }
+    for (const name of leavers.map(({ name }) => name.replace("muster-", ""))) {
+      delete this.etcd[name];
+      delete this.etcdHosts[name];
+    }
+    this.etcdServers = hosts.map(({ host }) => `https://${host.internalAddress}:2379`).join("\n");
+  }
+
   powerOff(name) {
-    this.hosts[name].off = true;
-    this.nodes[name].silent = true;
+    this.hosts[name] = { ...this.hosts[name], off: true };
+    if (this.nodes[name]) this.nodes[name].silent = true;
+    if (this.etcd[name]) this.etcd[name].down = true;
   }
 
   /** As after a reinstall: the Node is still there, and still says Ready. */
   wipe(name) {
+    this.powerOff(name);
     delete this.hosts[name];
-    this.nodes[name].silent = true;
+    delete this.etcdHosts[name];
   }
 }
 
-module.exports = { ADMIN_CONF, controlPlane, markText, worker, World };
+module.exports = { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World };

@@ -16,10 +16,9 @@ describe("muster check", () => {
     assert.match(stderr, /^warning: .*:36: .*"cilium".* pulumi up refuses\.\n$/);
   });
 
-  it("warns of what the plan would refuse", () => {
+  it("takes a host with only the role etcd", () => {
     const { status, stderr } = muster("check", write(edited("native.yaml", ["- worker", "- etcd"])));
-    assert.equal(status, 0);
-    assert.match(stderr, /^warning: w2 .*etcd.* pulumi up refuses\.\n$/);
+    assert.deepEqual([status, stderr], [0, ""]);
   });
 
   it("prints JSON with no password", () => {

@@ -152,13 +152,14 @@ describe("a KubeKey Cluster", () => {
     });
   }
 
-  it("is not built with an external etcd, though its hosts can be read", () => {
-    const file = write(cluster() + "  etcd: {type: external, external: {endpoints: [https://192.0.2.6:2379]}}\n");
-    assertMessages(
-      problemsOf(() => specOf(file)),
-      [/^list:46: spec\.etcd\.type: asks for an external etcd/],
-    );
-    assertMessages(readHostList(file).warnings, [/external etcd/]);
+  it("names an external etcd, with its files", () => {
+    const external = "{endpoints: [https://192.0.2.6:2379], caFile: /pki/ca, certFile: /pki/cert, keyFile: /pki/key}";
+    assert.deepEqual(specOf(write(`${cluster()}  etcd: {type: external, external: ${external}}\n`)).kubernetes.etcd, {
+      endpoints: ["https://192.0.2.6:2379"],
+      caPath: "/pki/ca",
+      certPath: "/pki/cert",
+      keyPath: "/pki/key",
+    });
   });
 
   it("is completed by the stack, whichever way that spells a name", () => {

@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { remains } = require("../../plan/quorum");
 const { summarize } = require("../../plan/summary");
-const { ADMIN_CONF, controlPlane, markText, worker, World } = require("../support/world");
+const { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(69), n1: worker(71), n2: worker(72) };
 const at = (version, kubernetes, hosts = HOSTS) => ({ hosts, kubernetes: { version, ...kubernetes } });
@@ -45,6 +45,21 @@ describe("the plan for later changes", () => {
       assert.equal(
         await summary(at("v1.32.3", { kubeletArgs: { v: "2" } })),
         "roll the new settings out to m1, n1, n2",
+      );
+    });
+
+    it("restarts containerd node by node, and again on a node where that broke off", async () => {
+      const { nodes } = await world.plan({ ...at("v1.32.3"), containerd: { version: "1.7.30" } });
+      assert.deepEqual(
+        nodes.map(({ action, turn, setsUpInTurn }) => [action, turn, setsUpInTurn]),
+        Array(3).fill(["keep", "runtime", true]),
+      );
+      world.roster["host.n2"] = JSON.stringify({ ...JSON.parse(world.roster["host.n2"]), midTurn: true, runtime: "" });
+      world.nodes.n2.ready = false;
+      const undone = await world.plan(at("v1.32.3"));
+      assert.deepEqual(
+        undone.nodes.map(({ setsUpInTurn }) => setsUpInTurn),
+        [undefined, undefined, true],
       );
     });
 
@@ -106,14 +121,17 @@ describe("the plan for later changes", () => {
       assert.equal(await summary({ hosts: fewer, retain: true }), "stop managing n2");
     });
 
-    it("adopts a node that was joined by hand, and then never changes its programs", async () => {
+    it("adopts a node that was joined by hand, and then upgrades it but keeps its settings", async () => {
       const hosts = { ...HOSTS, n3: worker(73) };
       world.hosts.n3 = { traits: "systemd\npackages\nkubelet-conf" };
       world.nodes.n3 = { address: "198.51.100.73" };
       const plan = await world.up({ hosts });
       assert.deepEqual([summarize(plan), plan.needsAdmit, plan.protect], ["adopt n3", false, false]);
-      assert.equal(await summary({ hosts, registries: { "r.example": {} } }), "update the set-up of m1, n1, n2");
-      await refuses(at("v1.34.4", {}, hosts), /n3: .*adopted/);
+      const changed = await world.plan({ hosts, registries: { "r.example": {} } });
+      assert.equal(summarize(changed), "update containerd on m1, n1, n2");
+      assert.match(changed.warnings[0], /^n3: .*do not reach/);
+      assert.equal(await summary(at("v1.34.4", {}, hosts)), "upgrade m1, n1, n2, n3");
+      await refuses(at("v1.34.3", { kubeletArgs: { v: "2" } }, hosts), /n3: .*adopted/);
     });
 
     it("does not take another machine for the node of its name", async () => {
@@ -147,10 +165,48 @@ describe("the plan for later changes", () => {
     it("refuses a list that misdescribes the cluster to adopt", async () => {
       builtByHand();
       await refuses(
-        { hosts: HOSTS, adopt: true },
+        { hosts: HOSTS, adopt: true, kubernetes: { endpoint: "other.example" } },
         /version: .* has v1.30.3[^]*podsCidr: .* has 10.8.0.0\/16[^]*endpoint: .* has lb.example:6443/,
       );
       await refuses({ ...asItIs, hosts: { ...HOSTS, n1: controlPlane(71) } }, /n1 is no control plane/);
+    });
+
+    describe("as KubeKey 1.0 leaves it", () => {
+      const external = { endpoints: ["https://198.51.100.69:2379"], caFile: "/etc/ssl/etcd/ssl/ca.pem" };
+      const hosts = { ...HOSTS, m1: { ...HOSTS.m1, roles: ["control-plane", "etcd"] } };
+      const list = (version, more) => ({ ...at(version, {}, { ...hosts, ...more }), adopt: true });
+      beforeEach(() => {
+        builtByHand();
+        world.kubeadm = { kubernetesVersion: "v1.23.4", controlPlaneEndpoint: "lb.example:6443", etcd: { external } };
+        world.hosts.m1["hosts-file"] = "127.0.0.1 localhost\n#1.2.3.4 lb.example\n198.51.100.69\tm1 lb.example # first";
+        for (const node of Object.values(world.nodes)) node.runtime = "docker://19.3.8";
+      });
+
+      it("keeps its endpoint and its etcd, and tells a new worker the endpoint's address", async () => {
+        await world.up(list("v1.23.4"));
+        assert.equal(await summary(list("v1.23.4")), "");
+        const plan = await world.plan(list("v1.23.4", { n3: worker(73), e1: etcdHost(80) }));
+        assert.equal(summarize(plan), "join n3");
+        assert.deepEqual(world.logins, ["m1", "n3"]);
+        assert.equal(plan.spec.kubernetes.endpoint, "lb.example:6443");
+        assert.deepEqual(plan.spec.inherited, { etcd: external, hostsLine: "198.51.100.69 lb.example" });
+      });
+
+      it("refuses a step to 1.24 while a node is on Docker, with the way to containerd", async () => {
+        await world.up(list("v1.23.4"));
+        world.nodes.n2.runtime = "docker://19.3.8";
+        assert.equal(await summary(list("v1.23.17")), "upgrade m1, n1, n2");
+        await refuses(list("v1.24.0"), /n2 run on Docker.* move each to containerd: delete its line/);
+        world.nodes.n2.runtime = "containerd://1.7.34";
+        assert.match(await summary(list("v1.24.0")), /^upgrade m1, n1, n2;/);
+      });
+
+      it("keeps the control plane that the endpoint's name points at", async () => {
+        await world.up(list("v1.23.4", { m2: controlPlane(2) }));
+        world.hosts.m2["hosts-file"] = world.hosts.m1["hosts-file"];
+        const without = { ...list("v1.23.4"), hosts: { m2: controlPlane(2), n1: HOSTS.n1, n2: HOSTS.n2 } };
+        await refuses(without, /m1: every node reaches the API through it, as lb.example:6443/);
+      });
     });
 
     it("never adopts another stack's hosts", async () => {

@@ -75,11 +75,7 @@ describe("the plan", () => {
       await refuses({ hosts: HOSTS }, /n1 .*the state was lost/);
     });
 
-    it("refuses what it cannot build, and warns of a version it does not know", async () => {
-      await refuses(
-        { hosts: { ...HOSTS, e: { address: "198.51.100.5", roles: ["etcd"] } } },
-        /e .*etcd on control planes only/,
-      );
+    it("warns of a version it does not know", async () => {
       assert.match((await world.plan({ hosts: HOSTS, kubernetes: { version: "1.35.0" } })).warnings[0], /newer than/);
     });
   });
@@ -117,9 +113,10 @@ describe("the plan", () => {
       assert.ok(isIdle(held));
       assert.match(held.warnings[0], /n1 .*unreachable.*stays a member/);
       const settings = { hosts: HOSTS, registries: { "registry.test": { plainHttp: true } } };
-      assert.deepEqual(actions(await world.up(settings)), { m1: "update", n1: "hold", n2: "update" });
+      const turns = ({ nodes }) => nodes.map(({ action, turn }) => turn ?? action);
+      assert.deepEqual(turns(await world.up(settings)), ["runtime", "hold", "runtime"]);
       world.hosts.n1.off = world.nodes.n1.silent = false;
-      assert.deepEqual(actions(await world.plan(settings)), { m1: "keep", n1: "update", n2: "keep" });
+      assert.deepEqual(turns(await world.plan(settings)), ["keep", "runtime", "keep"]);
     });
 
     it("rejoins a wiped member whose Node still says Ready", async () => {

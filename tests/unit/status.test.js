@@ -8,7 +8,7 @@ const { controlPlane, worker, World } = require("../support/world");
 
 describe("the status", () => {
   const hosts = { m1: controlPlane(69), n1: worker(71, { labels: { disk: "ssd" }, taints: ["a=b:NoSchedule"] }) };
-  const etcd = [{ address: "198.51.100.69", healthy: true }];
+  const etcd = new Map([["https://198.51.100.69:2379", true]]);
 
   async function statusAfter(change, { listed = hosts, objects = [], workloads } = {}) {
     const world = new World();
@@ -32,7 +32,7 @@ describe("the status", () => {
     const { ok, nodes, missingObjects } = await statusAfter(change, {
       listed,
       objects: [daemonSet("gone")],
-      workloads: { etcd: [{ ...etcd[0], healthy: false }] },
+      workloads: { etcd: new Map([["https://198.51.100.69:2379", false]]) },
     });
     assert.deepEqual([ok, missingObjects], [false, ["DaemonSet.apps/gone"]]);
     assert.deepEqual(Object.fromEntries(nodes.map(({ name, drift }) => [name, drift])), {

@@ -1,0 +1,102 @@
+#!/bin/bash
+# Makes a host a member of the separate etcd. ACTION is start, join or adopt.
+# GONE holds the peer URLs of dead members that leave first. With ARCHIVE, a start restores that backup.
+source ./members.sh
+source ./clear.sh
+source ../shell/files.sh
+source ../shell/packages.sh
+source ../shell/download.sh
+source ../shell/services.sh
+source ../shell/security.sh
+: "${ACTION:?}" "${ADDRESS:?}" "${MEMBER:?}" "${UNIT:?}" "${ARCHIVE?}"
+
+peer=https://$ADDRESS:2380
+
+# PKI holds two items for each file: name and text.
+write_pki() {
+  local i
+  install -d -m 700 "$STATE/pki"
+  for ((i = 0; i < ${#PKI[@]}; i += 2)); do put "$STATE/pki/${PKI[i]}" "${PKI[i + 1]}" 600; done
+}
+
+install_etcd() {
+  use_site_proxy
+  bypass_proxy "${SITE_SERVERS[@]}"
+  need_packages curl:curl:curl tar:tar:tar gzip:gzip:gzip cmp:diffutils:diffutils ip:iproute2:iproute
+  ((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
+  stage etcd
+  # Copies, since SELinux lets a service run a program in a folder named bin, and a node's reset removes what is staged.
+  install -D -t "$STATE/bin" "$STAGED"/etcd-*/{etcd,etcdctl}
+  put /etc/systemd/system/muster-etcd.service "$UNIT"
+  systemctl daemon-reload
+}
+
+# run_etcd new|existing INITIAL_CLUSTER
+run_etcd() {
+  local kind
+  {
+    printf 'ETCD_%s\n' "NAME=$MEMBER" "DATA_DIR=$ETCD_DATA" "INITIAL_CLUSTER_STATE=$1" "INITIAL_CLUSTER=$2" \
+      "INITIAL_CLUSTER_TOKEN=$CLUSTER_ID" {LISTEN,ADVERTISE}"_CLIENT_URLS=https://$ADDRESS:2379" \
+      {LISTEN,INITIAL_ADVERTISE}"_PEER_URLS=$peer"
+    for kind in ETCD ETCD_PEER; do
+      printf '%s\n' "$kind"_{CLIENT_CERT_AUTH=true,"TRUSTED_CA_FILE=$STATE/pki/ca.crt"} \
+        "$kind"_{"CERT_FILE=$STATE/pki/member.crt","KEY_FILE=$STATE/pki/member.key"}
+    done
+  } >"$STATE/etcd.env"
+  touch /run/muster-etcd-joining
+  run_service muster-etcd restart
+}
+
+restore_archive() {
+  local folder=$ETCD_DATA/restore
+  mkdir "$folder"
+  base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(said 1). Try an older one."
+  # The revision leaps ahead, so that kubelets which saw later ones start their watches anew.
+  quietly "$STATE/bin/etcdctl" snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
+    --initial-cluster "$MEMBER=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted ||
+    fail "cannot restore the snapshot: $(said 2). Try an older backup."
+  mv "$folder/data/member" "$ETCD_DATA/"
+  rm -rf "$folder"
+}
+
+# As a learner, which costs no quorum until it has caught up.
+join_members() {
+  local id
+  retry 60 quietly ask_etcd "$ENDPOINTS" member add "$MEMBER" --learner --peer-urls "$peer" ||
+    fail "etcd takes no new member: $(said 1)"$'\n'"Bring all its members up, then rerun pulumi up."
+  id=$(awk '/^Member/ { print $2 }' "$WORK/said")
+  run_etcd existing "$(sed -n 's/^ETCD_INITIAL_CLUSTER="\(.*\)"$/\1/p' "$WORK/said")"
+  retry 120 quietly ask_etcd "$ENDPOINTS" member promote "$id" && return
+  clear_etcd
+  drop_members "$peer"
+  fail "its etcd did not catch up. Open TCP port 2380 between it and the other etcd hosts, see" \
+    "\"journalctl -u muster-etcd\" on it, then rerun pulumi up."
+}
+
+become_member() {
+  if has_etcd_data; then
+    has_begun_joining || fail "$ETCD_DATA holds data that is not this cluster's. Move it away."
+    [[ $ACTION == join || $(mark join) == started ]] || fail "has started etcd since the survey. Rerun pulumi up."
+  fi
+  write_mark started
+  install_etcd
+  write_pki
+  # Before its own earlier attempt is stopped, which may count towards the quorum.
+  if [[ $ACTION == join ]]; then
+    keep_snapshot save_snapshot
+    drop_members "${GONE[@]}" "$peer"
+  fi
+  clear_etcd
+  install -d -m 700 "$ETCD_DATA"
+  step "starting its etcd member"
+  [[ -z $ARCHIVE ]] || restore_archive
+  if [[ $ACTION == start ]]; then run_etcd new "$MEMBER=$peer"; else join_members; fi
+  retry 60 quietly ask_etcd "https://$ADDRESS:2379" endpoint health || service_failed muster-etcd
+  rm -f /run/muster-etcd-joining
+}
+
+lock
+[[ $ACTION == adopt || ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
+  fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
+[[ $ACTION == adopt ]] || become_member
+write_mark "done"

@@ -1,0 +1,73 @@
+/** The scripts that build and change a separate etcd. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { HostSpec } from "../../config/spec";
+import { etcdUrl } from "../../plan/etcd-layout";
+import type { EtcdHostPlan, EtcdPlan, Wanted } from "../../plan/types";
+import type { Script } from "../../ssh/script";
+import { MEMBER_PREFIX } from "../../survey/etcd";
+import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../swarm/certificates";
+import { downloadValues, markValues } from "../values";
+
+/** As long as the CA's. An etcd whose certificates had lapsed could not be asked what it needs. */
+const lifetime = CA_LIFETIME;
+
+export class EtcdScripts {
+  private made?: Promise<Authority>;
+
+  constructor(
+    private readonly wanted: Pick<Wanted, "spec" | "identity">,
+    readonly plan: EtcdPlan,
+  ) {}
+
+  /** The live members' CA. Only a new etcd gets a new one. */
+  private get authority(): Promise<Authority> {
+    const { authority } = this.plan;
+    return (this.made ??= authority ? Promise.resolve(authority) : createAuthority("Muster etcd CA"));
+  }
+
+  /** For the API servers. Undefined unless etcd is separate. */
+  async login(): Promise<Credentials | undefined> {
+    return this.plan.hosts.length > 0
+      ? issue(await this.authority, { name: "kube-apiserver", lifetime }, ["clientAuth"])
+      : undefined;
+  }
+
+  /** `archive` is a backup's, from which a new etcd starts. */
+  async forHost({ host, action, facts }: EtcdHostPlan, archive?: string): Promise<Script> {
+    const { spec, identity } = this.wanted;
+    const authority = await this.authority;
+    const own = await issue(authority, { name: host.name, address: host.internalAddress, lifetime }, [
+      "serverAuth",
+      "clientAuth",
+    ]);
+    const pki = { "ca.crt": authority.cert, "ca.key": authority.key, "member.crt": own.cert, "member.key": own.key };
+    const { hosts, leavers } = this.plan;
+    const serving = hosts.filter((each) => each.action !== "hold" && each.action !== "join").map((each) => each.host);
+    const values = {
+      ...markValues(identity, host),
+      ...downloadValues(spec, facts),
+      ROLE: "etcd",
+      ACTION: action,
+      MEMBER: MEMBER_PREFIX + host.name,
+      ENDPOINTS: serving.map((each) => etcdUrl(each)).join(","),
+      GONE: leavers.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
+      PKI: Object.entries(pki).flat(),
+      UNIT: readFileSync(join(__dirname, "../host-files/muster-etcd.service"), "utf8"),
+      LOCK_SECONDS: spec.system.packageLockTimeout,
+      FIREWALL_RULES: spec.system.openFirewall ? ["port=2379-2380/tcp"] : [],
+      ARCHIVE: action === "start" && archive,
+    };
+    return { file: join(__dirname, "host.sh"), deadline: 1800, values };
+  }
+
+  rollCall(lead: HostSpec): Script {
+    const { hosts, leavers } = this.plan;
+    const values = {
+      ...markValues(this.wanted.identity, lead),
+      ENDPOINTS: hosts.flatMap(({ host, action }) => (action === "hold" ? [] : [etcdUrl(host)])).join(","),
+      LEAVING: leavers.map(({ peer }) => peer),
+    };
+    return { file: join(__dirname, "roll-call.sh"), deadline: 900, values };
+  }
+}

@@ -1,0 +1,125 @@
+/** The separate etcd: what each host with the role etcd needs, and which members leave. */
+import { describeHost, etcdHostsOf, type HostSpec } from "../config/spec";
+import type { Survey } from "../survey";
+import { ETCD_MARK_PATH, type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../survey/etcd";
+import type { HostFacts } from "../survey/host-facts";
+import { MARK_FORMAT } from "../survey/mark";
+import { etcdUrl } from "./etcd-layout";
+import type { EtcdAction, EtcdPlan, Wanted } from "./types";
+
+const IN_TWO_RUNS = "Take its role etcd away, run pulumi up, and then give it back";
+
+type Owner = Pick<Wanted, "spec" | "identity">;
+type Standing = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
+
+function holdsData({ facts }: Partial<EtcdLook> = {}): boolean {
+  return facts?.mark?.join === "done" && facts.hasEtcdData;
+}
+
+function* hostFaults({ internalAddress }: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
+  if (!facts.hasSystemd || !facts.hasPackageManager) yield "is not of the Debian or RHEL family. Use such a system.";
+  if (!facts.addresses.includes(internalAddress)) {
+    yield `no interface has the address ${internalAddress}. Set internalAddress to one of its own.`;
+  }
+  if (facts.firewalld && !spec.system.openFirewall) {
+    yield "firewalld is running. Stop it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
+  }
+  if ((facts.mark?.join ?? "none") !== "none") return;
+  if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
+  for (const port of [2379, 2380].filter((each) => facts.listening?.includes(each))) {
+    yield `another program listens on TCP port ${port}, which etcd needs. Stop it; "ss -ltnp" names it.`;
+  }
+}
+
+function standingOf(host: HostSpec, wanted: Owner, look: EtcdLook, members: readonly EtcdMember[]): Standing {
+  const { spec, identity } = wanted;
+  const refuse = (why: string): Standing => ({ refusal: `${describeHost(host)}: ${why}` });
+  const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays an etcd member.` });
+  const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
+  const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
+  if (member && member !== namesake)
+    return refuse(`this address is the etcd member ${member.name}. Give it its old name.`);
+  if (namesake && namesake.peer !== etcdUrl(host, 2380)) return refuse(`an etcd member cannot move. ${IN_TWO_RUNS}.`);
+  if (!look.facts) return member ? hold(look.fault) : { refusal: look.fault };
+
+  const { mark } = look.facts;
+  if (mark && mark.format !== MARK_FORMAT) return refuse(`${ETCD_MARK_PATH} has an unknown format. Upgrade Muster.`);
+  if (mark && mark.cluster !== identity.id) {
+    const sameStack = mark.project === identity.project && mark.stack === identity.stack;
+    if (sameStack && spec.adopt && member) return { action: "adopt" };
+    const remedy = sameStack && member ? "Set adopt: true to take it over" : "Take it off this list, or reinstall it";
+    return refuse(`runs the etcd of another cluster, of the stack ${mark.project}/${mark.stack}. ${remedy}.`);
+  }
+  if (member && holdsData(look)) {
+    if (!member.healthy) return hold(`${describeHost(host)}: its etcd is down. See "journalctl -u muster-etcd" on it.`);
+    return { action: "keep" };
+  }
+  const faults = [...hostFaults(host, look.facts, wanted)];
+  return faults.length > 0 ? refuse(faults.join(" ")) : { action: "join" };
+}
+
+/** With no member that answers, a new etcd is started only where no data could be lost by it. */
+function silenceRefusals(hosts: readonly HostSpec[], { etcd, visits }: Survey): string[] {
+  const names = (some: readonly HostSpec[]): string => some.map(({ name }) => name).join(", ");
+  const holders = hosts.filter(({ name }) => holdsData(etcd?.get(name)));
+  if (holders.length > 0) {
+    return [`${names(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`];
+  }
+  const hasCluster = [...visits.values()].some(
+    ({ facts }) => facts?.mark?.role === "control-plane" && facts.mark.join === "done",
+  );
+  return hasCluster
+    ? [`${names(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`]
+    : [];
+}
+
+function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Generator<string> {
+  const having = (...actions: EtcdAction[]): HostSpec[] =>
+    hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
+  const down = having("hold").map(({ name }) => name);
+  const remedy = `Bring ${down.join(" and ")} back first, or delete from the list what is gone for good.`;
+  if (down.length > 0)
+    yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
+  const last = leavers.findLast(({ healthy }) => healthy)?.name.slice(MEMBER_PREFIX.length);
+  if (!last) return;
+  const up = hosts.length - down.length;
+  if (up <= hosts.length / 2) {
+    yield `${last}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
+  }
+  // The API servers learn of new members only after the old ones have left.
+  const staying = having("keep", "adopt").map((host) => etcdUrl(host));
+  const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
+  if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
+    yield `${last}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
+  }
+}
+
+export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refusals: string[]; warnings: string[] } {
+  const listed = etcdHostsOf(wanted.spec);
+  const looks = listed.map(({ name }) => survey.etcd?.get(name));
+  const { members = [], authority } = looks.find((look) => look?.members) ?? {};
+  const silence = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
+  const [refusals, warnings] = [[...silence], [] as string[]];
+  const hosts = listed.flatMap((host, index) => {
+    const look = looks[index];
+    const standing: Standing = look ? standingOf(host, wanted, look, members) : { action: "join" };
+    if (standing.refusal !== undefined) {
+      refusals.push(standing.refusal);
+      return [];
+    }
+    if (standing.warning) warnings.push(standing.warning);
+    const action = members.length === 0 && index === 0 ? "start" : standing.action;
+    return [{ host, action, facts: look?.facts }];
+  });
+
+  const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
+  // A member that never started has no name yet.
+  const isOurs = ({ name, learner }: EtcdMember): boolean => name.startsWith(MEMBER_PREFIX) || (learner && !name);
+  const leavers = unlisted.filter(isOurs).sort((a, b) => Number(a.healthy) - Number(b.healthy));
+  for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
+    warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
+  }
+  const etcd: EtcdPlan = { hosts, leavers, authority };
+  if (refusals.length === 0) refusals.push(...changeRefusals(etcd, survey));
+  return { etcd, refusals, warnings };
+}

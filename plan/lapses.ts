@@ -1,0 +1,44 @@
+/** Certificates that have expired. They are renewed before the plan is made, since the cluster may not answer until then. */
+import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf } from "../config/spec";
+import type { Survey } from "../survey";
+import { nodePlanner } from "./node";
+import type { Plan, Wanted } from "./types";
+
+export interface Lapses {
+  readonly controlPlanes: readonly HostSpec[];
+  readonly kubelets: readonly HostSpec[];
+  /** The control plane whose CA signs for the kubelets. */
+  readonly signer: HostSpec;
+}
+
+/** Only among this stack's own members. */
+export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses | undefined {
+  const members = nodesOf(spec).filter(({ name }) => {
+    const { mark, hasKubeletConf } = visits.get(name)?.facts ?? {};
+    return hasKubeletConf && mark?.cluster === identity.id && mark.name === name && mark.join === "done";
+  });
+  const controlPlanes = members.filter(({ name }) => visits.get(name)?.lapse?.controlPlane);
+  const kubelets = members.filter(({ name }) => visits.get(name)?.lapse?.kubelet);
+  const signer = members.find(isControlPlane);
+  return signer && controlPlanes.length + kubelets.length > 0 ? { controlPlanes, kubelets, signer } : undefined;
+}
+
+/** What a preview shows of a cluster that it cannot ask: no work. */
+export function idlePlan(wanted: Wanted, { visits, etcd }: Survey, lead: HostSpec): Plan {
+  const { spec } = wanted;
+  const planNode = nodePlanner(wanted, { visits });
+  const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);
+  return {
+    spec,
+    lead,
+    nodes: nodesOf(spec).map((host) => ({ ...planNode(host, "keep"), podsDigest: undefined })),
+    etcd: { hosts: etcdHosts.map((host) => ({ host, action: "keep" })), leavers: [] },
+    leavers: [],
+    released: [],
+    adopting: false,
+    protect: spec.protect ?? !!visits.get(lead.name)?.facts?.mark?.origin,
+    needsAdmit: false,
+    needsRollCall: false,
+    warnings: [],
+  };
+}

@@ -1,0 +1,21 @@
+#!/bin/bash
+# Reports on a host with the role etcd and, if its member answers, on all members. Changes nothing.
+source ./look-at-host.sh
+source ./etcd-host.sh
+: "${ADDRESS:?}"
+
+list_members() {
+  ask_etcd "https://$ADDRESS:2379" member list >"$WORK/members" 2>/dev/null
+}
+
+STEP="being surveyed"
+await_other_runs
+look_at_host
+# An election, or a boot, takes a moment.
+if [[ $(mark join) == "done" ]] && systemctl is-active --quiet muster-etcd && retry 15 list_members; then
+  fact members <"$WORK/members"
+  { ask_etcd "https://$ADDRESS:2379" endpoint health --cluster 2>&1 || true; } | fact health
+  fact ca <"$STATE/pki/ca.crt"
+  fact ca-key <"$STATE/pki/ca.key"
+fi
+date +%s | fact time
