@@ -5,7 +5,7 @@ runtime:
   options:
     # tsx compiles on demand and caches, so a run pays for no type check. CI runs tsc.
     typescript: false
-    nodeargs: --require tsx/cjs
+    nodeargs: --require ./cli/typescript.js
 main: index.ts
 config:
   # A Kubernetes resource with no provider would go to the operator's own kubeconfig.

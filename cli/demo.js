@@ -29,6 +29,6 @@ if (!fs.existsSync("node_modules/.package-lock.json")) run("npm", "ci", "--no-au
 if (why) {
   run("node", "cli/muster.js", "plan", "Pulumi.dev.yaml");
 } else {
-  require("tsx/cjs");
+  require("./typescript");
   require("../lab/demo.ts");
 }

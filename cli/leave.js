@@ -1,3 +1,3 @@
 // Stacks hold `require('pulumi-muster/leave')` in their state, so this export must stay.
-require("tsx/cjs");
+require("./typescript");
 require("./leave-host.ts");

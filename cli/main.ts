@@ -1,25 +1,20 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- import() would bypass tsx's CommonJS hook */
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
-import { backupCommand } from "./backup";
-import { checkCommand } from "./check";
-import { doctorCommand } from "./doctor";
-import { importCommand } from "./import";
-import { labCommand } from "./lab";
-import { planCommand } from "./plan";
-import { restoreCommand } from "./restore";
-import { statusCommand } from "./status";
+
+/** Each is made by `NAMECommand` in NAME.ts. */
+const NAMES = ["check", "import", "plan", "status", "backup", "restore", "doctor", "lab"];
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")
-  .enablePositionalOptions()
-  .addCommand(checkCommand())
-  .addCommand(importCommand())
-  .addCommand(planCommand())
-  .addCommand(statusCommand())
-  .addCommand(backupCommand())
-  .addCommand(restoreCommand())
-  .addCommand(doctorCommand())
-  .addCommand(labCommand());
+  .enablePositionalOptions();
+
+// Loading them all takes a second, so that is left to the help and to mistakes.
+const asked = NAMES.filter((name) => name === process.argv[2]);
+for (const name of asked.length > 0 ? asked : NAMES) {
+  const exported = require(`./${name}`) as Record<string, () => Command>;
+  program.addCommand(exported[`${name}Command`]!());
+}
 
 program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof MusterError)) throw error;

@@ -1,3 +1,3 @@
 // The command of the `Rollout` resource.
-require("tsx/cjs");
+require("./typescript");
 require("./rollout-run.ts");
