@@ -257,17 +257,7 @@ describe("a Kubernetes cluster", function () {
     assert.deepEqual((await up()).changes, []);
   });
 
-  it("has shown no secret in its output or its plain state", async () => {
-    const { kubeconfig } = await project.outputs();
-    const secrets = [
-      /client-key-data: (?:>-\s+)?(\S+)/.exec(kubeconfig)[1].slice(60, 120),
-      "PRIVATE KEY",
-      "muster-fact admin-conf",
-    ];
-    const shown = project.transcript + (await project.pulumi("stack", "export"));
-    for (const secret of secrets) assert.ok(!shown.includes(secret), secret);
-    assert.doesNotMatch(shown, /\b[0-9a-f]{6}\.[0-9a-f]{16}\b/);
-  });
+  it("has shown no secret in its output or its plain state", () => project.assertNoSecretShown());
 
   it("leaves the hosts clean on destroy, and is built anew on them with another pod range", async () => {
     await project.succeed("destroy");

@@ -2,11 +2,11 @@
 const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, IMAGE, manifest, service, workload } = require("../support/objects");
+const { budget, daemonSet, IMAGE, manifest, service, workload } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
-const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12) };
+const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12), n3: worker(13) };
 const NAMES = Object.keys(HOSTS);
 
 /** Two replicas that stay up while they are drained, as a Service that must keep answering is set up. */
@@ -19,14 +19,9 @@ function shop() {
   };
   const deployment = workload("Deployment", "shop", { containers: [container] });
   deployment.spec.replicas = 2;
-  const spec = { minAvailable: 1, selector: deployment.spec.selector };
   const front = service("shop", "shop");
   front.spec.clusterIP = "10.96.0.80";
-  return [
-    deployment,
-    front,
-    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "shop" }, spec },
-  ];
+  return [deployment, front, budget(deployment, { minAvailable: 1 })];
 }
 
 describe("a cluster that changes", function () {
@@ -54,7 +49,7 @@ describe("a cluster that changes", function () {
       ({ status, spec }) => `${status.nodeInfo.kubeletVersion}${spec.unschedulable ? " cordoned" : ""}`,
     );
   const workloadContainers = async () =>
-    (await cluster.containersOn(["n1", "n2"])).filter((each) => /^(shop|agent)/.test(each));
+    (await cluster.containersOn(["n1", "n2", "n3"])).filter((each) => /^(shop|agent)/.test(each));
 
   before(async function () {
     this.timeout(50 * MINUTE);
@@ -88,14 +83,26 @@ describe("a cluster that changes", function () {
     await lab.on("n2", "install -D /bin/false /opt/muster/kubeadm/v1.34.3/kubeadm");
     edit({ version: "v1.34.3" });
     const { output } = await project.fail("up");
-    assert.match(output, /Plan: upgrade m1, n1, n2/);
+    assert.match(output, /Plan: upgrade m1, n1, n2, n3/);
     assert.match(output, /n2 \(198\.51\.100\.12\): kubeadm upgrade node failed/);
-    assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.33.4"]);
+    assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.33.4", "v1.33.4"]);
 
     await lab.on("n2", "rm -r /opt/muster/kubeadm/v1.34.3");
+    const held = workload("Deployment", "held", { nodeSelector: { "kubernetes.io/hostname": "n2" } });
+    project.write("held.yaml", manifest(held, budget(held, { maxUnavailable: 0 })));
+    await cluster.kubectl("apply", "-f", "held.yaml");
+    await cluster.kubectl("rollout", "status", "deployment/held");
+    edit({ timeouts: { drain: 5 } });
+    assert.match(
+      (await project.fail("up")).output,
+      /n2 was not drained in 5 s[^]*held-[^]*allow nothing:.* default\/held/,
+    );
+    assert.deepEqual((await kubelets()).slice(2), ["v1.33.4", "v1.33.4"]);
+    await cluster.kubectl("delete", "-f", "held.yaml");
+    edit({ timeouts: {} });
     const logins = await lab.logins(["n1"]);
-    assert.match((await up()).output, /Plan: upgrade n2\b/);
-    assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.34.3"]);
+    assert.match((await up()).output, /Plan: upgrade n2, n3\b/);
+    assert.deepEqual(await kubelets(), Array(4).fill("v1.34.3"));
     assert.deepEqual(await lab.logins(["n1"]), logins);
     assert.match(await cluster.kubectl("version"), /Server Version: v1\.34\.3/);
     const answers = (await lab.on("m1", "systemctl stop asker; cat /root/answers")).split("\n");
@@ -120,8 +127,32 @@ describe("a cluster that changes", function () {
     await eventually(async () =>
       assert.deepEqual(
         (await cluster.list("nodes")).map(({ status }) => status.capacity.pods),
-        ["55", "55", "55"],
+        Array(4).fill("55"),
       ),
+    );
+    assert.deepEqual(await workloadContainers(), before);
+  });
+
+  it("rolls out registries and the runtime's version node by node, and restarts no pod", async () => {
+    const before = await workloadContainers();
+    edit({}, { containerd: { version: "1.7.34" }, registries: { "198.51.100.1:5000": { plainHttp: true } } });
+    assert.match((await up()).output, /Plan: update containerd on m1, n1, n2, n3/);
+    const starts = [];
+    for (const name of NAMES) {
+      assert.match(
+        await lab.on(name, "readlink /proc/$(pgrep -x containerd)/exe"),
+        /^\/opt\/muster\/containerd\/1\.7\.34/,
+      );
+      const times = await lab.on(
+        name,
+        "stat -c %.3Y /etc/containerd/certs.d/*:5000/hosts.toml /proc/$(pgrep -x containerd)",
+      );
+      starts.push(...times.split("\n").map(Number));
+    }
+    assert.deepEqual(
+      starts,
+      starts.toSorted((a, b) => a - b),
+      "each node's containerd has restarted before the next node is touched",
     );
     assert.deepEqual(await workloadContainers(), before);
   });
@@ -148,7 +179,7 @@ describe("a cluster that changes", function () {
     settings.hosts.n2.retain = true;
     edit();
     await up();
-    edit({}, { hosts: { m1: HOSTS.m1, n1: HOSTS.n1 } });
+    edit({}, { hosts: { m1: HOSTS.m1, n1: HOSTS.n1, n3: HOSTS.n3 } });
     assert.match((await up()).output, /Plan: stop managing n2/);
     await lab.on("n2", "rm /var/lib/muster/kubernetes/mark");
     edit({}, { hosts: HOSTS });
@@ -162,7 +193,7 @@ describe("a cluster that changes", function () {
     await project.init();
     assert.match((await project.fail("preview")).output, /m1 .*the state was lost.*adopt: true/);
     edit({}, { adopt: true });
-    assert.match((await up()).output, /Plan: adopt m1, n1, n2/);
+    assert.match((await up()).output, /Plan: adopt m1, n1, n2, n3/);
     assert.match((await project.fail("destroy")).output, /protect/);
     assert.deepEqual(await workloadContainers(), before);
     edit({}, { protect: false });

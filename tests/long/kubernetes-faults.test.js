@@ -1,12 +1,14 @@
 // What goes wrong around a small cluster. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
-const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, IMAGE, manifest, workload } = require("../support/objects");
+const { MINUTE, useLab } = require("../support/lab");
+const { budget, daemonSet, IMAGE, manifest, workload } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12, { labels: { broken: "yes" } }) };
+
+const NEW_LOGIN = { user: "ops", port: 2222, keyPath: "new-key" };
 
 /** A pod network of the operator's own: a bridge on each node, enough to make it Ready. */
 function ownNetwork() {
@@ -56,11 +58,7 @@ describe("a Kubernetes cluster in trouble", function () {
 
   it("finishes a first run that was killed during kubeadm init, under the same CA", async () => {
     list(["m1", "n1"]);
-    const run = project.exec("sh", "-c", "echo $$ >pid; exec pulumi up --yes --skip-preview --non-interactive");
-    const ca = await eventually(() => lab.on("m1", "cat /etc/kubernetes/pki/ca.crt"));
-    await project.exec("sh", "-c", 'kill -KILL "$(cat pid)"');
-    await assert.rejects(run);
-    await project.pulumi("cancel", "--yes");
+    const ca = await project.killUp(() => lab.on("m1", "cat /etc/kubernetes/pki/ca.crt"));
     const { output } = await project.succeed("up");
     assert.match(output, /network is none/);
     await cluster.connect();
@@ -149,22 +147,64 @@ describe("a Kubernetes cluster in trouble", function () {
 
   it("stops a removal at a disruption budget of zero, and finishes on a rerun", async () => {
     const guarded = workload("Deployment", "guarded", { nodeSelector: { broken: "yes" } });
-    const spec = { maxUnavailable: 0, selector: guarded.spec.selector };
-    project.write(
-      "guarded.yaml",
-      manifest(guarded, { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "none" }, spec }),
-    );
+    project.write("guarded.yaml", manifest(guarded, budget(guarded, { maxUnavailable: 0 })));
     await cluster.kubectl("apply", "-f", "guarded.yaml");
     await cluster.kubectl("rollout", "status", "deployment/guarded");
     list(["m1", "n1"]);
     await lab.on("n2", "echo mine >/etc/kubernetes/audit-policy.yaml");
-    assert.match((await project.fail("up")).output, /n2 was not drained in 10 s[^]*guarded-[^]*default\/none/);
+    assert.match((await project.fail("up")).output, /n2 was not drained in 10 s[^]*guarded-[^]*default\/guarded\./);
     assert.equal(await cluster.kubectl("get", "node", "n2", "-o", "jsonpath={.spec.unschedulable}"), "");
     assert.deepEqual(await cluster.nodesRunning("app=guarded"), ["n2"]);
-    await cluster.kubectl("delete", "pdb", "none");
+    await cluster.kubectl("delete", "pdb", "guarded");
     await project.succeed("up");
     assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
     assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "audit-policy.yaml");
+  });
+
+  it("refuses a renamed host, a changed role and another cluster's node, and changes none", async () => {
+    const { m1, n1, n2 } = HOSTS;
+    const refusal = async (hosts) => {
+      list([], { hosts });
+      return (await project.fail("up")).output;
+    };
+    await lab.on("n2", "echo theirs >/etc/kubernetes/kubelet.conf");
+    assert.match(await refusal({ m1, other: n1, n2 }), /n2 .*did not join[^]*other .*this address is the node n1/);
+    assert.match(await refusal({ m1, n1: controlPlane(11) }), /n1 .*joined as a worker/);
+    assert.equal(await lab.on("n2", "cat /etc/kubernetes/kubelet.conf; rm /etc/kubernetes/kubelet.conf"), "theirs");
+    assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
+  });
+
+  it("runs nothing on a host for a new SSH key, user and port", async () => {
+    const before = await cluster.containersOn(["m1", "n1"]);
+    await project.exec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "new-key");
+    const admit = [
+      "useradd -m -p '*' ops && echo 'ops ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ops",
+      "install -D -m 644 /dev/stdin ~ops/.ssh/authorized_keys",
+      "echo 'Port 2222' >/etc/ssh/sshd_config.d/more.conf && systemctl restart ssh",
+    ];
+    for (const name of Object.keys(HOSTS))
+      await lab.on(name, admit.join(" && "), await project.exec("cat", "new-key.pub"));
+    list(["m1", "n1"], { ssh: NEW_LOGIN });
+    assert.deepEqual((await project.succeed("up")).changes, ["update cluster-m1-leave", "update cluster-n1-leave"]);
+    assert.deepEqual(await cluster.containersOn(["m1", "n1"]), before);
+  });
+
+  it("keeps a member that rejects the key, and finishes the rest", async () => {
+    await lab.on("n1", "mv ~ops/.ssh ~ops/revoked && systemctl stop kubelet");
+    list(["m1", "n1", "n2"], { ssh: NEW_LOGIN });
+    assert.match((await project.succeed("up")).output, /warning: n1 .*refused the login[^]*stays a member/);
+    assert.deepEqual(await cluster.nodeNames(), ["m1", "n1", "n2"]);
+    await lab.on("n1", "mv ~ops/revoked ~ops/.ssh && systemctl start kubelet");
+  });
+
+  it("fails, and says how to go on, when a host's line goes together with its key", async () => {
+    await lab.on("n2", "rm -r ~ops/.ssh");
+    list(["m1", "n1"]);
+    assert.match((await project.fail("up")).output, /n2 .*refused the login[^]*It was not reset.*list it again/);
+    await lab.on("n2", "test -f /etc/kubernetes/kubelet.conf");
+    list(["m1", "n1", "n2"]);
+    await project.succeed("up");
+    assert.deepEqual(await cluster.nodeNames(), ["m1", "n1", "n2"]);
   });
 
   it("is destroyed although its control plane is dead", async () => {
@@ -174,5 +214,6 @@ describe("a Kubernetes cluster in trouble", function () {
       /m1 \(198\.51\.100\.10\): is unreachable, so it was not wiped/,
     );
     assert.equal(await lab.on("n1", "ls -A /etc/kubernetes"), "");
+    assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "audit-policy.yaml");
   });
 });

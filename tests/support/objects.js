@@ -18,10 +18,19 @@ const service = (name, app) => ({
   spec: { selector: { app }, ports: [{ port: 80 }] },
 });
 
+const budget = ({ metadata, spec }, limit) => ({
+  apiVersion: "policy/v1",
+  kind: "PodDisruptionBudget",
+  metadata,
+  spec: { ...limit, selector: spec.selector },
+});
+
 const manifest = (...objects) => objects.map((object) => yaml.dump(object, { noRefs: true })).join("---\n");
 
 const ON_CONTROL_PLANES = {
   tolerations: [{ key: "node-role.kubernetes.io/control-plane", operator: "Exists", effect: "NoSchedule" }],
 };
 
-module.exports = { daemonSet, IMAGE, manifest, ON_CONTROL_PLANES, service, workload };
+const ON_MASTERS = { tolerations: [{ key: "node-role.kubernetes.io/master", operator: "Exists" }] };
+
+module.exports = { budget, daemonSet, IMAGE, manifest, ON_CONTROL_PLANES, ON_MASTERS, service, workload };

@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 const yaml = require("js-yaml");
-const { CHECKOUT } = require("./lab");
+const { CHECKOUT, eventually } = require("./lab");
 
 class Project {
   /** Every run's output, for checks that no secret ever shows. */
@@ -87,6 +87,25 @@ class Project {
     assert.notEqual(result.code, 0, `pulumi ${verb} should have failed:\n${result.output}`);
     assert.doesNotMatch(result.output, /^\s+at .*:\d+:\d+\)?$/m, "an operator's mistake gets no stack trace");
     return result;
+  }
+
+  /** Starts `pulumi up`, kills it as soon as `sign` stops throwing, and unlocks the stack. Gives the result of `sign`. */
+  async killUp(sign) {
+    const run = this.exec("sh", "-c", "echo $$ >pid; exec pulumi up --yes --skip-preview --non-interactive");
+    const ended = assert.rejects(run);
+    const seen = await eventually(sign, 300);
+    await this.exec("sh", "-c", 'kill -KILL "$(cat pid)"');
+    await ended;
+    await this.pulumi("cancel", "--yes");
+    return seen;
+  }
+
+  async assertNoSecretShown() {
+    const { kubeconfig } = await this.outputs();
+    const adminKey = /client-key-data: (?:>-\s+)?(\S+)/.exec(kubeconfig)[1].slice(60, 120);
+    const shown = this.transcript + (await this.pulumi("stack", "export"));
+    for (const secret of [adminKey, "PRIVATE KEY", "muster-fact"]) assert.ok(!shown.includes(secret), secret);
+    assert.doesNotMatch(shown, /\b[0-9a-f]{6}\.[0-9a-f]{16}\b/, "a join token");
   }
 
   async outputs() {
