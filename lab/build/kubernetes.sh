@@ -4,7 +4,7 @@ set -euo pipefail
 : "${OUT:?}" "${VERSION:?}" "${REGISTRY:?}"
 
 micromamba create --yes --quiet --root-prefix "$PWD/mamba" --prefix "$PWD/env" \
-  --override-channels --channel conda-forge "kubernetes==${VERSION#v}"
+  --override-channels --channel conda-forge kubernetes-{client,node,server}"==${VERSION#v}"
 for program in kubeadm kubelet kubectl kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
   install "env/bin/$program" "$OUT/"
 done

@@ -7,9 +7,9 @@ const { daemonSet, manifest, ON_MASTERS } = require("../support/objects");
 const { Project } = require("../support/project");
 
 const ADDRESSES = { m01: "198.51.100.69", n01: "198.51.100.71", n40: "198.51.100.6" };
-const NEXT = "v1.19.16";
+const NEXT = "v1.18.8";
 
-function kubekeyFile(workers, version = "v1.18.8") {
+function kubekeyFile(workers, version = "v1.18.4") {
   const host = (name) => ({ name, address: ADDRESSES[name], privateKeyPath: "~/.ssh/id_rsa" });
   const spec = {
     hosts: ["m01", ...workers].map(host),

@@ -55,7 +55,7 @@ bootstrapTokens: [{token: $token}]
 ---
 apiVersion: kubeadm.k8s.io/v1beta2
 kind: ClusterConfiguration
-kubernetesVersion: v1.18.8
+kubernetesVersion: $(kubeadm version -o short)
 controlPlaneEndpoint: lb.example.internal:6443
 imageRepository: registry.lab
 networking: {podSubnet: 10.233.64.0/18, serviceSubnet: 10.233.0.0/18}
