@@ -3,8 +3,10 @@ import { spawnSync } from "node:child_process";
 import { MusterError } from "../config/errors";
 import { loadSpec, readHostList } from "../config/load";
 import type { KubernetesObject } from "../config/manifests";
-import { describeHost, type HostSpec, isControlPlane, nodesOf, type Spec } from "../config/spec";
+import { describeHost, type HostSpec, isControlPlane, type Login, nodesOf, type Spec } from "../config/spec";
 import { stackSettings } from "../config/stack";
+import type { Hop } from "../ssh/host-key";
+import { pinName } from "../ssh/pin-name";
 import { run } from "../ssh/run";
 import { survey, type Survey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
@@ -27,7 +29,25 @@ export function specOf(file: string | undefined): Spec {
   if (file !== undefined) return readHostList(file);
   const config = Object.entries(askPulumi("config", "--json") as Record<string, { value?: string }>);
   const settings = stackSettings(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
-  return loadSpec({ source: "stack config", settings });
+  return withPinnedKeys(loadSpec({ source: "stack config", settings }));
+}
+
+/** Hosts must show the keys that the stack has pinned, as they must in `pulumi up`. */
+function withPinnedKeys(spec: Spec): Spec {
+  type Resource = { urn: string; type: string; outputs?: { output?: unknown } };
+  const { resources = [] } = (askPulumi("stack", "export") as { deployment: { resources?: Resource[] } }).deployment;
+  const nameOf = ({ urn }: Resource): string => urn.slice(urn.lastIndexOf("::") + 2);
+  const [prefix = ""] = resources.filter(({ type }) => type === "muster:index:Cluster").map(nameOf);
+  const stashes = new Map(resources.map((resource) => [nameOf(resource), resource.outputs?.output]));
+  const hosts = spec.hosts.map((host) => {
+    const pinned = <Hopped extends Login>(login: Hopped, hop: Hop): Hopped => ({
+      ...login,
+      hostKey: login.hostKey ?? ((stashes.get(pinName(prefix, host, hop)) as string) || undefined),
+    });
+    const { bastion } = host.ssh;
+    return { ...host, ssh: { ...pinned(host.ssh, "host"), bastion: bastion && pinned(bastion, "bastion") } };
+  });
+  return { ...spec, hosts };
 }
 
 /** Logs in to no worker. */

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../config/errors";
 import { describeHost, type Login } from "../config/spec";
 import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../ssh/host-key";
+import { pinName } from "../ssh/pin-name";
 import { runPinned, type Runner } from "../ssh/run";
 import type { Target } from "../ssh/script";
 import { stash } from "./stash";
@@ -21,8 +22,8 @@ export class HostKeys {
     private readonly parent: pulumi.Resource,
   ) {
     this.logins = hosts.flatMap((host): [string, Login][] => {
-      const own: [string, Login] = [this.nameOf(host, "host"), host.ssh];
-      return host.ssh.bastion ? [own, [this.nameOf(host, "bastion"), host.ssh.bastion]] : [own];
+      const own: [string, Login] = [pinName(this.prefix, host, "host"), host.ssh];
+      return host.ssh.bastion ? [own, [pinName(this.prefix, host, "bastion"), host.ssh.bastion]] : [own];
     });
     this.given = new Map(
       this.logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])),
@@ -59,19 +60,13 @@ export class HostKeys {
 
   /** A Stash keeps its first value, so that of a host that was listed before it was ever contacted stays empty. */
   private async pin(target: Target, hop: Hop, seen: string): Promise<string> {
-    const name = this.nameOf(target, hop);
+    const name = pinName(this.prefix, target, hop);
     const pinned = await this.firstKey(name, seen);
     if (pinned) return pinned;
     this.pins.set(name, Promise.resolve(seen));
     const warning = `${describeHost(target)}: no key is pinned for this ${hop}. Pin the one it shows with:`;
     void pulumi.log.warn(`${warning}\n    ${acceptCommand(target, hop, seen)}`, this.parent);
     return seen;
-  }
-
-  private nameOf({ name, ssh: { bastion } }: Target, hop: Hop): string {
-    if (hop === "host" || !bastion) return `${this.prefix}-${name}-host-key`;
-    // Two colons in a row, as in an IPv6 address, would end the name in a URN.
-    return `${this.prefix}-${bastion.address.replaceAll(":", "_")}-${bastion.port}-bastion-key`;
   }
 
   private firstKey(name: string, seen: string): Promise<string> {

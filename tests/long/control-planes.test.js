@@ -122,10 +122,12 @@ describe("a cluster of several control planes", function () {
   });
 
   it("refuses a reinstalled control plane until its key is accepted, and then replaces its member", async () => {
+    await project.exec("muster", "backup", "-o", "early.json");
     await lab.run(["wipe", "m2"]);
     await lab.on("m2", "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart ssh");
     const { output } = await project.fail("up");
     assert.match(output, /m2 .*its host key has changed/);
+    await assert.rejects(project.exec("muster", "restore", "early.json"), /m2 .*its host key has changed/);
     await project.exec("sh", "-c", /pulumi config set .*/.exec(output)[0]);
     assert.match((await up(["a0", "m2", "m3", "n1"])).output, /Plan: join m2; drain and reset n2, n3, n4/);
     await project.pulumi("config", "rm", "muster:hosts");
