@@ -144,6 +144,13 @@ describe("a cluster on awkward hosts", function () {
     assert.match(await project.exec("muster", "check", "hosts.yaml", "--hosts"), /no fault/);
   });
 
+  it("refuses a new host with a member's machine ID", async () => {
+    await lab.on("stuck", "cat >/etc/machine-id", await lab.on("bare", "cat /etc/machine-id"));
+    list("m1", "bare", "swapper", "stuck");
+    const { output } = await project.fail("preview").finally(() => list("m1", "bare", "swapper"));
+    assert.match(output, /stuck .*has the machine ID of bare/);
+  });
+
   it("refuses a member's changed key until the printed command accepts it, and then holds the new one", async () => {
     await newKeys("m1");
     const { output } = await project.fail("up");

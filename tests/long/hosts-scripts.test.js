@@ -34,7 +34,9 @@ describe("scripts on a host", function () {
 
   async function runAll(pairs) {
     const runner = require.resolve("../support/run-scripts");
-    return JSON.parse(await lab.run(["exec", "--", "node", runner], { input: JSON.stringify(pairs) }));
+    // JSON would drop a value that is undefined, which a script gets as empty.
+    const input = JSON.stringify(pairs, (key, value) => (/^[A-Z]/.test(key) ? (value ?? "") : value));
+    return JSON.parse(await lab.run(["exec", "--", "node", runner], { input }));
   }
   const run = async (script, target = root) => (await runAll([[target, script]]))[0];
 
