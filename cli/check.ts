@@ -30,7 +30,7 @@ async function visitHosts(file: string): Promise<void> {
   for (const warning of warnings) console.error(`warning: ${printableLines(warning)}`);
 }
 
-function printWarnings({ spec, refusals, warnings }: Checked): void {
+function printWarnings({ refusals, warnings }: Checked): void {
   for (const warning of warnings) console.error(`warning: ${warning}`);
   for (const refusal of refusals) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
 }

@@ -1,7 +1,8 @@
 /** The ports that nodes need: which of them are blocked, and which to open in firewalld. */
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
-import type { Link } from "../survey/links";
+import { ETCD_PORTS, type Link } from "../survey/links";
+import { isStacked } from "./etcd-layout";
 
 const NETWORK_RULES: Record<string, string[]> = {
   flannel: ["port=8472/udp"],
@@ -10,9 +11,11 @@ const NETWORK_RULES: Record<string, string[]> = {
 };
 
 /** As `open_firewall` in shell/security.sh takes them. */
-export function firewallRules(host: HostSpec, { kubernetes: { network, podsCidr, servicesCidr } }: Spec): string[] {
+export function firewallRules(host: HostSpec, spec: Spec): string[] {
+  const { network, podsCidr, servicesCidr } = spec.kubernetes;
   return [
-    ...(isControlPlane(host) ? ["port=6443/tcp", "port=2379-2380/tcp"] : []),
+    ...(isControlPlane(host) ? ["port=6443/tcp"] : []),
+    ...(isControlPlane(host) && isStacked(spec) ? ["port=2379-2380/tcp"] : []),
     ...["port=10250/tcp", "port=30000-32767/tcp", "port=30000-32767/udp"],
     ...((typeof network === "string" && NETWORK_RULES[network]) || []),
     ...[`source=${podsCidr}`, `source=${servicesCidr}`],
@@ -20,14 +23,21 @@ export function firewallRules(host: HostSpec, { kubernetes: { network, podsCidr,
 }
 
 /** One message for each target and port. */
-export function* blockedPorts(joining: ReadonlySet<string>, { links = [], visits }: Survey): Generator<string> {
+export function* blockedPorts(
+  joining: ReadonlySet<string>,
+  spec: Spec,
+  { links = [], visits, etcd }: Survey,
+): Generator<string> {
+  const stacked = isStacked(spec);
   const isBlocked = ({ from, to, port, outcome }: Link): boolean => {
-    const target = visits.get(to.name)?.facts;
+    const target = visits.get(to.name)?.facts ?? etcd?.get(to.name)?.facts;
+    const isEtcd = ETCD_PORTS.includes(port);
+    if (isEtcd && !stacked && !etcd?.has(to.name)) return false;
     if (outcome === "open" || !(joining.has(from.name) || joining.has(to.name))) return false;
     // A wrong address and a new host's firewalld have refusals of their own.
     if (!target?.addresses.includes(to.internalAddress) || (target.firewalld && joining.has(to.name))) return false;
     // A worker that is turned away says so when it joins, and stops nobody. A control plane would leave etcd short.
-    return outcome !== "refused" || (isControlPlane(from) && !!target.listening?.includes(port));
+    return outcome !== "refused" || ((isEtcd || isControlPlane(from)) && !!target.listening?.includes(port));
   };
   const groups = new Map<string, [Link, ...Link[]]>();
   for (const link of links.filter(isBlocked)) {
@@ -36,7 +46,7 @@ export function* blockedPorts(joining: ReadonlySet<string>, { links = [], visits
   }
   for (const group of groups.values()) {
     const [{ to, port, outcome }] = group;
-    const sources = group.map(({ from }) => describeHost(from)).sort();
+    const sources = [...new Set(group.map(({ from }) => describeHost(from)))].sort();
     yield `${describeHost(to)}: connections from ${sources.join(", ")} to ${to.internalAddress} TCP port ${port} are ${outcome === "silent" ? "dropped" : "rejected"}. Allow that port in the firewalls of these hosts and between them.`;
   }
 }

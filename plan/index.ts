@@ -61,9 +61,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   if (adopting && !spec.adopt && refusals.length === 0) {
     refusals.push(`${describeHost(lead)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`);
   }
-  // Control planes need etcd's ports between them only if it runs there.
-  const links = isStacked(spec) ? survey.links : survey.links?.filter(({ port }) => port !== 2379 && port !== 2380);
-  refusals.push(...preflight(joiners, lead, spec, { ...survey, links }));
+  refusals.push(...preflight(joiners, lead, spec, survey));
   warnings.push(...adoptionWarnings(spec, nodes, adopting));
   if (refusals.length > 0) throw new MusterError(refusals);
 

@@ -1,11 +1,12 @@
 /** What is wrong with the hosts that are about to join. All of it is reported before anything changes. */
 import { overlap } from "../config/addresses";
-import { describeHost, type HostSpec, type Spec } from "../config/spec";
+import { describeHost, etcdHostsOf, type HostSpec, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
 import type { HostFacts } from "../survey/host-facts";
+import { isNewToEtcd } from "../survey/links";
 import { containerdFault } from "./containerd";
 import { blockedPorts } from "./firewall";
-import { systemFaults } from "./system";
+import { machineFaults, systemFaults } from "./system";
 
 const CLOCK_SLACK_SECONDS = 120;
 /** The routes of a pod network lie in the pod range by design. */
@@ -29,13 +30,7 @@ export function* preflight(
     const facts = survey.visits.get(host.name)?.facts;
     if (!facts) continue;
     const faults = [...systemFaults(host, facts, spec), ...networkFaults(host, facts, spec)];
-    const offset = facts.clockOffset - clock.offset;
-    if (Math.abs(offset) > CLOCK_SLACK_SECONDS) {
-      const side = offset > 0 ? "ahead of" : "behind";
-      faults.push(
-        `its clock is ${Math.abs(offset)} s ${side} ${clock.name}'s. Synchronise them, for example with chrony.`,
-      );
-    }
+    faults.push(...clockFaults(facts, clock));
     const twin = facts.machineId && machines.get(facts.machineId);
     if (twin) {
       faults.push(
@@ -53,7 +48,22 @@ export function* preflight(
     const runtime = containerdFault(spec, facts);
     yield* [...faults, ...(runtime ? [runtime] : [])].map((fault) => `${describeHost(host)}: ${fault}`);
   }
-  yield* blockedPorts(joining, survey);
+  for (const host of etcdHostsOf(spec)) {
+    const look = survey.etcd?.get(host.name);
+    if (!look?.facts || !isNewToEtcd(look) || joining.has(host.name)) continue;
+    joining.add(host.name);
+    const faults = [...machineFaults(look.facts), ...clockFaults(look.facts, clock)];
+    yield* faults.map((fault) => `${describeHost(host)}: ${fault}`);
+  }
+  yield* blockedPorts(joining, spec, survey);
+}
+
+function* clockFaults({ clockOffset }: HostFacts, right: { name: string; offset: number }): Generator<string> {
+  const offset = clockOffset - right.offset;
+  const side = offset > 0 ? "ahead of" : "behind";
+  if (Math.abs(offset) > CLOCK_SLACK_SECONDS) {
+    yield `its clock is ${Math.abs(offset)} s ${side} ${right.name}'s. Synchronise them, for example with chrony.`;
+  }
 }
 
 function* networkFaults({ internalAddress }: HostSpec, facts: HostFacts, { kubernetes }: Spec): Generator<string> {

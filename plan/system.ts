@@ -6,6 +6,7 @@ import { isStacked } from "./etcd-layout";
 
 const MACHINES = ["x86_64", "aarch64"];
 const NEEDED_MIB = { "/var/lib": 2048, "/opt": 512 };
+const FIREWALL_OPT_IN = "set system.openFirewall: true and Muster opens the cluster's ports in it";
 const OLDEST_KERNEL = "4.18";
 /** By the ID in /etc/os-release. Derivatives number their releases in their own ways, so only their kernel counts. */
 const OLDEST_SYSTEMS = new Map([
@@ -31,18 +32,20 @@ export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Gen
   if (facts.cgroupV2 && minorOf(spec.kubernetes.version) < 19) {
     yield "has cgroup v2, which Kubernetes 1.18 cannot use. Choose a later version, or boot it with systemd.unified_cgroup_hierarchy=0.";
   }
-  if (!MACHINES.includes(facts.machine)) yield `is a ${facts.machine} machine. Use amd64 or arm64.`;
   for (const name of facts.missingModules ?? []) {
     yield `its kernel ${kernel} lacks the module ${name}. Install that kernel's modules package, or reboot into a newer kernel that is installed.`;
   }
-  yield* diskFaults(facts);
+  yield* machineFaults(facts);
   yield* guardFaults(facts, spec);
   if (isControlPlane(host)) yield* sizeFaults(facts, spec);
   // What an earlier attempt of Muster's left is cleared before the next.
   if ((facts.mark?.join ?? "none") === "none") yield* leftovers(host, facts, spec);
 }
 
-function* diskFaults({ freeMiB, optFreeMiB = Infinity, optUnfit, mark }: HostFacts): Generator<string> {
+/** What holds for a host that runs only etcd, too. */
+export function* machineFaults(facts: HostFacts): Generator<string> {
+  const { machine, freeMiB, optFreeMiB = Infinity, optUnfit, mark } = facts;
+  if (!MACHINES.includes(machine)) yield `is a ${machine} machine. Use amd64 or arm64.`;
   const lack = (folder: keyof typeof NEEDED_MIB, free: number): string[] =>
     free < NEEDED_MIB[folder]
       ? [`${folder} has ${free} MiB free and needs ${NEEDED_MIB[folder]}. Free some space.`]
@@ -52,17 +55,17 @@ function* diskFaults({ freeMiB, optFreeMiB = Infinity, optUnfit, mark }: HostFac
   if (!mark) yield* lack("/opt", optFreeMiB);
   if (optUnfit)
     yield "/opt is mounted noexec or read-only, and Kubernetes' programs go there. Mount it with exec and rw.";
+  if (facts.firewalldAtBoot) {
+    yield `firewalld is stopped, but starts at the next boot. Disable it; or start it, ${FIREWALL_OPT_IN}.`;
+  }
 }
 
 function* guardFaults(facts: HostFacts, { system }: Spec): Generator<string> {
-  const optIn = "set system.openFirewall: true and Muster opens the cluster's ports in it";
   if (facts.selinuxEnforcing && !system.permissiveSelinux) {
     yield "SELinux is enforcing, now or from the next boot. Make it permissive, in /etc/selinux/config too, or set system.permissiveSelinux: true and Muster does.";
   }
-  if (facts.firewalld && !system.openFirewall) yield `firewalld is running. Stop and disable it, or ${optIn}.`;
-  if (facts.firewalldAtBoot) {
-    yield `firewalld is stopped, but starts at the next boot. Disable it; or start it, ${optIn}.`;
-  }
+  if (facts.firewalld && !system.openFirewall)
+    yield `firewalld is running. Stop and disable it, or ${FIREWALL_OPT_IN}.`;
 }
 
 function isWaived(check: string, { kubernetes }: Spec): boolean {

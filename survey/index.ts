@@ -8,7 +8,7 @@ import type { Runner } from "../ssh/run";
 import { type Lapse, parseLapse } from "./certificates";
 import { type EtcdLook, lookAtEtcd } from "./etcd";
 import { type HostFacts, parseHostFacts } from "./host-facts";
-import { type Link, tryLinks } from "./links";
+import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type LiveCluster, parseLiveCluster } from "./live-cluster";
 import { objectQueries } from "./objects";
 
@@ -89,5 +89,7 @@ export async function survey({ nodes, etcdHosts = [], objects, needsVisit, run }
   const looks = (cluster?.inherited ? [] : etcdHosts).map(
     async (host) => [host.name, await lookAtEtcd(host, run)] as const,
   );
-  return { visits, answers, cluster, links: links.flat(), etcd: new Map(await Promise.all(looks)) };
+  const etcd = new Map(await Promise.all(looks));
+  links.push(await tryEtcdLinks({ etcdHosts, etcd }, seenControlPlanes, newHosts, run));
+  return { visits, answers, cluster, links: links.flat(), etcd };
 }

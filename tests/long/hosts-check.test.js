@@ -160,6 +160,14 @@ describe("hosts that are not yet nodes", function () {
       assert.equal(await lab.on("tty", "cat /etc/sudoers.d/tty"), "Defaults requiretty");
     });
 
+    it("are refused as the hosts of a separate etcd too", async () => {
+      const etcd = Object.fromEntries(["m2", "m3", "late"].map((name) => [name, { ...HOSTS[name], roles: ["etcd"] }]));
+      project.write("hosts.yaml", { hosts: { m1: HOSTS.m1, ...etcd } });
+      const { output } = await check();
+      assert.match(output, /late .*clock is \d+ s ahead/);
+      assert.match(output, /m3 .*from late \(.*\), m2 \(.*\) to 198\.51\.100\.13 TCP port 2380 are dropped/);
+    });
+
     it("are refused in the preview for the name db_1, and for ranges that overlap", async () => {
       project.write("hosts.yaml", { hosts: { db_1: HOSTS.m1 }, kubernetes: { podsCidr: "10.96.0.0/16" } });
       const { output } = await project.fail("preview");

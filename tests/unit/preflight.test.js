@@ -6,7 +6,7 @@ const { releaseFor } = require("../../config/versions");
 const { registryFiles } = require("../../plan/containerd");
 const { firewallRules } = require("../../plan/firewall");
 const { siteServers } = require("../../plan/site-servers");
-const { controlPlane, worker, World } = require("../support/world");
+const { controlPlane, etcdHost, worker, World } = require("../support/world");
 
 const hosts = { m1: controlPlane(11), n1: worker(12) };
 const specOf = (settings) => validate([{ source: "test", settings: { hosts, ...settings } }]);
@@ -77,6 +77,15 @@ describe("preflight", () => {
     await assertRefusals(more);
     world.links = { "m1 198.51.100.13:2380": "silent", "m2 198.51.100.11:2380": "refused" };
     await assertRefusals(more, /^m2 .*from m1 .*port 2380 are dropped/, /^m1 .*from m2 .*port 2380 are rejected/);
+  });
+
+  it("checks the hosts and ports of a separate etcd, and then not etcd's ports on control planes", async () => {
+    const more = { hosts: { ...hosts, m2: controlPlane(13), e1: etcdHost(21), e2: etcdHost(22), e3: etcdHost(23) } };
+    world.etcdHosts = { e1: { time: inAnHour(), "free-mib": "50" } };
+    const dropped = ["m1 198.51.100.13:2380", "e1 198.51.100.23:2380", "m2 198.51.100.22:2379"];
+    world.links = Object.fromEntries(dropped.map((link) => [link, "silent"]));
+    const links = [/^e3 .*from e1 .*port 2380 are dropped/, /^e2 .*from m2 .*port 2379 are dropped/];
+    await assertRefusals(more, /^e1 .*50 MiB free/, /^e1 .*clock is/, ...links);
   });
 });
 
