@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { isDaemonSet } from "../plan";
+import { etcdctlArguments, etcdPrefix } from "../plan/etcd-layout";
 import { initConfig, type Invitation } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
 import { fixedSettings, networkRecord } from "../plan/settings";
@@ -13,7 +14,7 @@ import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
 import { networkDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
 import type { StepArgs } from "./step";
-import { kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
+import { downloadValues, kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
 
 export function onLead({ identity }: Wanted, { lead }: Plan, file: string, deadline: number, values: Values): Script {
   return { file: join(__dirname, file), deadline, values: { ...markValues(identity, lead), ...values } };
@@ -44,6 +45,9 @@ export function init(wanted: Wanted, plan: Plan): StepArgs {
     script: () =>
       onLead(wanted, plan, "init.sh", 1800, {
         ...kubeadmValues(wanted, plan.lead),
+        ...downloadValues(wanted.spec, plan.nodes.find(({ host }) => host === plan.lead)?.facts),
+        EXTERNAL_ETCD: etcdctlArguments(wanted.spec),
+        ETCD_PREFIX: etcdPrefix(wanted.spec),
         KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead),
         ROSTER: emptyRoster(wanted, plan),
       }),

@@ -85,13 +85,15 @@ install_containerd() {
   fi
   if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
     touch "$STATE/containerd.brought"
-  elif [[ -z $OWN_CONTAINERD ]]; then
+  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]]; then
     return 0
   fi
   stage containerd
   [[ $(readlink /usr/local/bin/containerd) == "$STAGED/bin/containerd" ]] || echo "$CONTAINERD_CONFIG" >>"$STATE/changed"
   for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
   put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
+  # So that a version that is unset again gives way to the default.
+  if [[ -n $OWN_CONTAINERD ]]; then touch "$STATE/containerd.chosen"; else rm -f "$STATE/containerd.chosen"; fi
 }
 
 # A service does not read /etc/environment. Network plugins inherit this, so it exempts the cluster's ranges. It names

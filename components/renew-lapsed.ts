@@ -8,9 +8,9 @@ import type { Facts, Values } from "../ssh/script";
 import { markValues } from "./values";
 
 /** Renews them host by host. It is no resource, since the run cannot be planned before it is done. */
-export async function renewLapsed({ spec, identity }: Wanted, lapses: Lapses, run: Runner): Promise<void> {
-  const { certsCommand, kubeadmApi } = releaseFor(spec.kubernetes.version);
+export async function renewLapsed({ identity }: Wanted, lapses: Lapses, run: Runner): Promise<void> {
   const on = (host: HostSpec, PART: string, more?: Values): Promise<Facts> => {
+    const { certsCommand, kubeadmApi } = releaseFor(lapses.versionOn(host));
     const values = { ...markValues(identity, host), PART, CERTS_COMMAND: certsCommand, API: kubeadmApi, ...more };
     return run(host, { file: join(__dirname, "renew-lapsed.sh"), deadline: 900, values });
   };

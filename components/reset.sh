@@ -32,7 +32,7 @@ if grep -qs ' # muster$' /etc/hosts; then
 fi
 release_all
 systemctl daemon-reload
-systemctl try-restart containerd 2>/dev/null || true
+[[ ! -f $STATE/containerd.was ]] || systemctl try-restart containerd 2>/dev/null || true
 rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd}
 # The mark goes last, so that a reset that breaks off runs again.
 rm -rf "$STATE"

@@ -54,6 +54,8 @@ function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
     upgrade: () => [...own(first ? "cluster" : "node"), aboutNode(args, node, "drain"), ...own("kubelet")],
   };
   const calls = [...(node.setsUpInTurn ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
+  // kubeadm renews only the certificates of the pods that it changes.
+  if (node.dueForRenewal && node.turn !== "renew") calls.push(...own("renew"));
   return [aboutNode(args, node, "begin", first), ...calls, aboutNode(args, node, "finish")];
 }
 
@@ -65,7 +67,7 @@ function setUp({ wanted }: RolloutArgs, node: NodePlan): Call {
 
 function onNode({ wanted }: RolloutArgs, { host, facts }: NodePlan, part: string): Call {
   const { spec, identity } = wanted;
-  const { version, kubeadm } = spec.kubernetes;
+  const { version, kubeadm, timeouts } = spec.kubernetes;
   const values = {
     ...markValues(identity, host),
     ...downloadValues(spec, facts),
@@ -74,12 +76,13 @@ function onNode({ wanted }: RolloutArgs, { host, facts }: NodePlan, part: string
     KUBEADM_CONFIG: isControlPlane(host) && initConfig(spec, host),
     ...kubeadmValues(wanted, host),
     IGNORED_ERRORS: kubeadm.ignorePreflightErrors.join(","),
+    READY_SECONDS: timeouts.ready,
     CERTS_COMMAND: releaseFor(version).certsCommand,
   };
   return {
     title: `${host.name}: ${part}`,
     host,
-    script: { file: join(__dirname, "turn-on-node.sh"), deadline: 1800, values },
+    script: { file: join(__dirname, "turn-on-node.sh"), deadline: 1800 + timeouts.ready, values },
   };
 }
 

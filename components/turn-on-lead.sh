@@ -12,6 +12,7 @@ is_back() {
 case $PART in
   begin)
     record "$FIELD"
+    [[ " ${REMAINS[*]} " != *" etcd "* ]] || before_control_planes_change
     drop_nodes "${REMAINS[@]}"
     ;;
   drain)

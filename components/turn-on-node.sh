@@ -5,7 +5,7 @@ source ./shell/files.sh
 source ./shell/snapshot.sh
 source ./shell/renew.sh
 source ./shell/services.sh
-: "${PART:?}" "${VERSION:?}" "${IGNORED_ERRORS?}"
+: "${PART:?}" "${VERSION:?}" "${NAME:?}" "${IGNORED_ERRORS?}" "${READY_SECONDS:?}"
 
 # must_kubeadm ARGUMENT... runs the kubeadm of VERSION.
 must_kubeadm() {
@@ -33,8 +33,10 @@ upgrade_cluster() {
 }
 
 # It writes the kubelet's config. On a control plane it first rewrites the pods, and puts back any that does not return.
+# In 1.18 it makes no checks, and has no flag to pass over them.
 upgrade_node() {
   step "running kubeadm upgrade node"
+  [[ $VERSION != v1.18.* ]] || IGNORED_ERRORS=
   must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
 }
 
@@ -51,7 +53,7 @@ reissue_api_certificate() {
 }
 
 restart_kubelet() {
-  local name program
+  local name program started
   step "restarting its kubelet as $VERSION"
   for name in kubeadm kubelet kubectl crictl; do
     stage "$name"
@@ -63,6 +65,17 @@ restart_kubelet() {
   link "$STAGED/kubelet" "${program:-/usr/local/bin/kubelet}"
   run_service kubelet restart
   retry 60 quietly direct curl --silent --fail --max-time 2 http://127.0.0.1:10248/healthz || service_failed kubelet
+  # It answers before it has started all its parts, and a bad setting can still end it.
+  started=$(systemctl show --property InvocationID --property SubState kubelet)
+  sleep 4
+  [[ $(systemctl show --property InvocationID --property SubState kubelet) == "$started" ]] || service_failed kubelet
+}
+
+# kubeadm takes a pod that keeps crashing for one that runs.
+own_pods_are_ready() {
+  local states='{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'
+  quietly kube -n kube-system get pods --selector tier=control-plane --field-selector "spec.nodeName=$NAME" -o "jsonpath=$states" &&
+    ! grep -qv '=True$' "$WORK/said"
 }
 
 lock
@@ -81,5 +94,7 @@ case $PART in
 esac
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then
   retry 300 api_answers || fail "its API server has not returned: $(said 2). See \"crictl ps -a\" on it."
+  retry "$READY_SECONDS" own_pods_are_ready ||
+    fail "its control plane is not Ready: $(said 4 | xargs). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
   fact admin-conf </etc/kubernetes/admin.conf
 fi

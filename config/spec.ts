@@ -41,7 +41,7 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   readonly hosts: readonly HostSpec[];
   readonly warnings: readonly string[];
   /** Set by the plan for a cluster that another tool built. `hostsLine` resolves its endpoint in /etc/hosts. */
-  readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string };
+  readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string; readonly imageRepository?: string };
 }
 
 export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readonly string[]): Spec {

@@ -30,7 +30,12 @@ export function imagesFor(version: string): Image[] {
   });
   const web = { layers: common("busybox", "web"), cmd: ["/web-server"] };
   return [
-    { name: nameOf("pause"), layers: common("pause"), entrypoint: ["/pause", "-P"] },
+    // kubeadm upgrade runs it with -v, and waits for it to end.
+    {
+      name: nameOf("pause"),
+      layers: common("busybox", "pause"),
+      entrypoint: ["/bin/sh", "-c", '[ "$0" = -v ] || exec /pause -P'],
+    },
     { name: `etcd:${ETCD_TAG}`, layers: common("etcd") },
     { name: nameOf("coredns"), layers: common("coredns"), entrypoint: ["/coredns"] },
     component("kube-apiserver"),

@@ -1,7 +1,7 @@
 /** Where a cluster's etcd runs: on the control planes, on hosts with the role etcd, or in its owner's care. */
 import { readText } from "../config/files";
 import { etcdHostsOf, type ExternalEtcd, type HostSpec, type Spec } from "../config/spec";
-import { treeOf } from "../config/tree";
+import { treeOf, valueAt } from "../config/tree";
 import { digest } from "./digest";
 
 /** PEM texts. */
@@ -47,6 +47,18 @@ export function isStacked(spec: Spec): boolean {
 
 export function etcdLayout(spec: Spec): "stacked" | "separate" | "external" {
   return isStacked(spec) ? "stacked" : etcdHostsOf(spec).length > 0 ? "separate" : "external";
+}
+
+/** How etcdctl on a control plane asks an external etcd. Empty for any other. */
+export function etcdctlArguments(spec: Spec): string[] {
+  const { endpoints = [], caFile, certFile, keyFile } = (etcdLayout(spec) === "external" && externalEtcd(spec)) || {};
+  const flags = { endpoints: endpoints.join(","), cacert: caFile, cert: certFile, key: keyFile };
+  return Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
+}
+
+/** Where the API server keeps its keys. */
+export function etcdPrefix({ kubernetes }: Spec): string {
+  return String(valueAt(kubernetes.kubeadm.cluster, ["apiServer", "extraArgs", "etcd-prefix"]) ?? "/registry");
 }
 
 /** Paths and texts in turn, for ETCD_FILES in shell/kubeadm.sh. */

@@ -12,6 +12,10 @@ const IN_TWO_RUNS = "Take its role etcd away, run pulumi up, and then give it ba
 type Owner = Pick<Wanted, "spec" | "identity">;
 type Standing = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
 
+export function hostNameOf({ name, peer }: EtcdMember): string {
+  return name.slice(MEMBER_PREFIX.length) || peer;
+}
+
 function holdsData({ facts }: Partial<EtcdLook> = {}): boolean {
   return facts?.mark?.join === "done" && facts.hasEtcdData;
 }
@@ -80,17 +84,24 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
   const remedy = `Bring ${down.join(" and ")} back first, or delete from the list what is gone for good.`;
   if (down.length > 0)
     yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
-  const last = leavers.findLast(({ healthy }) => healthy)?.name.slice(MEMBER_PREFIX.length);
+  if (hosts.length > 0 && down.length === hosts.length) {
+    yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
+  }
+  // Nobody deleted a line that a lost state had.
+  if (having("adopt").length > 0 && leavers.length > 0) {
+    yield `${leavers.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
+  }
+  const last = leavers.findLast(({ healthy }) => healthy);
   if (!last) return;
   const up = hosts.length - down.length;
   if (up <= hosts.length / 2) {
-    yield `${last}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
+    yield `${hostNameOf(last)}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
   }
   // The API servers learn of new members only after the old ones have left.
   const staying = having("keep", "adopt").map((host) => etcdUrl(host));
   const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
   if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
-    yield `${last}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
+    yield `${hostNameOf(last)}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
   }
 }
 

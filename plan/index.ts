@@ -54,6 +54,12 @@ export function plan(listed: Wanted, survey: Survey): Plan {
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
   else if (isStacked(spec)) refusals.push(...quorumRefusals(nodes, leavers));
+  const etcdDown = etcd.hosts.filter(({ action }) => action === "hold").map(({ host }) => host.name);
+  for (const { name } of etcdDown.length > 0 ? joiners.filter(isControlPlane) : []) {
+    refusals.push(
+      `${name}: kubeadm takes no control plane while an etcd member is down. Bring ${etcdDown.join(" and ")} back first, or delete from the list what is gone for good.`,
+    );
+  }
   if (cluster?.roster) refusals.push(...changeRefusals(spec, manifests, cluster.roster));
   if (cluster && !adopting) refusals.push(...turnRefusals(spec, nodes, cluster));
   if (cluster && spec.inherited) refusals.push(...inheritedRefusals(spec, nodes, cluster));

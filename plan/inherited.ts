@@ -23,7 +23,11 @@ export function asFound(spec: Spec, cluster: LiveCluster | undefined): Spec {
   return {
     ...spec,
     kubernetes: { ...spec.kubernetes, endpoint: meansLive ? live : listed },
-    inherited: { etcd: cluster.kubeadm.etcd?.external, hostsLine: address && `${address} ${host}` },
+    inherited: {
+      etcd: cluster.kubeadm.etcd?.external,
+      imageRepository: cluster.kubeadm.imageRepository,
+      hostsLine: address && `${address} ${host}`,
+    },
   };
 }
 

@@ -16,8 +16,8 @@ export interface Invitation {
 }
 
 /** Unset, kubeadm uses its own default, which suits its version. */
-export function imageRepository({ images }: Spec): string | undefined {
-  return images.registry ?? images.kubernetes;
+export function imageRepository({ images, inherited }: Spec): string | undefined {
+  return inherited?.imageRepository ?? images.registry ?? images.kubernetes;
 }
 
 /** In v1beta4, arguments are a list. Before it they are a map. Settings may use a map for all. */

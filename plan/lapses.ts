@@ -9,6 +9,8 @@ export interface Lapses {
   readonly kubelets: readonly HostSpec[];
   /** The control plane whose CA signs for the kubelets. */
   readonly signer: HostSpec;
+  /** The version of a host's own kubeadm. The list may be a step ahead. */
+  readonly versionOn: (host: HostSpec) => string;
 }
 
 /** Only among this stack's own members. */
@@ -19,8 +21,11 @@ export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses
   });
   const controlPlanes = members.filter(({ name }) => visits.get(name)?.lapse?.controlPlane);
   const kubelets = members.filter(({ name }) => visits.get(name)?.lapse?.kubelet);
+  const versionOn = ({ name }: HostSpec): string => visits.get(name)?.lapse?.version ?? spec.kubernetes.version;
   const signer = members.find(isControlPlane);
-  return signer && controlPlanes.length + kubelets.length > 0 ? { controlPlanes, kubelets, signer } : undefined;
+  return signer && controlPlanes.length + kubelets.length > 0
+    ? { controlPlanes, kubelets, signer, versionOn }
+    : undefined;
 }
 
 /** What a preview shows of a cluster that it cannot ask: no work. */

@@ -8,7 +8,7 @@ import { digest } from "./digest";
 import { isUp, roleOf } from "./membership";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { configDigest, runtimeDigest, setupDigest } from "./settings";
-import { turnFor } from "./turns";
+import { renewalIsDue, turnFor } from "./turns";
 import type { Action, NodePlan, Wanted } from "./types";
 
 export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
@@ -61,6 +61,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       ...common,
       ...(setsUpInTurn && { action: "keep", setsUpInTurn }),
       turn,
+      dueForRenewal: renewalIsDue(answers?.get(name)?.certificatesEnd),
       awaited: action !== "keep" && action !== "hold" && !down,
       entry: {
         address: host.internalAddress,

@@ -1,4 +1,4 @@
-import { MEMBER_PREFIX } from "../survey/etcd";
+import { hostNameOf } from "./etcd";
 import type { Action, EtcdAction, NodePlan, Plan, Turn } from "./types";
 
 const ACTIONS: Partial<Record<Action, string>> = {
@@ -35,7 +35,7 @@ export function summarize({ nodes, leavers, released, etcd }: Plan): string {
     })),
     {
       verb: "remove the etcd member of",
-      names: etcd.leavers.map(({ name, peer }) => name.slice(MEMBER_PREFIX.length) || peer),
+      names: etcd.leavers.map(hostNameOf),
     },
     ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
     ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),

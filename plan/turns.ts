@@ -81,7 +81,7 @@ export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: L
   if (controlPlanes.some((node) => node.turn === "upgrade" && outdated.includes(node))) {
     yield "kubernetes.version: changes together with the settings of the kubelet or the control plane. Make one change, run pulumi up, and then make the other.";
   }
-  const down = nodes.filter((node) => isDown(node) && !node.recorded?.midTurn);
+  const down = nodes.filter((node) => isDown(node) && !(node.recorded?.midTurn && node.turn));
   if (down.length > 0 && controlPlanes.length > 0) {
     yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
   }

@@ -48,6 +48,7 @@ export interface NodePlan {
   readonly turn?: Turn;
   /** Whether its turn opens with a new set-up, which restarts containerd. */
   readonly setsUpInTurn?: boolean;
+  readonly dueForRenewal?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
   /** What the roster holds now. */

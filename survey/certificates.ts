@@ -7,6 +7,8 @@ export interface Lapse {
   readonly kubelet: boolean;
   /** A control plane's, which a preview needs though it may open nothing. */
   readonly adminConf?: string;
+  /** That of the kubeadm which would renew them. */
+  readonly version?: string;
 }
 
 export function earliestEnd(pems = ""): Date | undefined {
@@ -21,5 +23,6 @@ export function parseLapse(facts: Facts): Lapse {
     controlPlane: facts["api-fault"] !== undefined && isOver(facts.certificates),
     kubelet: isOver(facts["kubelet-certificate"]),
     adminConf: facts["admin-conf"],
+    version: facts["kubeadm-version"],
   };
 }

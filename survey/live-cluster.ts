@@ -28,6 +28,7 @@ export interface LiveNode {
 export interface KubeadmRecord {
   readonly kubernetesVersion?: string;
   readonly controlPlaneEndpoint?: string;
+  readonly imageRepository?: string;
   readonly etcd?: { readonly external?: ExternalEtcd };
   readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
 }

@@ -6,6 +6,7 @@ source ./node.sh
 look_at_cluster() {
   leaf_certificates | fact certificates
   fact admin-conf </etc/kubernetes/admin.conf
+  if has kubeadm; then kubeadm version -o short | fact kubeadm-version; fi
   if ! retry "$API_SECONDS" api_answers; then
     said 2 | fact api-fault
     return

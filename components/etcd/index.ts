@@ -44,7 +44,7 @@ export function declareEtcd(
   parent: pulumi.Resource,
 ): pulumi.Resource[] {
   const { hosts, leavers } = scripts.plan;
-  const lead = hosts.find(({ action }) => action !== "hold")?.host;
+  const lead = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
   if (!lead) return [];
   let after: pulumi.Resource[] = [];
   for (const member of hosts) {

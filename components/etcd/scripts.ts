@@ -44,6 +44,7 @@ export class EtcdScripts {
     const pki = { "ca.crt": authority.cert, "ca.key": authority.key, "member.crt": own.cert, "member.key": own.key };
     const { hosts, leavers } = this.plan;
     const serving = hosts.filter((each) => each.action !== "hold" && each.action !== "join").map((each) => each.host);
+    const later = hosts.slice(hosts.findIndex((each) => each.host === host) + 1);
     const values = {
       ...markValues(identity, host),
       ...downloadValues(spec, facts),
@@ -51,7 +52,11 @@ export class EtcdScripts {
       ACTION: action,
       MEMBER: MEMBER_PREFIX + host.name,
       ENDPOINTS: serving.map((each) => etcdUrl(each)).join(","),
-      GONE: leavers.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
+      GONE: [
+        ...leavers.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
+        // A host that joins later may have left a dead member, which would block this one.
+        ...later.filter((each) => each.action === "join").map((each) => etcdUrl(each.host, 2380)),
+      ],
       PKI: Object.entries(pki).flat(),
       UNIT: readFileSync(join(__dirname, "../host-files/muster-etcd.service"), "utf8"),
       LOCK_SECONDS: spec.system.packageLockTimeout,

@@ -114,11 +114,25 @@ describe("a cluster that changes", function () {
     assert.match(await lab.on("m1", "ls /var/lib/muster/kubernetes/snapshots"), /\.db$/);
   });
 
+  it("stops at the first node that a setting breaks, and repairs it once the edit is undone", async () => {
+    const logins = await lab.logins(["n1"]);
+    edit({ kubeadm: { cluster: { scheduler: { extraArgs: { typo: "x" } } } }, timeouts: { ready: 10 } });
+    assert.match((await project.fail("up")).output, /m1 .*its control plane is not Ready:.* kube-scheduler-m1=False/);
+    assert.deepEqual(await lab.logins(["n1"]), logins);
+    edit({ kubeadm: {}, timeouts: {} });
+    assert.match((await up()).output, /Plan: roll the new settings out to m1\s/);
+  });
+
   it("rolls out certificate names and the arguments of the API server and the kubelet", async () => {
     await cluster.kubectl("rollout", "status", "deployment/shop");
     const before = await workloadContainers();
     const kubeadm = { cluster: { apiServer: { extraArgs: { "event-ttl": "2h" } } }, kubelet: { maxPods: 55 } };
-    edit({ certificateNames: ["api.example.test"], kubeletArgs: { "log-flush-frequency": "7s" }, kubeadm });
+    edit({
+      maxUnavailable: 3,
+      certificateNames: ["api.example.test"],
+      kubeletArgs: { "log-flush-frequency": "7s" },
+      kubeadm,
+    });
     await up();
     await cluster.connect();
     await cluster.kubectl("--tls-server-name", "api.example.test", "get", "--raw", "/readyz");
@@ -135,7 +149,10 @@ describe("a cluster that changes", function () {
 
   it("rolls out registries and the runtime's version node by node, and restarts no pod", async () => {
     const before = await workloadContainers();
-    edit({}, { containerd: { version: "1.7.34" }, registries: { "198.51.100.1:5000": { plainHttp: true } } });
+    edit(
+      { maxUnavailable: 1 },
+      { containerd: { version: "1.7.34" }, registries: { "198.51.100.1:5000": { plainHttp: true } } },
+    );
     assert.match((await up()).output, /Plan: update containerd on m1, n1, n2, n3/);
     const starts = [];
     for (const name of NAMES) {
@@ -145,7 +162,8 @@ describe("a cluster that changes", function () {
       );
       const times = await lab.on(
         name,
-        "stat -c %.3Y /etc/containerd/certs.d/*:5000/hosts.toml /proc/$(pgrep -x containerd)",
+        `stat -c %.3Y /etc/containerd/certs.d/*:5000/hosts.toml
+        date +%s.%3N -d "$(systemctl show --timestamp=us --value --property ActiveEnterTimestamp containerd)"`,
       );
       starts.push(...times.split("\n").map(Number));
     }

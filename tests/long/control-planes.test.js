@@ -29,10 +29,15 @@ describe("a cluster of several control planes", function () {
   /** A reset, or a second join, would change it. */
   const joinOf = (host) => lab.on(host, "stat -c '%i %Y' /etc/kubernetes/pki/ca.crt");
   const staying = ["m2", "m3", "n1", "n2", "n3"];
+  const kubernetes = { version: "v1.33.4" };
   let ca, joins, containers;
 
   function list(names, more) {
-    project.write("hosts.yaml", { hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])), ...more });
+    project.write("hosts.yaml", {
+      hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])),
+      kubernetes,
+      ...more,
+    });
   }
   async function up(names, more) {
     list(names, more);
@@ -61,7 +66,7 @@ describe("a cluster of several control planes", function () {
 
   before(async function () {
     this.timeout(50 * MINUTE);
-    await project.boot({ hosts: HOSTS });
+    await project.boot({ hosts: HOSTS, kubernetes });
     await project.init();
   });
   after(() => project.remove());
@@ -132,6 +137,17 @@ describe("a cluster of several control planes", function () {
     assert.match((await up(["a0", "m2", "m3", "n1"])).output, /Plan: join m2; drain and reset n2, n3, n4/);
     await project.pulumi("config", "rm", "muster:hosts");
     assert.deepEqual(await etcdMembers("m2"), addressesOf("a0", "m2", "m3"));
+  });
+
+  it("upgrades one control plane after another", async () => {
+    kubernetes.version = "v1.34.3";
+    await up(["a0", "m2", "m3", "n1"]);
+    const pods = await cluster.list("pods", "-n", "kube-system", "-l", "component=kube-apiserver");
+    assert.deepEqual(
+      pods.map(({ spec }) => spec.containers[0].image.split(":").at(-1)),
+      Array(3).fill("v1.34.3"),
+    );
+    assert.equal(JSON.parse(await project.exec("muster", "status", "--json")).ok, true);
   });
 
   it("renews certificates that have expired everywhere, and exports a kubeconfig that works", async () => {

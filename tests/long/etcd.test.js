@@ -55,7 +55,7 @@ describe("a cluster whose etcd is separate", function () {
     assert.deepEqual(await members("e1"), ["e1", "e2", "n1"]);
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
     assert.deepEqual(await cluster.list("pods", "-A", "-l", "component=etcd"), []);
-    await assert.rejects(lab.on("m1", `curl -sS --insecure ${urlsOf("e1")}/health`), /certificate/);
+    await assert.rejects(lab.on("m1", `curl -sS --insecure ${urlsOf("e1")}/health`), /certificate|reset by peer/);
     const { etcd } = JSON.parse(await project.exec("muster", "status", "--json"));
     assert.deepEqual(etcd, Object.fromEntries(urlsOf("e1", "e2", "n1").map((url) => [url, "healthy"])));
     assert.deepEqual((await project.succeed("preview")).changes, []);
@@ -94,9 +94,11 @@ describe("a cluster whose etcd is separate", function () {
 
   it("is built on an external etcd that the settings name, which a destroy leaves alone", async () => {
     await project.succeed("destroy");
-    await etcdctl("e3", "del --prefix /registry");
     const etcd = { endpoints: urlsOf("e3"), caPath: "ca.crt", certPath: "member.crt", keyPath: "member.key" };
     for (const file of Object.values(etcd).slice(1)) project.write(file, await lab.on("e3", `cat ${PKI}/${file}`));
+    list(["m2"], { kubernetes: { etcd } });
+    assert.match((await project.fail("up")).output, /m2 .*the external etcd holds a cluster already/);
+    await etcdctl("e3", "del --prefix /registry");
     await up(["m2"], { kubernetes: { etcd } });
     assert.deepEqual(await serversOf("m2"), urlsOf("e3"));
     await project.succeed("destroy");

@@ -5,10 +5,14 @@ set -euo pipefail
 role=$1 master=$2 mirror=http://198.51.100.1:8080 ssl=/etc/ssl/etcd/ssl token=abcdef.0123456789abcdef
 
 start_docker() {
-  # The machine may lack CAP_SYS_RESOURCE, and Docker has no setting like containerd's restrict_oom_score_adj.
+  # Docker asks for OOM scores and capabilities that a lab host does not have, and has no setting to ask for less.
   cat >/usr/local/bin/modest-runc <<'END'
 #!/bin/bash
-for word in "$@"; do [[ ! -f $word/config.json ]] || sed -i -E 's/"oomScoreAdj":-[0-9]+/"oomScoreAdj":0/' "$word/config.json"; done
+held=$(setpriv --dump | sed -nE 's/^Capability bounding set: //p' | sed -E 's/[a-z_]+/"CAP_\U&"/g')
+for word in "$@"; do
+  [[ ! -f $word/config.json ]] ||
+    sed -i -E 's/"oomScoreAdj":-[0-9]+/"oomScoreAdj":0/; s/\[[^][]*"CAP_SYS_BOOT"[^][]*\]/['"$held"']/g' "$word/config.json"
+done
 exec runc "$@"
 END
   chmod +x /usr/local/bin/modest-runc
@@ -72,8 +76,9 @@ kind: KubeProxyConfiguration
 conntrack: {maxPerCore: 0}
 END
   kubeadm init --config /root/kubeadm.yaml --ignore-preflight-errors SystemVerification
+  # A kubelet of that time knows no CNI version after 0.4.
   curl -fsS "$mirror/github.com/flannel-io/flannel/releases/download/v0.28.11/kube-flannel.yml" |
-    sed -E 's#10.244.0.0/16#10.233.64.0/18#; s#(image: )[^/]+#\1registry.lab#' |
+    sed -E 's#10.244.0.0/16#10.233.64.0/18#; s#"1.0.0"#"0.3.1"#; s#(image: )[^/]+#\1registry.lab#' |
     kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f -
 }
 

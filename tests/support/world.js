@@ -73,9 +73,9 @@ class World {
     if (!this.etcdHosts[name] || !this.etcd[name] || this.etcd[name].down || !hasQuorum) return this.etcdHosts[name];
     const lines = (line) => members.map(([name, member]) => line(name, `https://${member.address}`, member)).join("\n");
     return {
-      ...this.etcdHosts[name],
       members: lines((name, url) => `1, started, muster-${name}, ${url}:2380, ${url}:2379, false`),
       health: lines((_, url, { down }) => `${url}:2379 is ${down ? "un" : ""}healthy`),
+      ...this.etcdHosts[name],
     };
   }
 

@@ -92,6 +92,15 @@ describe("the plan for later changes", () => {
       await refuses(at("v1.33.4", {}, { ...hosts, m3: controlPlane(3) }), /m2: is down/);
     });
 
+    it("counts a control plane that died in its turn as down", async () => {
+      const settings = at("v1.32.3", {}, { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) });
+      await world.up(settings);
+      world.roster["host.m1"] = JSON.stringify({ ...JSON.parse(world.roster["host.m1"]), midTurn: true });
+      world.powerOff("m1");
+      settings.kubernetes.certificateNames = ["a.example"];
+      await refuses(settings, /m1: is down, and restarting another/);
+    });
+
     it("restarts no control plane while another is down", async () => {
       const hosts = { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) };
       await world.up(at("v1.32.3", {}, hosts));
@@ -177,7 +186,12 @@ describe("the plan for later changes", () => {
       const list = (version, more) => ({ ...at(version, {}, { ...hosts, ...more }), adopt: true });
       beforeEach(() => {
         builtByHand();
-        world.kubeadm = { kubernetesVersion: "v1.23.4", controlPlaneEndpoint: "lb.example:6443", etcd: { external } };
+        world.kubeadm = {
+          kubernetesVersion: "v1.23.4",
+          controlPlaneEndpoint: "lb.example:6443",
+          etcd: { external },
+          imageRepository: "kubesphere",
+        };
         world.hosts.m1["hosts-file"] = "127.0.0.1 localhost\n#1.2.3.4 lb.example\n198.51.100.69\tm1 lb.example # first";
         for (const node of Object.values(world.nodes)) node.runtime = "docker://19.3.8";
       });
@@ -189,7 +203,11 @@ describe("the plan for later changes", () => {
         assert.equal(summarize(plan), "join n3");
         assert.deepEqual(world.logins, ["m1", "n3"]);
         assert.equal(plan.spec.kubernetes.endpoint, "lb.example:6443");
-        assert.deepEqual(plan.spec.inherited, { etcd: external, hostsLine: "198.51.100.69 lb.example" });
+        assert.deepEqual(plan.spec.inherited, {
+          etcd: external,
+          imageRepository: "kubesphere",
+          hostsLine: "198.51.100.69 lb.example",
+        });
       });
 
       it("refuses a step to 1.24 while a node is on Docker, with the way to containerd", async () => {

@@ -74,6 +74,23 @@ describe("the plan for etcd", () => {
       assert.match(await summary(list("e2", "e3", "e4")), /^add an etcd member on e4; remove the etcd member of e1/);
     });
 
+    it("takes no control plane while a member is down", async () => {
+      world.powerOff("e1");
+      await refuses({ hosts: { ...list("e1", "e2", "e3").hosts, m2: controlPlane(12) } }, /m2: .*Bring e1 back/);
+    });
+
+    it("goes no further when an alarm makes every member unhealthy", async () => {
+      for (const facts of Object.values(world.etcdHosts)) facts.health = "";
+      await refuses(list("e1", "e2", "e3"), /e1, e2, e3: no etcd member is healthy/);
+    });
+
+    it("is adopted only whole, after its state is lost", async () => {
+      for (const facts of Object.values(world.etcdHosts)) facts.mark = facts.mark.replace(/cluster=.*/, "cluster=old");
+      await refuses(list("e1", "e2", "e3"), /e1 .*Set adopt: true/);
+      await refuses({ ...list("e1"), adopt: true }, /e2, e3: are members of the etcd to adopt/);
+      assert.equal(await summary({ ...list("e1", "e2", "e3"), adopt: true }), "adopt the etcd of e1, e2, e3");
+    });
+
     it("rejoins a member that was reinstalled", async () => {
       world.wipe("e1");
       assert.equal(await summary(list("e1", "e2", "e3")), "add an etcd member on e1");
