@@ -1,27 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { objectId } from "../config/manifests";
-import { etcdHostsOf, isControlPlane, nodesOf } from "../config/spec";
-import { plan as makePlan } from "../plan";
+import { isControlPlane } from "../config/spec";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
-import { idlePlan, type Lapses, lapsesOf } from "../plan/lapses";
-import { needsVisit } from "../plan/membership";
 import { summarize } from "../plan/summary";
 import type { Plan, Wanted } from "../plan/types";
 import type { Runner } from "../ssh/run";
-import { type Survey, survey as takeSurvey } from "../survey";
-import type { LiveCluster } from "../survey/live-cluster";
 import * as steps from "./cluster-steps";
 import { declareEtcd } from "./etcd";
 import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
-import { renewLapsed } from "./renew-lapsed";
 import { Rollout } from "./rollout";
 import { Step } from "./step";
+import { type Known, surveyAndPlan } from "./survey-and-plan";
 
 export interface KubernetesContext {
   readonly name: string;
@@ -36,12 +30,9 @@ export interface KubernetesOutputs {
   readonly done: pulumi.Output<unknown>;
 }
 
-/** What the resources need to know of a cluster that exists. */
-type Known = Pick<LiveCluster, "adminConf" | "objects">;
-
 /** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
 export async function planKubernetes(context: KubernetesContext): Promise<() => KubernetesOutputs> {
-  const { plan, known } = await surveyAndPlan(context);
+  const { plan, known } = await surveyAndPlan(context.wanted, context.run, context.parent);
   const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
   const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
   return () => {
@@ -50,40 +41,6 @@ export async function planKubernetes(context: KubernetesContext): Promise<() => 
     for (const warning of plan.warnings) void pulumi.log.warn(warning, context.parent);
     return declare({ ...context, wanted }, plan, etcd, known);
   };
-}
-
-async function surveyAndPlan({ wanted, parent, run }: KubernetesContext): Promise<{ plan: Plan; known?: Known }> {
-  const { spec, manifests } = wanted;
-  const look = (): Promise<Survey> =>
-    takeSurvey({
-      nodes: nodesOf(spec),
-      etcdHosts: etcdHostsOf(spec),
-      objects: manifests.objects,
-      needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
-      run,
-    });
-  let survey = await look();
-  const lapses = lapsesOf(wanted, survey);
-  if (lapses) {
-    const names = new Set([...lapses.controlPlanes, ...lapses.kubelets].map(({ name }) => name));
-    void pulumi.log.info(
-      `Plan: renew the expired certificates of ${[...names].join(", ")}, and then plan the rest`,
-      parent,
-    );
-    if (pulumi.runtime.isDryRun()) return previewOfLapses(wanted, survey, lapses);
-    await renewLapsed(wanted, lapses, run);
-    survey = await look();
-  }
-  return { plan: makePlan(wanted, survey), known: survey.cluster };
-}
-
-/** The real plan is made only once they are renewed, so a preview shows no other work. */
-function previewOfLapses(wanted: Wanted, survey: Survey, { signer }: Lapses): { plan: Plan; known: Known } {
-  const unknown = { declared: "", doubt: "the cluster cannot be asked" };
-  const objects = new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
-  const adminConf = survey.cluster?.adminConf ?? survey.visits.get(signer.name)?.lapse?.adminConf ?? "";
-  const lead = wanted.spec.hosts.find(({ name }) => name === survey.cluster?.lead) ?? signer;
-  return { plan: idlePlan(wanted, survey, lead), known: survey.cluster ?? { adminConf, objects } };
 }
 
 function newInvitation(): Invitation {

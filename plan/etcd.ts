@@ -1,10 +1,11 @@
 /** The separate etcd: what each host with the role etcd needs, and which members leave. */
-import { describeHost, etcdHostsOf, type HostSpec } from "../config/spec";
+import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../config/spec";
 import type { Survey } from "../survey";
 import { ETCD_MARK_PATH, type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../survey/etcd";
 import type { HostFacts } from "../survey/host-facts";
 import { MARK_FORMAT } from "../survey/mark";
 import { etcdUrl } from "./etcd-layout";
+import { bringBack } from "./quorum";
 import type { EtcdAction, EtcdPlan, Wanted } from "./types";
 
 const IN_TWO_RUNS = "Take its role etcd away, run pulumi up, and then give it back";
@@ -77,11 +78,21 @@ function silenceRefusals(hosts: readonly HostSpec[], { etcd, visits }: Survey): 
     : [];
 }
 
+const namesDown = ({ hosts }: EtcdPlan): string[] =>
+  hosts.flatMap(({ host, action }) => (action === "hold" ? [host.name] : []));
+
+export function joinRefusals(etcd: EtcdPlan, joiners: readonly HostSpec[]): string[] {
+  const down = namesDown(etcd);
+  return (down.length > 0 ? joiners.filter(isControlPlane) : []).map(
+    ({ name }) => `${name}: kubeadm takes no control plane while an etcd member is down. ${bringBack(down)}`,
+  );
+}
+
 function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Generator<string> {
   const having = (...actions: EtcdAction[]): HostSpec[] =>
     hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
-  const down = having("hold").map(({ name }) => name);
-  const remedy = `Bring ${down.join(" and ")} back first, or delete from the list what is gone for good.`;
+  const down = namesDown({ hosts, leavers });
+  const remedy = bringBack(down);
   if (down.length > 0)
     yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
   if (hosts.length > 0 && down.length === hosts.length) {

@@ -4,10 +4,11 @@ import { describeHost, isControlPlane, nodesOf } from "../config/spec";
 import type { Survey } from "../survey";
 import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
 import { digest } from "./digest";
-import { planEtcd } from "./etcd";
+import { joinRefusals, planEtcd } from "./etcd";
 import { isStacked } from "./etcd-layout";
 import { asFound } from "./inherited";
 import { departures } from "./leavers";
+import { lostClusterRefusals } from "./lost-cluster";
 import { standingOf } from "./membership";
 import { nodePlanner } from "./node";
 import { preflight } from "./preflight";
@@ -54,12 +55,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
   else if (isStacked(spec)) refusals.push(...quorumRefusals(nodes, leavers));
-  const etcdDown = etcd.hosts.filter(({ action }) => action === "hold").map(({ host }) => host.name);
-  for (const { name } of etcdDown.length > 0 ? joiners.filter(isControlPlane) : []) {
-    refusals.push(
-      `${name}: kubeadm takes no control plane while an etcd member is down. Bring ${etcdDown.join(" and ")} back first, or delete from the list what is gone for good.`,
-    );
-  }
+  refusals.push(...joinRefusals(etcd, joiners));
   if (cluster?.roster) refusals.push(...changeRefusals(spec, manifests, cluster.roster));
   if (cluster && !adopting) refusals.push(...turnRefusals(spec, nodes, cluster));
   if (cluster && spec.inherited) refusals.push(...inheritedRefusals(spec, nodes, cluster));
@@ -96,28 +92,4 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     needsRollCall,
     warnings,
   };
-}
-
-/** While any host is a member, a new init would make a second CA. */
-function lostClusterRefusals(nodes: readonly NodePlan[], { visits }: Survey): string[] {
-  const lapsed = [...visits].filter(([, { lapse }]) => lapse?.controlPlane).map(([name]) => name);
-  if (lapsed.length > 0) {
-    return [
-      `${lapsed.join(", ")}: their certificates have expired. pulumi up renews those of its own cluster. Before an adoption, run "kubeadm certs renew all" on each and reboot it.`,
-    ];
-  }
-  const members = nodes.filter(({ action }) => action === "hold");
-  const silent = members.filter(({ host }) => isControlPlane(host));
-  if (silent.length > 0) {
-    return silent.map(
-      ({ host, facts }) =>
-        `${describeHost(host)}: its API server does not answer (${facts?.apiFault ?? "/etc/kubernetes/admin.conf is gone"}). Check that most control planes are on, and see "crictl ps -a" and "journalctl -u kubelet" on it.`,
-    );
-  }
-  const names = members.map(({ host }) => host.name).join(", ");
-  return names
-    ? [
-        `${names}: joined this cluster, but no listed control plane that answered has it. Bring one back and keep it on the list; if all are lost, use muster restore, or run pulumi destroy and build anew.`,
-      ]
-    : [];
 }

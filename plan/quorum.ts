@@ -17,11 +17,15 @@ export function remains({ nodes, leavers }: Pick<Plan, "nodes" | "leavers">): Om
   ];
 }
 
+export function bringBack(down: readonly string[]): string {
+  return `Bring ${down.join(" and ")} back first, or delete from the list what is gone for good.`;
+}
+
 export function* quorumRefusals(nodes: readonly NodePlan[], leavers: readonly Leaver[]): Generator<string> {
   const staying = nodes.filter(({ host }) => isControlPlane(host));
   const down = staying.filter(isDown).map(({ host }) => host.name);
   if (down.length === 0) return;
-  const remedy = `Bring ${down.join(" and ")} back first, or delete from the list what is gone for good.`;
+  const remedy = bringBack(down);
   for (const { host } of staying.filter(({ action }) => action === "join")) {
     yield `${host.name}: a control plane cannot join while another is down. ${remedy}`;
   }

@@ -238,7 +238,7 @@ describe("the plan for later changes", () => {
     let seed = 7;
     const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
     const outcomes = { planned: 0, refused: 0 };
-    for (let round = 0; round < 400; round++) {
+    for (let round = 0; round < 600; round++) {
       const pool = Array.from({ length: 9 }, (_, i) => [`h${i}`, i % 2 ? worker(i + 2) : controlPlane(i + 2)]);
       const before = pool.filter((_, i) => i === 4 || below(3) > 0);
       world = new World();
@@ -248,9 +248,17 @@ describe("the plan for later changes", () => {
       const after = pool.filter((entry) => before.includes(entry) === below(5) > 0);
       const anyMemberLeft = after.some(([name]) => world.hosts[name]?.mark);
 
-      const plan = await world.plan({ hosts: Object.fromEntries(after), allowMassRemoval: true }).catch((error) => {
-        assert.equal(error.name, "MusterError", error.stack);
-      });
+      for (const [name] of before.filter(() => below(12) === 0)) {
+        world.roster[`host.${name}`] = JSON.stringify({ ...JSON.parse(world.roster[`host.${name}`]), midTurn: true });
+      }
+      const forAll = [{ version: "v1.34.4" }, { kubeletArgs: { v: "2" } }][below(8)];
+      const kubernetes = forAll ?? [{ certificateNames: ["a.example"] }][below(6)];
+
+      const plan = await world
+        .plan({ hosts: Object.fromEntries(after), kubernetes, allowMassRemoval: true })
+        .catch((error) => {
+          assert.equal(error.name, "MusterError", error.stack);
+        });
       outcomes[plan ? "planned" : "refused"]++;
       if (!plan) continue;
 
@@ -268,10 +276,20 @@ describe("the plan for later changes", () => {
         const up = planes(after).filter((name) => !world.hosts[name]?.off);
         assert.ok(up.length > planes(after).length / 2, `no quorum: ${story}`);
       }
-      for (const { host, action } of plan.nodes) {
+      if (plan.nodes.some(({ host, turn }) => turn && host.roles[0] === "control-plane")) {
+        assert.ok(
+          planes(after).every((name) => !world.hosts[name]?.off),
+          `a restart beside one that is off: ${story}`,
+        );
+      }
+      for (const { host, action, recorded } of plan.nodes) {
         if (!world.hosts[host.name]?.mark || broken.includes(host.name)) continue;
         assert.notEqual(action, "join", `a healthy member rejoins: ${story}`);
-        const concerned = host.roles[0] === "control-plane" || String(planes(before)) !== String(planes(after));
+        const concerned =
+          forAll ||
+          recorded.midTurn ||
+          host.roles[0] === "control-plane" ||
+          String(planes(before)) !== String(planes(after));
         assert.ok(concerned || !world.logins.includes(host.name), `a healthy worker is touched: ${story}`);
       }
     }
