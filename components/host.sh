@@ -116,6 +116,17 @@ need_image() {
     fail "cannot pull $1: $(said 1)"$'\n'"Let the host reach that registry and put the image there, or set images.registry."
 }
 
+# The running daemon is asked, since an import, or another --config in its unit, can override the file.
+check_cgroup_driver() {
+  quietly crictl info --output go-template --template '{{with .config.containerd}}{{index .runtimes .defaultRuntimeName}}{{end}}' ||
+    fail "containerd does not tell its default runtime: $(said 1). Check containerd.config, then rerun pulumi up."
+  # Shims such as Kata's have no such option.
+  grep -qE 'runtimeType:io\.containerd\.(runc|runtime)\.' "$WORK/said" || return 0
+  grep -q SystemdCgroup:true "$WORK/said" ||
+    fail "containerd's default runtime does not use the systemd cgroup driver." \
+      "Check containerd.config, the imports of $CONTAINERD_CONFIG, and that containerd's unit reads that file."
+}
+
 configure_containerd() {
   local pause
   step "starting containerd"
@@ -131,10 +142,7 @@ configure_containerd() {
   systemctl daemon-reload
   if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
   retry 30 quietly crictl info || service_failed containerd
-  # The driver in effect counts, since a file that the config imports can override it.
-  containerd config dump >"$WORK/config" 2>/dev/null
-  grep -q 'SystemdCgroup = true' "$WORK/config" ||
-    fail "containerd does not use the systemd cgroup driver. Check containerd.config, and the imports of $CONTAINERD_CONFIG."
+  check_cgroup_driver
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
   need_image "$pause"
   [[ $(mark join) == "done" ]] || need_image "$(grep '/kube-proxy:' "$WORK/images")"

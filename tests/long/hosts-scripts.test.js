@@ -177,6 +177,11 @@ describe("scripts on a host", function () {
       assert.equal(await on(`cat ${file}`), "# owners");
     });
 
+    it("check the cgroup driver in effect, and not the file", async () => {
+      await setUpFaults(lab, { n1: "containerd_reads_other_config" });
+      assert.match((await prepare()).error, /^n1 .*does not use the systemd cgroup driver/);
+    });
+
     it("let kubeadm read any name, taint and argument as text", async () => {
       const values = generator(4, NUMBER_LIKE).texts(300);
       const extraArgs = numbered("a", [...texts, ...values]);

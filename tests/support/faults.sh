@@ -125,6 +125,16 @@ generated_containerd_config() {
   } >/etc/containerd/config.toml
 }
 
+# /etc/containerd/config.toml stays right, and the daemon reads another.
+containerd_reads_other_config() {
+  sed 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml >/etc/containerd/other.toml
+  mkdir -p /etc/systemd/system/containerd.service.d
+  printf '%s\n' '[Service]' ExecStart= 'ExecStart=/usr/bin/containerd --config /etc/containerd/other.toml' \
+    >/etc/systemd/system/containerd.service.d/owner.conf
+  systemctl daemon-reload
+  systemctl restart containerd
+}
+
 # hold_dpkg_lock [FILE] holds it for half an hour, or until ten seconds after FILE appears.
 hold_dpkg_lock() {
   # shellcheck disable=SC2016 # Perl's variables.
