@@ -133,15 +133,18 @@ describe("a cluster on awkward hosts", function () {
     }
   });
 
+  it("passes muster check --hosts once it is built, and holds no host back", async () => {
+    const check = ["lab", "exec", "--", "muster", "check", "hosts.yaml", "--hosts"];
+    const { output } = await lab.muster(check, { cwd: project.folder });
+    assert.match(output, /no fault/);
+    assert.doesNotMatch(output, /warning/);
+  });
+
   it("keeps the kubelet running after a reboot with swap in fstab", async () => {
     await lab.run(["off", "swapper"]);
     await lab.run(["on", "swapper"]);
     await eventually(() => lab.on("swapper", "curl -sf http://127.0.0.1:10248/healthz"), 60);
     assert.equal(await lab.on("swapper", "systemctl is-active fake-swap; wc -l </proc/swaps"), "active\n1");
-  });
-
-  it("passes muster check --hosts once it is built", async () => {
-    assert.match(await project.exec("muster", "check", "hosts.yaml", "--hosts"), /no fault/);
   });
 
   it("refuses a new host with a member's machine ID", async () => {
