@@ -69,7 +69,7 @@ describe("a classic Swarm over time", function () {
 
   withContainers("runs a container where its constraint says, and replaces it for a new port", async () => {
     assert.equal(await page(8080), (await webState()).slice(0, 12));
-    assert.equal(await lab.on("d", "docker exec web printenv WORD"), "a secret");
+    assert.equal(await lab.on("d", "docker exec web sh -c 'echo $WORD'"), "a secret");
     swarm.list(SMALL, SETTINGS);
     // An operator's own Docker settings must not lead the provider elsewhere.
     const own = ["DOCKER_CONTEXT=absent", `DOCKER_CERT_PATH=${project.folder}`];
