@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
 import { describeHost, type HostSpec } from "../../config/spec";
@@ -56,11 +57,14 @@ export class RollCall extends pulumi.ComponentResource {
 }
 
 /**
- * Not a ResourceError: the SDK inspects the resource in one, which takes half a minute for a resource this well
- * connected. The message is pinned because the SDK would open it with "error serializing property".
+ * The SDK hangs a promise on the error and then inspects it, which takes most of a minute once containers wait for the
+ * roll call. The message is pinned because the SDK would open it with "error serializing property".
  */
 function runError(message: string): pulumi.RunError {
-  return Object.defineProperty(new pulumi.RunError(message), "message", { get: () => message, set: () => {} });
+  return Object.defineProperties(new pulumi.RunError(message), {
+    message: { get: () => message, set: () => {} },
+    [inspect.custom]: { value: () => message },
+  });
 }
 
 function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Script {

@@ -82,7 +82,8 @@ describe("a classic Swarm over time", function () {
     );
   });
 
-  withContainers("names the engines that cannot pull a container's image", async () => {
+  withContainers("names, with no long delay, the engines that cannot pull a container's image", async function () {
+    this.timeout(40_000);
     swarm.list(SMALL, { containers: { ...SETTINGS.containers, typo: { image: "registry.lab/absent" } } });
     const { output, changes } = await project.fail("up");
     assert.match(output, /b \(198.51.100.21\): cannot pull registry.lab\/absent/);
