@@ -17,6 +17,7 @@ import { Engine } from "./engine";
 import { EtcdMember } from "./etcd-member";
 import { SwarmJoin } from "./join";
 import { SwarmManager } from "./manager";
+import { Protection } from "./protection";
 import type { RoleArgs } from "./role";
 import { RollCall } from "./roll-call";
 import { stashAuthorities } from "./tls";
@@ -75,8 +76,7 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutput
   const rollCall = new RollCall(
     `${name}-swarm-roll-call`,
     { layout, plan, run, work: steps.filter(({ needsWork }) => needsWork), after: steps.map(({ step }) => step) },
-    // The engine refuses a destroy whole if one resource is protected, and no host's line deletes this one.
-    { parent, protect: plan.protect },
+    { parent },
   );
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
   const swarmCredentials = authorities?.client ?? pulumi.output(undefined);
@@ -91,6 +91,7 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutput
     const args = { containers, clusterId: identity.id, endpoint, credentials: swarmCredentials };
     new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent });
   }
+  new Protection(`${name}-swarm-protection`, parent, plan.protect);
   return { swarmEndpoint, swarmCredentials };
 }
 

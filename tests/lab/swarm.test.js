@@ -96,7 +96,9 @@ describe("a classic Swarm", function () {
     });
 
     it("is protected, and once that is lifted is destroyed, leaving all that is the owner's", async () => {
-      assert.match((await project.fail("destroy")).output, /protected/);
+      const { output, changes } = await project.fail("destroy");
+      assert.match(output, /protected/);
+      assert.deepEqual(changes, ["delete cluster-swarm-protection"]);
       swarm.list(THREE, { tls: false }, { protect: false });
       await project.succeed("up");
       await project.succeed("destroy");

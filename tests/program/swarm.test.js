@@ -34,6 +34,7 @@ describe("the Swarm's resources", () => {
       ...["a", "b", "c"].map((name) => `command:local:Command x-swarm-leave-${name}`),
       ...["a", "b", "c"].map((name) => `muster:swarm:Engine x-swarm-engine-${name}`),
       "muster:swarm:EtcdMember x-swarm-etcd-a",
+      "muster:swarm:Protection x-swarm-protection",
       "muster:swarm:RollCall x-swarm-roll-call",
       ...["a", "b", "c"].map((name) => `muster:swarm:SwarmJoin x-swarm-join-${name}`),
       "muster:swarm:SwarmManager x-swarm-manager-b",
@@ -125,6 +126,12 @@ describe("the Swarm's resources", () => {
         { label: "muster.ports", value: "8080:80 53:53/udp" },
       ],
     });
+  });
+
+  it("makes all that has state a dependency of its protection", async () => {
+    const { resources, named } = await declare({ swarm: { containers: { web: { image: "nginx" } } } });
+    const stateful = resources.filter(({ type }) => /^(command|docker|pulumi:index|pulumi:providers)/.test(type));
+    assert.deepEqual(named("x-swarm-protection", resources).dependsOn.sort(), stateful.map(({ name }) => name).sort());
   });
 
   it("has no CA and no credentials in the plain form", async () => {
