@@ -13,6 +13,7 @@ import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
+import { Protection } from "./protection";
 import { Rollout } from "./rollout";
 import { Step } from "./step";
 import { type Known, surveyAndPlan } from "./survey-and-plan";
@@ -62,7 +63,7 @@ function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live
   const etcdIsUp = declareEtcd(name, wanted, etcd, parent);
   const init = new Step(`${name}-init`, steps.init(wanted, plan), {
     ...after(...lead, ...etcdIsUp),
-    // The engine refuses a destroy whole if one resource is protected, and no edit of the list deletes this one.
+    // For a first run that fails before its Protection is made.
     protect: plan.protect,
   });
   const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
@@ -100,6 +101,8 @@ function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live
           deletedWith: init,
         });
   const checkPods = new Step(`${name}-check-pods`, steps.checkPods(wanted, plan), after(rollCall, ...objects));
+
+  new Protection(`${name}-protection`, parent, plan.protect);
 
   // A URN is known in previews too, and carries the dependency.
   return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: checkPods.urn };

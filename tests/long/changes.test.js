@@ -212,7 +212,9 @@ describe("a cluster that changes", function () {
     assert.match((await project.fail("preview")).output, /m1 .*the state was lost.*adopt: true/);
     edit({}, { adopt: true });
     assert.match((await up()).output, /Plan: adopt m1, n1, n2, n3/);
-    assert.match((await project.fail("destroy")).output, /protect/);
+    const { output, changes } = await project.fail("destroy");
+    assert.match(output, /protect/);
+    assert.deepEqual(changes, ["delete cluster-protection"]);
     assert.deepEqual(await workloadContainers(), before);
     edit({}, { protect: false });
     await up();

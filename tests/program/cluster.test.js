@@ -51,6 +51,7 @@ describe("Cluster", () => {
       resources.map(({ type, name }) => `${type} ${name}`).sort(),
       [
         "muster:index:Cluster c",
+        "muster:index:Protection c-protection",
         "pulumi:index:Stash c-id",
         "command:local:Command c-rollout",
         "pulumi:index:Stash c-has-kubernetes",
@@ -62,6 +63,12 @@ describe("Cluster", () => {
         "kubernetes:apps/v1:DaemonSet c-DaemonSet.apps/agent",
       ].sort(),
     );
+  });
+
+  it("makes every command and Stash a dependency of its protection", async () => {
+    const { resources, named } = await declare({ hosts: HOSTS, protect: true });
+    const spared = named("c-protection").dependsOn;
+    for (const { type, name } of resources) assert.ok(type.startsWith("muster:") || spared.includes(name), name);
   });
 
   it("orders the steps, with control planes in turn", async () => {
