@@ -1,7 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import type { Values } from "../ssh/script";
 import { type RolloutArgs, stagesOf } from "./rollout-stages";
+
+/** JSON drops what is undefined, but a script needs each of its variables set. */
+function keepEmptyValues(key: string, value: unknown): unknown {
+  if (key !== "values") return value;
+  return Object.fromEntries(Object.entries(value as Values).map(([name, each]) => [name, each ?? ""]));
+}
 
 /**
  * Gives the members their turns, and stops at the first failure. It is one local command, because a turn goes back and
@@ -18,7 +25,9 @@ export class Rollout extends local.Command {
       {
         interpreter: ["node", "-e"],
         create: owed.length > 0 ? "require('pulumi-muster/rollout')" : "0",
-        stdin: pulumi.secret(owed.length > 0 ? JSON.stringify({ run: randomUUID(), stages: stagesOf(args) }) : ""),
+        stdin: pulumi.secret(
+          owed.length > 0 ? JSON.stringify({ run: randomUUID(), stages: stagesOf(args) }, keepEmptyValues) : "",
+        ),
         logging: "stderr",
         addPreviousOutputInEnv: false,
       },

@@ -71,6 +71,14 @@ describe("Cluster", () => {
     for (const { type, name } of resources) assert.ok(type.startsWith("muster:") || spared.includes(name), name);
   });
 
+  it("hands a rollout's scripts their empty values too", async () => {
+    await world.up({ hosts: HOSTS });
+    const { named } = await declare({ hosts: HOSTS, containerd: { version: "1.7.30" } });
+    const calls = JSON.parse(named("c-rollout").inputs.stdin).stages.flatMap(({ jobs }) => jobs.flat());
+    const { values } = calls.find(({ title }) => title === "n1: set-up").script;
+    assert.deepEqual([values.HOSTS_LINE, values.IMAGE_REPOSITORY], ["", ""]);
+  });
+
   it("orders the steps, with control planes in turn", async () => {
     const kubernetes = {
       manifests: [
