@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { releaseFor } from "../config/versions";
 import { outputOf } from "./build/step";
-import { commonLayers, ETCD, kubernetes, kubernetesLayers } from "./build/steps";
+import { commonLayers, ETCD, kubernetes, kubernetesLayers, oldCoreDns } from "./build/steps";
 import { REGISTRY } from "./settings";
 
 export interface Image {
@@ -28,6 +28,8 @@ export function imagesFor(version: string): Image[] {
     name: nameOf(program),
     layers: [...common("libc", ...base), path.join(outputOf(kubernetesLayers(version)), program)],
   });
+  const old = oldCoreDns(version);
+  const dns = old ? [...common("libc"), path.join(outputOf(old), "coredns")] : common("coredns");
   const web = { layers: common("busybox", "web"), cmd: ["/web-server"] };
   return [
     // kubeadm upgrade runs it with -v, and waits for it to end.
@@ -37,7 +39,7 @@ export function imagesFor(version: string): Image[] {
       entrypoint: ["/bin/sh", "-c", '[ "$0" = -v ] || exec /pause -P'],
     },
     { name: `etcd:${ETCD_TAG}`, layers: common("etcd") },
-    { name: nameOf("coredns"), layers: common("coredns"), entrypoint: ["/coredns"] },
+    { name: nameOf("coredns"), layers: dns, entrypoint: ["/coredns"] },
     component("kube-apiserver"),
     component("kube-controller-manager"),
     component("kube-scheduler"),

@@ -1,4 +1,4 @@
-import { DEFAULT_VERSION, releaseFor } from "../../config/versions";
+import { DEFAULT_VERSION, minorOf, releaseFor } from "../../config/versions";
 import { ARCH, MIRROR_URL, REGISTRY } from "../settings";
 import type { Step } from "./step";
 
@@ -54,6 +54,18 @@ export function kubernetesLayers(version: string): Step {
   return { name: "kubernetes-layers", seconds: 5, inputs: { KUBERNETES: kubernetes(version) }, files: ["layer.sh"] };
 }
 
+/** For the versions under which the newer CoreDNS never becomes Ready. */
+export function oldCoreDns(version: string): Step | undefined {
+  if (minorOf(version) >= 21) return undefined;
+  return {
+    name: "old-coredns",
+    seconds: 5,
+    inputs: { COREDNS: "1.8.4" },
+    files: ["layer.sh"],
+    programs: ["micromamba"],
+  };
+}
+
 export function downloads(version: string): Step {
   const { containerd, etcd: etcdRelease, runc, cniPlugins, crictl, flannel } = releaseFor(version);
   return {
@@ -78,5 +90,5 @@ export function downloads(version: string): Step {
 
 /** All that hosts, mirror and registry need for one version of Kubernetes. */
 export function stepsFor(version: string): Step[] {
-  return [downloads(version), kubernetesLayers(version), commonLayers];
+  return [downloads(version), kubernetesLayers(version), commonLayers, oldCoreDns(version) ?? []].flat();
 }

@@ -49,6 +49,16 @@ describe("a cluster that KubeKey 1.0 built", function () {
     project.write("web.yaml", manifest(daemonSet("web", ON_MASTERS)));
     await cluster.kubectl("apply", "-f", "web.yaml");
     await eventually(async () => assert.deepEqual(await cluster.nodesRunning("app=web"), ["m01", "n01"]));
+    await cluster.kubectl(
+      "-n",
+      "kube-system",
+      "wait",
+      "--for",
+      "condition=Available",
+      "deployment/coredns",
+      "--timeout",
+      "90s",
+    );
     await project.init();
   });
   after(() => project.remove());
