@@ -59,7 +59,7 @@ async function run(request: RunRequest): Promise<RunResponse> {
     ...request.getArgsList(),
   ];
   const env = environmentFor(request, options);
-  const program = spawn(process.execPath, args, { env, stdio: ["ignore", "inherit", "inherit"] });
+  const program = spawn(process.execPath, args, { cwd: flags.pwd, env, stdio: ["ignore", "inherit", "inherit"] });
   running.add(program);
   const [code] = (await once(program, "exit").finally(() => running.delete(program))) as [number | null];
   if (code === ALREADY_LOGGED) return new RunResponse().setBail(true);

@@ -1,5 +1,4 @@
 const assert = require("node:assert/strict");
-const { readHostList } = require("../../config/load");
 const {
   assertMessages,
   check,
