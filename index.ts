@@ -2,4 +2,5 @@ import { Cluster, stackConfig } from "./components";
 
 const cluster = new Cluster("cluster", stackConfig());
 
-export const { kubeconfig, nodes, swarmEndpoint, swarmCredentials } = cluster;
+// kubeconfig, nodes, swarmEndpoint and swarmCredentials, as far as the list has them.
+export = cluster.outputs;

@@ -43,6 +43,8 @@ export class Cluster extends pulumi.ComponentResource {
   readonly swarmEndpoint: pulumi.Output<string | undefined>;
   /** The CA, certificate and key for a client of the Swarm. Secret. Undefined unless the Swarm has TLS. */
   readonly swarmCredentials: SwarmOutputs["swarmCredentials"];
+  /** Those of the above that this list has. A stack that exports an undefined one gets a warning in every run. */
+  readonly outputs: Promise<Partial<Outputs>>;
 
   constructor(name: string, args: ClusterArgs, opts: ClusterOptions = {}) {
     super("muster:index:Cluster", name, {}, opts);
@@ -51,6 +53,7 @@ export class Cluster extends pulumi.ComponentResource {
     });
     const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] =>
       pulumi.output(built.then((outputs) => outputs[key])) as Outputs[Key];
+    this.outputs = built;
     this.kubeconfig = output("kubeconfig");
     this.nodes = output("nodes");
     this.swarmEndpoint = output("swarmEndpoint");
@@ -93,7 +96,7 @@ export class Cluster extends pulumi.ComponentResource {
     }
     const kubernetes = declareKubernetes?.();
     return {
-      kubeconfig: kubernetes?.kubeconfig,
+      ...(kubernetes && { kubeconfig: kubernetes.kubeconfig }),
       nodes: kubernetes?.done.apply(() => nodes) ?? pulumi.output(nodes),
       ...declareSwarm?.(),
     };

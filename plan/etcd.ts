@@ -27,7 +27,7 @@ function* hostFaults({ internalAddress }: HostSpec, facts: HostFacts, { spec }: 
     yield `no interface has the address ${internalAddress}. Set internalAddress to one of its own.`;
   }
   if (facts.firewalld && !spec.system.openFirewall) {
-    yield "firewalld is running. Stop it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
+    yield "firewalld is running. Stop and disable it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
   }
   if ((facts.mark?.join ?? "none") !== "none") return;
   if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";

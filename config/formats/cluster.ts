@@ -85,7 +85,7 @@ export function addCertificateNames(draft: Draft, ...entries: readonly Entry[]):
   }
 }
 
-/** Checks the size of the file's etcd group. */
+/** Checks the file's etcd group. */
 export function checkEtcd(draft: Draft, group: Place): void {
   const hosts = Object.entries(treeOf(draft.settings.hosts)).map(([name, host]) => ({
     name,
@@ -106,6 +106,10 @@ export function checkEtcd(draft: Draft, group: Place): void {
       group,
       `${members.length} etcd members survive no more failures than ${members.length - 1}. List an odd number.`,
     );
+  }
+  const others = hosts.filter(({ roles }) => roles.includes("control-plane") && !roles.includes("etcd"));
+  if (members.length > 0 && others.length > 0 && members.every(({ roles }) => roles.includes("control-plane"))) {
+    draft.warn(group, `has only control planes, so a new cluster gets a member on all of them, ${names(others)} too.`);
   }
 }
 

@@ -114,7 +114,7 @@ describe("a Kubernetes cluster", function () {
     const preview = await project.succeed("preview");
     assert.match(preview.output, /Plan: start a cluster on master; join blank, node01\.local/);
     assert.ok(preview.changes.includes("create cluster-DaemonSet.apps/my-daemonset"));
-    await up();
+    assert.doesNotMatch((await up()).output, /Undefined value/);
     await cluster.connect();
     await assertListedAreReady();
     assert.deepEqual(

@@ -151,6 +151,11 @@ describe("a KubeKey Cluster", () => {
     });
   }
 
+  it("warns that a control plane outside the etcd group gets a member too", () => {
+    const text = cluster().replace(/control-plane:.*(\n +- .*)*/, "control-plane: [Apple, pear9]");
+    assertMessages(warningsOf(text), [/roleGroups\.etcd: has only control planes.* pear9 too/]);
+  });
+
   it("names an external etcd, with its files", () => {
     const external = "{endpoints: [https://192.0.2.6:2379], caFile: /pki/ca, certFile: /pki/cert, keyFile: /pki/key}";
     assert.deepEqual(specOf(write(`${cluster()}  etcd: {type: external, external: ${external}}\n`)).kubernetes.etcd, {
