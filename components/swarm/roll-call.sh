@@ -12,12 +12,19 @@ need_quorum() {
 
 # Writes lines of ADDRESS STATUS, one for each node of each manager. Fails unless all of them answer and have a primary.
 read_managers() {
-  local manager info
+  local manager info replicas=() named=
   : >"$WORK/listed"
   for manager in "${MANAGERS[@]}"; do
     info=$(ask manager "$manager/v1.24/info" --fail 2>/dev/null) || return 1
-    [[ $info == *'["Role","primary"]'* || $info == *'["Primary","'[0-9]* ]] || return 1
+    if [[ $info != *'["Role","primary"]'* ]]; then
+      named+=$(grep -oE '\["Primary","[0-9][^"]*"' <<<"$info") || return 1
+      replicas+=("$manager")
+    fi
     { grep -oE '\[" [^ ][^"]*","[^"]*"\]|\["  [^"]* Status","[^"]*"\]' <<<"$info" || true; } | cut -d'"' -f4 | paste -d' ' - - >>"$WORK/listed"
+  done
+  # A primary that restarts is a replica, and is still named until its old claim expires.
+  for manager in ${replicas[@]+"${replicas[@]}"}; do
+    [[ $named != *"\"$manager\""* ]] || return 1
   done
 }
 
