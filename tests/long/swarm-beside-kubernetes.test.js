@@ -19,7 +19,7 @@ describe("a Swarm beside Kubernetes", function () {
   const assertReady = async () => assert.deepEqual(await cluster.readyNodes(), { both: "198.51.100.30" });
 
   before(async () => {
-    await project.boot({ hosts: only("control-plane", ...SWARM_ROLES) }, "--blank");
+    await project.boot({ hosts: only("control-plane", ...SWARM_ROLES), swarm: SETTINGS }, "--blank");
     swarm.list(only("control-plane"));
     await project.init();
   });
