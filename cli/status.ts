@@ -1,29 +1,40 @@
 import { Command } from "commander";
-import { MusterError } from "../config/errors";
+import { allProblems, MusterError } from "../config/errors";
 import { readManifests } from "../config/manifests";
+import { nodesOf, type Spec } from "../config/spec";
 import { type Status, statusOf } from "../plan/status";
 import { run } from "../ssh/run";
 import { surveyWorkloads } from "../survey/workloads";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
+import { describeSwarm, lookAtSwarm } from "./swarm-status";
 import { table } from "./table";
 
 export function statusCommand(): Command {
   return new Command("status")
-    .description("show the list against the live Kubernetes cluster, and exit with 1 if they differ")
+    .description("show the list against the live cluster or Swarm, and exit with 1 if they differ")
     .argument(...LIST_ARGUMENT)
     .option("--json", "print the result as JSON")
     .action(async (file: string | undefined, { json }: { json?: boolean }) => {
-      const status = await look(file).catch((error: unknown) => {
-        if (json && error instanceof MusterError) return { ok: false, errors: error.problems };
+      const { status, text } = await look(file).catch((error: unknown) => {
+        if (json && error instanceof MusterError) return { status: { ok: false, errors: error.problems }, text: "" };
         throw error;
       });
-      console.log(json || !("nodes" in status) ? JSON.stringify(status, null, 2) : describe(status));
+      console.log(json ? JSON.stringify(status, null, 2) : text);
       if (!status.ok) process.exitCode = 1;
     });
 }
 
-async function look(file: string | undefined): Promise<Status> {
+async function look(file: string | undefined): Promise<{ status: { ok: boolean }; text: string }> {
   const spec = specOf(file);
+  const [cluster, swarm] = await allProblems([
+    nodesOf(spec).length > 0 ? lookAtKubernetes(spec) : undefined,
+    lookAtSwarm(spec),
+  ]);
+  const status = { ...cluster, swarm, ok: cluster?.ok !== false && swarm?.ok !== false };
+  return { status, text: [cluster && describe(cluster), swarm && describeSwarm(swarm)].filter(Boolean).join("\n\n") };
+}
+
+async function lookAtKubernetes(spec: Spec): Promise<Status> {
   const manifests = readManifests(spec);
   const seen = await findCluster(spec, manifests.objects);
   return statusOf(spec, manifests, seen, await surveyWorkloads(seen.lead, run));

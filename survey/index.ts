@@ -42,8 +42,20 @@ const LOGINS_AT_ONCE = 32;
 /** Long enough for a control plane that has just been booted. */
 const API_PATIENCE_SECONDS = 90;
 
+/** A script of a killed run may end while hosts are looked at. What the others said before that is out of date. */
+export async function survey(args: SurveyArgs): Promise<Survey> {
+  let waited = false;
+  const run: Runner = async (host, script) => {
+    const facts = await args.run(host, script);
+    waited ||= facts.waited !== undefined;
+    return facts;
+  };
+  const first = await look({ ...args, run });
+  return waited ? look(args) : first;
+}
+
 /** Asks the control planes, and then only those workers that need it. */
-export async function survey({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
+async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
   const visits = new Map<string, Visit>();
   const answers = new Map<string, LiveCluster>();
   const limit = pLimit(LOGINS_AT_ONCE);

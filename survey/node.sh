@@ -16,7 +16,9 @@ mark() {
 
 # What a script of a killed run is still doing is not the host's state yet.
 await_other_runs() {
-  [[ ! -f /run/muster.lock ]] || flock --shared -w 180 /run/muster.lock true ||
+  if [[ ! -f /run/muster.lock ]] || flock --shared --nonblock /run/muster.lock true; then return; fi
+  fact waited <<<yes
+  flock --shared -w 180 /run/muster.lock true ||
     fail "a Muster script of another run still holds /run/muster.lock. Let it end, then rerun."
 }
 

@@ -153,6 +153,12 @@ describe("a classic Swarm", function () {
       }
     });
 
+    it("is shown by muster status", async () => {
+      const table = await project.exec("muster", "status");
+      assert.match(table, /^node1 +198.51.100.100 +Healthy +healthy +729 +-$/m);
+      assert.match(table, /^node3 +198.51.100.102 +Healthy +- +729 +-$/m);
+    });
+
     it("changes nothing in a second run, and shows no key", async () => {
       assert.deepEqual((await swarm.up()).changes, []);
       const state = await project.pulumi("stack", "export");

@@ -32,9 +32,9 @@ describe("the Swarm's resources", () => {
     const components = resources.filter(({ type }) => /^(muster|pulumi|command:local)/.test(type));
     assert.deepEqual(components.map(({ type, name }) => `${type} ${name}`).sort(), [
       ...["a", "b", "c"].map((name) => `command:local:Command x-swarm-leave-${name}`),
+      "muster:index:Protection x-swarm-protection",
       ...["a", "b", "c"].map((name) => `muster:swarm:Engine x-swarm-engine-${name}`),
       "muster:swarm:EtcdMember x-swarm-etcd-a",
-      "muster:swarm:Protection x-swarm-protection",
       "muster:swarm:RollCall x-swarm-roll-call",
       ...["a", "b", "c"].map((name) => `muster:swarm:SwarmJoin x-swarm-join-${name}`),
       "muster:swarm:SwarmManager x-swarm-manager-b",

@@ -125,6 +125,18 @@ describe("the plan", () => {
       assert.deepEqual({ action, stale }, { action: "join", stale: true });
     });
 
+    it("looks again if a killed run's script ended during the survey", async () => {
+      const { run, nodes } = world;
+      const { n1, ...early } = nodes;
+      world.nodes = early;
+      world.run = async (host, script) => {
+        if (host.name !== "n1" || world.nodes.n1) return run(host, script);
+        world.nodes = { ...nodes, n1 };
+        return { ...(await run(host, script)), waited: "yes" };
+      };
+      assert.ok(isIdle(await world.plan({ hosts: HOSTS })));
+    });
+
     it("waits again for a node that joined but was never seen Ready", async () => {
       world.roster["host.n1"] = world.roster["host.n1"].replace("member", "joining");
       const plan = await world.plan({ hosts: HOSTS });
