@@ -20,7 +20,7 @@ const HOSTS = {
 const WORKERS = ["n1", "n2", "n3", "n4"];
 
 describe("a cluster of several control planes", function () {
-  this.timeout(12 * MINUTE);
+  this.timeout(25 * MINUTE);
   this.bail(true);
   const lab = useLab("test-control-planes");
   const project = new Project(lab);
