@@ -146,7 +146,7 @@ describe("the lab", function () {
 
     before(() => {
       fs.copyFileSync(path.join(CHECKOUT, "Pulumi.yaml"), path.join(folder, "Pulumi.yaml"));
-      fs.symlinkSync(path.join(CHECKOUT, "node_modules"), path.join(folder, "node_modules"));
+      for (const name of ["cli", "node_modules"]) fs.symlinkSync(path.join(CHECKOUT, name), path.join(folder, name));
       write("package.json", "{}");
       write("index.ts", PROGRAM);
       lab("exec", "--", "pulumi", "stack", "init", "test");
