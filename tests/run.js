@@ -20,14 +20,17 @@ const canGoOffline = spawnSync(offline[0], [...offline.slice(1), "true"]).status
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "muster-totals-"));
 const totals = { passes: 0, failures: 0, pending: 0 };
-for (const suite of suites) {
-  const file = path.join(folder, suite);
+// A story stops at its first failure, and mocha would then skip the other stories of its process too.
+const partsOf = (suite) =>
+  LAB_SUITES.includes(suite) ? fs.readdirSync(`tests/${suite}`).filter((name) => name.endsWith(".test.js")) : [""];
+for (const [suite, part] of suites.flatMap((suite) => partsOf(suite).map((part) => [suite, part]))) {
+  const file = path.join(folder, suite + part);
   const mocha = [
     process.execPath,
     "node_modules/mocha/bin/mocha.js",
     "--reporter",
     "tests/support/reporter.js",
-    `tests/${suite}`,
+    `tests/${suite}/${part}`,
   ];
   const status = start([...(canGoOffline && !LAB_SUITES.includes(suite) ? offline : []), ...mocha], {
     MUSTER_TOTALS: file,
