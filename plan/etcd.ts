@@ -120,8 +120,8 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
   const listed = etcdHostsOf(wanted.spec);
   const looks = listed.map(({ name }) => survey.etcd?.get(name));
   const { members = [], authority } = looks.find((look) => look?.members) ?? {};
-  const silence = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
-  const [refusals, warnings] = [[...silence], [] as string[]];
+  const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
+  const warnings: string[] = [];
   const hosts = listed.flatMap((host, index) => {
     const look = looks[index];
     const standing: Standing = look ? standingOf(host, wanted, look, members) : { action: "join" };

@@ -11,15 +11,19 @@ import { keptOffBy } from "./placement";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { daysUntil, renewalIsDue } from "./turns";
 
-export interface NodeStatus {
-  readonly name: string;
-  readonly address?: string;
-  readonly state: "Ready" | "not Ready" | "missing" | "extra";
-  readonly version?: string;
+/** What is shown of a node and of a Swarm's host alike. */
+export interface HostStatus {
   readonly etcd?: "healthy" | "unhealthy";
   readonly certificateDays?: number;
   /** Each way in which it differs from the list. */
   readonly drift: readonly string[];
+}
+
+export interface NodeStatus extends HostStatus {
+  readonly name: string;
+  readonly address?: string;
+  readonly state: "Ready" | "not Ready" | "missing" | "extra";
+  readonly version?: string;
 }
 
 export interface Status {

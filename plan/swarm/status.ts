@@ -1,19 +1,16 @@
 /** A Swarm's wanted against live, for `muster status`. */
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
+import type { HostStatus } from "../status";
 import { daysUntil, renewalIsDue } from "../turns";
 import { standing } from "./diagnose";
 import { wantedEntry } from "./wanted";
 
-export interface SwarmHostStatus {
+export interface SwarmHostStatus extends HostStatus {
   readonly name?: string;
   readonly address: string;
   /** "Healthy", "extra", or how else it stands. */
   readonly state: string;
-  readonly etcd?: "healthy" | "unhealthy";
-  readonly certificateDays?: number;
-  /** Each way in which it differs from the list. */
-  readonly drift: readonly string[];
 }
 
 export interface SwarmStatus {
