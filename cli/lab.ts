@@ -45,6 +45,10 @@ export function labCommand(): Command {
       .action(async (names: string[]) => void (await Promise.all([...new Set(names)].map(lab()[verb]))));
   }
   command
+    .command("offline")
+    .description("stop the mirror and the registry, until the next up")
+    .action(() => lab().offline());
+  command
     .command("down")
     .description("remove the hosts, the network and the lab's Pulumi state")
     .action(() => lab().down());

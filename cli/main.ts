@@ -2,8 +2,8 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
 
-/** Each is made by `NAMECommand` in NAME.ts. */
-const NAMES = ["check", "import", "plan", "status", "backup", "restore", "doctor", "lab"];
+/** Each is made by `NAMECommand` in NAME.ts or NAME/index.ts. */
+const NAMES = ["init", "check", "import", "plan", "status", "backup", "restore", "bundle", "doctor", "lab"];
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")

@@ -2,9 +2,11 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { EtcdScripts } from "../components/etcd/scripts";
 import { prepareScript } from "../components/prepare";
+import { checkedOrder, supply } from "../components/supply";
 import { kubeadmValues, markValues } from "../components/values";
 import { MusterError } from "../config/errors";
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { kubernetesDeliveries } from "../plan/bundle";
 import { planEtcd } from "../plan/etcd";
 import { etcdLayout } from "../plan/etcd-layout";
 import { initConfig } from "../plan/kubeadm";
@@ -57,13 +59,16 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   refusals.push(...preflight([host], host, spec, survey));
   if (refusals.length > 0) throw new MusterError(refusals);
 
+  const facts = survey.visits.get(host.name)?.facts;
+  const order = await checkedOrder(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
+  if (order) await supply(order);
   const scripts = new EtcdScripts({ spec, identity }, etcd);
   for (const member of etcd.hosts.filter(({ action }) => action === "start" || action === "join")) {
     console.log(`Starting etcd on ${member.host.name}`);
     await run(member.host, await scripts.forHost(member, archive));
   }
   console.log(`Preparing ${host.name}`);
-  await run(host, prepareScript({ spec, identity }, { host, facts: survey.visits.get(host.name)?.facts }));
+  await run(host, prepareScript({ spec, identity }, { host, facts }));
   const etcdLives = etcdLayout(spec) === "external" || etcd.authority !== undefined;
   console.log(etcdLives ? "Restoring the CA. etcd keeps the data that it has" : `Restoring the backup of ${taken}`);
   const values = {

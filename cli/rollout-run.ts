@@ -1,11 +1,10 @@
-/** Makes the calls that standard input lists, and prints each control plane's admin.conf as JSON. */
-import { text } from "node:stream/consumers";
 import pLimit from "p-limit";
 import type { Stage } from "../components/rollout-stages";
-import { allProblems, MusterError } from "../config/errors";
+import { allProblems } from "../config/errors";
 import { run } from "../ssh/run";
 
-async function rollOut(stages: readonly Stage[]): Promise<Record<string, string>> {
+/** Makes the calls, and gives each control plane's admin.conf. */
+export async function rollOut({ stages }: { stages: readonly Stage[] }): Promise<Record<string, string>> {
   const adminConfs: Record<string, string> = {};
   const parent = process.ppid;
   let failed = false;
@@ -29,13 +28,3 @@ async function rollOut(stages: readonly Stage[]): Promise<Record<string, string>
   }
   return adminConfs;
 }
-
-text(process.stdin)
-  .then((order) => rollOut((JSON.parse(order) as { stages: Stage[] }).stages))
-  .then(
-    (adminConfs) => console.log(JSON.stringify(adminConfs)),
-    (error: unknown) => {
-      console.error(error instanceof MusterError ? error.message : error);
-      process.exitCode = 1;
-    },
-  );

@@ -1,3 +1,3 @@
 // The command of the `Rollout` resource.
 require("./typescript");
-require("./rollout-run.ts");
+require("./take-order.ts").takeOrder(require("./rollout-run.ts").rollOut);

@@ -10,7 +10,7 @@ const KNOCK_SECONDS = 5;
 
 /** Throws if no control plane's API port can be reached. Where this run may yet open the way, it gives a warning. */
 export async function checkApiReach(spec: Spec): Promise<string | undefined> {
-  const controlPlanes = spec.hosts.filter(isControlPlane);
+  const controlPlanes = spec.hosts.filter(isControlPlane).filter(({ pending }) => !pending);
   const [first] = controlPlanes;
   // The provider would go through that proxy, so a direct connection proves nothing.
   if (!first || process.env.HTTPS_PROXY || process.env.https_proxy) return undefined;

@@ -1,23 +1,29 @@
 import { randomUUID } from "node:crypto";
+import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { allProblems, MusterError } from "../config/errors";
-import { loadSpec } from "../config/load";
 import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
 import { nodesOf, type Spec } from "../config/spec";
-import type { Identity } from "../plan/types";
+import { formatPath } from "../config/tree";
+import type { Credentials, Identity } from "../plan/types";
 import type { Runner } from "../ssh/run";
 import { checkApiReach } from "./api-reach";
 import { HostKeys } from "./host-keys";
+import { type Inputs, specFrom, whole } from "./inputs";
 import { planKubernetes } from "./kubernetes";
+import { newProvider } from "./provider";
 import { stash } from "./stash";
-import { planSwarm, type SwarmOutputs } from "./swarm";
+import { planSwarm } from "./swarm";
 
 /** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
 export type ClusterArgs = Settings & {
   /** The path of a host list, from the project's folder. */
   readonly inventory?: string;
 };
+
+/** Any value may be an output of another resource. */
+export type ClusterInputs = Inputs<ClusterArgs>;
 
 export interface ClusterOptions extends pulumi.ComponentResourceOptions {
   /** Runs the survey's scripts in place of SSH. For unit tests of a program, beside `pulumi.runtime.setMocks`. */
@@ -42,12 +48,23 @@ export class Cluster extends pulumi.ComponentResource {
   /** A Swarm manager's address, for DOCKER_HOST. Undefined if the list has no Swarm. */
   readonly swarmEndpoint: pulumi.Output<string | undefined>;
   /** The CA, certificate and key for a client of the Swarm. Secret. Undefined unless the Swarm has TLS. */
-  readonly swarmCredentials: SwarmOutputs["swarmCredentials"];
+  readonly swarmCredentials: pulumi.Output<Credentials | undefined>;
   /** Those of the above that this list has. A stack that exports an undefined one gets a warning in every run. */
   readonly outputs: Promise<Partial<Outputs>>;
+  private readonly declareProvider: () => Provider;
+  private ownProvider?: Provider;
+  /** Known once the outputs are. */
+  private clusterId = "";
 
-  constructor(name: string, args: ClusterArgs, opts: ClusterOptions = {}) {
-    super("muster:index:Cluster", name, {}, opts);
+  constructor(name: string, args: ClusterInputs, opts: ClusterOptions = {}) {
+    // So that a destroy resets the hosts before it deletes the resources that gave their addresses.
+    const sources = whole(args).apply((): pulumi.Resource[] => []);
+    super(
+      "muster:index:Cluster",
+      name,
+      {},
+      pulumi.mergeOptions(opts as pulumi.ComponentResourceOptions, { dependsOn: sources }),
+    );
     const built = this.build(name, args, opts.surveyWith).catch((error: unknown) => {
       throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
     });
@@ -58,14 +75,36 @@ export class Cluster extends pulumi.ComponentResource {
     this.nodes = output("nodes");
     this.swarmEndpoint = output("swarmEndpoint");
     this.swarmCredentials = output("swarmCredentials");
+    const kubeconfig = pulumi.all([this.kubeconfig, this.nodes]);
+    this.declareProvider = () => {
+      // With an empty kubeconfig, the provider would turn to the operator's own cluster.
+      const required = kubeconfig.apply(([text]) => {
+        if (text) return text;
+        throw new pulumi.ResourceError("has no provider, since its list has no Kubernetes node.", this, true);
+      });
+      return newProvider(
+        `${name}-provider`,
+        required,
+        this.nodes.apply(() => this.clusterId),
+        { parent: this },
+      );
+    };
     this.registerOutputs();
   }
 
-  private async build(name: string, args: ClusterArgs, surveyWith?: Runner): Promise<Partial<Outputs>> {
-    const spec = loadSpec({ source: "stack config", settings: args });
+  /** For resources of your own. They are created once every node is Ready, and deleted before any is reset. */
+  get provider(): Provider {
+    return (this.ownProvider ??= this.declareProvider());
+  }
+
+  private async build(name: string, args: ClusterInputs, surveyWith?: Runner): Promise<Partial<Outputs>> {
+    const given = await specFrom(args);
+    if (given.unknown) return this.unplanned(formatPath(given.unknown) || "the list", args);
+    const { spec } = given;
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
     const identity = await this.identify(name, spec);
+    this.clusterId = identity.id;
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,
       address,
@@ -95,11 +134,23 @@ export class Cluster extends pulumi.ComponentResource {
       await keys.settle();
     }
     const kubernetes = declareKubernetes?.();
+    // Unknown for as long as an address is, so that no placeholder shows.
+    const listed = pulumi.unsecret(pulumi.all([kubernetes?.done, whole(args)])).apply(() => nodes);
     return {
       ...(kubernetes && { kubeconfig: kubernetes.kubeconfig }),
-      nodes: kubernetes?.done.apply(() => nodes) ?? pulumi.output(nodes),
+      nodes: listed,
       ...declareSwarm?.(),
     };
+  }
+
+  private unplanned(what: string, args: ClusterInputs): Outputs {
+    if (!pulumi.runtime.isDryRun())
+      throw new MusterError(`${what}: is not known in this run. Run pulumi up with no --target.`);
+    const effect =
+      "so this preview leaves the cluster out, and shows any resource that it has as deleted. pulumi up plans it";
+    void pulumi.log.warn(`${what}: is not known yet, ${effect}.`, this);
+    const unknown = whole(args) as pulumi.Output<never>;
+    return { kubeconfig: unknown, nodes: unknown, swarmEndpoint: unknown, swarmCredentials: unknown };
   }
 
   private async identify(name: string, { protect }: Spec): Promise<Identity> {

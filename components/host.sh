@@ -4,6 +4,7 @@ source ./shell/mark.sh
 source ./shell/files.sh
 source ./shell/packages.sh
 source ./shell/download.sh
+source ./shell/bundle.sh
 source ./shell/services.sh
 source ./shell/security.sh
 : "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
@@ -21,7 +22,7 @@ mark_host() {
 }
 
 install_packages() {
-  local needs=(curl:curl:curl tar:tar:tar gzip:gzip:gzip cmp:diffutils:diffutils ip:iproute2:iproute
+  local needs=(curl:curl:curl tar:tar:tar cmp:diffutils:diffutils ip:iproute2:iproute
     iptables:iptables:iptables conntrack:conntrack:conntrack-tools ethtool:ethtool:ethtool socat:socat:socat
     modprobe:kmod:kmod sysctl:procps:procps-ng update-ca-certificates:ca-certificates:ca-certificates)
   if has update-ca-trust; then unset 'needs[-1]'; fi
@@ -57,6 +58,13 @@ load_module() {
     fail "kernel $(uname -r) cannot load $1. Install that kernel's modules package, then rerun pulumi up."
 }
 
+# flannel asks for version 1.0.0 of the CNI specification, which plugins up to 0.9 lack.
+is_outdated() {
+  local versions
+  [[ $(mark join) != "done" ]] && versions=$(CNI_COMMAND=VERSION timeout 5 "$1" 2>/dev/null) &&
+    [[ $versions == *supportedVersions* && $versions != *'"1.0.0"'* ]]
+}
+
 install_kubernetes() {
   local name plugin
   for name in kubeadm kubelet kubectl crictl; do
@@ -68,7 +76,7 @@ install_kubernetes() {
   stage cni-plugins
   for plugin in "$STAGED"/*; do
     name=/opt/cni/bin/${plugin##*/}
-    if [[ ! -x $plugin || -e $name ]]; then continue; fi
+    if [[ ! -x $plugin ]] || { [[ -e $name ]] && ! is_outdated "$name"; }; then continue; fi
     claim "$name"
     # Not symbolic links: pod networks mount this folder and write over its files.
     cp "$plugin" "$name.new"
@@ -128,7 +136,7 @@ check_cgroup_driver() {
 }
 
 configure_containerd() {
-  local pause
+  local pause image wanted=/kube-proxy:
   step "starting containerd"
   direct kubeadm config images list --kubernetes-version "$VERSION" \
     ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/said" ||
@@ -143,9 +151,13 @@ configure_containerd() {
   if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
   retry 30 quietly crictl info || service_failed containerd
   check_cgroup_driver
+  import_images
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
   need_image "$pause"
-  [[ $(mark join) == "done" ]] || need_image "$(grep '/kube-proxy:' "$WORK/images")"
+  [[ $(mark join) != "done" ]] || return 0
+  # Control planes join in turn, so they pull now, side by side.
+  [[ $ROLE != control-plane ]] || wanted='/kube-[a-z-]+:'
+  while read -r image; do need_image "$image" </dev/null; done <<<"$(grep -E "$wanted" "$WORK/images")"
 }
 
 # For an adopted cluster whose endpoint is a name in its nodes' /etc/hosts.

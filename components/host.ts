@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import type { Limit } from "p-limit";
 import { hasWork } from "../plan";
 import type { NodePlan, Wanted } from "../plan/types";
 import { Leave } from "./leave";
@@ -12,6 +13,10 @@ export interface HostArgs {
   readonly node: NodePlan;
   /** Whether the cluster itself is being adopted. */
   readonly foreignCluster: boolean;
+  /** The commands that must be done before this host is prepared. */
+  readonly after?: readonly pulumi.Resource[];
+  /** Shared by the hosts of which only so many may be prepared together. */
+  readonly pace?: Limit;
 }
 
 /** Marks a host and installs what it lacks. Deleting this resets the host. */
@@ -24,13 +29,14 @@ export class Host extends pulumi.ComponentResource {
   /** To be called with the roll call, once that is declared. */
   readonly takeCharge: (rollCall: pulumi.Resource) => void;
 
-  constructor(name: string, { wanted, node, foreignCluster }: HostArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: HostArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:Host", name, {}, opts);
+    const { wanted, node, foreignCluster, after = [], pace } = args;
     const { host } = node;
     const adopting = node.action === "adopt";
     const declareLeave = (dependsOn: pulumi.Resource[]): Leave => {
-      const args = { host, clusterId: wanted.identity.id, part: "kubernetes" as const };
-      return new Leave(`${name}-leave`, args, { parent: this, dependsOn, retainOnDelete: !!node.entry.retain });
+      const order = { host, clusterId: wanted.identity.id, part: "kubernetes" as const };
+      return new Leave(`${name}-leave`, order, { parent: this, dependsOn, retainOnDelete: !!node.entry.retain });
     };
     // First, so that the state can undo whatever follows. But a node that was running before is this stack's to reset
     // only once its adoption has succeeded.
@@ -43,9 +49,10 @@ export class Host extends pulumi.ComponentResource {
         host,
         title: [adopting ? "adopt" : "prepare", host.name, wanted.spec.kubernetes.version],
         needed: hasWork(node),
+        pace,
         script: () => (adopting ? adoptScript : prepareScript(wanted, node)),
       },
-      { parent: this, dependsOn: leave },
+      { parent: this, dependsOn: [...leave, ...after] },
     );
     this.node = node;
     this.prepared = prepare;

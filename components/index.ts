@@ -1,4 +1,4 @@
-export { Cluster, type ClusterArgs, type ClusterNode, type ClusterOptions } from "./cluster";
+export { Cluster, type ClusterArgs, type ClusterInputs, type ClusterNode, type ClusterOptions } from "./cluster";
 export { EtcdHost, type EtcdHostArgs } from "./etcd";
 export { Host, type HostArgs } from "./host";
 export { ControlPlane, type NodeArgs, Worker } from "./node";

@@ -24,6 +24,10 @@ retry 20 reaches_api ||
 try_to_join
 # A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
 # try needs its etcd member dropped first.
-if [[ -z $JOINED && $ROLE == worker ]] && ! grep -q '\[ERROR' "$WORK/said"; then try_to_join; fi
+for pause in 2 15; do
+  if [[ -n $JOINED || $ROLE != worker ]] || grep -q '\[ERROR' "$WORK/said"; then break; fi
+  sleep "$pause"
+  try_to_join
+done
 [[ -n $JOINED ]] || kubeadm_failed join
 write_mark "done"

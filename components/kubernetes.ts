@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
+import pLimit from "p-limit";
 import { isControlPlane } from "../config/spec";
+import { hasWork } from "../plan";
+import { kubernetesDeliveries } from "../plan/bundle";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
 import { summarize } from "../plan/summary";
@@ -11,12 +13,20 @@ import * as steps from "./cluster-steps";
 import { declareEtcd } from "./etcd";
 import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
+import { LocalStep } from "./local-step";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
 import { Protection } from "./protection";
+import { newProvider } from "./provider";
 import { Rollout } from "./rollout";
 import { Step } from "./step";
+import { checkedOrder, type SupplyOrder } from "./supply";
 import { type Known, surveyAndPlan } from "./survey-and-plan";
+
+/** Few enough that `kubeadm init` finds the engine free, and overlaps the workers' downloads. */
+const PREPARED_AT_ONCE = 12;
+/** Each join has the API server sign a certificate and start the node's pods. */
+const JOINING_AT_ONCE = 8;
 
 export interface KubernetesContext {
   readonly name: string;
@@ -36,11 +46,13 @@ export async function planKubernetes(context: KubernetesContext): Promise<() => 
   const { plan, known } = await surveyAndPlan(context.wanted, context.run, context.parent);
   const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
   const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
+  const served = plan.nodes.filter((node) => hasWork(node) || node.turn || (node.host === plan.lead && plan.network));
+  const order = await checkedOrder(plan.spec, kubernetesDeliveries(plan.spec, served, plan.etcd));
   return () => {
     const summary = summarize(plan);
     if (summary) void pulumi.log.info(`Plan: ${summary}`, context.parent);
     for (const warning of plan.warnings) void pulumi.log.warn(warning, context.parent);
-    return declare({ ...context, wanted }, plan, etcd, known);
+    return declare({ ...context, wanted }, plan, { etcd, live: known, order });
   };
 }
 
@@ -49,18 +61,29 @@ function newInvitation(): Invitation {
   return { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
 }
 
+/** What was made or learnt beside the plan. */
+interface Groundwork {
+  readonly etcd: EtcdScripts;
+  readonly live?: Known;
+  readonly order?: SupplyOrder;
+}
+
 /** One run, in order: hosts and etcd, init, rollout, admit, control planes in turn, workers, roll call, manifests, pod check. */
-function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live?: Known): KubernetesOutputs {
+function declare(context: KubernetesContext, plan: Plan, { etcd, live, order }: Groundwork): KubernetesOutputs {
   const { name, wanted, parent } = context;
   const { spec, manifests, identity } = wanted;
   const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
   const invitation = newInvitation();
 
-  const hosts = plan.nodes.map(
-    (node) => new Host(`${name}-${node.host.name}`, { wanted, node, foreignCluster: plan.adopting }, { parent }),
-  );
+  const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", order, { parent })] : [];
+  const [preparing, joining] = [pLimit(PREPARED_AT_ONCE), pLimit(JOINING_AT_ONCE)];
+  const controlPlanesFirst = plan.nodes.toSorted((a, b) => +isControlPlane(b.host) - +isControlPlane(a.host));
+  const hosts = controlPlanesFirst.map((node) => {
+    const args = { wanted, node, foreignCluster: plan.adopting, after: supplied, pace: preparing };
+    return new Host(`${name}-${node.host.name}`, args, { parent });
+  });
   const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
-  const etcdIsUp = declareEtcd(name, wanted, etcd, parent);
+  const etcdIsUp = declareEtcd(name, wanted, etcd, parent, supplied);
   const init = new Step(`${name}-init`, steps.init(wanted, plan), {
     ...after(...lead, ...etcdIsUp),
     // For a first run that fails before its Protection is made.
@@ -75,10 +98,12 @@ function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live
 
   const nodes: Node[] = [];
   let turn: pulumi.Resource = admit;
-  const controlPlanesFirst = hosts.toSorted((a, b) => +isControlPlane(b.node.host) - +isControlPlane(a.node.host));
-  for (const host of controlPlanesFirst) {
+  for (const host of hosts) {
     const Kind = isControlPlane(host.node.host) ? ControlPlane : Worker;
-    const args = { wanted, host, invitation, adminConf, after: [admit, turn] };
+    // adminConf comes from init or the rollout. Naming both in every run spares the engine a state write for each host.
+    const before = [init, rollout, admit, turn];
+    // Workers that hold every place would wait for ever on a control plane that needed one.
+    const args = { wanted, host, invitation, adminConf, after: before, pace: Kind === Worker ? joining : undefined };
     const node: Node = new Kind(`${name}-${host.node.host.name}`, args, { parent });
     if (node instanceof ControlPlane) turn = node.joined;
     nodes.push(node);
@@ -96,7 +121,7 @@ function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live
       ? []
       : declareObjects(name, manifests.objects, live?.objects, {
           ...after(rollCall),
-          provider: newProvider(name, kubeconfig, identity.id, after(rollCall)),
+          provider: newProvider(`${name}-kubernetes`, kubeconfig, identity.id, after(rollCall)),
           // A destroy takes them with the cluster, so it also passes a cluster that is dead.
           deletedWith: init,
         });
@@ -106,20 +131,4 @@ function declare(context: KubernetesContext, plan: Plan, etcd: EtcdScripts, live
 
   // A URN is known in previews too, and carries the dependency.
   return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: checkPods.urn };
-}
-
-function newProvider(
-  name: string,
-  kubeconfig: pulumi.Output<string>,
-  clusterIdentifier: string,
-  opts: pulumi.ResourceOptions,
-): Provider {
-  // Without clusterIdentifier, a new server address would replace every object.
-  const asKubectlDoes = {
-    upsertExistingObjects: true,
-    enableConfigMapMutable: true,
-    enableSecretMutable: true,
-    enablePatchForce: true,
-  };
-  return new Provider(`${name}-kubernetes`, { kubeconfig, clusterIdentifier, ...asKubectlDoes }, opts);
 }

@@ -23,7 +23,6 @@ adapt_calico() {
   local range="- {name: CALICO_IPV4POOL_CIDR, value: \"${PODS_CIDR:?}\"}"
   local interface='- {name: IP_AUTODETECTION_METHOD, value: kubernetes-internal-ip}'
   edit "s#^( *)- name: CLUSTER_TYPE\$#\\1$range\\n\\1$interface\\n&#" "$range"
-  edit "s#^apiVersion: policy/v1\$#apiVersion: ${BUDGET_API:?}#" "apiVersion: $BUDGET_API"
 }
 
 adapt_flannel() {

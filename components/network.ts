@@ -1,5 +1,5 @@
-import { calicoManifestUrl, flannelManifestUrl } from "../config/downloads";
-import { releaseFor } from "../config/versions";
+import { mirrorOf } from "../config/bundle";
+import { networkUrl } from "../config/downloads";
 import { isDaemonSet } from "../plan";
 import { siteServers } from "../plan/site-servers";
 import type { Plan, Wanted } from "../plan/types";
@@ -8,14 +8,12 @@ import { rosterField } from "./values";
 
 /** The values that network.sh reads. */
 export function networkValues({ spec, manifests }: Wanted, { network }: Plan): Values {
-  const release = releaseFor(spec.kubernetes.version);
   const isCalico = spec.kubernetes.network === "calico";
   return {
     NETWORK_RECORD: network && rosterField("network", network),
     NETWORK_MANIFEST: network && manifests.network.map((object) => JSON.stringify(object)).join("\n"),
     NETWORK: isCalico ? "calico" : "flannel",
-    NETWORK_URL: (isCalico ? calicoManifestUrl : flannelManifestUrl)(release, spec.downloads.mirror),
-    BUDGET_API: release.minor < 21 ? "policy/v1beta1" : "policy/v1",
+    NETWORK_URL: networkUrl(spec, mirrorOf(spec)),
     SITE_SERVERS: siteServers(spec),
     PODS_CIDR: spec.kubernetes.podsCidr,
     REGISTRY: spec.images.registry,

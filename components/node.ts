@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import type { Limit } from "p-limit";
 import { isControlPlane } from "../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../plan/endpoint";
 import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig } from "../plan/kubeadm";
@@ -17,6 +18,8 @@ export interface NodeArgs {
   readonly adminConf: pulumi.Input<string>;
   /** The commands that must be done before this host joins. */
   readonly after: readonly pulumi.Resource[];
+  /** Shared by the workers of which only so many may join together. */
+  readonly pace?: Limit;
 }
 
 /** Joins a prepared host under its listed name and address, with its taints. */
@@ -29,7 +32,7 @@ export abstract class Node extends pulumi.ComponentResource {
 
   protected constructor(type: string, name: string, args: NodeArgs, opts?: pulumi.ComponentResourceOptions) {
     super(type, name, {}, opts);
-    const { wanted, host, adminConf, after } = args;
+    const { wanted, host, adminConf, after, pace } = args;
     const { node } = host;
     const step = new Step(
       `${name}-join`,
@@ -37,6 +40,7 @@ export abstract class Node extends pulumi.ComponentResource {
         host: node.host,
         title: ["join", node.host.name, wanted.spec.kubernetes.version],
         needed: node.action === "join",
+        pace,
         script: () =>
           pulumi
             .all([host.failure, adminConf])
@@ -71,7 +75,7 @@ function joinScript({ wanted, host: { node }, invitation }: NodeArgs, adminConf:
   const servers = proxyBackends(spec).map((address) => `${address}:${API_PORT}`);
   return {
     file: join(__dirname, "join.sh"),
-    deadline: 1200,
+    deadline: 1800,
     values: {
       ...markValues(identity, host),
       REPORT_ONLY: !isControlPlane(host),

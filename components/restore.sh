@@ -15,11 +15,16 @@ from_etcd_image() {
 }
 
 restore_etcd() {
+  local leap=(--bump-revision 1000000000 --mark-compacted)
   step "restoring etcd"
   IMAGE=$(direct kubeadm config images list --config "$WORK/kubeadm.yaml" 2>/dev/null | grep '/etcd:')
-  quietly crictl pull "$IMAGE" || fail "cannot pull $IMAGE: $(said 1). Let the host reach that registry."
+  # The image of Kubernetes 1.34.0 and 1.34.1 has no program that restores.
+  IMAGE=${IMAGE/%:3.6.4-0/:3.6.5-0}
+  quietly crictl inspecti "$IMAGE" || quietly crictl pull "$IMAGE" ||
+    fail "cannot pull $IMAGE: $(said 1). Let the host reach that registry."
   # The revision leaps ahead, so that kubelets which saw later ones start their watches anew. Older images can do less.
-  from_etcd_image etcdutl --bump-revision 1000000000 --mark-compacted || from_etcd_image etcdutl || from_etcd_image etcdctl ||
+  from_etcd_image etcdutl "${leap[@]}" || from_etcd_image etcdctl "${leap[@]}" ||
+    from_etcd_image etcdutl || from_etcd_image etcdctl ||
     fail "cannot restore the snapshot: $(said 2). Try an older backup."
   mv "$folder/data/member" /var/lib/etcd/
 }
@@ -35,5 +40,7 @@ cp -a "$folder/pki" /etc/kubernetes/
 [[ -z $OWN_ETCD ]] || restore_etcd
 rm -rf "$folder"
 step "running kubeadm init"
-run_kubeadm init --skip-token-print --ignore-preflight-errors DirAvailable--var-lib-etcd || kubeadm_failed init
+# kubeadm refuses a named check beside "all".
+grep -qix ' *- all' "$WORK/kubeadm.yaml" && ignored=all || ignored=DirAvailable--var-lib-etcd
+run_kubeadm init --skip-token-print --ignore-preflight-errors "$ignored" || kubeadm_failed init
 write_mark "done"

@@ -71,12 +71,14 @@ call_the_roll() {
   done
 }
 
-# edit_nodes label|taint ITEM...
+# edit_nodes label|taint ITEM... Nodes with the same edits share one call.
 edit_nodes() {
-  local item words
-  for item in "${@:2}"; do
-    read -ra words <<<"$item"
-    [[ -n ${problems[${words[0]}]:-} ]] || surely "$1" node "${words[@]}" --overwrite
+  local item edits words
+  local -A nodes=()
+  for item in "${@:2}"; do [[ -n ${problems[${item%% *}]:-} ]] || nodes[${item#* }]+="${item%% *} "; done
+  for edits in "${!nodes[@]}"; do
+    read -ra words <<<"${nodes[$edits]}$edits"
+    surely "$1" node "${words[@]}" --overwrite
   done
 }
 

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { remote, type types } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import type { Limit } from "p-limit";
 import { describeHost, type Login } from "../config/spec";
 import { credentialsFor } from "../ssh/credentials";
-import { type Facts, parseFacts, render, type Script, type Target } from "../ssh/script";
+import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../ssh/script";
 
 export interface StepArgs {
   readonly host: Target;
@@ -15,22 +16,27 @@ export interface StepArgs {
   readonly script: pulumi.Input<Script> | (() => pulumi.Input<Script | undefined>);
   /** Runs when first created and never again, whatever `needed` says. */
   readonly once?: boolean;
+  /** Shared by steps of which only so many may run together. */
+  readonly pace?: Limit;
 }
 
 /** A script that runs on a host when the plan says so. Deleting it runs nothing. */
 export class Step extends remote.Command {
-  /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
-  readonly facts: pulumi.Output<Facts>;
   /** Why a REPORT_ONLY script failed in this run. An earlier run's failure never comes back. */
   readonly failure: pulumi.Output<string | undefined>;
 
   constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
-    const { host, title, needed, script, once } = args;
+    const { host, title, needed, script, once, pace } = args;
     const chosen = typeof script === "function" ? needed && script() : needed && script;
-    // The last line differs in every run, so a needed step always runs.
-    const stdin = pulumi
-      .output(chosen)
-      .apply((each) => (each ? `${render(host, each as Script)}# ${randomUUID()}\n` : ""));
+    let release = (): void => {};
+    const done = new Promise<void>((resolve) => (release = resolve));
+    const whenDue = async (each: Script): Promise<string> => {
+      // It waits by holding back an input. A dependency would be stored, and its loss would rewrite the state next time.
+      if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
+      // The last line differs in every run, so a needed step always runs.
+      return `${renderPacked(host, each)}# ${randomUUID()}\n`;
+    };
+    const stdin = chosen ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : "")) : "";
     super(
       name,
       {
@@ -46,8 +52,13 @@ export class Step extends remote.Command {
         additionalSecretOutputs: ["stdout"],
       }),
     );
-    this.facts = pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? ""));
+    if (pace && needed) this.urn.apply(release);
     this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
+  }
+
+  /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
+  get facts(): pulumi.Output<Facts> {
+    return pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? ""));
   }
 }
 

@@ -22,7 +22,7 @@ export async function surveyAndPlan(
   const { spec, manifests } = wanted;
   const look = (): Promise<Survey> =>
     takeSurvey({
-      nodes: nodesOf(spec),
+      nodes: nodesOf(spec).filter(({ pending }) => !pending),
       etcdHosts: etcdHostsOf(spec),
       objects: manifests.objects,
       needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),

@@ -1,6 +1,7 @@
 #!/bin/bash
 # One PART of a member's turn, on that member. Each is safe to repeat, so a turn that failed is simply taken again.
 source ./shell/kubeadm.sh
+source ./shell/bundle.sh
 source ./shell/files.sh
 source ./shell/snapshot.sh
 source ./shell/renew.sh
@@ -18,6 +19,7 @@ download_programs() {
   local name
   for name in kubeadm kubelet kubectl crictl; do stage "$name"; done
   [[ $ROLE != control-plane ]] || is_stacked || stage etcd
+  is_on_docker || import_images
 }
 
 # Where joining nodes and `kubeadm upgrade node` read the settings.

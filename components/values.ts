@@ -1,6 +1,6 @@
-import { downloadsFor } from "../config/downloads";
+import { mirrorOf } from "../config/bundle";
+import { archOf, downloadsOf } from "../config/downloads";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
-import { releaseFor } from "../config/versions";
 import { etcdFiles, isStacked } from "../plan/etcd-layout";
 import { kubeletFlags } from "../plan/kubeadm";
 import { roleOf } from "../plan/membership";
@@ -28,10 +28,7 @@ export function rosterField(key: string, value: object | string | null): string 
 
 /** The values that shell/download.sh reads. */
 export function downloadValues(spec: Spec, facts: HostFacts | undefined): Values {
-  const arch = facts?.machine === "aarch64" ? "arm64" : "amd64";
-  const release = releaseFor(spec.kubernetes.version);
-  const containerd = spec.containerd.version ?? release.containerd;
-  const downloads = downloadsFor({ ...release, containerd }, arch, spec.downloads.mirror);
+  const downloads = downloadsOf(spec, archOf(facts?.machine), mirrorOf(spec));
   return {
     DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]),
     SITE_SERVERS: siteServers(spec),

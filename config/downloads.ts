@@ -1,6 +1,12 @@
-import type { Release } from "./versions";
+import type { Spec } from "./spec";
+import { type Release, releaseFor } from "./versions";
 
 export type Arch = "amd64" | "arm64";
+
+/** From uname's word for it, or Node's. */
+export function archOf(machine: string | undefined): Arch {
+  return machine === "aarch64" || machine === "arm64" ? "arm64" : "amd64";
+}
 
 /** A file that upstream publishes, with the file that holds its SHA-256. */
 export interface Download {
@@ -13,7 +19,7 @@ export interface Download {
 }
 
 /** A mirror keeps https://HOST/PATH at MIRROR/HOST/PATH. */
-function located(upstream: string, mirror: string | undefined): string {
+export function located(upstream: string, mirror: string | undefined): string {
   return `${mirror?.replace(/\/+$/, "") ?? "https:/"}/${upstream}`;
 }
 
@@ -56,6 +62,18 @@ export function downloadsFor(release: Release, arch: Arch, mirror?: string): Dow
       download(name, version, `dl.k8s.io/release/${version}/bin/linux/${arch}/${name}`),
     ),
   ];
+}
+
+/** At the versions that the settings ask for. */
+export function downloadsOf({ kubernetes, containerd }: Spec, arch: Arch, mirror?: string): Download[] {
+  const release = releaseFor(kubernetes.version);
+  return downloadsFor({ ...release, containerd: containerd.version ?? release.containerd }, arch, mirror);
+}
+
+/** Undefined unless the pod network is one that Muster downloads. */
+export function networkUrl({ kubernetes: { network, version } }: Spec, mirror?: string): string | undefined {
+  if (network === "flannel") return flannelManifestUrl(releaseFor(version), mirror);
+  return network === "calico" ? calicoManifestUrl(releaseFor(version), mirror) : undefined;
 }
 
 /** Upstream publishes no checksum for its manifest. */

@@ -58,26 +58,28 @@ export function wholeNumber(least: number, most: number): z.ZodType<number, numb
 
 export const port = wholeNumber(1, 65535);
 
-export const path = checked((value) => (value === "" ? "is empty. Give a path, or delete the key." : undefined));
+export const path = checked((value) => (value === "" ? "is empty. Give a path, or delete the key." : undefined)).meta({
+  title: "path",
+});
 
 export const address = checked((value) =>
   isHostAddress(value) ? undefined : `${q(value)} is not an IP address or a host name. A port goes in ssh.port.`,
-);
+).meta({ title: "IP address or DNS name" });
 
 export const ipv4 = checked((value) =>
   isIPv4(value) ? undefined : `${q(value)} is not an IPv4 address. Write it like 192.0.2.10.`,
-);
+).meta({ title: "IPv4 address" });
 
 export const addressAndPort = checked((value) => {
   const { host, port = 1 } = splitPort(value);
   return isHostAddress(host) && port >= 1 && port <= 65535 ? undefined : `${q(value)} is not HOST or HOST:PORT.`;
-});
+}).meta({ title: "`HOST[:PORT]`" });
 
 export const url = checked((value) =>
   /^https?:\/\/\S+$/.test(value) && URL.canParse(value)
     ? undefined
     : "is not a URL. Start it with http:// or https://.",
-);
+).meta({ title: "URL" });
 
 export function range(widest: number, narrowest: number): z.ZodType<string, string> {
   return checked((value) => {
@@ -86,7 +88,9 @@ export function range(widest: number, narrowest: number): z.ZodType<string, stri
     return fits
       ? undefined
       : `${value} has a size that Kubernetes cannot use. Choose from /${widest} to /${narrowest}.`;
-  }).transform(normalRange);
+  })
+    .transform(normalRange)
+    .meta({ title: `IPv4 range, /${widest} to /${narrowest}` });
 }
 
 /** Settings of another program, passed on as they are. */

@@ -25,6 +25,8 @@ export interface HostSpec {
   readonly ssh: Ssh;
   /** Whether deleting its line, or the stack, leaves the node running. Unset, the list's own `retain` holds. */
   readonly retain?: boolean;
+  /** Only in a preview: its address is an output that is not known yet, so nobody dials it. */
+  readonly pending?: boolean;
 }
 
 /** As kubeadm's `etcd.external` has it. The files are on the control planes. */

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Fault } from "./cross-checks";
 import { checked, oneOf, port, section, text, wholeNumber } from "./fields";
+import { isImageName } from "./images";
 import { listOf, type Tree, treeOf, valueAt } from "./tree";
 
 function matching(pattern: RegExp, what: string): typeof text {
@@ -12,9 +13,10 @@ const WORD = /^[a-z0-9][\w.-]*$/i;
 const WORD_RULE = `a word. Use letters, digits, "-", "_" and "."`;
 const word = matching(WORD, WORD_RULE);
 
-const image = matching(
-  /^([a-zA-Z0-9][\w.-]*(:\d+)?\/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/,
-  "an image. Write it like nginx:1.27 or registry.example.com/team/app:v2",
+const image = checked((value) =>
+  isImageName(value)
+    ? undefined
+    : `${JSON.stringify(value)} is not an image. Write it like nginx:1.27 or registry.example.com/team/app:v2.`,
 );
 
 const publishedPort = checked((value) => {
@@ -25,39 +27,50 @@ const publishedPort = checked((value) => {
 });
 
 const container = section({
-  image,
-  command: z.array(text).optional(),
-  env: z.record(matching(/^[A-Za-z_][\w.]*$/, "the name of a variable"), text).default({}),
-  ports: z.array(publishedPort).default([]),
-  constraints: z.array(matching(/^\w[\w.-]*[=!]=\S+$/, `a constraint. Write it like "storage==ssd"`)).default([]),
-  restart: oneOf("restart policy", ["always", "unless-stopped", "on-failure", "no"]).default("always"),
+  image: image.describe("The image of one of [your own containers](swarm.md#containers)."),
+  command: z.array(text).optional().describe("Unset, the image's."),
+  env: z
+    .record(matching(/^[A-Za-z_][\w.]*$/, "the name of a variable"), text)
+    .default({})
+    .describe("Secret in the state."),
+  ports: z.array(publishedPort).default([]).describe("Like `8080:80` or `5353:53/udp`."),
+  constraints: z
+    .array(matching(/^\w[\w.-]*[=!]=\S+$/, `a constraint. Write it like "storage==ssd"`))
+    .default([])
+    .describe("On an engine's labels, like `storage==ssd`."),
+  restart: oneOf("restart policy", ["always", "unless-stopped", "on-failure", "no"])
+    .default("always")
+    .describe("Docker's restart policy."),
 });
 
 // A Swarm records `tls`, `discoveryPath` and most of `etcd` when it is built, so those defaults must stay as they are.
 export const swarm = section({
-  tls: z.boolean().default(true),
-  image: image.default("swarm:1.2.9"),
-  enginePort: port.default(2375),
-  managerPort: port.default(2376),
+  tls: z.boolean().default(true).describe("Mutual TLS on engines, managers and etcd. _Fixed_"),
+  image: image.default("swarm:1.2.9").describe("For managers and joins."),
+  enginePort: port.default(2375).describe("dockerd's listener."),
+  managerPort: port.default(2376).describe("The managers' API."),
   discoveryPath: matching(/^\/?[a-z0-9][\w.-]*(\/[a-z0-9][\w.-]*)*$/i, "a path. Write it like /swarm")
     .transform((path) => path.replace(/^\/?/, "/"))
-    .default("/swarm"),
+    .default("/swarm")
+    .describe("The end of the discovery URL; the list gives the rest. _Fixed_"),
   etcd: section({
-    image: image.default("quay.io/coreos/etcd:v3.5.25"),
-    memberName: word.default("etcd0"),
-    clusterToken: word.default("etcd-cluster-1"),
-    clientPort: port.default(2379),
-    peerPort: port.default(2380),
-    legacyPort: port.default(4001),
+    image: image.default("quay.io/coreos/etcd:v3.5.25").describe("2.2.5 to 3.5. etcd 3.6 has no v2 API."),
+    memberName: word.default("etcd0").describe("The first member's name. Later ones add `-HOST`. _Fixed_"),
+    clusterToken: word.default("etcd-cluster-1").describe("Tells this etcd from others. _Fixed_"),
+    clientPort: port.default(2379).describe("For joins and managers. _Fixed_"),
+    peerPort: port.default(2380).describe("Between members. _Fixed_"),
+    legacyPort: port.default(4001).describe("A second client port."),
   }).prefault({}),
-  images: z.array(image).default([]),
+  images: z.array(image).default([]).describe("Pulled once on every engine, a new one too."),
   containers: z
     .record(
       matching(/^[a-z0-9][\w.-]+$/i, `a container's name. Use two or more letters, digits, "-", "_" and "."`),
       container,
     )
     .default({}),
-  timeouts: section({ ready: wholeNumber(1, 86400).default(120) }).prefault({}),
+  timeouts: section({
+    ready: wholeNumber(1, 86400).default(120).describe("Seconds that the roll call waits for Healthy."),
+  }).prefault({}),
 });
 
 export type SwarmSettings = z.output<typeof swarm>;

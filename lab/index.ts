@@ -3,6 +3,7 @@ export { down } from "./down";
 export { exec, execCommand } from "./exec";
 export { off, on, sshCommand, wipe } from "./hosts";
 export { runAttached } from "./processes";
+export { offline } from "./services";
 export { cacheDir, GATEWAY, keyPath, MIRROR_URL, mirrorLog, PASSPHRASE, REGISTRY, stateDir } from "./settings";
 export { chooseTools } from "./tools";
 export { up } from "./up";

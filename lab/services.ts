@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { MusterError } from "../config/errors";
 import { endGroup, inGroup, processesOf } from "./cgroups";
+import { requireLabCanRun } from "./foundation";
 import { listens, onNetwork } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "./processes";
 import { stateDir } from "./settings";
@@ -26,6 +27,11 @@ function isStarting(pid: number): boolean {
   } catch {
     return true;
   }
+}
+
+export async function offline(): Promise<void> {
+  requireLabCanRun();
+  await Promise.all(["mirror", "registry"].map(stopService));
 }
 
 export function stopService(name: string): Promise<void> {

@@ -3,6 +3,7 @@ import { stringify, TomlError } from "smol-toml";
 import { readText } from "../config/files";
 import type { Spec } from "../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../config/tree";
+import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 import { CRI, CRI_IMAGES, CRI_RUNTIME, type OwnersConfig, ownersConfig } from "./containerd-owner";
 
@@ -20,9 +21,13 @@ function oldRegistryKey({ registry }: OwnersConfig): string | undefined {
 }
 
 export function containerdFault(
-  { registries }: Spec,
+  { registries, containerd, kubernetes }: Spec,
   { containerdVersion, containerdConfig }: HostFacts,
 ): string | undefined {
+  const chosen = containerd.version ?? containerdVersion ?? "";
+  if (parseInt(chosen) >= 2 && minorOf(kubernetes.version) < 24) {
+    return `containerd ${chosen} lacks CRI v1alpha2, which Kubernetes needs before 1.24. Set containerd.version to a 1.7 release.`;
+  }
   if (/^(0\.|1\.[0-5]\.)/.test(containerdVersion ?? "")) {
     return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
   }

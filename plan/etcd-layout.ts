@@ -3,13 +3,7 @@ import { readText } from "../config/files";
 import { etcdHostsOf, type ExternalEtcd, type HostSpec, type Spec } from "../config/spec";
 import { treeOf, valueAt } from "../config/tree";
 import { digest } from "./digest";
-
-/** PEM texts. */
-export interface EtcdLogin {
-  readonly ca: string;
-  readonly cert: string;
-  readonly key: string;
-}
+import type { Credentials } from "./types";
 
 const FOLDER = "/etc/kubernetes/pki/etcd-client";
 
@@ -18,7 +12,7 @@ export function etcdUrl({ internalAddress }: Pick<HostSpec, "internalAddress">, 
 }
 
 /** The files that `kubernetes.etcd` names. */
-export function namedLogin({ kubernetes: { etcd } }: Spec): EtcdLogin | undefined {
+export function namedLogin({ kubernetes: { etcd } }: Spec): Credentials | undefined {
   const read = (key: "caPath" | "certPath" | "keyPath"): string =>
     readText(etcd?.[key] ?? "", `kubernetes.etcd.${key}`);
   return etcd?.caPath === undefined ? undefined : { ca: read("caPath"), cert: read("certPath"), key: read("keyPath") };
@@ -42,7 +36,7 @@ export function externalEtcd(spec: Spec): ExternalEtcd | undefined {
 }
 
 export function isStacked(spec: Spec): boolean {
-  return externalEtcd(spec) === undefined;
+  return (!spec.kubernetes.etcd || !!spec.inherited) && externalEtcd(spec) === undefined;
 }
 
 export function etcdLayout(spec: Spec): "stacked" | "separate" | "external" {

@@ -3,6 +3,7 @@ import { MusterError } from "../config/errors";
 import { describeHost, isControlPlane, nodesOf } from "../config/spec";
 import type { Survey } from "../survey";
 import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
+import { bundleRefusals } from "./bundle";
 import { digest } from "./digest";
 import { joinRefusals, planEtcd } from "./etcd";
 import { isStacked } from "./etcd-layout";
@@ -13,7 +14,7 @@ import { standingOf } from "./membership";
 import { nodePlanner } from "./node";
 import { preflight } from "./preflight";
 import { quorumRefusals } from "./quorum";
-import { changeRefusals, networkRecord, settingWarnings } from "./settings";
+import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
 import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
 
@@ -36,7 +37,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
 
   const { leavers, released, ...leaving } = departures(spec, cluster, adopting);
   const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
-  const refusals = [...leaving.refusals, ...ofEtcd.refusals];
+  const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...bundleRefusals(listed.spec, manifests)];
   const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings];
   for (const [id, { doubt }] of cluster?.objects ?? []) {
     if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
@@ -65,11 +66,12 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   }
   refusals.push(...preflight(joiners, lead, spec, survey));
   warnings.push(...adoptionWarnings(spec, nodes, adopting));
-  if (refusals.length > 0) throw new MusterError(refusals);
-
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
   const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;
+  if (network) refusals.push(...networkRefusals(spec));
+  if (refusals.length > 0) throw new MusterError(refusals);
+
   const outOfStep = (node: NodePlan): boolean =>
     hasWork(node) ||
     node.turn !== undefined ||

@@ -17,7 +17,9 @@ export interface Invitation {
 
 /** Unset, kubeadm uses its own default, which suits its version. */
 export function imageRepository({ images, inherited }: Spec): string | undefined {
-  return inherited?.imageRepository ?? images.registry ?? images.kubernetes;
+  // kubeadm finds CoreDNS in upstream's registry only under the one of its two names that it would choose itself.
+  const isUpstream = ["registry.k8s.io", "k8s.gcr.io"].includes(images.kubernetes ?? "");
+  return inherited?.imageRepository ?? images.registry ?? (isUpstream ? undefined : images.kubernetes);
 }
 
 /** In v1beta4, arguments are a list. Before it they are a map. Settings may use a map for all. */

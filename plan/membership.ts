@@ -53,6 +53,7 @@ export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: 
   const visit = visits.get(host.name);
   const adopting = cluster !== undefined && isForeign(cluster, identity);
   const mayAdopt = cluster !== undefined && (!adopting || spec.adopt);
+  if (host.pending) return { action: entry?.state === "member" && isUp(node, spec) ? "keep" : "join" };
 
   const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, visit?.facts?.mark);
   if (conflict) return { refusal: `${who}: ${conflict}` };

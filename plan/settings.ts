@@ -1,9 +1,11 @@
 /** Which settings a live cluster can take, and which it must refuse. */
+import { bundleOf } from "../config/bundle";
 import { readText } from "../config/files";
 import type { Manifests } from "../config/manifests";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { minorOf, NEWEST_MINOR } from "../config/versions";
 import type { Roster } from "../survey/roster";
+import { nodeImages } from "./bundle";
 import { digest } from "./digest";
 import { proxyBackends } from "./endpoint";
 import { etcdLayout, externalEtcd, namedLogin } from "./etcd-layout";
@@ -15,7 +17,9 @@ const DIGEST = "digest:";
 /** Stands for what `Host` applies that may change later and disturbs nothing. It reaches all nodes at once. */
 export function setupDigest(spec: Spec): string {
   const { openFirewall, permissiveSelinux } = spec.system;
-  return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux]);
+  const bundle = bundleOf(spec);
+  const images = bundle ? [nodeImages(bundle)] : [];
+  return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...images]);
 }
 
 const runtimeDigests = new WeakMap<Spec["registries"], string>();
@@ -77,6 +81,14 @@ export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster
   const [applied, wanted] = [roster.network, networkRecord(spec, manifests)].map((record) => record?.split(":")[0]);
   if (applied && applied !== wanted) {
     yield `kubernetes.network: the cluster runs ${applied === "manifest" ? "your own manifest" : applied}, and a pod network cannot be swapped under running pods. Set it back, or destroy the cluster and build it anew.`;
+  }
+}
+
+/** For a pod network that is yet to be applied. */
+export function* networkRefusals({ kubernetes: { network, version } }: Spec): Generator<string> {
+  // Its Felix waits for ever for EndpointSlices of discovery.k8s.io/v1: https://github.com/projectcalico/calico/issues/6129
+  if (network === "calico" && minorOf(version) < 21) {
+    yield `kubernetes.network: the calico that Muster installs needs Kubernetes 1.21 or later. Choose flannel, or give an older calico as {manifest: FILE}.`;
   }
 }
 

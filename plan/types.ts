@@ -3,7 +3,13 @@ import type { HostSpec, Spec } from "../config/spec";
 import type { EtcdLook, EtcdMember } from "../survey/etcd";
 import type { HostFacts } from "../survey/host-facts";
 import type { RosterEntry } from "../survey/roster";
-import type { EtcdLogin } from "./etcd-layout";
+
+/** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
+export interface Credentials {
+  readonly ca: string;
+  readonly cert: string;
+  readonly key: string;
+}
 
 /** Whose cluster this is. The ID is random, and lives in the stack's state. */
 export interface Identity {
@@ -18,7 +24,7 @@ export interface Wanted {
   readonly manifests: Manifests;
   readonly identity: Identity;
   /** What the API servers show a separate etcd. */
-  readonly etcdLogin?: EtcdLogin;
+  readonly etcdLogin?: Credentials;
 }
 
 export type Action =

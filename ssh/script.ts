@@ -1,6 +1,7 @@
 /** Turns a shell file and its values into the text that `sh -s` runs on a host, and reads what it reports. */
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describeHost, type HostSpec } from "../config/spec";
 
 /** Each becomes a shell variable: true is "yes", false and undefined are empty, and a list is an array. */
@@ -56,6 +57,12 @@ export function render(target: Target, { file, values = {}, deadline }: Script):
   const PAYLOAD = assignments({ HOST, ...values }) + bundle(file);
   const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
   return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + bundle(join(__dirname, "launch.sh"));
+}
+
+/** Like `render`, at a third of the size. The state holds it twice for each step, and is rewritten whole all the time. */
+export function renderPacked(target: Target, script: Script): string {
+  const PACKED = gzipSync(render(target, script)).toString("base64");
+  return assignments({ HOST: describeHost(target), PACKED }) + bundle(join(__dirname, "unpack.sh"));
 }
 
 export function parseFacts(stdout: string): Facts {

@@ -42,11 +42,12 @@ export function declareEtcd(
   wanted: Wanted,
   scripts: EtcdScripts,
   parent: pulumi.Resource,
+  before: readonly pulumi.Resource[],
 ): pulumi.Resource[] {
   const { hosts, leavers } = scripts.plan;
   const lead = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
   if (!lead) return [];
-  let after: pulumi.Resource[] = [];
+  let after = [...before];
   for (const member of hosts) {
     after = [new EtcdHost(`${name}-${member.host.name}-etcd`, { wanted, member, scripts, after }, { parent }).joined];
   }

@@ -13,5 +13,5 @@ close_firewall
 release_all
 systemctl daemon-reload
 # The mark goes last, so that a reset that breaks off runs again.
-rm -rf /opt/muster/etcd /run/muster-etcd-joining "$STATE"
+rm -rf /opt/muster/etcd /var/lib/muster-bundle /run/muster-etcd-joining "$STATE"
 rmdir "$ETCD_DATA" /opt/muster /var/lib/muster 2>/dev/null || true

@@ -6,7 +6,7 @@ import { etcdUrl } from "../../plan/etcd-layout";
 import type { EtcdHostPlan, EtcdPlan, Wanted } from "../../plan/types";
 import type { Script } from "../../ssh/script";
 import { MEMBER_PREFIX } from "../../survey/etcd";
-import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../swarm/certificates";
+import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../certificates";
 import { downloadValues, markValues } from "../values";
 
 /** As long as the CA's. An etcd whose certificates had lapsed could not be asked what it needs. */

@@ -40,4 +40,6 @@ download() {
   esac || fail "cannot unpack $name into /opt/muster: $(said 1). Free some space there, then rerun pulumi up."
   rm "$part/.download"
   mv "$part" "$STAGED"
+  # A file that came from a bundle has served its turn.
+  [[ $url != file://* ]] || rm -f "${url#file://}"
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Keeps one of Muster's containers running, or takes it away.
 source ../../survey/swarm/api.sh
+source ../shell/bundle.sh
 
 # Docker's client, with the list's registry logins if it has any, and else with root's.
 docker_with_logins() {
@@ -16,7 +17,7 @@ docker_with_logins() {
 need_image() {
   ! quietly docker inspect --type image "$IMAGE" || return 0
   step "pulling $IMAGE"
-  quietly docker_with_logins pull "$IMAGE" ||
+  quietly obtain_for_docker "$IMAGE" docker_with_logins ||
     fail "cannot pull $IMAGE: $(said 1)"$'\n'"Correct the image's name, or the host's way to its registry; then rerun pulumi up."
 }
 

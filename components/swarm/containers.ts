@@ -1,7 +1,7 @@
 import * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
 import type { SwarmSettings } from "../../config/swarm";
-import type { Credentials } from "./certificates";
+import type { Credentials } from "../certificates";
 
 export interface ContainersArgs {
   readonly containers: SwarmSettings["containers"];
@@ -10,7 +10,7 @@ export interface ContainersArgs {
   readonly endpoint: pulumi.Output<string>;
   /** The roll call, which is deleted only with the whole Swarm. */
   readonly after: pulumi.Resource;
-  readonly credentials: pulumi.Output<Credentials | undefined>;
+  readonly credentials?: pulumi.Output<Credentials>;
 }
 
 /** The user's containers, which the manager places. Their images are on every engine already. */
@@ -18,8 +18,7 @@ export class Containers extends pulumi.ComponentResource {
   constructor(name: string, args: ContainersArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:swarm:Containers", name, {}, opts);
     const { containers, clusterId, endpoint, credentials } = args;
-    const material = (part: keyof Credentials): pulumi.Output<string | undefined> =>
-      credentials.apply((all) => all?.[part]);
+    const material = (part: keyof Credentials): pulumi.Output<string> | undefined => credentials?.[part];
     const provider = new docker.Provider(
       name,
       {

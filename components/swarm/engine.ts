@@ -6,7 +6,7 @@ import type { Script } from "../../ssh/script";
 import { swarmRoles } from "../../survey/swarm/layout";
 import { formatMark } from "../../survey/swarm/records";
 import { Step } from "../step";
-import type { Authorities } from "./certificates";
+import type { Authorities } from "../certificates";
 import { DEADLINE, reportsOnly, type RoleArgs } from "./role";
 import { issueFor } from "./tls";
 

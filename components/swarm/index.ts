@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
 import type { Spec } from "../../config/spec";
+import { swarmDeliveries } from "../../plan/bundle";
 import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
 import { abandonedEtcd } from "../../plan/swarm/leavers";
 import type { Identity } from "../../plan/swarm/refusals";
@@ -10,10 +11,12 @@ import type { Runner } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";
 import { Layout } from "../../survey/swarm/layout";
 import { Leave } from "../leave";
+import { LocalStep } from "../local-step";
 import { Protection } from "../protection";
 import { stash } from "../stash";
 import type { Step } from "../step";
-import type { Authorities, Credentials } from "./certificates";
+import { checkedOrder, type SupplyOrder } from "../supply";
+import type { Authorities, Credentials } from "../certificates";
 import { Engine } from "./engine";
 import { EtcdMember } from "./etcd-member";
 import { SwarmJoin } from "./join";
@@ -35,8 +38,8 @@ export interface SwarmContext {
 export interface SwarmOutputs {
   /** A manager's address, for DOCKER_HOST. */
   readonly swarmEndpoint: pulumi.Output<string>;
-  /** Secret. Undefined for a plain Swarm. */
-  readonly swarmCredentials: pulumi.Output<Credentials | undefined>;
+  /** Secret. A plain Swarm has none. */
+  readonly swarmCredentials?: pulumi.Output<Credentials>;
 }
 
 /** Surveys and plans, and throws a MusterError with every refusal. The function that it returns declares the resources. */
@@ -50,11 +53,12 @@ export async function planSwarm(context: SwarmContext): Promise<() => SwarmOutpu
   );
   const planned = plan(survey, identity);
   await guardEtcd(context, survey, planned);
+  const order = await checkedOrder(spec, swarmDeliveries(layout, planned));
   return () => {
     const summary = summarize(planned);
     if (summary) void pulumi.log.info(`Plan for the Swarm: ${summary}`, parent);
     for (const warning of planned.warnings) void pulumi.log.warn(warning, parent);
-    return declare(context, layout, planned);
+    return declare(context, layout, planned, order);
   };
 }
 
@@ -68,18 +72,19 @@ async function guardEtcd({ name, spec, parent }: SwarmContext, survey: Survey, {
   if (problem) throw new MusterError(problem);
 }
 
-function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutputs {
+function declare(context: SwarmContext, layout: Layout, plan: Plan, order?: SupplyOrder): SwarmOutputs {
   const { name, identity, parent, run } = context;
   const { tls, containers } = layout.settings;
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
-  const steps = declareHosts(context, layout, plan, authorities);
+  const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", order, { parent })] : [];
+  const steps = declareHosts(context, layout, plan, authorities, supplied);
   const rollCall = new RollCall(
     `${name}-swarm-roll-call`,
     { layout, plan, run, work: steps.filter(({ needsWork }) => needsWork), after: steps.map(({ step }) => step) },
     { parent },
   );
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
-  const swarmCredentials = authorities?.client ?? pulumi.output(undefined);
+  const swarmCredentials = authorities?.client;
   if (Object.keys(containers).length > 0) {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with containers pays for the SDK
     const { Containers } = require("./containers") as typeof import("./containers");
@@ -92,7 +97,7 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan): SwarmOutput
     new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent });
   }
   new Protection(`${name}-swarm-protection`, parent, plan.protect);
-  return { swarmEndpoint, swarmCredentials };
+  return { swarmEndpoint, ...(swarmCredentials && { swarmCredentials }) };
 }
 
 function declareHosts(
@@ -100,6 +105,7 @@ function declareHosts(
   layout: Layout,
   plan: Plan,
   authorities: pulumi.Output<Authorities> | undefined,
+  supplied: readonly pulumi.Resource[],
 ): (HostPlan & { step: Step })[] {
   const steps: (HostPlan & { step: Step })[] = [];
   const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
@@ -121,7 +127,12 @@ function declareHosts(
       { host: each.host, clusterId: identity.id, part: "swarm" },
       { parent, retainOnDelete: !!each.entry.retain },
     );
-    const args = { ...each, ...argsOf(each, [leave, ...after]), authorities, etcdAddresses: plan.etcd.addresses };
+    const args = {
+      ...each,
+      ...argsOf(each, [leave, ...supplied, ...after]),
+      authorities,
+      etcdAddresses: plan.etcd.addresses,
+    };
     return keep(each, new Engine(named("engine", each), args, { parent }));
   };
 

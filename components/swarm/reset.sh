@@ -29,7 +29,7 @@ reset_host() {
     rm -f "$DROP_IN"
   fi
   release_all
-  rm -rf "$CERTS" "$STATE/etcd"
+  rm -rf "$CERTS" "$STATE/etcd" "$BUNDLE"
   rm -rf "$STATE"
   rmdir "${CERTS%/*}" "${STATE%/*}" 2>/dev/null || true
 }

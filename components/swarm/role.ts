@@ -32,6 +32,7 @@ export function containerScript(file: string, args: RoleArgs, container: Contain
       IMAGE: container.image,
       OPTIONS: container.options,
       COMMAND: container.command,
+      BUNDLED: args.layout.spec.bundle !== undefined,
       LOGINS: registryLogins(args.layout.spec),
       ...values,
     },

@@ -62,7 +62,8 @@ pull() {
   local index=$1 image tls=()
   [[ ! -f $CERTS/manager/cert.pem ]] || tls=(--tlsverify)
   for image in ${PULLS[index]}; do
-    DOCKER_CERT_PATH=$CERTS/manager docker_with_logins -H "tcp://${ENGINES[index]}" ${tls[@]+"${tls[@]}"} pull "$image" >"$WORK/pull-$index" 2>&1 ||
+    DOCKER_CERT_PATH=$CERTS/manager obtain_for_docker "$image" \
+      docker_with_logins -H "tcp://${ENGINES[index]}" ${tls[@]+"${tls[@]}"} >"$WORK/pull-$index" 2>&1 ||
       echo "$image: $(tail -n 1 "$WORK/pull-$index" | cut -c1-400)" >>"$WORK/unpulled-$index"
   done
 }

@@ -88,6 +88,7 @@ function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Scr
       ENTRIES: present.map(({ records, entry }) => (records ? JSON.stringify(entry) : "")),
       LEAVERS: [...plan.leavers, ...plan.released],
       OTHERS_FAILED: Object.keys(failures).length > 0,
+      BUNDLED: layout.spec.bundle !== undefined,
       LOGINS: registryLogins(layout.spec),
     },
   };

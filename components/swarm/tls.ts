@@ -1,16 +1,11 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec } from "../../config/spec";
-import type { Authorities, Credentials } from "./certificates";
-
-function certificates(): typeof import("./certificates") {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a Swarm with TLS pays for the library
-  return require("./certificates") as typeof import("./certificates");
-}
+import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, issue } from "../certificates";
 
 /** Made once, and then kept in the stack's state as a secret. */
 export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.Output<Authorities> {
-  const input = pulumi.secret(certificates().createAuthorities());
+  const input = pulumi.secret(createAuthorities());
   const stash = new pulumi.Stash(name, { input }, { parent, ignoreChanges: ["input"] });
   return pulumi.secret(stash.output as pulumi.Output<Authorities>);
 }
@@ -25,9 +20,8 @@ export interface HostCertificates {
 export async function issueFor(
   host: HostSpec,
   { docker, etcd }: Authorities,
-  lifetime = certificates().HOST_LIFETIME,
+  lifetime = HOST_LIFETIME,
 ): Promise<HostCertificates> {
-  const { issue } = certificates();
   const { name, internalAddress: address, roles } = host;
   const subject = { name, address, lifetime };
   const folders: Record<string, Credentials> = {

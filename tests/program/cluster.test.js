@@ -2,10 +2,14 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
+const { setTimeout: sleep } = require("node:timers/promises");
+const { local } = require("@pulumi/command");
+const pulumi = require("@pulumi/pulumi");
 const { Cluster } = require("../../components");
-const { underMocks } = require("../support/mocks");
+const { CLUSTER_ID, underMocks } = require("../support/mocks");
 const { daemonSet, manifest } = require("../support/objects");
 const { useScratch } = require("../support/scratch");
+const { EXAMPLE, likeTheExample } = require("../support/sixty-hosts");
 const { ADMIN_CONF, controlPlane, worker, World } = require("../support/world");
 
 const ssh = { password: "hunter2" };
@@ -111,6 +115,32 @@ describe("Cluster", () => {
     assert.ok(!named("c-n1-prepare").dependsOn.includes("c-init"), "downloads overlap kubeadm init");
   });
 
+  it("prepares twelve hosts at a time, control planes first, and joins eight", async () => {
+    const workers = Array.from({ length: 30 }, (_, i) => [`a${i}`, worker(100 + i)]);
+    const steps = { prepare: { now: 0, most: 0 }, join: { now: 0, most: 0 } };
+    const started = [];
+    const stdout = async (name) => {
+      const step = steps[name.split("-").at(-1)];
+      if (!step) return factLine("admin-conf", ADMIN_CONF);
+      started.push(name);
+      step.most = Math.max(step.most, ++step.now);
+      await sleep(name === "c-m2-prepare" ? 2000 : 400);
+      step.now -= 1;
+      return "";
+    };
+    const hosts = { ...Object.fromEntries(workers), m1: HOSTS.m1, m2: controlPlane(2) };
+    await underMocks(() => new Cluster("c", { ssh, hosts }, { surveyWith: world.run }).nodes, { stdout });
+    assert.deepEqual([steps.prepare.most, steps.join.most, started.length], [12, 8, 64]);
+    assert.ok(started.indexOf("c-m1-prepare") < 12);
+  });
+
+  it("gives a host's steps the same dependencies in the run after its join", async () => {
+    const ofWorker = ({ named }) => ["prepare", "join"].map((step) => named(`c-n1-${step}`).dependsOn.toSorted());
+    const first = ofWorker(await declare({ hosts: HOSTS }));
+    await world.up({ hosts: HOSTS });
+    assert.deepEqual(ofWorker(await declare({ hosts: { ...HOSTS, a: worker(6) } })), first);
+  });
+
   it("keeps secrets secret", async () => {
     const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "s" }, stringData: { a: "hunter2" } };
     const { cluster, resources } = await declare({
@@ -189,17 +219,59 @@ describe("Cluster", () => {
     assert.deepEqual(named("c-n3-leave").dependsOn, ["c-roll-call"]);
   });
 
-  const kubeKeyFile = () => {
-    const names = Array.from({ length: 60 }, (_, i) => `host${i}`);
-    const hosts = names.map((name, i) => ({ name, address: `198.51.100.${i + 6}`, privateKeyPath: "~/.ssh/id_rsa" }));
-    const roleGroups = { etcd: names.slice(0, 3), master: names.slice(0, 3), worker: names.slice(3) };
-    const spec = { hosts, roleGroups, kubernetes: { version: "v1.18.6" }, network: { plugin: "calico" } };
-    return write("kubekey.yaml", manifest({ apiVersion: "kubekey.kubesphere.io/v1alpha1", kind: "Cluster", spec }));
-  };
-  const example = path.join(__dirname, "../../../shared/examples/kubekey-60-hosts.yaml");
+  describe("with outputs of other resources", () => {
+    const machine = (name) => new local.Command(name, { create: "true" }).stdout;
+    /** In a preview, a mock that prints nothing is unknown. */
+    const run = (hostsOf, { preview, address, use = (cluster) => cluster.nodes }) => {
+      const stdout = (name) => ({ vm: address, "c-init": factLine("admin-conf", ADMIN_CONF) })[name];
+      const program = () => {
+        const result = use(new Cluster("c", { ssh, hosts: hostsOf(machine("vm")) }, { surveyWith: world.run }));
+        return pulumi.output(result.promise().then((value) => pulumi.runtime.waitForRPCs().then(() => value)));
+      };
+      return underMocks(program, { stdout, preview });
+    };
+    const withWorker = (address) => ({ ...HOSTS, n6: { address, roles: ["worker"] } });
+
+    it("waits for them, and is deleted before their resources", async () => {
+      const { result, resources } = await run(withWorker, { address: "198.51.100.6" });
+      assert.equal(result.at(-1).address, "198.51.100.6");
+      assert.deepEqual(resources.find(({ name }) => name === "c").dependsOn, ["vm"]);
+    });
+
+    it("previews a node whose address is unknown as a new one, and dials nothing for it", async () => {
+      await world.up({ hosts: HOSTS });
+      world.logins = [];
+      const { messages, result } = await run(withWorker, { preview: true });
+      assert.match(messages.join(), /Plan: join n6$/);
+      assert.deepEqual(world.logins, ["m1"]);
+      assert.equal(result, undefined);
+    });
+
+    it("says so when another unknown value leaves nothing to preview", async () => {
+      const { resources, messages } = await run((disk) => ({ m1: controlPlane(69, { labels: { disk } }) }), {
+        preview: true,
+      });
+      assert.match(messages.join(), /hosts\.m1\.labels\.disk: is not known yet/);
+      assert.deepEqual(
+        resources.map(({ name }) => name),
+        ["vm", "c"],
+      );
+    });
+
+    it("has one provider, which waits for the pod check", async () => {
+      const use = (cluster) => (assert.equal(cluster.provider, cluster.provider), cluster.provider.urn);
+      const { resources } = await run(withWorker, { address: "198.51.100.6", use });
+      const { inputs, secrets, dependsOn } = resources.find(({ name }) => name === "c-provider");
+      assert.match(inputs.kubeconfig, /198\.51\.100\.69:6443/);
+      assert.equal(inputs.clusterIdentifier, CLUSTER_ID);
+      assert.ok(secrets.includes("kubeconfig") && dependsOn.includes("c-check-pods"));
+    });
+  });
+
+  const kubeKeyFile = () => write("kubekey.yaml", likeTheExample());
   const files = {
     "a KubeKey file of 60 hosts": kubeKeyFile,
-    ...(fs.existsSync(example) && { "the 60-host example": () => example }),
+    ...(fs.existsSync(EXAMPLE) && { "the 60-host example": () => EXAMPLE }),
   };
   for (const [title, file] of Object.entries(files)) {
     it(`declares 3 control planes and 57 workers for ${title}`, async () => {

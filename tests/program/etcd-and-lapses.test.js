@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const path = require("node:path");
 const { Cluster } = require("../../components");
-const { createAuthority, issue } = require("../../components/swarm/certificates");
+const { createAuthority, issue } = require("../../components/certificates");
 const { underMocks } = require("../support/mocks");
 const { ADMIN_CONF, controlPlane, etcdHost, worker, World } = require("../support/world");
 

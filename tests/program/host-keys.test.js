@@ -25,10 +25,7 @@ describe("a Cluster's host keys", () => {
       await keys.settle();
       return keys.run(host, { file: require.resolve("../../ssh/common.sh"), deadline: 5 });
     };
-    const { warn } = console;
-    const messages = [];
-    console.warn = (message) => messages.push(message);
-    const { result } = await underMocks(() => pulumi.output(program())).finally(() => (console.warn = warn));
+    const { result, messages } = await underMocks(() => pulumi.output(program()));
     assert.deepEqual(result, { said: "hello" });
     assert.match(messages.join("\n"), /n1 .*no key is pinned for this host/);
     assert.ok(messages.join("\n").includes(hostKeys[0].public));

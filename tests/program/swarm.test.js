@@ -16,7 +16,7 @@ async function declare(settings, facts = {}) {
     return result.apply(async (values) => {
       // Resources that wait for the roll call are registered after the outputs are known.
       await pulumi.runtime.waitForRPCs();
-      return { ...values, isSecret: await pulumi.isSecret((await outputs).swarmCredentials) };
+      return { ...values, isSecret: await (await outputs).swarmCredentials?.isSecret };
     });
   };
   const { result, resources } = await underMocks(program, { stdout: () => COMPLETE });

@@ -3,6 +3,7 @@ const assert = require("node:assert/strict");
 const { spawn } = require("node:child_process");
 const path = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
+const pLimit = require("p-limit");
 const { whyLabCannotRun } = require("../../lab/can-run");
 
 const CHECKOUT = path.resolve(__dirname, "../..");
@@ -47,7 +48,8 @@ class Lab {
   /** How many SSH logins each host has ever accepted. */
   async logins(hosts) {
     const count = (host) => this.on(host, "journalctl --no-pager -t sshd -o cat | grep -c '^Accepted' || true");
-    return Object.fromEntries(await Promise.all(hosts.map(async (host) => [host, Number(await count(host))])));
+    const few = pLimit(4);
+    return Object.fromEntries(await Promise.all(hosts.map(async (host) => [host, Number(await few(count, host))])));
   }
 }
 
@@ -84,4 +86,4 @@ async function eventually(check, seconds = 120) {
   }
 }
 
-module.exports = { CHECKOUT, eventually, MINUTE, useLab };
+module.exports = { CHECKOUT, eventually, Lab, MINUTE, useLab };

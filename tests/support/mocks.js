@@ -1,4 +1,5 @@
 // Runs a Pulumi program under mocks, and gives the resources that it declares.
+const { gunzipSync } = require("node:zlib");
 const pulumi = require("@pulumi/pulumi");
 
 const CLUSTER_ID = "11111111-2222-3333-4444-555555555555";
@@ -8,15 +9,21 @@ function revealed(value) {
   return JSON.parse(JSON.stringify(value, (_, each) => pulumi.runtime.unwrapRpcSecret(each)));
 }
 
+/** A step's script, as its host sees it. */
+function unpacked(inputs) {
+  const [, packed] = /^PACKED='(.*)'$/m.exec(inputs.stdin) ?? [];
+  return packed ? { ...inputs, stdin: gunzipSync(Buffer.from(packed, "base64")).toString() } : inputs;
+}
+
 /**
  * `program` returns an Output that is known once all is declared. `stdout(name)` is what a mocked command prints.
  * Gives {result, resources, messages}; each resource has type, name, inputs, secrets (keys), dependsOn (names) and its options.
  */
 async function underMocks(program, { stdout = () => "", preview = false } = {}) {
   const resources = [];
-  const newResource = ({ type, name, inputs }) => {
+  const newResource = async ({ type, name, inputs }) => {
     const stashed = name.endsWith("-id") ? CLUSTER_ID : inputs.input;
-    const outputs = type === "pulumi:index:Stash" ? { output: stashed } : { stdout: stdout(name) };
+    const outputs = type === "pulumi:index:Stash" ? { output: stashed } : { stdout: await stdout(name) };
     return { id: name, state: { ...inputs, ...outputs } };
   };
   await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "muster", "test", preview);
@@ -29,7 +36,7 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
     resources.push({
       type: request.getType(),
       name: request.getName(),
-      inputs: revealed(inputs),
+      inputs: unpacked(revealed(inputs)),
       secrets: Object.keys(inputs).filter((key) => pulumi.runtime.isRpcSecret(inputs[key])),
       dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
       ignoreChanges: request.getIgnorechangesList(),
@@ -39,13 +46,13 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
     return register(request, callback);
   };
   // Without an engine, the SDK prints the program's messages.
-  const { log } = console;
+  const { log, warn } = console;
   const messages = [];
-  console.log = (message) => messages.push(message);
+  console.log = console.warn = (message) => messages.push(message);
   try {
     return { result: await program().promise(), resources, messages };
   } finally {
-    console.log = log;
+    Object.assign(console, { log, warn });
   }
 }
 

@@ -10,9 +10,11 @@ class Project {
   /** Every run's output, for checks that no secret ever shows. */
   transcript = "";
 
-  constructor(lab, stack = "test") {
+  /** With a `folder`, it is the program that is there. */
+  constructor(lab, stack = "test", folder = undefined) {
     this.lab = lab;
     this.stack = stack;
+    this.made = folder;
   }
 
   /** Makes the folder and a stack whose inventory is hosts.yaml. Call it once the list is written and booted. */

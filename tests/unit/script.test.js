@@ -1,6 +1,7 @@
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
-const { assignments, parseFacts } = require("../../ssh/script");
+const { execFileSync, spawnSync } = require("node:child_process");
+const { assignments, parseFacts, render, renderPacked } = require("../../ssh/script");
+const { useScratch } = require("../support/scratch");
 const { generator } = require("../support/texts");
 
 describe("a script's values", () => {
@@ -13,6 +14,24 @@ describe("a script's values", () => {
       texts.join(""),
       "",
     ]);
+  });
+});
+
+describe("a packed script", () => {
+  const write = useScratch();
+  const target = { name: "n1", address: "192.0.2.1", ssh: { user: "root", port: 22 } };
+  const sh = (input) => spawnSync("sh", ["-s"], { input, encoding: "utf8" });
+
+  it("does what the plain one does, and nothing once it is damaged", function () {
+    if (process.getuid() !== 0) this.skip();
+    const WORDS = generator(2).texts(50).join("");
+    const script = { file: write("echo.sh", 'printf %s "$WORDS"\n'), values: { WORDS }, deadline: 10 };
+    const packed = renderPacked(target, script);
+    assert.equal(sh(packed).stdout, `${WORDS}\nmuster-ended\n`);
+    assert.equal(sh(packed).stdout, sh(render(target, script)).stdout);
+    const { status, stdout, stderr } = sh(packed.replace(/(PACKED='.{200}).{40}/, "$1"));
+    assert.deepEqual([status, stdout], [1, ""]);
+    assert.match(stderr, /n1 \(192\.0\.2\.1\): cannot unpack/);
   });
 });
 

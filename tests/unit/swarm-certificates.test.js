@@ -1,6 +1,6 @@
 const assert = require("node:assert/strict");
 const { createPrivateKey, X509Certificate } = require("node:crypto");
-const { createAuthorities } = require("../../components/swarm/certificates");
+const { createAuthorities } = require("../../components/certificates");
 const { issueFor } = require("../../components/swarm/tls");
 
 const [SERVER, CLIENT] = ["1.3.6.1.5.5.7.3.1", "1.3.6.1.5.5.7.3.2"];

@@ -1,5 +1,5 @@
 const assert = require("node:assert/strict");
-const { createAuthorities, issue } = require("../../components/swarm/certificates");
+const { createAuthorities, issue } = require("../../components/certificates");
 const { plan } = require("../../plan/swarm");
 const { summarize } = require("../../plan/swarm/summary");
 const {

@@ -1,17 +1,13 @@
-/** The Swarm's mutual TLS. Docker and etcd each have a CA, so that a node's key opens no other node's engine. */
+/** Mutual TLS, for a Swarm and for a separate etcd. */
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from "node:crypto";
-import * as x509 from "@peculiar/x509";
+import type { X509Certificate } from "@peculiar/x509";
+import type { Credentials } from "../plan/types";
 
-/** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
-export interface Credentials {
-  readonly ca: string;
-  readonly cert: string;
-  readonly key: string;
-}
+export type { Credentials };
 
 export type Authority = Omit<Credentials, "ca">;
 
-/** What the stack's state keeps. */
+/** What the state keeps for a Swarm. Docker and etcd each have a CA, so that a node's key opens no other engine. */
 export interface Authorities {
   readonly format: 1;
   readonly docker: Authority;
@@ -28,6 +24,11 @@ const YEAR = 365 * DAY;
 export const CA_LIFETIME = 20 * YEAR;
 /** Longer than kubeadm's year, because a renewal restarts Docker. */
 export const HOST_LIFETIME = 2 * YEAR;
+
+function library(): typeof import("@peculiar/x509") {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- only a run that makes a certificate pays for it
+  return require("@peculiar/x509") as typeof import("@peculiar/x509");
+}
 
 function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
@@ -48,7 +49,7 @@ function common(lifetime: number): {
   };
 }
 
-function pem(certificate: x509.X509Certificate, key: webcrypto.CryptoKey): Authority {
+function pem(certificate: X509Certificate, key: webcrypto.CryptoKey): Authority {
   return {
     cert: `${certificate.toString("pem")}\n`,
     key: KeyObject.from(key).export({ type: "sec1", format: "pem" }).toString(),
@@ -56,6 +57,7 @@ function pem(certificate: x509.X509Certificate, key: webcrypto.CryptoKey): Autho
 }
 
 export async function createAuthority(name: string): Promise<Authority> {
+  const x509 = library();
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     ...common(CA_LIFETIME),
@@ -83,6 +85,7 @@ export async function issue(
   { name, address, lifetime }: Subject,
   uses: readonly Use[],
 ): Promise<Credentials> {
+  const x509 = library();
   const issuer = new x509.X509Certificate(ca.cert);
   const signingKey = createPrivateKey(ca.key).export({ type: "pkcs8", format: "der" });
   const keys = await generateKeys();

@@ -1,0 +1,109 @@
+/** `muster bundle`: what goes into one. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, Option } from "commander";
+import { ON_HOST } from "../../config/bundle";
+import { type Arch, downloadsOf, networkUrl } from "../../config/downloads";
+import { allProblems, MusterError } from "../../config/errors";
+import { fullName, imagesIn } from "../../config/images";
+import { type Manifests, readManifests } from "../../config/manifests";
+import { isControlPlane, type Spec } from "../../config/spec";
+import { shellWord } from "../../config/terminal";
+import { leaves } from "../../config/tree";
+import { KUBECTL_SCHEMA, parseYaml } from "../../config/yaml";
+import { imagePath, listedImages, madeFor, pathOf, swarmImagesOn } from "../../plan/bundle";
+import { isStacked } from "../../plan/etcd-layout";
+import { wantedImages } from "../../plan/swarm/wanted";
+import { Layout } from "../../survey/swarm/layout";
+import { LIST_ARGUMENT, specOf } from "../live";
+import { Folder } from "./folder";
+import { download, downloadChecked, kubeadmImages, saveImage } from "./sources";
+
+type Arches = readonly [Arch, ...Arch[]];
+
+export function bundleCommand(): Command {
+  const arch = new Option("--arch <arch...>", "the hosts' processors").choices(["amd64", "arm64"]).default(["amd64"]);
+  return new Command("bundle")
+    .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
+    .argument(...LIST_ARGUMENT)
+    .option(
+      "-o, --output <folder>",
+      "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)",
+    )
+    .addOption(arch)
+    .action((file: string | undefined, options: { output?: string; arch: Arches }) =>
+      makeBundle(specOf(file), options.output, options.arch),
+    );
+}
+
+async function makeBundle(spec: Spec, output: string | undefined, arches: Arches): Promise<void> {
+  const path = output ?? spec.bundle ?? "bundle";
+  const manifests = readManifests(spec);
+  const folder = new Folder(path);
+  const hasKubernetes = spec.hosts.some(isControlPlane);
+  await allProblems([
+    hasKubernetes && addKubernetes(folder, spec, manifests, arches),
+    addSwarm(folder, spec, arches[0]),
+  ]);
+  console.log(`${path} holds ${folder.close(hasKubernetes ? madeFor(spec) : {})} files.`);
+  for (const image of alwaysPulled(manifests)) {
+    console.error(`warning: a pod pulls ${image} at every start. Give it imagePullPolicy: IfNotPresent.`);
+  }
+  if (spec.bundle !== path) console.log(`Use it with: pulumi config set muster:bundle ${shellWord(path)}`);
+}
+
+async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, arches: Arches): Promise<void> {
+  const programs = arches
+    .flatMap((arch) => downloadsOf(spec, arch, ON_HOST))
+    .filter(({ name }) => name !== "etcd" || !isStacked(spec));
+  await allProblems(programs.map((program) => downloadChecked(folder, spec, program)));
+  const images = [
+    ...(await kubeadmImages(folder, spec)),
+    ...(await addNetwork(folder, spec)),
+    ...listedImages(manifests),
+  ];
+  await allProblems(
+    arches.flatMap((arch) =>
+      images.map((image) => folder.add(imagePath(arch, image), (file) => saveImage(spec, image, arch, file))),
+    ),
+  );
+}
+
+/** Gives its images, under the names that network.sh gives them. */
+async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
+  const url = networkUrl(spec, ON_HOST);
+  if (!url) return [];
+  const path = pathOf(url);
+  await folder.add(path, (file) => download(spec, path, file));
+  const file = join(folder.path, path);
+  const { registry } = spec.images;
+  const images = imagesIn(parseYaml(file, readFileSync(file, "utf8"), KUBECTL_SCHEMA, []));
+  return images.map((image) => (registry ? fullName(image.replace(/^[^/]+/, registry)) : image));
+}
+
+async function addSwarm(folder: Folder, spec: Spec, arch: Arch): Promise<void> {
+  const layout = new Layout(spec);
+  if (layout.hosts.length === 0) return;
+  const images = [
+    ...layout.hosts.flatMap((host) => swarmImagesOn(layout, host)),
+    ...wantedImages(layout).map(fullName),
+  ];
+  const add = async (image: string): Promise<void> => {
+    if (image.includes("@")) throw new MusterError(`${image}: Docker loads no image under a digest. Name it by a tag.`);
+    await folder.add(imagePath("docker", image), (file) => saveImage(spec, image, arch, file));
+  };
+  await allProblems(images.map(add));
+}
+
+/** The images for which the kubelet asks a registry, whatever its node holds. */
+function alwaysPulled({ objects, network }: Manifests): string[] {
+  const values = [...leaves([...objects, ...network])];
+  const policies = new Map(values.map(([path, value]) => [path.join(), value]));
+  return values.flatMap(([path, value]) => {
+    if (path.at(-1) !== "image" || !/ontainers$/.test(String(path.at(-3)))) return [];
+    const byDefault = fullName(String(value)).endsWith(":latest") ? "Always" : undefined;
+    return (policies.get([...path.slice(0, -1), "imagePullPolicy"].join()) ?? byDefault) === "Always"
+      ? [String(value)]
+      : [];
+  });
+}

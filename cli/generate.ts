@@ -1,0 +1,19 @@
+/** `npm run generate`: rewrites the files that follow from the validator. A test fails while one is stale. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { editorSchema } from "../config/json-schema";
+import { settingsReference } from "../config/reference";
+
+const MARKER = "<!-- The rest is written by `npm run generate`, from config/schema.ts and config/swarm.ts. -->";
+
+/** What each file should hold, by its path. */
+export function generated(): Record<string, string> {
+  const page = join(__dirname, "../docs/settings.md");
+  const [introduction] = readFileSync(page, "utf8").split(MARKER);
+  return {
+    [join(__dirname, "../schema.json")]: editorSchema(),
+    [page]: `${introduction}${MARKER}\n\n${settingsReference()}`,
+  };
+}
+
+if (require.main === module) for (const [file, text] of Object.entries(generated())) writeFileSync(file, text);

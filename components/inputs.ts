@@ -1,0 +1,61 @@
+/** A cluster's arguments may be outputs of other resources. The survey needs their values before it can start. */
+import * as pulumi from "@pulumi/pulumi";
+import { loadSpec } from "../config/load";
+import type { Spec } from "../config/spec";
+import { isTree, type Path, type Tree, treeOf } from "../config/tree";
+
+/** T, of which any part may be a promise or an output. */
+export type Inputs<T> = pulumi.Input<
+  T extends readonly (infer Item)[] ? readonly Inputs<Item>[] : T extends object ? { [K in keyof T]: Inputs<T[K]> } : T
+>;
+
+/** Depends on every resource that a part of `args` comes from, and is unknown while any part is. */
+export function whole(args: unknown): pulumi.Output<unknown> {
+  return pulumi.output(args as object) as pulumi.Output<unknown>;
+}
+
+/** `apply` never calls back for an unknown value, and the SDK has no public way to ask. */
+interface OutputInternals {
+  readonly isKnown: Promise<boolean>;
+  promise(): Promise<unknown>;
+}
+
+/** Adds the path of each value that a preview does not know yet to `unknown`. */
+async function awaited(value: unknown, path: Path, unknown: Path[]): Promise<unknown> {
+  if (value instanceof Promise || pulumi.Output.isInstance(value)) {
+    const output = pulumi.output(value) as unknown as OutputInternals;
+    return (await output.isKnown) ? output.promise() : void unknown.push(path);
+  }
+  if (Array.isArray(value)) return Promise.all(value.map((item, index) => awaited(item, [...path, index], unknown)));
+  if (!isTree(value)) return value;
+  const entries = Object.entries(value).map(async ([key, inner]) => [
+    key,
+    await awaited(inner, [...path, key], unknown),
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+/** A node whose address or login is unknown is planned as a new host. Any other unknown value leaves no plan to make. */
+export async function specFrom(args: unknown): Promise<{ spec: Spec; unknown?: undefined } | { unknown: Path }> {
+  const unknown: Path[] = [];
+  const settings = treeOf(await awaited(args, [], unknown));
+  const hostAt = (name: PropertyKey | undefined): Tree => treeOf(treeOf(settings.hosts)[String(name)]);
+  const concernsOneNode = ([top, name, key]: Path): boolean =>
+    top === "hosts" &&
+    ["address", "internalAddress", "ssh"].includes(String(key)) &&
+    !/swarm|etcd/.test(String(hostAt(name).roles));
+  const other = unknown.find((path) => !concernsOneNode(path) || !pulumi.runtime.isDryRun());
+  if (other) return { unknown: other };
+
+  const pending = new Set(unknown.map(([, name]) => String(name)));
+  for (const [index, name] of [...pending].entries()) {
+    // From a range that is reserved for no use. Nothing dials it.
+    const address = `240.0.${index >> 8}.${index & 255}`;
+    Object.assign(hostAt(name), { address, internalAddress: address, ssh: { password: "unknown" } });
+  }
+  const spec = loadSpec({ source: "stack config", settings });
+  const names = new Set([...pending].map((name) => name.toLowerCase()));
+  return {
+    spec: { ...spec, hosts: spec.hosts.map((host) => (names.has(host.name) ? { ...host, pending: true } : host)) },
+  };
+}

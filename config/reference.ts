@@ -1,0 +1,50 @@
+/** The tables of docs/settings.md, from the validator. */
+import { type JsonSchema, jsonSchema } from "./json-schema";
+
+const asSchema = (value: unknown): JsonSchema => (typeof value === "object" && value ? (value as JsonSchema) : {});
+
+function kindOf(node: JsonSchema): string {
+  if (node.title) return node.title;
+  if (node.enum) return node.enum.map((word) => `\`${String(word)}\``).join(", ");
+  if (node.type === "integer") return `${node.minimum} to ${node.maximum}`;
+  if (node.type === "array") return `list: ${kindOf(asSchema(node.items))}`;
+  if (node.type === "object") return asSchema(node.additionalProperties).type === "string" ? "map of text" : "map";
+  return node.type === "boolean" ? "boolean" : "text";
+}
+
+/** The keys of a map, or of each of its named entries. */
+function keysOf(node: JsonSchema): { suffix: string; inner: JsonSchema } | undefined {
+  if (node.title) return undefined;
+  if (node.properties) return { suffix: "", inner: node };
+  const entry = asSchema(node.additionalProperties);
+  return entry.properties && { suffix: ".NAME", inner: entry };
+}
+
+function rows({ properties = {}, required = [] }: JsonSchema, prefix = ""): string[] {
+  return Object.entries(properties).flatMap(([key, value]) => {
+    const node = asSchema(value);
+    const nested = keysOf(node);
+    if (nested) return rows(nested.inner, `${prefix}${key}${nested.suffix}.`);
+    const given = typeof node.default === "string" ? node.default : JSON.stringify(node.default);
+    const preset = given ? `\`${given}\`` : required.includes(key) ? "required" : "";
+    return `| \`${prefix}${key}\` | ${kindOf(node)} | ${preset} | ${node.description ?? ""} |`;
+  });
+}
+
+function section(heading: string, words: string | undefined, node: JsonSchema): string {
+  const table = ["| Key | Type | Default | Meaning |", "| --- | --- | --- | --- |", ...rows(node)];
+  return [`## ${heading}`, ...(words ? [words] : []), table.join("\n")].join("\n\n");
+}
+
+/** A top-level key with a description and keys of its own gets a section. */
+export function settingsReference(): string {
+  const sections: string[] = [];
+  const rest: Record<string, JsonSchema> = {};
+  for (const [key, value] of Object.entries(jsonSchema().properties ?? {})) {
+    const node = asSchema(value);
+    const nested = node.description && keysOf(node);
+    if (nested) sections.push(section(`\`${key}${nested.suffix}\``, node.description, nested.inner));
+    else rest[key] = node;
+  }
+  return `${[...sections, section("The rest", undefined, { properties: rest })].join("\n\n")}\n`;
+}

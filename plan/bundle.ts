@@ -1,0 +1,126 @@
+/** What a bundle must hold for a list, and which of its files each host is sent. */
+import { type Bundle, bundleOf, ON_HOST } from "../config/bundle";
+import { type Arch, archOf, downloadsOf, networkUrl } from "../config/downloads";
+import { fullName, imagesIn } from "../config/images";
+import type { Manifests } from "../config/manifests";
+import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import type { Layout } from "../survey/swarm/layout";
+import { digest } from "./digest";
+import { isStacked } from "./etcd-layout";
+import type { Plan as SwarmPlan } from "./swarm";
+import { etcdContainer, joinContainer } from "./swarm/containers";
+import type { EtcdPlan, NodePlan } from "./types";
+
+export interface Parcel {
+  /** In the bundle, and on the host. */
+  readonly path: string;
+  /** A host that has this staged program (NAME/VERSION), or this image in containerd, needs no file. */
+  readonly unless?: string;
+}
+
+export interface Delivery {
+  readonly host: HostSpec;
+  readonly parcels: readonly Parcel[];
+}
+
+/** A worker is spared these. It gets etcd, since a manifest may name that image too. */
+const CONTROL_PLANE_IMAGE = /\/kube-(apiserver|controller-manager|scheduler):/;
+
+/** `place` is an architecture for containerd's images, or "docker" for a Swarm's. shell/bundle.sh spells it alike. */
+export function imagePath(place: Arch | "docker", image: string): string {
+  return `images/${place}/${image.replaceAll("/", "+").replaceAll(":", "=")}.tar`;
+}
+
+export function imageAt(path: string): string {
+  return path
+    .replace(/^images\/\w+\/|\.tar$/g, "")
+    .replaceAll("+", "/")
+    .replaceAll("=", ":");
+}
+
+export function pathOf(urlOnHost: string): string {
+  return urlOnHost.slice(ON_HOST.length + 1);
+}
+
+export function madeFor({ kubernetes: { version, network, kubeadm }, images }: Spec): Bundle["madeFor"] {
+  const { etcd, dns, imageRepository } = kubeadm.cluster;
+  return {
+    "kubernetes.version": version,
+    "kubernetes.network": typeof network === "string" ? network : "manifest",
+    "kubernetes.kubeadm.cluster": digest([etcd, dns, imageRepository]),
+    images: digest(images),
+  };
+}
+
+export function listedImages({ objects, network }: Manifests): string[] {
+  return imagesIn([...objects, ...network]);
+}
+
+/** Those of a bundle's images that containerd gets. A change of them is a change of every node's set-up. */
+export function nodeImages({ files }: Bundle, arch = ""): string[] {
+  return Object.keys(files).filter((path) => path.startsWith(`images/${arch}`) && !path.startsWith("images/docker/"));
+}
+
+export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<string> {
+  const bundle = bundleOf(spec);
+  if (!bundle) return;
+  for (const [setting, value] of Object.entries(madeFor(spec))) {
+    if (bundle.madeFor[setting] === value) continue;
+    yield `${spec.bundle}: was made for another value of ${setting}, so it lacks images. Run muster bundle again.`;
+  }
+  const held = new Set(nodeImages(bundle).map(imageAt));
+  for (const image of listedImages(manifests).filter((each) => !held.has(each))) {
+    yield `${spec.bundle}: lacks the image ${image}, which a manifest names. Run muster bundle again.`;
+  }
+}
+
+function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean): Parcel[] {
+  return downloadsOf(spec, arch, ON_HOST)
+    .filter(({ name }) => wanted(name))
+    .flatMap(({ name, version, url, checksumUrl }) =>
+      [url, checksumUrl].map((each) => ({ path: pathOf(each), unless: `${name}/${version}` })),
+    );
+}
+
+/** For the nodes that are worked on, and the hosts that become members of a separate etcd. */
+export function kubernetesDeliveries(
+  spec: Spec,
+  nodes: readonly Pick<NodePlan, "host" | "facts">[],
+  etcd: EtcdPlan,
+): Delivery[] {
+  const bundle = bundleOf(spec);
+  if (!bundle) return [];
+  const network = networkUrl(spec, ON_HOST);
+  const toNodes = nodes.map(({ host, facts }) => {
+    const [arch, leads] = [archOf(facts?.machine), isControlPlane(host)];
+    const images = nodeImages(bundle, arch).map((path) => ({ path, unless: imageAt(path) }));
+    const parcels = [
+      ...programs(spec, arch, (name) => name !== "etcd" || (leads && !isStacked(spec))),
+      ...images.filter(({ unless }) => leads || !CONTROL_PLANE_IMAGE.test(unless)),
+      ...(leads && network ? [{ path: pathOf(network) }] : []),
+    ];
+    return { host, parcels };
+  });
+  const toEtcd = etcd.hosts
+    .filter(({ action }) => action !== "keep" && action !== "hold")
+    .map(({ host, facts }) => ({ host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd") }));
+  return [...toNodes, ...toEtcd];
+}
+
+/** Muster's own images on a Swarm's host. */
+export function swarmImagesOn(layout: Layout, host: HostSpec): string[] {
+  const runsSwarm = layout.nodes.includes(host) || layout.managers.includes(host);
+  return [
+    ...(runsSwarm ? [joinContainer(layout, host).image] : []),
+    ...(layout.etcd.includes(host) ? [etcdContainer(layout, host).image] : []),
+  ].map(fullName);
+}
+
+/** The user's images go to the manager, whose roll call loads them into each engine. */
+export function swarmDeliveries(layout: Layout, { hosts, manager }: SwarmPlan): Delivery[] {
+  const pulls = [...new Set(hosts.flatMap((each) => each.pulls))].map(fullName);
+  return hosts.flatMap(({ host, needsWork }) => {
+    const images = [...(needsWork ? swarmImagesOn(layout, host) : []), ...(host === manager ? pulls : [])];
+    return images.length > 0 ? [{ host, parcels: images.map((image) => ({ path: imagePath("docker", image) })) }] : [];
+  });
+}

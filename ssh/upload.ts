@@ -1,0 +1,47 @@
+import { createReadStream } from "node:fs";
+import type { Client } from "ssh2";
+import { MusterError } from "../config/errors";
+import { describeHost } from "../config/spec";
+import { printable } from "../config/terminal";
+import { dial } from "./dial";
+import { quote, type Target } from "./script";
+
+export interface Transfer {
+  readonly from: string;
+  readonly to: string;
+}
+
+const STALL_SECONDS = 120;
+
+/** Copies files to a host as the login user, on one connection. It needs no SFTP. */
+export async function upload(target: Target, transfers: readonly Transfer[]): Promise<void> {
+  const client = await dial(target);
+  try {
+    for (const transfer of transfers) {
+      const fault = await send(client, transfer);
+      if (fault === undefined) continue;
+      throw new MusterError(
+        `${describeHost(target)}: cannot be sent ${transfer.from} (${printable(fault)}). Check its network, and that /var/lib has room.`,
+      );
+    }
+  } finally {
+    client.end();
+  }
+}
+
+/** Resolves to the cause of a failure. */
+function send(client: Client, { from, to }: Transfer): Promise<string | undefined> {
+  let stall: NodeJS.Timeout | undefined;
+  return new Promise<string | undefined>((resolve) => {
+    stall = setTimeout(() => resolve(`nothing moved for ${STALL_SECONDS} s`), STALL_SECONDS * 1000);
+    client.exec(`cat >${quote(to)}`, (error, stream) => {
+      if (error) return resolve(error.message);
+      let said = "";
+      stream.stderr.setEncoding("utf8").on("data", (text: string) => (said += text));
+      stream.on("close", (code?: number) => resolve(code === 0 ? undefined : said.trim() || "the connection closed"));
+      const file = createReadStream(from, { highWaterMark: 2 ** 20 }).on("error", ({ message }) => resolve(message));
+      file.pipe(stream.resume());
+      file.on("data", () => stall?.refresh());
+    });
+  }).finally(() => clearTimeout(stall));
+}
