@@ -27,14 +27,14 @@ class Sshd {
     Object.assign(this, { hostKeys: [newKey()], method: "password", facts: { said: "hello" }, drops: 0 }, options);
   }
 
-  async listen() {
+  async listen(address = "127.0.0.1") {
     this.listener = net.createServer((socket) => {
       this.sockets.add(socket.on("error", () => {}));
       if (this.drops-- > 0) return socket.end("Exceeded MaxStartups\r\n");
       const hostKeys = this.hostKeys.map((key) => key.private);
       new Server({ hostKeys }, (client) => this.serve(client)).injectSocket(socket);
     });
-    await new Promise((resolve) => this.listener.listen(0, "127.0.0.1", resolve));
+    await new Promise((resolve) => this.listener.listen(0, address, resolve));
     this.port = this.listener.address().port;
     return this;
   }
@@ -91,4 +91,4 @@ function useSshd() {
   };
 }
 
-module.exports = { newKey, useSshd };
+module.exports = { newKey, Sshd, useSshd };

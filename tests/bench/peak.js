@@ -1,0 +1,6 @@
+// Loaded into every Node process of a timed run. The Pulumi program's leaves its peak resident size, in KiB.
+if (/@pulumi[\\/]pulumi[\\/]cmd[\\/]run/.test(process.argv[1])) {
+  process.on("exit", () =>
+    require("node:fs").writeFileSync(process.env.PEAK_FILE, String(process.resourceUsage().maxRSS)),
+  );
+}

@@ -1,0 +1,46 @@
+// Times commands on the lab's network, without the time that `muster lab exec` takes to start.
+const assert = require("node:assert/strict");
+const { spawn } = require("node:child_process");
+const fs = require("node:fs");
+const path = require("node:path");
+const { text } = require("node:stream/consumers");
+
+const UP = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"];
+const PREVIEW = ["pulumi", "preview", "--expect-no-changes", "--non-interactive"];
+
+class Stopwatch {
+  /** `enter` leads a command onto the lab's network, and `env` is its environment there. */
+  constructor(enter = [], env = process.env) {
+    this.enter = enter;
+    this.env = env;
+  }
+
+  /** Gives {seconds, output, mebibytes}. The last is the peak memory of the Pulumi program, if one ran. */
+  async time(cwd, command, more = {}) {
+    const peak = path.join(cwd, "peak");
+    fs.writeFileSync(peak, "0");
+    const env = {
+      ...this.env,
+      ...more,
+      PEAK_FILE: peak,
+      NODE_OPTIONS: `--require ${JSON.stringify(require.resolve("./peak.js"))}`,
+    };
+    const [program, ...args] = [...this.enter, ...command];
+    const started = performance.now();
+    const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+    const ended = new Promise((resolve) => child.on("close", resolve));
+    const [code, ...printed] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
+    const seconds = Math.round((performance.now() - started) / 100) / 10;
+    assert.equal(code, 0, `${command.join(" ")}\n${printed.join("")}`);
+    return { seconds, output: printed.join(""), mebibytes: Math.round(fs.readFileSync(peak, "utf8") / 1024) };
+  }
+
+  /** The median of three previews that change nothing. */
+  async preview(cwd) {
+    const runs = [];
+    for (let i = 0; i < 3; i++) runs.push(await this.time(cwd, PREVIEW));
+    return runs.sort((a, b) => a.seconds - b.seconds)[1];
+  }
+}
+
+module.exports = { Stopwatch, UP };
