@@ -147,6 +147,8 @@ configure_containerd() {
   # It may hold registry passwords.
   put "$CONTAINERD_CONFIG" "${CONTAINERD_TOML//@PAUSE@/$pause}" 600
   cp -p "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
+  # Together, since each would otherwise cost a reload of its own.
+  systemctl enable --quiet --no-reload containerd kubelet ${PROXY_CONFIG:+muster-api-proxy}
   systemctl daemon-reload
   if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
   retry 30 quietly crictl info || service_failed containerd
@@ -188,5 +190,4 @@ pass_proxy_to_containerd
 configure_containerd
 resolve_endpoint
 start_proxy
-systemctl enable --quiet kubelet
 settle

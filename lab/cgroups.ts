@@ -97,6 +97,14 @@ export function inGroup(group: string, argv: Argv): Argv {
   return ["sh", path.join(__dirname, "machine", "join-cgroups.sh"), ...folders, "--", ...argv];
 }
 
+/** While the processors are all busy, the group gets a sixteenth of what another does. */
+export function giveWay(group: string): void {
+  for (const folder of foldersOf(group)) {
+    writeIfPresent(folder, "cpu.shares", 64);
+    writeIfPresent(folder, "cpu.weight", 6);
+  }
+}
+
 /** A folder and all below it, deepest first. */
 function treeOf(folder: string): string[] {
   try {

@@ -46,7 +46,7 @@ export function imagesFor(version: string): Image[] {
     component("kube-proxy", "iptables"),
     {
       name: `flannel-io/flannel:v${releaseFor(version).flannel}`,
-      layers: common("libc", "iptables", "flannel"),
+      layers: common("busybox", "libc", "iptables", "flannel"),
       entrypoint: ["/opt/bin/flanneld"],
     },
     { name: "flannel-io/flannel-cni-plugin:v1.10.0-flannel1", layers: common("busybox", "flannel-cni") },

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../config/errors";
-import { endGroup, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
+import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
 import type { Forward, Machine } from "./layout";
 import { linkOf, listens, unplug } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "./processes";
@@ -47,6 +47,7 @@ function boot(host: LabHost): void {
       BOUNDS,
     },
   );
+  if (host.givesWay) giveWay(groupOf(host));
 }
 
 async function awaitSshd(host: LabHost): Promise<void> {

@@ -6,6 +6,8 @@ import { stateDir } from "./settings";
 export interface LabHost extends Machine {
   /** The read-only folders that its disk starts from, topmost first. */
   readonly layers: readonly string[];
+  /** Real workers have processors of their own. Sixty that shared equally with a control plane would starve its etcd. */
+  readonly givesWay?: boolean;
   /** Set by `off`, so that `up` leaves it so. */
   readonly switchedOff?: boolean;
 }

@@ -59,7 +59,8 @@ export async function up(file: string, { blank = false } = {}): Promise<void> {
   for (const machine of machines) {
     const old = existing.find(({ name }) => name === machine.name);
     if (old && !isDeepStrictEqual(old.forwards, machine.forwards)) await stopForwards(old.forwards);
-    hosts.push({ layers: layersFor(version, blank), ...old, ...machine });
+    const givesWay = spec.hosts.some(({ name, roles }) => name === machine.name && roles.join() === "worker");
+    hosts.push({ layers: layersFor(version, blank), ...old, ...machine, givesWay });
   }
   hosts.forEach(saveHost);
 

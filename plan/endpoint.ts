@@ -27,20 +27,22 @@ export function operatorEndpoint({ kubernetes }: Spec, lead: HostSpec): string {
 }
 
 export function proxyConfig(backends: readonly string[]): string {
-  const servers = (options: string): string[] =>
-    backends.map((address) => `  server ${address} ${address}:${API_PORT}${options}`);
+  const servers = backends.map((address) => `  server ${address} ${address}:${API_PORT}`);
   return [
     "global",
     "  maxconn 4000",
+    "  spread-checks 30",
     "defaults",
     "  mode tcp",
-    "  option redispatch",
+    "  option redispatch 1",
     "  retries 3",
     "  timeout connect 3s",
-    "  timeout check 5s",
+    "  timeout check 10s",
     // Watches and `kubectl logs -f` idle for a long time.
     "  timeout client 4h",
     "  timeout server 4h",
+    // A dead server's connections end once it acknowledges nothing. A busy one keeps them, or all would come back at once.
+    "  default-server tcp-ut 10s",
     "frontend api",
     `  bind ${PROXY}`,
     // While none is ready, a server's own answer is of more use than a closed connection.
@@ -48,9 +50,12 @@ export function proxyConfig(backends: readonly string[]): string {
     "  default_backend ready",
     "backend ready",
     "  option httpchk GET /readyz",
-    ...servers(" check check-ssl verify none inter 3s fastinter 1s rise 1 fall 3 on-marked-down shutdown-sessions"),
+    // Every node checks every server, at the cost of a TLS handshake. So checks are rare, and a failed connection starts one.
+    "  default-server check check-ssl verify none inter 20s fastinter 1s downinter 10s rise 1 fall 3",
+    "  default-server observe layer4 error-limit 1",
+    ...servers,
     "backend any",
-    ...servers(""),
+    ...servers,
     "",
   ].join("\n");
 }

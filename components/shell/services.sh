@@ -18,7 +18,7 @@ was() {
 
 # run_service SERVICE VERB enables it, and then starts, reloads or restarts it.
 run_service() {
-  systemctl enable --quiet "$1"
+  [[ $(systemctl is-enabled "$1") == enabled ]] || systemctl enable --quiet "$1"
   systemctl "$2" "$1" 2>/dev/null || service_failed "$1"
 }
 

@@ -51,6 +51,5 @@ add etcd "$ETCD/etcd" /usr/local/bin/etcd
 add etcd "$ETCD/etcdctl" /usr/local/bin/etcdctl
 add coredns "$NODE_PROGRAMS/coredns" /coredns
 add flannel "$NODE_PROGRAMS/flanneld" /opt/bin/flanneld
-add flannel "$NODE_PROGRAMS/install-conf" /opt/bin/install-conf
 add flannel-cni "$FLANNEL_CNI/flannel" /flannel
 seal busybox libc iptables pause web etcd coredns flannel flannel-cni

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds flanneld, CoreDNS and crictl in one module, so that Kubernetes' client compiles only once.
 set -euo pipefail
-: "${OUT:?}" "${FLANNEL:?}" "${COREDNS:?}" "${CRICTL:?}"
+: "${OUT:?}" "${FLANNEL:?}" "${COREDNS:?}" "${CRICTL:?}" "${KUBERNETES:?}"
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
 
@@ -15,8 +15,8 @@ upstream=$(source_of "$flannel")
 main_package flanneld "$upstream/main.go"
 sed -i -E '\#pkg/backend/(tencentvpc|ipsec|ipip|udp|wireguard)"#d' flanneld/main.go
 build flanneld ./flanneld "-X $flannel/pkg/version.Version=v$FLANNEL"
-build install-conf "$flannel/cmd/install_conf"
-install -m 644 "$upstream/Documentation/kube-flannel.yml" "$OUT/"
+# As upstream's release makes it. Documentation/kube-flannel.yml differs.
+"$KUBERNETES/kubectl" kustomize "$upstream/Documentation/kustomization/kube-flannel" >"$OUT/kube-flannel.yml"
 
 main_package coredns "${0%/*}/go/coredns.go"
 build coredns ./coredns

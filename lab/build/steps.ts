@@ -26,7 +26,12 @@ const etcd = goStep("etcd", 85, { ETCD });
 export const nodePrograms = goStep(
   "node-programs",
   120,
-  { FLANNEL: releaseFor(DEFAULT_VERSION).flannel, COREDNS: "1.13.1", CRICTL: "1.34.0" },
+  {
+    FLANNEL: releaseFor(DEFAULT_VERSION).flannel,
+    COREDNS: "1.13.1",
+    CRICTL: "1.34.0",
+    KUBERNETES: kubernetes(DEFAULT_VERSION),
+  },
   "go/coredns.go",
 );
 

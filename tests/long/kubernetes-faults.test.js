@@ -179,13 +179,19 @@ describe("a Kubernetes cluster in trouble", function () {
     await project.exec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "new-key");
     const admit = [
       "useradd -m -p '*' ops && echo 'ops ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/ops",
-      "install -D -m 644 /dev/stdin ~ops/.ssh/authorized_keys",
+      "mkdir ~ops/.ssh && cat >~ops/.ssh/authorized_keys",
       "echo 'Port 2222' >/etc/ssh/sshd_config.d/more.conf && systemctl restart ssh",
     ];
     for (const name of Object.keys(HOSTS))
       await lab.on(name, admit.join(" && "), await project.exec("cat", "new-key.pub"));
     list(["m1", "n1"], { ssh: NEW_LOGIN });
-    assert.deepEqual((await project.succeed("up")).changes, ["update cluster-m1-leave", "update cluster-n1-leave"]);
+    // The pins are of the hosts that the refused run contacted.
+    assert.deepEqual((await project.succeed("up")).changes, [
+      "delete cluster-n2-host-key",
+      "delete cluster-other-host-key",
+      "update cluster-m1-leave",
+      "update cluster-n1-leave",
+    ]);
     assert.deepEqual(await cluster.containersOn(["m1", "n1"]), before);
   });
 
