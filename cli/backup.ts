@@ -3,9 +3,12 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
+import { checkedOrder, supply } from "../components/supply";
 import { downloadValues } from "../components/values";
 import { MusterError, messageOf } from "../config/errors";
 import { describeHost } from "../config/spec";
+import { etcdDelivery } from "../plan/bundle";
+import { isStacked } from "../plan/etcd-layout";
 import { asFound } from "../plan/inherited";
 import { run } from "../ssh/run";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
@@ -40,6 +43,8 @@ async function backUp(file: string | undefined, output: string | undefined): Pro
   const facts = visits.get(lead.name)?.facts;
   const mark = facts?.mark;
   if (!mark) throw new MusterError(`${describeHost(lead)}: belongs to no stack. Adopt its cluster first.`);
+  const order = await checkedOrder(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: lead, facts })]);
+  if (order) await supply(order);
   const values = { ADDRESS: lead.internalAddress, ...downloadValues(spec, facts) };
   const { archive = "" } = await run(lead, {
     file: join(__dirname, "../components/backup.sh"),

@@ -2,6 +2,9 @@
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 
+// Every install runs this. One with --omit=dev has no compiler, and its program runs from source.
+if (!fs.existsSync("node_modules/typescript")) process.exit(0);
+
 fs.rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", "tsconfig.build.json"], {
   stdio: "inherit",

@@ -45,8 +45,10 @@ function init(file: string | undefined, stack: string): void {
       path === "hosts.yaml" ? "To use it, run muster init hosts.yaml" : "Move it away, or use an empty folder";
     throw new MusterError(taken.map((path) => `${path}: exists already, so nothing was written. ${remedy(path)}.`));
   }
-  const extras = { ".gitignore": template("gitignore"), "tsconfig.json": template("tsconfig.json") };
-  for (const [path, text] of Object.entries({ ...files, ...extras })) if (!existsSync(path)) write(path, text);
+  for (const [path, text] of Object.entries(files)) write(path, text);
+  if (!existsSync("tsconfig.json")) write("tsconfig.json", template("tsconfig.json"));
+  // It keeps a kubeconfig and backups out of the repository.
+  write(".gitignore", `${existsSync(".gitignore") ? "\n" : ""}${template("gitignore")}`, "a");
 
   if (inventory.startsWith("../"))
     console.error(printable(`warning: ${inventory} is outside this folder, so CI will lack it.`));
@@ -60,10 +62,10 @@ function init(file: string | undefined, stack: string): void {
   console.log(`\nNext:\n${steps.map((step) => printable(`  ${step}`)).join("\n")}`);
 }
 
-function write(path: string, text: string): void {
+function write(path: string, text: string, flag = "wx"): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: "wx" });
+    writeFileSync(path, text, { flag });
   } catch (error) {
     throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Use a folder of your own.`);
   }

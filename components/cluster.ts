@@ -10,7 +10,7 @@ import type { Credentials, Identity } from "../plan/types";
 import type { Runner } from "../ssh/run";
 import { checkApiReach } from "./api-reach";
 import { HostKeys } from "./host-keys";
-import { type Inputs, specFrom, whole } from "./inputs";
+import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
 import { newProvider } from "./provider";
 import { stash } from "./stash";
@@ -53,18 +53,13 @@ export class Cluster extends pulumi.ComponentResource {
   readonly outputs: Promise<Partial<Outputs>>;
   private readonly declareProvider: () => Provider;
   private ownProvider?: Provider;
-  /** Known once the outputs are. */
-  private clusterId = "";
+  /** The cluster's ID, after its last step. It is set once the outputs are. */
+  private target: pulumi.Input<string> = "";
 
   constructor(name: string, args: ClusterInputs, opts: ClusterOptions = {}) {
     // So that a destroy resets the hosts before it deletes the resources that gave their addresses.
-    const sources = whole(args).apply((): pulumi.Resource[] => []);
-    super(
-      "muster:index:Cluster",
-      name,
-      {},
-      pulumi.mergeOptions(opts as pulumi.ComponentResourceOptions, { dependsOn: sources }),
-    );
+    const afterSources = { dependsOn: sourcesOf(args) };
+    super("muster:index:Cluster", name, {}, pulumi.mergeOptions(opts as pulumi.ComponentResourceOptions, afterSources));
     const built = this.build(name, args, opts.surveyWith).catch((error: unknown) => {
       throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
     });
@@ -75,19 +70,14 @@ export class Cluster extends pulumi.ComponentResource {
     this.nodes = output("nodes");
     this.swarmEndpoint = output("swarmEndpoint");
     this.swarmCredentials = output("swarmCredentials");
-    const kubeconfig = pulumi.all([this.kubeconfig, this.nodes]);
     this.declareProvider = () => {
+      const target = pulumi.output(built.then(() => this.target));
       // With an empty kubeconfig, the provider would turn to the operator's own cluster.
-      const required = kubeconfig.apply(([text]) => {
+      const kubeconfig = pulumi.all([this.kubeconfig, target]).apply(([text]) => {
         if (text) return text;
         throw new pulumi.ResourceError("has no provider, since its list has no Kubernetes node.", this, true);
       });
-      return newProvider(
-        `${name}-provider`,
-        required,
-        this.nodes.apply(() => this.clusterId),
-        { parent: this },
-      );
+      return newProvider(`${name}-provider`, kubeconfig, target, { parent: this });
     };
     this.registerOutputs();
   }
@@ -99,12 +89,15 @@ export class Cluster extends pulumi.ComponentResource {
 
   private async build(name: string, args: ClusterInputs, surveyWith?: Runner): Promise<Partial<Outputs>> {
     const given = await specFrom(args);
-    if (given.unknown) return this.unplanned(formatPath(given.unknown) || "the list", args);
+    const freshId = randomUUID();
+    if (given.unknown) {
+      this.target = (await this.identify(name, freshId)).id;
+      return this.unplanned(formatPath(given.unknown) || "the list");
+    }
     const { spec } = given;
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
-    const identity = await this.identify(name, spec);
-    this.clusterId = identity.id;
+    const identity = await this.identify(name, freshId, spec.protect);
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,
       address,
@@ -121,7 +114,15 @@ export class Cluster extends pulumi.ComponentResource {
 
     // Both halves refuse before either declares a command.
     const [declareKubernetes, declareSwarm] = await allProblems([
-      nodes.length > 0 ? planKubernetes({ name, wanted: { spec, manifests, identity }, parent: this, run }) : undefined,
+      nodes.length > 0
+        ? planKubernetes({
+            name,
+            wanted: { spec, manifests, identity },
+            parent: this,
+            run,
+            firstRun: identity.id === freshId,
+          })
+        : undefined,
       hasSwarm ? planSwarm({ name, spec, identity, parent: this, run }) : undefined,
     ]).catch((error: unknown) => {
       keys.refuseChanged(error);
@@ -134,27 +135,27 @@ export class Cluster extends pulumi.ComponentResource {
       await keys.settle();
     }
     const kubernetes = declareKubernetes?.();
-    // Unknown for as long as an address is, so that no placeholder shows.
-    const listed = pulumi.unsecret(pulumi.all([kubernetes?.done, whole(args)])).apply(() => nodes);
+    this.target = kubernetes?.done.apply(() => identity.id) ?? identity.id;
+    const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {
       ...(kubernetes && { kubeconfig: kubernetes.kubeconfig }),
-      nodes: listed,
+      nodes: kubernetes?.done.apply(() => listed) ?? listed,
       ...declareSwarm?.(),
     };
   }
 
-  private unplanned(what: string, args: ClusterInputs): Outputs {
+  private unplanned(what: string): Outputs {
     if (!pulumi.runtime.isDryRun())
       throw new MusterError(`${what}: is not known in this run. Run pulumi up with no --target.`);
     const effect =
       "so this preview leaves the cluster out, and shows any resource that it has as deleted. pulumi up plans it";
     void pulumi.log.warn(`${what}: is not known yet, ${effect}.`, this);
-    const unknown = whole(args) as pulumi.Output<never>;
+    const unknown = unknownOutput();
     return { kubeconfig: unknown, nodes: unknown, swarmEndpoint: unknown, swarmCredentials: unknown };
   }
 
-  private async identify(name: string, { protect }: Spec): Promise<Identity> {
-    const id = await stash(`${name}-id`, randomUUID(), { parent: this, ignoreChanges: ["input"], protect });
+  private async identify(name: string, freshId: string, protect?: boolean): Promise<Identity> {
+    const id = await stash(`${name}-id`, freshId, { parent: this, ignoreChanges: ["input"], protect });
     return { id, project: pulumi.getProject(), stack: pulumi.getStack() };
   }
 

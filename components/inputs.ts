@@ -9,9 +9,14 @@ export type Inputs<T> = pulumi.Input<
   T extends readonly (infer Item)[] ? readonly Inputs<Item>[] : T extends object ? { [K in keyof T]: Inputs<T[K]> } : T
 >;
 
-/** Depends on every resource that a part of `args` comes from, and is unknown while any part is. */
-export function whole(args: unknown): pulumi.Output<unknown> {
-  return pulumi.output(args as object) as pulumi.Output<unknown>;
+/** Stands for every resource that a part of `args` comes from, as `dependsOn` takes it. */
+export function sourcesOf(args: object): pulumi.Output<pulumi.Resource[]> {
+  return (pulumi.output(args) as pulumi.Output<unknown>).apply(() => []);
+}
+
+/** An output that a preview does not know. The SDK leaves this value out of its types. */
+export function unknownOutput(): pulumi.Output<never> {
+  return pulumi.output((pulumi as unknown as { unknown: object }).unknown) as pulumi.Output<never>;
 }
 
 /** `apply` never calls back for an unknown value, and the SDK has no public way to ask. */
@@ -40,10 +45,8 @@ export async function specFrom(args: unknown): Promise<{ spec: Spec; unknown?: u
   const unknown: Path[] = [];
   const settings = treeOf(await awaited(args, [], unknown));
   const hostAt = (name: PropertyKey | undefined): Tree => treeOf(treeOf(settings.hosts)[String(name)]);
-  const concernsOneNode = ([top, name, key]: Path): boolean =>
-    top === "hosts" &&
-    ["address", "internalAddress", "ssh"].includes(String(key)) &&
-    !/swarm|etcd/.test(String(hostAt(name).roles));
+  const concernsOneNode = ([top, , key]: Path): boolean =>
+    top === "hosts" && ["address", "internalAddress", "ssh"].includes(String(key));
   const other = unknown.find((path) => !concernsOneNode(path) || !pulumi.runtime.isDryRun());
   if (other) return { unknown: other };
 
@@ -54,8 +57,12 @@ export async function specFrom(args: unknown): Promise<{ spec: Spec; unknown?: u
     Object.assign(hostAt(name), { address, internalAddress: address, ssh: { password: "unknown" } });
   }
   const spec = loadSpec({ source: "stack config", settings });
-  const names = new Set([...pending].map((name) => name.toLowerCase()));
+  const pathOf = new Map(unknown.map((path) => [String(path[1]).toLowerCase(), path]));
+  const notOnlyNode = spec.hosts.find(
+    ({ name, roles }) => pathOf.has(name) && roles.some((role) => /swarm|etcd/.test(role)),
+  );
+  if (notOnlyNode) return { unknown: pathOf.get(notOnlyNode.name) ?? [] };
   return {
-    spec: { ...spec, hosts: spec.hosts.map((host) => (names.has(host.name) ? { ...host, pending: true } : host)) },
+    spec: { ...spec, hosts: spec.hosts.map((host) => (pathOf.has(host.name) ? { ...host, pending: true } : host)) },
   };
 }

@@ -2,8 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import { isControlPlane } from "../config/spec";
-import { hasWork } from "../plan";
-import { kubernetesDeliveries } from "../plan/bundle";
+import { installingNodes, kubernetesDeliveries } from "../plan/bundle";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
 import { summarize } from "../plan/summary";
@@ -13,6 +12,7 @@ import * as steps from "./cluster-steps";
 import { declareEtcd } from "./etcd";
 import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
+import { unknownOutput } from "./inputs";
 import { LocalStep } from "./local-step";
 import { ControlPlane, type Node, Worker } from "./node";
 import { declareObjects } from "./objects";
@@ -33,6 +33,8 @@ export interface KubernetesContext {
   readonly wanted: Wanted;
   readonly parent: pulumi.Resource;
   readonly run: Runner;
+  /** Whether the state has never held this cluster. */
+  readonly firstRun?: boolean;
 }
 
 export interface KubernetesOutputs {
@@ -43,11 +45,10 @@ export interface KubernetesOutputs {
 
 /** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
 export async function planKubernetes(context: KubernetesContext): Promise<() => KubernetesOutputs> {
-  const { plan, known } = await surveyAndPlan(context.wanted, context.run, context.parent);
+  const { plan, known } = await surveyAndPlan(context);
   const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
   const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
-  const served = plan.nodes.filter((node) => hasWork(node) || node.turn || (node.host === plan.lead && plan.network));
-  const order = await checkedOrder(plan.spec, kubernetesDeliveries(plan.spec, served, plan.etcd));
+  const order = await checkedOrder(plan.spec, kubernetesDeliveries(plan.spec, installingNodes(plan), plan.etcd));
   return () => {
     const summary = summarize(plan);
     if (summary) void pulumi.log.info(`Plan: ${summary}`, context.parent);
@@ -91,9 +92,8 @@ function declare(context: KubernetesContext, plan: Plan, { etcd, live, order }: 
   });
   const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
   const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared, ...etcdIsUp));
-  const adminConf = live
-    ? rollout.adminConfAfter(live.adminConf)
-    : init.facts.apply((facts) => facts["admin-conf"] ?? "");
+  const fromInit = (): pulumi.Output<string> => init.facts.apply((facts) => facts["admin-conf"] ?? "");
+  const adminConf = plan.lead.pending ? unknownOutput() : live ? rollout.adminConfAfter(live.adminConf) : fromInit();
   const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, rollout, ...lead));
 
   const nodes: Node[] = [];

@@ -1,25 +1,34 @@
 import * as pulumi from "@pulumi/pulumi";
 import { objectId } from "../config/manifests";
-import { etcdHostsOf, nodesOf } from "../config/spec";
+import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf } from "../config/spec";
 import { plan as makePlan } from "../plan";
-import { idlePlan, type Lapses, lapsesOf } from "../plan/lapses";
+import { idlePlan, lapsesOf } from "../plan/lapses";
 import { needsVisit } from "../plan/membership";
 import type { Plan, Wanted } from "../plan/types";
-import type { Runner } from "../ssh/run";
 import { type Survey, survey as takeSurvey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
+import type { KubernetesContext } from "./kubernetes";
 import { renewLapsed } from "./renew-lapsed";
 
 /** What the resources need to know of a cluster that exists. */
 export type Known = Pick<LiveCluster, "adminConf" | "objects">;
 
 /** Throws every refusal. */
-export async function surveyAndPlan(
-  wanted: Wanted,
-  run: Runner,
-  parent: pulumi.Resource,
-): Promise<{ plan: Plan; known?: Known }> {
+export async function surveyAndPlan({
+  wanted,
+  run,
+  parent,
+  firstRun,
+}: KubernetesContext): Promise<{ plan: Plan; known?: Known }> {
   const { spec, manifests } = wanted;
+  const controlPlanes = spec.hosts.filter(isControlPlane);
+  if (!firstRun && controlPlanes[0] && controlPlanes.every(({ pending }) => pending)) {
+    void pulumi.log.warn(
+      "No control plane's address is known yet, so this preview cannot show what pulumi up will do.",
+      parent,
+    );
+    return unasked(wanted, { visits: new Map() }, controlPlanes[0]);
+  }
   const look = (): Promise<Survey> =>
     takeSurvey({
       nodes: nodesOf(spec).filter(({ pending }) => !pending),
@@ -36,18 +45,18 @@ export async function surveyAndPlan(
       `Plan: renew the expired certificates of ${[...names].join(", ")}, and then plan the rest`,
       parent,
     );
-    if (pulumi.runtime.isDryRun()) return previewOfLapses(wanted, survey, lapses);
+    if (pulumi.runtime.isDryRun()) return unasked(wanted, survey, lapses.signer);
     await renewLapsed(wanted, lapses, run);
     survey = await look();
   }
   return { plan: makePlan(wanted, survey), known: survey.cluster };
 }
 
-/** The real plan is made only once they are renewed, so a preview shows no other work. */
-function previewOfLapses(wanted: Wanted, survey: Survey, { signer }: Lapses): { plan: Plan; known: Known } {
+/** A preview of a cluster that cannot be asked, such as one with expired certificates, shows no work. */
+function unasked(wanted: Wanted, survey: Survey, controlPlane: HostSpec): { plan: Plan; known: Known } {
   const unknown = { declared: "", doubt: "the cluster cannot be asked" };
   const objects = new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
-  const adminConf = survey.cluster?.adminConf ?? survey.visits.get(signer.name)?.lapse?.adminConf ?? "";
-  const lead = wanted.spec.hosts.find(({ name }) => name === survey.cluster?.lead) ?? signer;
+  const adminConf = survey.cluster?.adminConf ?? survey.visits.get(controlPlane.name)?.lapse?.adminConf ?? "";
+  const lead = wanted.spec.hosts.find(({ name }) => name === survey.cluster?.lead) ?? controlPlane;
   return { plan: idlePlan(wanted, survey, lead), known: survey.cluster ?? { adminConf, objects } };
 }

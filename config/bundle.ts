@@ -4,6 +4,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
+import { ARCHES } from "./downloads";
 import { MusterError } from "./errors";
 import { expandHome, readText } from "./files";
 import type { Spec } from "./spec";
@@ -14,12 +15,15 @@ export const ON_HOST = "file:///var/lib/muster-bundle";
 
 const index = z.object({
   format: z.literal(1),
+  /** A Swarm's images are for the first. */
+  arches: z.tuple([z.enum(ARCHES)], z.enum(ARCHES)),
   /** The settings that chose Kubernetes' own images, by their paths. */
   madeFor: z.record(z.string(), z.string()),
   /** Each file's SHA-256, by its path. No part of a path starts with a dot. */
   files: z.record(z.string().regex(/^\w[\w.+=@-]*(\/\w[\w.+=@-]*)*$/), z.string().regex(/^[0-9a-f]{64}$/)),
 });
 export type Bundle = z.output<typeof index>;
+export type Arches = Bundle["arches"];
 
 export function readBundle(folder: string): Bundle {
   const file = join(folder, INDEX);

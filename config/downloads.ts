@@ -1,7 +1,8 @@
 import type { Spec } from "./spec";
 import { type Release, releaseFor } from "./versions";
 
-export type Arch = "amd64" | "arm64";
+export const ARCHES = ["amd64", "arm64"] as const;
+export type Arch = (typeof ARCHES)[number];
 
 /** From uname's word for it, or Node's. */
 export function archOf(machine: string | undefined): Arch {

@@ -3,13 +3,13 @@ import { type Bundle, bundleOf, ON_HOST } from "../config/bundle";
 import { type Arch, archOf, downloadsOf, networkUrl } from "../config/downloads";
 import { fullName, imagesIn } from "../config/images";
 import type { Manifests } from "../config/manifests";
-import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import type { Layout } from "../survey/swarm/layout";
 import { digest } from "./digest";
 import { isStacked } from "./etcd-layout";
 import type { Plan as SwarmPlan } from "./swarm";
 import { etcdContainer, joinContainer } from "./swarm/containers";
-import type { EtcdPlan, NodePlan } from "./types";
+import type { EtcdPlan, NodePlan, Plan } from "./types";
 
 export interface Parcel {
   /** In the bundle, and on the host. */
@@ -82,7 +82,27 @@ function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean): Pa
     );
 }
 
-/** For the nodes that are worked on, and the hosts that become members of a separate etcd. */
+/** The nodes on which this run may download something. */
+export function installingNodes({ nodes, lead, network }: Pick<Plan, "nodes" | "lead" | "network">): NodePlan[] {
+  const installs = ({ action }: NodePlan): boolean => action !== "keep" && action !== "hold" && action !== "adopt";
+  return nodes.filter((node) => installs(node) || node.turn || (node.host === lead && network));
+}
+
+/** A bundle holds no packages, and only the host can tell whether its own sources answer. */
+export function* bundleWarnings(spec: Spec, nodes: readonly NodePlan[]): Generator<string> {
+  for (const { host, facts, action } of spec.bundle ? nodes : []) {
+    const missing = facts?.missingTools?.filter((tool) => tool !== "haproxy" || !spec.kubernetes.endpoint) ?? [];
+    if (missing.length === 0 || (action !== "join" && action !== "init")) continue;
+    yield `${describeHost(host)}: lacks ${missing.join(", ")}, and a bundle holds no packages. Install them first, unless the host reaches a repository.`;
+  }
+}
+
+/** etcd's own programs, for a member of a separate etcd or for a snapshot of one. */
+export function etcdDelivery(spec: Spec, { host, facts }: Pick<NodePlan, "host" | "facts">): Delivery {
+  return { host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd") };
+}
+
+/** For these nodes, and the hosts that become members of a separate etcd. */
 export function kubernetesDeliveries(
   spec: Spec,
   nodes: readonly Pick<NodePlan, "host" | "facts">[],
@@ -103,7 +123,7 @@ export function kubernetesDeliveries(
   });
   const toEtcd = etcd.hosts
     .filter(({ action }) => action !== "keep" && action !== "hold")
-    .map(({ host, facts }) => ({ host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd") }));
+    .map((member) => etcdDelivery(spec, member));
   return [...toNodes, ...toEtcd];
 }
 

@@ -3,7 +3,7 @@ import { MusterError } from "../config/errors";
 import { describeHost, isControlPlane, nodesOf } from "../config/spec";
 import type { Survey } from "../survey";
 import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
-import { bundleRefusals } from "./bundle";
+import { bundleRefusals, bundleWarnings } from "./bundle";
 import { digest } from "./digest";
 import { joinRefusals, planEtcd } from "./etcd";
 import { isStacked } from "./etcd-layout";
@@ -65,7 +65,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     refusals.push(`${describeHost(lead)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`);
   }
   refusals.push(...preflight(joiners, lead, spec, survey));
-  warnings.push(...adoptionWarnings(spec, nodes, adopting));
+  warnings.push(...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
   const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;

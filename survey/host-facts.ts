@@ -24,6 +24,8 @@ export interface HostFacts {
   readonly optUnfit?: boolean;
   /** Kernel modules that a node needs, and that are neither loaded nor on the disk. */
   readonly missingModules?: readonly string[];
+  /** Commands that a node needs, and that come from distribution packages. */
+  readonly missingTools?: readonly string[];
   readonly addresses: readonly string[];
   readonly routes: readonly { readonly range: string; readonly device: string }[];
   /** Seconds ahead of the operator's clock. */
@@ -68,6 +70,7 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     optFreeMiB: Number(facts["opt-free-mib"] ?? Infinity),
     optUnfit: traits.includes("opt-unfit"),
     missingModules: linesOf(facts["missing-modules"]),
+    missingTools: linesOf(facts["missing-tools"]),
     addresses: linesOf(facts.addresses),
     routes: linesOf(facts.routes).map(parseRoute),
     clockOffset: Number(facts.time) - Math.round(now / 1000),

@@ -14,6 +14,7 @@ look_at_host() {
   free_mib /var/lib | fact free-mib
   free_mib "$(programs_folder)" | fact opt-free-mib
   missing_modules | fact missing-modules
+  missing_tools | fact missing-tools
   # /proc, since a blank host may lack `ip`.
   awk '/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | fact addresses
   tail -n +2 /proc/net/route | fact routes
@@ -41,6 +42,12 @@ missing_modules() {
   has modprobe || return 0
   grep -qw overlay /proc/filesystems || modprobe --dry-run overlay &>/dev/null || echo overlay
   [[ -d /proc/sys/net/bridge ]] || modprobe --dry-run br_netfilter &>/dev/null || echo br_netfilter
+}
+
+# Those that host.sh would install from packages.
+missing_tools() {
+  local tool
+  for tool in curl tar cmp ip iptables conntrack ethtool socat modprobe sysctl haproxy; do has "$tool" || echo "$tool"; done
 }
 
 traits() {

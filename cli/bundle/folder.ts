@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { type Bundle, checksumOf, INDEX, readBundle } from "../../config/bundle";
+import { type Arches, type Bundle, checksumOf, INDEX, readBundle } from "../../config/bundle";
 import { messageOf, MusterError } from "../../config/errors";
 import { expandHome } from "../../config/files";
 
@@ -10,16 +10,23 @@ const FETCHES_AT_ONCE = 4;
 /** A bundle that is being made. It keeps the sound files of an earlier one, and touches no file that it did not write. */
 export class Folder {
   readonly path: string;
+  readonly arches: Arches;
   private readonly earlier: Bundle;
   private readonly files: Bundle["files"] = {};
   private readonly added = new Map<string, Promise<void>>();
   private readonly limit = pLimit(FETCHES_AT_ONCE);
 
-  constructor(path: string) {
+  constructor(path: string, arches?: Arches) {
     this.path = expandHome(path);
-    this.earlier = existsSync(join(this.path, INDEX)) ? readBundle(path) : { format: 1, madeFor: {}, files: {} };
+    const found = existsSync(join(this.path, INDEX)) ? readBundle(path) : undefined;
+    this.arches = arches ?? found?.arches ?? ["amd64"];
+    this.earlier = { format: 1, madeFor: {}, files: {}, ...found, arches: this.arches };
+    // The paths of a Swarm's images do not tell their processor.
+    const isStale = (file: string): boolean => file.startsWith("images/docker/") && found?.arches[0] !== this.arches[0];
     try {
       mkdirSync(this.path, { recursive: true });
+      for (const file of Object.keys(this.earlier.files).filter(isStale))
+        rmSync(join(this.path, file), { force: true });
       this.write(this.earlier);
     } catch (error) {
       throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Name another folder.`);
@@ -35,7 +42,7 @@ export class Folder {
 
   /** Writes the index, drops the files that are no longer needed, and gives the number of the rest. */
   close(madeFor: Bundle["madeFor"]): number {
-    this.write({ format: 1, madeFor, files: this.files });
+    this.write({ format: 1, arches: this.arches, madeFor, files: this.files });
     for (const path of Object.keys(this.earlier.files)) {
       if (!(path in this.files)) rmSync(join(this.path, path), { force: true });
     }

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { ON_HOST } from "../../config/bundle";
-import { type Arch, downloadsOf, networkUrl } from "../../config/downloads";
+import { type Arches, ON_HOST } from "../../config/bundle";
+import { type Arch, ARCHES, downloadsOf, networkUrl } from "../../config/downloads";
 import { allProblems, MusterError } from "../../config/errors";
 import { fullName, imagesIn } from "../../config/images";
 import { type Manifests, readManifests } from "../../config/manifests";
@@ -12,17 +12,14 @@ import { shellWord } from "../../config/terminal";
 import { leaves } from "../../config/tree";
 import { KUBECTL_SCHEMA, parseYaml } from "../../config/yaml";
 import { imagePath, listedImages, madeFor, pathOf, swarmImagesOn } from "../../plan/bundle";
-import { isStacked } from "../../plan/etcd-layout";
 import { wantedImages } from "../../plan/swarm/wanted";
 import { Layout } from "../../survey/swarm/layout";
 import { LIST_ARGUMENT, specOf } from "../live";
 import { Folder } from "./folder";
 import { download, downloadChecked, kubeadmImages, saveImage } from "./sources";
 
-type Arches = readonly [Arch, ...Arch[]];
-
 export function bundleCommand(): Command {
-  const arch = new Option("--arch <arch...>", "the hosts' processors").choices(["amd64", "arm64"]).default(["amd64"]);
+  const arch = new Option("--arch <arch...>", "the hosts' processors (default: as before, or amd64)").choices(ARCHES);
   return new Command("bundle")
     .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
     .argument(...LIST_ARGUMENT)
@@ -31,15 +28,16 @@ export function bundleCommand(): Command {
       "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)",
     )
     .addOption(arch)
-    .action((file: string | undefined, options: { output?: string; arch: Arches }) =>
+    .action((file: string | undefined, options: { output?: string; arch?: Arches }) =>
       makeBundle(specOf(file), options.output, options.arch),
     );
 }
 
-async function makeBundle(spec: Spec, output: string | undefined, arches: Arches): Promise<void> {
+async function makeBundle(spec: Spec, output: string | undefined, asked: Arches | undefined): Promise<void> {
   const path = output ?? spec.bundle ?? "bundle";
   const manifests = readManifests(spec);
-  const folder = new Folder(path);
+  const folder = new Folder(path, asked);
+  const { arches } = folder;
   const hasKubernetes = spec.hosts.some(isControlPlane);
   await allProblems([
     hasKubernetes && addKubernetes(folder, spec, manifests, arches),
@@ -53,9 +51,7 @@ async function makeBundle(spec: Spec, output: string | undefined, arches: Arches
 }
 
 async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, arches: Arches): Promise<void> {
-  const programs = arches
-    .flatMap((arch) => downloadsOf(spec, arch, ON_HOST))
-    .filter(({ name }) => name !== "etcd" || !isStacked(spec));
+  const programs = arches.flatMap((arch) => downloadsOf(spec, arch, ON_HOST));
   await allProblems(programs.map((program) => downloadChecked(folder, spec, program)));
   const images = [
     ...(await kubeadmImages(folder, spec)),

@@ -91,7 +91,9 @@ export async function kubeadmImages(folder: Folder, spec: Spec): Promise<string[
       (cause) => `kubeadm cannot list its images: ${cause}. Check kubernetes.kubeadm.`,
     );
   });
-  return list.split("\n").filter(Boolean).map(fullName);
+  // restore.sh needs the later etcd in place of that one.
+  const images = list.split("\n").flatMap((image) => [image, image.replace(/:3\.6\.4-0$/, ":3.6.5-0")]);
+  return images.filter(Boolean).map(fullName);
 }
 
 /** Tries the registry's mirrors and then the registry, as containerd does. */

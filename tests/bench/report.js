@@ -20,7 +20,7 @@ function ratios({ hosts, mocks }) {
     const { small, large } = mocks;
     add(`Preview ${large.count} mock hosts, against ${small.count}`, large.preview, small.preview, 10);
     add(`Add a worker to ${large.count} mock hosts, against ${small.count}`, large.add, small.add, 10);
-    add(`Create ${large.count} mock hosts, against ${small.count}`, large.create, small.create);
+    add(`Create ${large.count} mock hosts, against ${small.count}, with no checkpoints`, large.create, small.create);
   }
   return rows;
 }

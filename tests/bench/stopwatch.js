@@ -39,6 +39,10 @@ class Stopwatch {
   async preview(cwd) {
     const runs = [];
     for (let i = 0; i < 3; i++) runs.push(await this.time(cwd, PREVIEW));
+    assert.ok(
+      runs.every(({ mebibytes }) => mebibytes > 0),
+      "peak.js did not recognise the program",
+    );
     return runs.sort((a, b) => a.seconds - b.seconds)[1];
   }
 }

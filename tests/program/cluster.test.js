@@ -241,10 +241,31 @@ describe("Cluster", () => {
     it("previews a node whose address is unknown as a new one, and dials nothing for it", async () => {
       await world.up({ hosts: HOSTS });
       world.logins = [];
-      const { messages, result } = await run(withWorker, { preview: true });
+      const use = (cluster) => pulumi.output(cluster.nodes.isKnown);
+      const { messages, result } = await run(withWorker, { preview: true, use });
       assert.match(messages.join(), /Plan: join n6$/);
       assert.deepEqual(world.logins, ["m1"]);
-      assert.equal(result, undefined);
+      assert.equal(result, false, "no placeholder shows among the nodes");
+    });
+
+    it("keeps its provider known while a new worker's address is not", async () => {
+      await world.up({ hosts: HOSTS });
+      const { resources } = await run(withWorker, { preview: true, use: (cluster) => cluster.provider.urn });
+      const { inputs } = resources.find(({ name }) => name === "c-provider");
+      assert.equal(inputs.clusterIdentifier, CLUSTER_ID);
+      assert.match(inputs.kubeconfig, /198\.51\.100\.69:6443/);
+    });
+
+    it("plans nothing for a live cluster while no control plane's address is known", async () => {
+      await world.up({ hosts: HOSTS });
+      const { messages, resources } = await run((address) => ({ ...HOSTS, m1: { ...HOSTS.m1, address } }), {
+        preview: true,
+      });
+      assert.match(messages.join(), /No control plane's address is known yet/);
+      assert.deepEqual(
+        resources.filter(({ name, inputs }) => /-(init|join)$/.test(name) && inputs.stdin),
+        [],
+      );
     });
 
     it("says so when another unknown value leaves nothing to preview", async () => {
@@ -254,7 +275,7 @@ describe("Cluster", () => {
       assert.match(messages.join(), /hosts\.m1\.labels\.disk: is not known yet/);
       assert.deepEqual(
         resources.map(({ name }) => name),
-        ["vm", "c"],
+        ["vm", "c", "c-id"],
       );
     });
 

@@ -42,8 +42,8 @@ describe("a bundle", () => {
   const write = useScratch();
   let count = 0;
   const newFolder = () => path.dirname(write(`bundle${count++}/mine.txt`, "the owner's"));
-  async function fill(folder, paths, fetched = []) {
-    const bundle = new Folder(folder);
+  async function fill(folder, paths, fetched = [], arches = undefined) {
+    const bundle = new Folder(folder, arches);
     const { error } = console;
     console.error = () => {};
     const fetch = (each) => bundle.add(each, async (file) => (fetched.push(each), fs.writeFileSync(file, each)));
@@ -68,13 +68,30 @@ describe("a bundle", () => {
     ]);
   });
 
+  it("remembers its processors, and fetches a Swarm's images anew for another", async () => {
+    const paths = [imagePath("docker", "a:1"), imagePath("arm64", "a:1")];
+    const folder = await fill(newFolder(), paths, [], ["amd64", "arm64"]);
+    assert.deepEqual(new Folder(folder).arches, ["amd64", "arm64"]);
+    const fetched = [];
+    await fill(folder, paths, fetched, ["arm64"]);
+    assert.deepEqual(fetched, paths.slice(0, 1));
+  });
+
+  it("warns of the packages that a new host lacks", async () => {
+    const world = new World();
+    world.hosts.n1 = { "missing-tools": "socat\nhaproxy" };
+    const { warnings } = await world.plan({ hosts, bundle: await fill(newFolder(), []) });
+    assert.match(warnings.join(), /^n1 .*lacks socat, haproxy, and a bundle holds no packages/);
+    assert.deepEqual((await world.plan({ hosts })).warnings, []);
+  });
+
   it("is refused if its index is absent, of a later format, or leads out of its folder", () => {
     assert.throws(() => readBundle(newFolder()), /bundle\.json does not exist\. Run muster bundle/);
     for (const index of [
       { format: 2, files: {} },
       { format: 1, files: { "a/../../b": "a".repeat(64) } },
     ]) {
-      const file = write("bad/bundle.json", JSON.stringify({ madeFor: {}, ...index }));
+      const file = write("bad/bundle.json", JSON.stringify({ arches: ["amd64"], madeFor: {}, ...index }));
       assert.throws(() => readBundle(path.dirname(file)), /is damaged, or is of a later release/);
     }
   });

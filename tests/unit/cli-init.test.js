@@ -13,12 +13,12 @@ describe("muster init", () => {
   const init = (cwd, ...args) =>
     spawnSync(process.execPath, [path.join(CHECKOUT, "cli/muster.js"), "init", ...args], { cwd, encoding: "utf8" });
 
-  it("writes a stack whose list is valid, and keeps the folder's own .gitignore", () => {
+  it("writes a stack whose list is valid, and adds to the folder's own .gitignore", () => {
     const folder = path.dirname(write("a b/.gitignore", "mine"));
     assert.equal(init(folder).status, 0);
     assert.equal(readHostList(path.join(folder, "Pulumi.dev.yaml")).hosts.length, 2);
     assert.match(fs.readFileSync(path.join(folder, "Pulumi.yaml"), "utf8"), /^name: "a-b"/);
-    assert.equal(fs.readFileSync(path.join(folder, ".gitignore"), "utf8"), "mine");
+    assert.match(fs.readFileSync(path.join(folder, ".gitignore"), "utf8"), /^mine\n[^]*\nkubeconfig\n/);
   });
 
   it("uses another tool's inventory as it is, whatever its name", () => {

@@ -5,6 +5,7 @@ const { validate } = require("../../config/validate");
 const { releaseFor } = require("../../config/versions");
 const { registryFiles } = require("../../plan/containerd");
 const { firewallRules } = require("../../plan/firewall");
+const { imageRepository } = require("../../plan/kubeadm");
 const { siteServers } = require("../../plan/site-servers");
 const { controlPlane, etcdHost, worker, World } = require("../support/world");
 
@@ -24,6 +25,15 @@ describe("preflight", () => {
     assert.equal(problems.length, expected.length, problems.join("\n"));
     expected.forEach((pattern, index) => assert.match(problems[index], pattern));
   }
+
+  it("refuses calico before 1.21 and containerd 2 before 1.24", async () => {
+    await assertRefusals({ kubernetes: { version: "v1.20.15", network: "calico" } }, /calico .*needs Kubernetes 1\.21/);
+    await assertRefusals({ kubernetes: { version: "v1.21.2", network: "calico" } });
+    world.hosts.n1 = { containerd: "containerd containerd.io v2.1.4 abc" };
+    await assertRefusals({ kubernetes: { version: "v1.23.17" } }, /^n1 .*containerd 2\.1\.4 lacks CRI v1alpha2/);
+    await assertRefusals({ kubernetes: { version: "v1.23.17" }, containerd: { version: "1.7.34" } });
+    await assertRefusals({ kubernetes: { version: "v1.24.3" } });
+  });
 
   for (const [release, kernel, refusal] of [
     ['ID="rocky"\nID_LIKE="rhel"\nVERSION_ID="8.10"', "4.18.0-553.el8_10.aarch64"],
@@ -114,6 +124,13 @@ describe("a site's settings", () => {
       "https://m.example/v2/hub": { capabilities, skip_verify: true, override_path: true },
       "https://registry-1.docker.io": { capabilities },
     });
+  });
+
+  it("leave the name of upstream's own registry to kubeadm", () => {
+    const repositories = ["registry.k8s.io", "k8s.gcr.io", "r.test/k8s"].map((kubernetes) =>
+      imageRepository(specOf({ images: { kubernetes } })),
+    );
+    assert.deepEqual(repositories, [undefined, undefined, "r.test/k8s"]);
   });
 
   it("take calico from upstream, in a release that suits the version", () => {
