@@ -45,8 +45,8 @@ for (const version of ["v1.34.3", "v1.18.8"]) {
       const logins = await lab.logins(old);
       assert.ok(Object.values(logins).every((count) => count > 0));
       project.write("hosts.yaml", FILE);
-      const { output, changes } = await project.succeed("up");
-      assert.match(output, /Plan: join ick-n40, ick-n57\s/);
+      assert.match((await project.succeed("preview")).output, /Plan: join ick-n40, ick-n57\s/);
+      const { changes } = await project.succeed("up");
       const created = LOST.flatMap((name) =>
         ["", "-host-key", "-join", "-leave", "-prepare"].map((part) => `create cluster-${name}${part}`),
       );
