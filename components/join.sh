@@ -8,6 +8,16 @@ reaches_api() {
   quietly direct curl --silent --show-error --insecure --max-time 5 --output /dev/null "https://$ENDPOINT/healthz"
 }
 
+# An API server that takes the connection is only busy, and kubeadm is patient.
+api_port_is_open() {
+  local server
+  for server in ${API_SERVERS// or / }; do
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    if timeout 5 bash -c ': >"/dev/tcp/${1%:*}/${1##*:}"' probe "$server" 2>/dev/null; then return 0; fi
+  done
+  return 1
+}
+
 # Sets JOINED. It is not called as a condition, where bash would stop checking the steps in it.
 try_to_join() {
   begin_joining
@@ -19,7 +29,7 @@ try_to_join() {
 
 lock
 # kubeadm would take five minutes to say this.
-retry 20 reaches_api ||
+retry 20 reaches_api || api_port_is_open ||
   fail "cannot reach the API at $API_SERVERS. Open that port from this host in any firewall, then rerun pulumi up."
 try_to_join
 # A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
