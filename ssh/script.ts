@@ -59,7 +59,7 @@ export function render(target: Target, { file, values = {}, deadline }: Script):
   return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + bundle(join(__dirname, "launch.sh"));
 }
 
-/** Like `render`, at a third of the size. The state holds it twice for each step, and is rewritten whole all the time. */
+/** Like `render`, at half the size. The state holds it twice for each step, and is rewritten whole all the time. */
 export function renderPacked(target: Target, script: Script): string {
   const PACKED = gzipSync(render(target, script)).toString("base64");
   return assignments({ HOST: describeHost(target), PACKED }) + bundle(join(__dirname, "unpack.sh"));
