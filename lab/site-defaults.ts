@@ -15,8 +15,10 @@ export const SITE_DEFAULTS = {
   kubernetes: {
     kubeadm: {
       cluster: { etcd: { local: { imageTag: ETCD_TAG } } },
-      // Hosts see the machine's disk. How full that is must not evict their pods or delete their images.
       kubelet: {
+        // An upgrade waits for this once for each pod of each control plane. The default is 20 s.
+        fileCheckFrequency: "4s",
+        // Hosts see the machine's disk. How full that is must not evict their pods or delete their images.
         imageGCHighThresholdPercent: 100,
         evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },
       },

@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 
-const LAB_SUITES = ["lab", "long"];
+const LAB_SUITES = ["lab", "long", "scale"];
 const suites = process.argv.length > 2 ? process.argv.slice(2) : ["unit", "program", "lab"];
 const start = ([program, ...args], env) =>
   spawnSync(program, args, { stdio: "inherit", env: { ...process.env, ...env }, shell: program === "npm" }).status;
