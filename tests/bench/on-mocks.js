@@ -13,9 +13,13 @@ class MockHosts extends Sshd {
   world = new World();
   clusterId = CLUSTER_ID;
 
+  authenticate(context) {
+    context.accept();
+  }
+
   async answer(stream) {
     const script = await text(stream.iterator({ destroyOnReturn: false }));
-    const [, name] = /^HOST='(\S+)/.exec(script);
+    const [, name] = /^HOST='(\S+)/.exec(script) ?? [];
     const [, ADDRESS] = /^ADDRESS='\\''([\d.]+)/m.exec(script) ?? [];
     const facts = script.includes("being surveyed")
       ? await this.world.run({ name }, { file: "look.sh", values: { ADDRESS } })
