@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 
 type Lab = typeof import("../lab/index");
 
@@ -15,7 +15,8 @@ export function labCommand(): Command {
     .description("boot a host for each one in the list that has none yet")
     .argument("[file]", "a host list or a Pulumi.STACK.yaml", "Pulumi.dev.yaml")
     .option("--blank", "give new hosts only the base system, systemd, sshd and sudo")
-    .action((file: string, options: { blank?: boolean }) => lab().up(file, options));
+    .addOption(new Option("--slim", "give new workers one processor, and one copy of their images").conflicts("blank"))
+    .action((file: string, options: { blank?: boolean; slim?: boolean }) => lab().up(file, options));
   command
     .command("exec")
     .description("run a command on the lab's network, with its Pulumi, state, key and site defaults")

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../config/errors";
-import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
+import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill, pin } from "./cgroups";
 import type { Forward, Machine } from "./layout";
 import { linkOf, listens, unplug } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "./processes";
@@ -48,6 +48,7 @@ function boot(host: LabHost): void {
     },
   );
   if (host.givesWay) giveWay(groupOf(host));
+  if (host.slim) pin(groupOf(host), Number(host.address.split(".").at(-1)));
 }
 
 async function awaitSshd(host: LabHost): Promise<void> {

@@ -8,6 +8,8 @@ export interface LabHost extends Machine {
   readonly layers: readonly string[];
   /** Real workers have processors of their own. Sixty that shared equally with a control plane would starve its etcd. */
   readonly givesWay?: boolean;
+  /** A worker with one processor, on which Go's runtime does not spin in wait for another. */
+  readonly slim?: boolean;
   /** Set by `off`, so that `up` leaves it so. */
   readonly switchedOff?: boolean;
 }

@@ -16,6 +16,7 @@ import { requirePrograms } from "./prerequisites";
 import { say } from "./processes";
 import { allHosts, type LabHost, saveHost } from "./records";
 import { ensureRegistry } from "./registry";
+import { pluginLayer, shareImages } from "./slim";
 import { obtainSwarmImages } from "./swarm";
 import { toolSteps } from "./tools";
 
@@ -42,7 +43,7 @@ function layersFor(version: string, blank: boolean): string[] {
 }
 
 /** Boots a host for each one in a list that has none yet. */
-export async function up(file: string, { blank = false } = {}): Promise<void> {
+export async function up(file: string, { blank = false, slim = false } = {}): Promise<void> {
   requireLabCanRun();
   const spec = readHostList(file);
   const existing = allHosts();
@@ -60,7 +61,8 @@ export async function up(file: string, { blank = false } = {}): Promise<void> {
     const old = existing.find(({ name }) => name === machine.name);
     if (old && !isDeepStrictEqual(old.forwards, machine.forwards)) await stopForwards(old.forwards);
     const givesWay = spec.hosts.some(({ name, roles }) => name === machine.name && roles.join() === "worker");
-    hosts.push({ layers: layersFor(version, blank), ...old, ...machine, givesWay });
+    const layers = [...(slim && givesWay ? [pluginLayer(version)] : []), ...layersFor(version, blank)];
+    hosts.push({ layers, slim: slim && givesWay, ...old, ...machine, givesWay });
   }
   hosts.forEach(saveHost);
 
@@ -76,4 +78,6 @@ export async function up(file: string, { blank = false } = {}): Promise<void> {
   ]);
   const problems = results.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
   if (problems.length > 0) throw new MusterError(problems);
+  const fresh = hosts.filter((host) => host.slim && !existing.some(({ name }) => name === host.name));
+  await shareImages(fresh, version);
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # baseline.sh CONTROL_PLANES WORKERS: a cluster by plain ssh and kubeadm, eight hosts at a time, until all are Ready.
 # Both arguments are addresses. The folder holds Muster's own ADDRESS.sh to prepare each host, and kubeadm.yaml.
+# shellcheck disable=SC2317 # xargs calls these functions.
 set -euo pipefail
 : "${NETWORK_URL:?}" "${REGISTRY:?}"
 read -ra control_planes <<<"$1"

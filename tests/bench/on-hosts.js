@@ -27,7 +27,7 @@ function listOf(count) {
 async function withHosts(lab, count, measure) {
   const project = new Project(lab);
   try {
-    await project.boot(listOf(count + 1));
+    await project.boot(listOf(count + 1), "--slim");
     process.env.MUSTER_LAB = lab.name;
     const { argv, env } = await execCommand(["env"]);
     const results = await measure(project, new Stopwatch(argv, env));

@@ -28,7 +28,7 @@ for (const version of ["v1.34.3", "v1.18.8"]) {
       project.write("Pulumi.test.yaml", {
         config: { "muster:inventory": "hosts.yaml", "muster:kubernetes": kubernetes },
       });
-      await lab.run(["up", "Pulumi.test.yaml"], { cwd: project.folder });
+      await lab.run(["up", "--slim", "Pulumi.test.yaml"], { cwd: project.folder });
       await project.init();
     });
     after(() => project.remove());

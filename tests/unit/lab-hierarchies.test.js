@@ -1,7 +1,12 @@
 const assert = require("node:assert/strict");
-const { parseHierarchies } = require("../../lab/hierarchies");
+const { parseHierarchies, processorsIn } = require("../../lab/hierarchies");
 
 describe("lab cgroup hierarchies", () => {
+  it("reads a list of processors", () => {
+    assert.deepEqual(processorsIn("0-2,8"), [0, 1, 2, 8]);
+    assert.deepEqual(processorsIn(""), []);
+  });
+
   it("reads cgroup v2", () => {
     const mountinfo = "35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw,nsdelegate";
     assert.deepEqual(parseHierarchies(mountinfo, "0::/user.slice/session-1.scope"), [
