@@ -1,6 +1,6 @@
 /** The delete of a `Leave` resource: resets the host that standard input names. */
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import type { LeaveOrder } from "../components/leave";
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
@@ -29,8 +29,8 @@ async function leave({ format, part, clusterId, host }: LeaveOrder): Promise<str
   }
 }
 
-text(process.stdin)
-  .then((order) => leave(JSON.parse(order) as LeaveOrder))
+json(process.stdin)
+  .then((order) => leave(order as LeaveOrder))
   .then(console.log, (error: unknown) => {
     console.error(error instanceof MusterError ? error.message : error);
     process.exitCode = 1;

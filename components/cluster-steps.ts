@@ -3,7 +3,6 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
-import { isDaemonSet } from "../plan";
 import { etcdctlArguments, etcdPrefix } from "../plan/etcd-layout";
 import { initConfig, type Invitation } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
@@ -11,7 +10,7 @@ import { fixedSettings, networkRecord } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Values } from "../ssh/script";
 import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
-import { networkDaemonSets, networkValues } from "./network";
+import { awaitedDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
 import type { StepArgs } from "./step";
 import { downloadValues, kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
@@ -110,17 +109,12 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
 
 /** It comes after the manifests, so that a broken DaemonSet never keeps its own repair from being applied. */
 export function checkPods(wanted: Wanted, plan: Plan): StepArgs {
-  const { manifests, spec } = wanted;
-  const { network, timeouts } = spec.kubernetes;
+  const { network, timeouts } = wanted.spec.kubernetes;
   const nodes = plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined);
-  const listed = manifests.objects.filter(isDaemonSet);
   const script = (): Script =>
     onLead(wanted, plan, "check-pods.sh", 900 + timeouts.ready * (nodes.length + 1), {
       NODES: names(nodes),
-      DAEMONSETS: [
-        ...networkDaemonSets(wanted),
-        ...listed.map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`),
-      ],
+      DAEMONSETS: awaitedDaemonSets(wanted),
       FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),
       // A node that is down stalls a rollout, and nothing waits for such a node.
       ROLLED_OUT: plan.nodes.every(({ action }) => action !== "hold"),

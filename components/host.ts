@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
-import { hasWork } from "../plan";
 import type { NodePlan, Wanted } from "../plan/types";
+import { hasWork } from "../plan/work";
 import { Leave } from "./leave";
 import { prepareScript } from "./prepare";
 import { Step } from "./step";

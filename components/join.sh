@@ -12,8 +12,7 @@ reaches_api() {
 api_port_is_open() {
   local server
   for server in ${API_SERVERS// or / }; do
-    # shellcheck disable=SC2016 # The inner shell expands these.
-    if timeout 5 bash -c ': >"/dev/tcp/${1%:*}/${1##*:}"' probe "$server" 2>/dev/null; then return 0; fi
+    [[ $(probe "$server" 5) != open ]] || return 0
   done
   return 1
 }

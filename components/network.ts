@@ -20,13 +20,13 @@ export function networkValues({ spec, manifests }: Wanted, { network }: Plan): V
   };
 }
 
-/** The DaemonSets that a node's network needs, each as NAMESPACE/NAME. */
-export function networkDaemonSets({ spec, manifests }: Wanted): string[] {
+/** The listed DaemonSets, and those that a node's network needs, each as NAMESPACE/NAME. */
+export function awaitedDaemonSets({ spec, manifests }: Wanted): string[] {
   return [
     "kube-system/kube-proxy",
     ...(spec.kubernetes.network === "flannel" ? ["kube-flannel/kube-flannel-ds"] : []),
     ...(spec.kubernetes.network === "calico" ? ["kube-system/calico-node"] : []),
-    ...manifests.network
+    ...[...manifests.network, ...manifests.objects]
       .filter(isDaemonSet)
       .map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`),
   ];

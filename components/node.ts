@@ -55,7 +55,7 @@ export abstract class Node extends pulumi.ComponentResource {
   }
 }
 
-/** A control plane with its etcd member. If it fails, the run stops. */
+/** A control plane with its etcd member if etcd is stacked. If it fails, the run stops. */
 export class ControlPlane extends Node {
   constructor(name: string, args: NodeArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:ControlPlane", name, args, opts);

@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { MusterError } from "./errors";
-import { expandHome, readText } from "./files";
+import { reading, readText } from "./files";
 import type { Spec } from "./spec";
 import { formatPath, listOf, treeOf } from "./tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
@@ -44,14 +44,16 @@ export function readManifests({ kubernetes: { manifests, network } }: Spec): Man
   const problems: string[] = [];
   const homes = new Map<string, string>();
   const read = (paths: readonly string[], setting: string): KubernetesObject[] =>
-    paths.flatMap(filesAt).flatMap((file) => {
-      const objects = readObjects(file, setting, problems);
-      for (const id of objects.map(objectId)) {
-        if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
-        homes.set(id, file);
-      }
-      return objects;
-    });
+    paths
+      .flatMap((path) => filesAt(path, setting))
+      .flatMap((file) => {
+        const objects = readObjects(file, setting, problems);
+        for (const id of objects.map(objectId)) {
+          if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
+          homes.set(id, file);
+        }
+        return objects;
+      });
   const all = {
     objects: read(manifests, "kubernetes.manifests"),
     network: read(typeof network === "string" ? [] : [network.manifest], "kubernetes.network.manifest"),
@@ -60,9 +62,10 @@ export function readManifests({ kubernetes: { manifests, network } }: Spec): Man
   return all;
 }
 
-function filesAt(path: string): string[] {
-  if (!statSync(expandHome(path), { throwIfNoEntry: false })?.isDirectory()) return [path];
-  const names = readdirSync(expandHome(path)).filter((name) => /\.(ya?ml|json)$/.test(name));
+function filesAt(path: string, setting: string): string[] {
+  const folder = reading(path, setting, (whole) => statSync(whole, { throwIfNoEntry: false })?.isDirectory());
+  if (!folder) return [path];
+  const names = reading(path, setting, (whole) => readdirSync(whole)).filter((name) => /\.(ya?ml|json)$/.test(name));
   return names.sort().map((name) => join(path, name));
 }
 

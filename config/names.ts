@@ -2,7 +2,7 @@
 import { suggest } from "./suggest";
 import { abridged, quote } from "./terminal";
 
-export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
+const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
 
 export interface Taint {
   readonly key: string;

@@ -4,7 +4,6 @@ import { readLayer } from "./formats";
 import type { Headline, Layer } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { withNodeNames } from "./node-names";
-import { type Spec, toSpec } from "./spec";
 import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./tree";
 import { review } from "./validate";
 
@@ -32,8 +31,6 @@ export interface Checked {
   /** The file's own settings and its inventory's, with each host's name as it is first spelled. */
   readonly settings: Tree;
   readonly summary: Summary;
-  /** Absent if Muster refuses the form of a setting. */
-  readonly spec?: Spec;
   /** What `pulumi up` refuses unless the stack's config settles it. */
   readonly refusals: readonly string[];
   readonly warnings: readonly string[];
@@ -44,7 +41,7 @@ export function checkFile(file: string): Checked {
   const top = readLayer(file, "host list");
   const layers = withInventory(top);
   const defaults = siteDefaults();
-  const { parsed, errors, refused, gaps, warnings } = review([...defaults, ...layers]);
+  const { errors, refused, gaps, warnings } = review([...defaults, ...layers]);
   const refusals = [...refused, ...gaps];
   const problems = top.foreign ? errors : [...errors, ...refusals];
   if (problems.length > 0) throw new MusterError(problems);
@@ -60,7 +57,6 @@ export function checkFile(file: string): Checked {
     format: top.foreign?.format ?? "Muster",
     settings: mergeSpelled(layers),
     summary,
-    spec: parsed && toSpec(parsed, warnings),
     refusals,
     warnings,
   };

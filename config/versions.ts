@@ -1,8 +1,7 @@
-/** All that varies with the Kubernetes version. */
+/** The programs, flags and kubeadm API of each Kubernetes version. */
 export interface Release {
   /** Such as "v1.34.3". */
   readonly version: string;
-  readonly minor: number;
   readonly kubeadmApi: "v1beta2" | "v1beta3" | "v1beta4";
   /** The keys of the NoSchedule taints that kubeadm gives a control plane. */
   readonly controlPlaneTaints: readonly string[];
@@ -60,7 +59,6 @@ export function releaseFor(version: string): Release {
     ...COMMON,
     certsCommand,
     version,
-    minor,
     kubeadmApi,
     controlPlaneTaints,
     drainFlag,

@@ -10,6 +10,7 @@ import { isStacked } from "./etcd-layout";
 import type { Plan as SwarmPlan } from "./swarm";
 import { etcdContainer, joinContainer } from "./swarm/containers";
 import type { EtcdPlan, NodePlan, Plan } from "./types";
+import { hasWork } from "./work";
 
 export interface Parcel {
   /** In the bundle, and on the host. */
@@ -84,7 +85,7 @@ function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean): Pa
 
 /** The nodes on which this run may download something. */
 export function installingNodes({ nodes, lead, network }: Pick<Plan, "nodes" | "lead" | "network">): NodePlan[] {
-  const installs = ({ action }: NodePlan): boolean => action !== "keep" && action !== "hold" && action !== "adopt";
+  const installs = (node: NodePlan): boolean => hasWork(node) && node.action !== "adopt";
   return nodes.filter((node) => installs(node) || node.turn || (node.host === lead && network));
 }
 
@@ -121,9 +122,7 @@ export function kubernetesDeliveries(
     ];
     return { host, parcels };
   });
-  const toEtcd = etcd.hosts
-    .filter(({ action }) => action !== "keep" && action !== "hold")
-    .map((member) => etcdDelivery(spec, member));
+  const toEtcd = etcd.hosts.filter(hasWork).map((member) => etcdDelivery(spec, member));
   return [...toNodes, ...toEtcd];
 }
 

@@ -19,12 +19,9 @@ import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
 
 export { isDaemonSet } from "./node";
+import { hasWork } from "./work";
 
 /** Whether the host is prepared, and perhaps joined, in this run. */
-export function hasWork({ action }: NodePlan): boolean {
-  return action !== "keep" && action !== "hold";
-}
-
 /** Throws a MusterError with every refusal. */
 export function plan(listed: Wanted, survey: Survey): Plan {
   const { cluster } = survey;

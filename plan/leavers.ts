@@ -43,11 +43,7 @@ export function departures(spec: Spec, cluster: LiveCluster | undefined, adoptin
       `${name}: every node reaches the API through it, as ${spec.kubernetes.endpoint}. Keep it, or first point that name at another control plane on every node.`,
     );
   }
-  if (spec.retain && names) {
-    refusals.push(
-      `${names}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`,
-    );
-  }
+  if (spec.retain && names) refusals.push(retainCameLate(names));
 
   const known = (name: string): boolean => listed.has(name) || !!cluster?.roster?.hosts.has(name);
   const strangers = [...(cluster?.nodes.values() ?? [])].filter(({ name }) => !known(name));
@@ -63,4 +59,8 @@ export function departures(spec: Spec, cluster: LiveCluster | undefined, adoptin
       ),
   ];
   return { leavers, released, refusals, warnings };
+}
+
+export function retainCameLate(names: string): string {
+  return `${names}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`;
 }

@@ -1,4 +1,4 @@
-/** Changes of control planes that would cost etcd its quorum. Every control plane holds one member. */
+/** Changes of control planes that would cost etcd its quorum. With a stacked etcd, every control plane holds one member. */
 import { isControlPlane } from "../config/spec";
 import type { Leaver, NodePlan, Plan } from "./types";
 

@@ -28,7 +28,7 @@ export interface Wanted {
 }
 
 export type Action =
-  /** A healthy member. Nobody logs in. */
+  /** A member that needs neither preparing nor a join. It may still have a turn. */
   | "keep"
   /** A member that is down. It is warned about, and catches up in a later run. */
   | "hold"

@@ -55,6 +55,19 @@ has() {
   command -v "$1" >/dev/null
 }
 
+# probe ADDRESS:PORT [SECONDS] prints how a TCP connection ends: open, refused, rejected (by ICMP) or silent.
+probe() {
+  local words status=0
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  words=$(timeout "${2:-3}" bash -c ': >"/dev/tcp/${1%:*}/${1##*:}"' probe "$1" 2>&1) || status=$?
+  case $status:$words in
+    0:*) echo open ;;
+    124:*) echo silent ;;
+    *refused*) echo refused ;;
+    *) echo rejected ;;
+  esac
+}
+
 # A script outlives a killed pulumi, so the next one waits for it.
 lock() {
   exec 9>/run/muster.lock

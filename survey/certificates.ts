@@ -11,10 +11,21 @@ export interface Lapse {
   readonly version?: string;
 }
 
-export function earliestEnd(pems = ""): Date | undefined {
-  const certificates = pems.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  const ends = certificates.map((pem) => Date.parse(new X509Certificate(pem).validTo));
-  return ends.length > 0 ? new Date(Math.min(...ends)) : undefined;
+/** One that cannot be read counts as lapsed, and so is replaced. */
+function endOf(certificate: string): Date {
+  try {
+    return new Date(new X509Certificate(certificate).validTo);
+  } catch {
+    return new Date(0);
+  }
+}
+
+export function endsOf(pems = ""): Date[] {
+  return (pems.match(/-----BEGIN CERTIFICATE-----[^]*?-----END CERTIFICATE-----/g) ?? []).map(endOf);
+}
+
+export function earliestEnd(pems?: string): Date | undefined {
+  return endsOf(pems).sort((a, b) => +a - +b)[0];
 }
 
 export function parseLapse(facts: Facts): Lapse {

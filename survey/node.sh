@@ -48,9 +48,11 @@ api_answers() {
 # Prints those of the given addresses whose kubelet does not answer. A Node stays Ready for most of a minute after its
 # host is reset or powered off; this notices at once, and logs in nowhere.
 silent_kubelets() {
-  # shellcheck disable=SC2016 # The inner shell expands $1.
-  printf '%s\n' "$@" |
-    xargs -r -P 32 -n 1 bash -c 'timeout 4 bash -c ": >/dev/tcp/$1/10250" 2>/dev/null || echo "$1"' probe
+  (($# > 0)) || return 0
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  timeout 4 bash -c 'for each; do { : >"/dev/tcp/$each/10250" && echo "$each"; } & done; wait' probe "$@" \
+    >"$WORK/heard" 2>/dev/null || true
+  printf '%s\n' "$@" | grep -vxFf "$WORK/heard" || true
 }
 
 # The lines that matter in the output of a quiet kubeadm that failed.

@@ -40,7 +40,7 @@ export interface Roster {
   readonly inherited: boolean;
   /** The settings that the cluster was built with and that cannot change, by path. */
   readonly settings: Readonly<Record<string, string>>;
-  /** "flannel", or "manifest:" and a digest. Absent until one is applied. */
+  /** "flannel", "calico", or "manifest:" and a digest. Absent until one is applied. */
   readonly network?: string;
   readonly hosts: ReadonlyMap<string, RosterEntry>;
   /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */

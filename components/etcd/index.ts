@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { EtcdHostPlan, Wanted } from "../../plan/types";
+import { hasWork } from "../../plan/work";
 import { Leave } from "../leave";
 import { Step } from "../step";
 import type { EtcdScripts } from "./scripts";
@@ -11,8 +12,6 @@ export interface EtcdHostArgs {
   /** The member before it, since they join one at a time. */
   readonly after: readonly pulumi.Resource[];
 }
-
-const hasWork = ({ action }: EtcdHostPlan): boolean => action !== "keep" && action !== "hold";
 
 /** A member of a Kubernetes cluster's separate etcd. Deleting this removes it from its host, with its data. */
 export class EtcdHost extends pulumi.ComponentResource {

@@ -1,5 +1,6 @@
 #!/bin/bash
 # The site's HTTP proxy, as /etc/environment names it.
+source ../../ssh/common.sh
 
 # Exports it. Whether sshd and sudo pass that file on differs from system to system.
 use_site_proxy() {
@@ -21,8 +22,7 @@ bypass_proxy() {
   local server
   has_site_proxy || return 0
   for server in "$@"; do
-    # shellcheck disable=SC2016 # The inner shell expands these.
-    if timeout 3 bash -c ': >"/dev/tcp/${1%:*}/${1##*:}"' probe "$server" 2>/dev/null; then no_proxy+=${no_proxy:+,}${server%:*}; fi
+    [[ $(probe "$server") != open ]] || no_proxy+=${no_proxy:+,}${server%:*}
   done
   export NO_PROXY=$no_proxy
 }

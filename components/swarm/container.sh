@@ -15,6 +15,7 @@ docker_with_logins() {
 }
 
 need_image() {
+  : "${IMAGE:?}"
   ! quietly docker inspect --type image "$IMAGE" || return 0
   step "pulling $IMAGE"
   quietly obtain_for_docker "$IMAGE" docker_with_logins ||

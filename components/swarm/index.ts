@@ -5,7 +5,7 @@ import type { Spec } from "../../config/spec";
 import { swarmDeliveries } from "../../plan/bundle";
 import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
 import { abandonedEtcd } from "../../plan/swarm/leavers";
-import type { Identity } from "../../plan/swarm/refusals";
+import type { Identity } from "../../plan/types";
 import { summarize } from "../../plan/swarm/summary";
 import type { Runner } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";

@@ -35,7 +35,7 @@ export class RollCall extends pulumi.ComponentResource {
     super("muster:swarm:RollCall", name, {}, opts);
     const { plan, work } = args;
     const failures = pulumi
-      .all(work.map(({ host, step }) => step.facts.apply(({ failure }) => (failure ? [[host.name, failure]] : []))))
+      .all(work.map(({ host, step }) => step.failure.apply((failure) => (failure ? [[host.name, failure]] : []))))
       .apply((all) => Object.fromEntries(all.flat().reverse()) as Failures);
     const script = failures.apply((each) => rollCallScript(args, each));
     const needed = plan.needsRollCall;
@@ -68,7 +68,7 @@ function runError(message: string): pulumi.RunError {
 }
 
 function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Script {
-  const present = plan.hosts.filter(({ host, held }) => !held && !(host.name in failures));
+  const present = plan.hosts.filter(({ host, held }) => !held && !Object.hasOwn(failures, host.name));
   const among = (hosts: readonly HostSpec[]): HostSpec[] =>
     hosts.filter((host) => present.some((each) => each.host === host));
   const { ready } = layout.settings.timeouts;

@@ -7,7 +7,10 @@ import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, i
 export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.Output<Authorities> {
   const input = pulumi.secret(createAuthorities());
   const stash = new pulumi.Stash(name, { input }, { parent, ignoreChanges: ["input"] });
-  return pulumi.secret(stash.output as pulumi.Output<Authorities>);
+  return pulumi.secret(stash.output as pulumi.Output<Authorities>).apply((authorities) => {
+    if (authorities.format === 1) return authorities;
+    throw new pulumi.ResourceError("its authorities were made by a newer Muster. Upgrade Muster.", parent, true);
+  });
 }
 
 export interface HostCertificates {

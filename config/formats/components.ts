@@ -17,7 +17,7 @@ const ARGUMENTS = {
 type Component = keyof typeof ARGUMENTS;
 
 /** From a map, or a list of `name=value`, `--name=value`, `--name value` or `--name`. */
-export function pairsOf(entry: Entry): { name: string; value: string; from: Entry }[] {
+function pairsOf(entry: Entry): { name: string; value: string; from: Entry }[] {
   const pairs = isTree(entry.value)
     ? entry.entries().map(([name, from]) => ({ name, value: from.value === "" ? "" : from.text(), from }))
     : entry.items().map((from) => {

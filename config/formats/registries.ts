@@ -9,7 +9,7 @@ export function withoutScheme(text: string): string {
 }
 
 /** The settings of the registry that a URL or an image's prefix names. */
-export function registryPath(text: string): Path {
+function registryPath(text: string): Path {
   const [authority = ""] = withoutScheme(text).split("/");
   return ["registries", authority.slice(authority.lastIndexOf("@") + 1)];
 }

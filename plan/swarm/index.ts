@@ -5,8 +5,9 @@ import type { Survey } from "../../survey/swarm";
 import type { Look } from "../../survey/swarm/look";
 import { fixedSettings, type Mark, type RosterEntry } from "../../survey/swarm/records";
 import { renewalIsDue } from "../turns";
+import type { Identity } from "../types";
 import { departures } from "./leavers";
-import { foreignParts, handBuiltParts, type Identity, refusals } from "./refusals";
+import { foreignParts, handBuiltParts, refusals } from "./refusals";
 import { engineSettings, type EngineSettings, wantedEntry } from "./wanted";
 import { warnings } from "./warnings";
 

@@ -1,7 +1,8 @@
 /** The hosts on the Swarm's roster whose lines were deleted. */
 import type { Survey } from "../../survey/swarm";
 import type { RosterEntry } from "../../survey/swarm/records";
-import type { Identity } from "./refusals";
+import { retainCameLate } from "../leavers";
+import type { Identity } from "../types";
 
 export interface Departures {
   /** The names of those that are reset. */
@@ -25,11 +26,7 @@ export function departures({ layout, roster, etcdViews }: Survey, { id }: Identi
       `${names}: this run would remove ${leavers.length} of the Swarm's ${roster.size} hosts. If you mean that, set allowMassRemoval: true.`,
     );
   }
-  if (layout.spec.retain && names) {
-    refusals.push(
-      `${names}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`,
-    );
-  }
+  if (layout.spec.retain && names) refusals.push(retainCameLate(names));
   for (const [name, { address }] of staying) {
     if (!etcdViews.some((view) => view.address.startsWith(`${address}:`) && view.state === "healthy")) continue;
     refusals.push(

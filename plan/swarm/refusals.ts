@@ -4,13 +4,8 @@ import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import type { Container, Look, Part } from "../../survey/swarm/look";
 import { fixedSettings, type Mark, MARK_FORMAT } from "../../survey/swarm/records";
+import type { Identity } from "../types";
 import { firewalls } from "./firewalls";
-
-export interface Identity {
-  readonly id: string;
-  readonly project: string;
-  readonly stack: string;
-}
 
 const READD = "Delete its line, run pulumi up, then add it back.";
 

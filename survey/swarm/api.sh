@@ -18,19 +18,6 @@ ask() {
   curl -q -sS --connect-timeout 3 --max-time 6 ${tls[@]+"${tls[@]}"} "${@:3}" "$url"
 }
 
-# Prints how a TCP connection to ADDRESS:PORT ends: open, refused, rejected (by ICMP) or silent.
-probe() {
-  local words status=0
-  # shellcheck disable=SC2016
-  words=$(timeout 3 bash -c 'exec 3<>"/dev/tcp/$0/$1"' "${1%:*}" "${1##*:}" 2>&1) || status=$?
-  case $status:$words in
-    0:*) echo open ;;
-    124:*) echo silent ;;
-    *refused*) echo refused ;;
-    *) echo rejected ;;
-  esac
-}
-
 # Asking Docker itself would start it through its socket.
 docker_runs() {
   has docker && systemctl -q is-active docker.service

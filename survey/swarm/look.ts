@@ -1,8 +1,9 @@
 /** One host's part in a Swarm, as look.sh reports it. */
-import { X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import type { HostSpec } from "../../config/spec";
 import type { Facts, Script } from "../../ssh/script";
+import { endsOf } from "../certificates";
+import { linesOf } from "../host-facts";
 import { type EtcdView, type ManagerView, parseEtcd, parseManager } from "./answers";
 import { addressOf, type Layout } from "./layout";
 import { type Mark, parseMark } from "./records";
@@ -73,12 +74,10 @@ export function lookScript(layout: Layout, host: HostSpec): Script {
   };
 }
 
-const lines = (text = ""): string[] => text.split("\n").filter(Boolean);
-
 export function parseLook(host: HostSpec, facts: Facts): Look {
   const named = (prefix: string): string[] =>
     Object.keys(facts).flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
-  const containers = lines(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
+  const containers = linesOf(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
   // Docker holds a published port even if nothing listens inside the container.
   const isHollow = (port: number): boolean =>
     facts[`link:${host.internalAddress}:${port}`] === "refused" &&
@@ -91,18 +90,18 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
       systemd: !!facts.systemd,
       etcdData: !!facts.etcdData,
     },
-    addresses: lines(facts.addresses),
-    listening: portsAt(host.internalAddress, lines(facts.listening)).filter((port) => !isHollow(port)),
+    addresses: linesOf(facts.addresses),
+    listening: portsAt(host.internalAddress, linesOf(facts.listening)).filter((port) => !isHollow(port)),
     docker: (facts.docker ?? "absent") as Look["docker"],
     engineId: facts.engineId,
     minApi: facts.minApi,
     engineDigest: facts.engineDigest ?? "",
-    ownerListeners: lines(facts.ownerListeners),
+    ownerListeners: linesOf(facts.ownerListeners),
     ownerTls: !!facts.ownerTls,
-    running: lines(facts.running),
+    running: linesOf(facts.running),
     containers,
     links: Object.fromEntries(named("link:").map((address) => [address, facts[`link:${address}`]])),
-    certificateEnds: (facts.certificates?.match(/-----BEGIN[^]*?-----END CERTIFICATE-----/g) ?? []).map(endOf),
+    certificateEnds: endsOf(facts.certificates),
     servedUntil: Object.fromEntries(
       named("expires:")
         .map((address) => [address, new Date(facts[`expires:${address}`] ?? "")] as const)
@@ -117,15 +116,6 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     ),
     manager: parseManager(facts.info),
   };
-}
-
-/** One that cannot be read counts as lapsed, and so is replaced. */
-function endOf(certificate: string): Date {
-  try {
-    return new Date(new X509Certificate(certificate).validTo);
-  } catch {
-    return new Date(0);
-  }
 }
 
 /** /proc/net/tcp spells a socket as HEX:PORT, with the address's bytes reversed on the processors that Docker runs on. */

@@ -98,7 +98,8 @@ describe("a Kubernetes cluster", function () {
     assert.deepEqual(await lab.logins(["master"]), { master: 0 });
   });
 
-  it("names an unreachable host and a refused key at once, and changes no host", async () => {
+  it("names an unreachable host and a refused key within a minute, and changes no host", async function () {
+    this.timeout(MINUTE);
     project.write("hosts.yaml", {
       hosts: { master: HOSTS.master, gone: worker(99), locked: worker(71, { ssh: { user: "nobody" } }) },
     });

@@ -92,14 +92,18 @@ describe("a cluster whose etcd is separate", function () {
 
   it("has shown no secret in its output or its plain state", () => project.assertNoSecretShown());
 
-  it("is built on an external etcd that the settings name, which a destroy leaves alone", async () => {
+  it("is built on the endpoint and the external etcd that the settings name, and a destroy leaves that etcd alone", async () => {
     await project.succeed("destroy");
     const etcd = { endpoints: urlsOf("e3"), caPath: "ca.crt", certPath: "member.crt", keyPath: "member.key" };
     for (const file of Object.values(etcd).slice(1)) project.write(file, await lab.on("e3", `cat ${PKI}/${file}`));
-    list(["m2"], { kubernetes: { etcd } });
+    const kubernetes = { etcd, endpoint: HOSTS.m2.address };
+    list(["m2"], { kubernetes });
     assert.match((await project.fail("up")).output, /m2 .*the external etcd holds a cluster already/);
     await etcdctl("e3", "del --prefix /registry");
-    await up(["m2"], { kubernetes: { etcd } });
+    await up(["m2"], { kubernetes });
+    const endpoint = await cluster.kubectl("-n", "kube-system", "get", "configmap", "kubeadm-config", "-o", "yaml");
+    assert.match(endpoint, /controlPlaneEndpoint: 198\.51\.100\.11:6443/);
+    assert.equal(await lab.on("m2", "pgrep -x haproxy || true"), "");
     assert.deepEqual(await serversOf("m2"), urlsOf("e3"));
     await project.succeed("destroy");
     assert.equal(await etcdctl("e3", "get --prefix --keys-only /registry/minions"), "/registry/minions/m2");

@@ -32,7 +32,12 @@ describe("a cluster on awkward hosts", function () {
   const read = (file) => fs.readFileSync(path.join(project.folder, file), "utf8");
   const publicKey = async (host) => /ssh-ed25519 \S+/.exec(await lab.on(host, "cat /etc/ssh/*ed25519_key.pub"))[0];
   const newKeys = (host) => lab.on(host, "rm /etc/ssh/ssh_host_* && ssh-keygen -A && systemctl restart ssh");
-  let firstRun;
+  /** What a restart on m1 or bare would change, as lines. */
+  async function running() {
+    const ids = "crictl ps --quiet; systemctl show --property InvocationID containerd kubelet muster-api-proxy";
+    return (await Promise.all(["m1", "bare"].map((host) => lab.on(host, ids)))).join("\n").split("\n");
+  }
+  let firstRun, afterFirstRun;
 
   function list(...names) {
     project.write("hosts.yaml", {
@@ -65,13 +70,14 @@ describe("a cluster on awkward hosts", function () {
       m1: `chatter; second_nic 11; ${proxy}`,
       bare: `sudo_password ops "$(cat /root/password)"; rm /home/ops/.ssh/authorized_keys; noexec; hostname same; ${proxy}
         hold_dpkg_lock /var/lib/muster/kubernetes/mark`,
-      swapper: "swap; unversioned_containerd_config; selinux; firewalld; second_nic 13; hostname same",
+      swapper: `swap; unversioned_containerd_config; selinux; firewalld; second_nic 13; hostname same; ${proxy}`,
       stuck: "hold_dpkg_lock",
     });
     project.write("web.yaml", manifest(daemonSet("web"), service("web", "web")));
     await project.init();
-    list("m1", "bare", "swapper", "stuck");
+    list("m1", "bare", "stuck");
     firstRun = await project.fail("up");
+    afterFirstRun = await running();
     list("m1", "bare", "swapper");
     await project.succeed("up", "--diff").catch((error) => assert.fail(`${firstRun.output}\n${error.message}`));
     await cluster.connect();
@@ -81,7 +87,7 @@ describe("a cluster on awkward hosts", function () {
   it("waits for a dpkg lock; at the deadline it carries on, names the holder and lets it live", async () => {
     const holder = await lab.on("stuck", "systemctl show --value --property MainPID lock-holder");
     assert.match(firstRun.output, new RegExp(`stuck .*waited 20 s .*held by process ${holder} \\(perl\\)`));
-    assert.match(firstRun.output, /the roll call failed for 1 of 4 nodes/);
+    assert.match(firstRun.output, /the roll call failed for 1 of 3 nodes/);
     assert.match(firstRun.output, /bare .*waiting for another package manager/);
   });
 
@@ -89,6 +95,14 @@ describe("a cluster on awkward hosts", function () {
     const expected = { m1: "198.51.100.11", bare: "198.51.100.12", swapper: "198.51.100.13" };
     assert.deepEqual(await cluster.readyNodes(), expected);
     assert.equal(await cluster.kubectl("get", "--raw", "/readyz"), "ok");
+  });
+
+  it("restarts nothing on the old hosts when one is added behind a proxy", async () => {
+    const now = await running();
+    assert.deepEqual(
+      afterFirstRun.filter((id) => !now.includes(id)),
+      [],
+    );
   });
 
   it("shows no secret in its output or its plain state", async () => {
@@ -104,8 +118,8 @@ describe("a cluster on awkward hosts", function () {
   });
 
   it("keeps cluster traffic off the site's proxy, and pulls through it what is not the site's own", async () => {
-    const { bare } = await cluster.readyPods(WEB);
-    await cluster.kubectl("logs", bare.metadata.name);
+    const { bare, swapper } = await cluster.readyPods(WEB);
+    for (const { metadata } of [bare, swapper]) await cluster.kubectl("logs", metadata.name);
     assert.equal(read("proxy.log"), "");
     // A control plane that knew the proxy would use it for the nodes that join later.
     assert.doesNotMatch(await cluster.kubectl("get", "pods", "-n", "kube-system", "-o", "yaml"), /https?_proxy/i);

@@ -83,6 +83,20 @@ describe("Cluster", () => {
     assert.deepEqual([values.HOSTS_LINE, values.IMAGE_REPOSITORY], ["", ""]);
   });
 
+  it("upgrades control planes in turn, and then drains maxUnavailable workers at a time", async () => {
+    const hosts = { ...HOSTS, m2: controlPlane(2), n2: worker(72), n3: worker(73) };
+    await world.up({ hosts, kubernetes: { version: "v1.33.4" } });
+    const { named } = await declare({ hosts, kubernetes: { version: "v1.34.3", maxUnavailable: 2 } });
+    const drains = ({ atOnce, jobs }) => [
+      atOnce,
+      ...jobs.flat().flatMap(({ title }) => title.match(/^.*(?=: drain)/) ?? []),
+    ];
+    assert.deepEqual(JSON.parse(named("c-rollout").inputs.stdin).stages.slice(1).map(drains), [
+      [1, "m1", "m2"],
+      [2, "n1", "n2", "n3"],
+    ]);
+  });
+
   it("orders the steps, with control planes in turn", async () => {
     const kubernetes = {
       manifests: [

@@ -93,6 +93,12 @@ describe("a Cluster", () => {
       assert.ok(running.includes("c-n2-join"), String(running));
     });
 
+    it("counts a damaged one among them", async () => {
+      world.hosts.n1["kubelet-certificate"] = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
+      const { messages } = await declare(NODES, { surveyWith, preview: true });
+      assert.match(messages.join("\n"), /renew the expired certificates of m1, n1/);
+    });
+
     it("renews none of another stack's", async () => {
       for (const facts of Object.values(world.hosts)) facts.mark = facts.mark.replace(/cluster=.*/, "cluster=other");
       await assert.rejects(world.plan({ hosts: NODES }), /m1: their certificates have expired/);

@@ -62,7 +62,9 @@ async function startBucket(project, folder) {
     "-X",
     "PUT",
   ];
-  await eventually(async () => assert.equal(await project.exec(...create, "http://127.0.0.1:8333/state"), "200"));
+  await eventually(async () =>
+    assert.match(await project.exec(...create, "http://127.0.0.1:8333/state"), /^(200|409)$/),
+  );
   return {
     ...keys,
     PULUMI_BACKEND_URL: "s3://state?endpoint=http://127.0.0.1:8333&use_path_style=true&region=us-east-1",

@@ -7,6 +7,14 @@ const { edited, fixture, specOf, write } = require("./config-support");
 const muster = (...words) =>
   spawnSync(process.execPath, [path.join(__dirname, "../../cli/muster.js"), ...words], { encoding: "utf8" });
 
+describe("muster plan", () => {
+  it("shows what the demo would build, with no host", () => {
+    const { status, stdout } = muster("plan", "Pulumi.dev.yaml");
+    assert.equal(status, 0);
+    assert.match(stdout, /start a cluster on cp1; join worker1, worker2[^]*DaemonSet\.apps\/web/);
+  });
+});
+
 describe("muster check", () => {
   it("prints a table, and warnings apart from it", () => {
     const { status, stdout, stderr } = muster("check", write(edited("kubekey.yaml", ["flannel", "cilium"])));

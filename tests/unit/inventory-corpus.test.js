@@ -11,6 +11,7 @@ const folder = process.env.MUSTER_CORPUS ?? path.join(shared, "inventories");
 const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => /\.(yaml|ini)$/.test(name)) : [];
 
 describe("the inventory corpus", () => {
+  if (names.length === 0) it("needs a folder of inventories in MUSTER_CORPUS");
   for (const name of names) {
     it(`reads ${name} as expected`, () => {
       const file = path.join(folder, name);

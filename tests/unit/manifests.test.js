@@ -21,6 +21,10 @@ describe("manifests", () => {
     assert.deepEqual(read(folder).map(objectId), ["ConfigMap/a", "ConfigMap/x/b"]);
   });
 
+  it("are refused at a path that leads through a file", () => {
+    assert.throws(() => read(`${write("app.yaml", "")}/x`), /kubernetes.manifests: cannot read .*app.yaml\/x/);
+  });
+
   it("have every fault reported at once, with its file", () => {
     const files = [
       write("one.yaml", configMap("{name: a}")),
