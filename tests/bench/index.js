@@ -1,6 +1,7 @@
 // `npm run bench`: docs/performance.md has the method.
 const { program, InvalidArgumentError, Option } = require("commander");
 const { Lab } = require("../support/lab");
+const { onFiles } = require("./on-files");
 const { onHosts } = require("./on-hosts");
 const { record, table } = require("./report");
 
@@ -15,7 +16,7 @@ const {
   record: recording,
 } = program
   .option("--hosts <count>", "the size of the cluster", size, 60)
-  .addOption(new Option("--only <part>", "run one part").choices(["hosts", "mocks"]))
+  .addOption(new Option("--only <part>", "run one part").choices(["hosts", "mocks", "files"]))
   .option("--record", "write the figures and the chart into docs/")
   .parse()
   .opts();
@@ -23,6 +24,7 @@ const {
 const lab = new Lab("bench");
 const PARTS = {
   hosts: () => onHosts(lab, hosts),
+  files: onFiles,
   mocks: async () => {
     const loader = require.resolve("../../cli/typescript.js");
     const command = [process.execPath, "--require", loader, require.resolve("./on-mocks.js"), String(hosts)];
@@ -32,8 +34,9 @@ const PARTS = {
 
 async function main() {
   for (const part of only ? [only] : Object.keys(PARTS)) {
-    await lab.run(["down"]);
-    const results = { [part]: await PARTS[part]().finally(() => lab.run(["down"])) };
+    const clear = () => part !== "files" && lab.run(["down"]);
+    await clear();
+    const results = { [part]: await PARTS[part]().finally(clear) };
     console.log(table(results));
     if (recording) record(results);
   }

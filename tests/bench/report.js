@@ -6,7 +6,7 @@ const docs = (name) => path.join(__dirname, "../../docs", name);
 const [OPEN, CLOSE] = ["<!-- Written by `npm run bench -- --record`. -->", "<!-- End of the figures. -->"];
 
 /** Each compares `seconds` with `against`, and may be at most `limit` times that. */
-function ratios({ hosts, mocks }) {
+function ratios({ hosts, mocks, files }) {
   const rows = [];
   const add = (measure, seconds, against, limit) =>
     rows.push({ measure, seconds, against, limit, ratio: seconds / against });
@@ -22,18 +22,25 @@ function ratios({ hosts, mocks }) {
     add(`Add a worker to ${large.count} mock hosts, against ${small.count}`, large.add, small.add, 10);
     add(`Create ${large.count} mock hosts, against ${small.count}, with no checkpoints`, large.create, small.create);
   }
+  if (files) {
+    const { small, large } = files;
+    add(`Check a file of ${large.count} hosts, against ${small.count}`, large.seconds, small.seconds, 10);
+  }
   return rows;
 }
 
-function amounts({ hosts, mocks }) {
+function amounts({ hosts, mocks, files }) {
   const { count, controlPlanes, large } = hosts ?? {};
   const ofMocks = ({ count, stateMebibytes }) => [`The state of ${count} mock hosts`, stateMebibytes, " MiB"];
+  const ofFiles = ({ count, mebibytes }) => [`Peak memory to check a file of ${count} hosts`, mebibytes, " MiB"];
   return [
     hosts && ["Logins to old workers while one is added", large.oldWorkerLogins, "", 0],
     hosts && ["Logins in a preview with no change", large.previewLogins, "", controlPlanes],
     hosts && [`The program's peak memory at ${count} hosts`, large.mebibytes, " MiB", 500],
     mocks && [`The program's peak memory at ${mocks.large.count} mock hosts`, mocks.large.mebibytes, " MiB"],
     ...(mocks ? [mocks.small, mocks.large].map(ofMocks) : []),
+    ...(files ? [files.small, files.large].map(ofFiles) : []),
+    files && ["The slowest refusal of a file past a limit", files.refusal, " s", 2],
   ].filter(Boolean);
 }
 

@@ -15,8 +15,8 @@ class Stopwatch {
     this.env = env;
   }
 
-  /** Gives {seconds, output, mebibytes}. The last is the peak memory of the Pulumi program, if one ran. */
-  async time(cwd, command, more = {}) {
+  /** Gives {seconds, output, mebibytes}. The last is the peak memory of the Pulumi program or of `muster`. */
+  async time(cwd, command, more = {}, expectedCode = 0) {
     const peak = path.join(cwd, "peak");
     fs.writeFileSync(peak, "0");
     const env = {
@@ -31,7 +31,7 @@ class Stopwatch {
     const ended = new Promise((resolve) => child.on("close", resolve));
     const [code, ...printed] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
     const seconds = Math.round((performance.now() - started) / 100) / 10;
-    assert.equal(code, 0, `${command.join(" ")}\n${printed.join("")}`);
+    assert.equal(code, expectedCode, `${command.join(" ")}\n${printed.join("")}`);
     return { seconds, output: printed.join(""), mebibytes: Math.round(fs.readFileSync(peak, "utf8") / 1024) };
   }
 
