@@ -71,7 +71,9 @@ describe("Cluster", () => {
 
   it("spares the SDK's promises their stack traces, and leaves errors theirs", () => {
     const { debuggablePromise } = require("@pulumi/pulumi/runtime/debuggable");
-    assert.doesNotMatch(debuggablePromise(Promise.resolve(), "test")._debugStackTrace, /\bat /);
+    const promise = Promise.resolve();
+    debuggablePromise(promise, "test");
+    assert.doesNotMatch(promise._debugStackTrace, /\bat /);
     assert.match(new Error().stack, /cluster\.test\.js/);
   });
 
