@@ -182,7 +182,10 @@ describe("a cluster of several control planes", function () {
 
   it("replaces a live control plane, the first in the list, in one run", async () => {
     await lab.run(["wipe", "m1"]);
-    assert.match((await up(["m1", "m2", "m3", "n1"])).output, /Plan: join m1; drain and reset a0/);
+    assert.match(
+      (await up(["m1", "m2", "m3", "n1"])).output,
+      /Plan: join m1; update the set-up of m2, m3, n1; drain and reset a0/,
+    );
     assert.deepEqual(await etcdMembers("m1"), addressesOf("m1", "m2", "m3"));
     assert.equal(await caOf("m1"), ca);
     assert.equal(await lab.on("a0", "ls -A /var/lib/etcd"), "");
