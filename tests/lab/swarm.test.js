@@ -147,9 +147,17 @@ describe("a classic Swarm", function () {
       }
       for (const address of ["102:2375", "101:2376", "100:2379", "100:2380", "100:4001"]) {
         const url = `198.51.100.${address}/version`;
-        const { stdout, output } = await swarm.attempt("curl", "-fsSk", `https://${url}`, `http://${url}`);
+        // Under TLS 1.3 the refusal comes after the handshake, and curl words it in many ways.
+        const { stdout, output } = await swarm.attempt(
+          "curl",
+          "-fsSk",
+          "--tls-max",
+          "1.2",
+          `https://${url}`,
+          `http://${url}`,
+        );
         assert.equal(stdout, "");
-        assert.match(output, /alert (bad certificate|certificate required)|reset by peer|Broken pipe/);
+        assert.match(output, /alert (bad certificate|handshake failure)/);
       }
     });
 

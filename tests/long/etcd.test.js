@@ -55,7 +55,9 @@ describe("a cluster whose etcd is separate", function () {
     assert.deepEqual(await members("e1"), ["e1", "e2", "n1"]);
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
     assert.deepEqual(await cluster.list("pods", "-A", "-l", "component=etcd"), []);
-    await assert.rejects(lab.on("m1", `curl -sS --insecure ${urlsOf("e1")}/health`), /certificate|reset by peer/);
+    // Under TLS 1.3 the refusal comes after the handshake, and curl words it in many ways.
+    const anonymous = lab.on("m1", `curl -sS --insecure --tls-max 1.2 ${urlsOf("e1")}/health`);
+    await assert.rejects(anonymous, /alert (bad certificate|handshake failure)/);
     const { etcd } = JSON.parse(await project.exec("muster", "status", "--json"));
     assert.deepEqual(etcd, Object.fromEntries(urlsOf("e1", "e2", "n1").map((url) => [url, "healthy"])));
     assert.deepEqual((await project.succeed("preview")).changes, []);
