@@ -2,7 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { MusterError } from "../config/errors";
-import { type Hierarchy, parseHierarchies, processorsIn } from "./hierarchies";
+import { type Hierarchy, parseHierarchies } from "./hierarchies";
 import { type Argv, eventually } from "./processes";
 import { kernelName, stateDir } from "./settings";
 
@@ -102,15 +102,6 @@ export function giveWay(group: string): void {
   for (const folder of foldersOf(group)) {
     writeIfPresent(folder, "cpu.shares", 64);
     writeIfPresent(folder, "cpu.weight", 6);
-  }
-}
-
-/** Keeps the group to one of the lab's processors. Consecutive numbers get them in turn. */
-export function pin(group: string, number: number): void {
-  for (const folder of foldersOf(group)) {
-    const all = processorsIn(read(folder, "../cpuset.cpus") || read(folder, "../cpuset.cpus.effective"));
-    const one = all[number % all.length];
-    if (one !== undefined) writeIfPresent(folder, "cpuset.cpus", one);
   }
 }
 

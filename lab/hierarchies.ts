@@ -28,7 +28,7 @@ export function parseHierarchies(mountinfo: string, membership: string): Hierarc
   });
 }
 
-/** Takes a list as cpuset.cpus spells it, such as "0-2,8". */
+/** Takes a list as the kernel spells it, such as "0-2,8". */
 export function processorsIn(list: string): number[] {
   return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
     Array.from({ length: Number(last) - Number(first) + 1 }, (_, i) => Number(first) + i),

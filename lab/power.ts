@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../config/errors";
-import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill, pin } from "./cgroups";
+import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
+import { processorsIn } from "./hierarchies";
 import type { Forward, Machine } from "./layout";
 import { linkOf, listens, unplug } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "./processes";
@@ -25,11 +26,18 @@ function initOf(host: Machine): number | undefined {
   return isInGroup(pid, groupOf(host)) && fs.existsSync(`/proc/${pid}/root`) ? pid : undefined;
 }
 
+/** Not a cpuset, which the kubelet would try to widen. Consecutive addresses get the processors in turn. */
+function pinned({ slim, address }: LabHost): string[] {
+  if (!slim) return [];
+  const all = processorsIn(/^Cpus_allowed_list:(.*)/m.exec(fs.readFileSync("/proc/self/status", "utf8"))?.[1] ?? "");
+  return ["taskset", "--cpu-list", String(all[Number(address.split(".").at(-1)) % all.length])];
+}
+
 function boot(host: LabHost): void {
   const script = path.join(__dirname, "machine", "boot.sh");
   const mounts = hierarchies().map(({ mountPoint, type, options }) => `${mountPoint} ${type} ${options}`);
   runDetached(
-    inGroup(groupOf(host), ["unshare", ...NAMESPACES, "--kill-child", "bash", script]),
+    inGroup(groupOf(host), ["unshare", ...NAMESPACES, "--kill-child", ...pinned(host), "bash", script]),
     hostDir(host.name, "boot.log"),
     {
       NAME: host.name,
@@ -48,7 +56,6 @@ function boot(host: LabHost): void {
     },
   );
   if (host.givesWay) giveWay(groupOf(host));
-  if (host.slim) pin(groupOf(host), Number(host.address.split(".").at(-1)));
 }
 
 async function awaitSshd(host: LabHost): Promise<void> {

@@ -18,6 +18,8 @@ begin_joining() {
   fi
   write_mark started
   write_config
+  # kubeadm makes it only on a control plane, and a kubelet without it logs an error every second.
+  mkdir -p /etc/kubernetes/manifests
 }
 
 # ETCD_FILES holds two items for each file by which the API server logs in to an etcd outside kubeadm: path and text.

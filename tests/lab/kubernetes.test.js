@@ -122,6 +122,7 @@ describe("a Kubernetes cluster", function () {
       (await project.outputs()).nodes.map(({ name }) => name),
       ["blank", "master", "node01.local"],
     );
+    assert.equal(await lab.on("blank", "ls -A /etc/kubernetes/manifests"), "");
     assert.match(await lab.on("blank", "readlink /proc/$(pgrep -x containerd)/exe"), /^\/opt\/muster\/containerd\//);
   });
 
