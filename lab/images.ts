@@ -11,6 +11,7 @@ export interface Image {
   /** Lowest first. Each is a path that takes the endings .tar and .sha256. */
   readonly layers: readonly string[];
   readonly entrypoint?: readonly string[];
+  readonly env?: readonly string[];
   readonly cmd?: readonly string[];
 }
 
@@ -48,6 +49,8 @@ export function imagesFor(version: string): Image[] {
       name: `flannel-io/flannel:v${releaseFor(version).flannel}`,
       layers: common("busybox", "libc", "iptables", "flannel"),
       entrypoint: ["/opt/bin/flanneld"],
+      // At the default of 5 s, sixty of them keep half a processor busy with iptables.
+      env: ["FLANNELD_IPTABLES_RESYNC=300"],
     },
     { name: "flannel-io/flannel-cni-plugin:v1.10.0-flannel1", layers: common("busybox", "flannel-cni") },
     { name: "k8s/music:v3", ...web },

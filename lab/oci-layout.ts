@@ -36,7 +36,11 @@ export function writeLayout(image: Image, folder: string): void {
   const config = store("config.v1+json", {
     architecture: ARCH,
     os: "linux",
-    config: { Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin"], Entrypoint: image.entrypoint, Cmd: image.cmd },
+    config: {
+      Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin", ...(image.env ?? [])],
+      Entrypoint: image.entrypoint,
+      Cmd: image.cmd,
+    },
     rootfs: { type: "layers", diff_ids: layers.map(({ digest }) => digest) },
   });
   const mediaType = `${MEDIA}.manifest.v1+json`;
