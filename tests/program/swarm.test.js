@@ -59,7 +59,8 @@ describe("the Swarm's resources", () => {
   });
 
   it("calls the roll of a host that is named after a property of every object", async () => {
-    const rollCall = async (hosts) => (await declare({ hosts }, Object.create(null))).named("x-swarm-roll-call").inputs.stdin;
+    const rollCall = async (hosts) =>
+      (await declare({ hosts }, Object.create(null))).named("x-swarm-roll-call").inputs.stdin;
     assert.ok(!(await rollCall(THREE)).includes(host(4, "node").address));
     assert.ok((await rollCall({ ...THREE, constructor: host(4, "node") })).includes(host(4, "node").address));
   });
