@@ -44,5 +44,6 @@ for (const [suite, part] of suites.flatMap((suite) => partsOf(suite).map((part) 
 }
 fs.rmSync(folder, { recursive: true });
 
-console.log(`${totals.passes} passed, ${totals.failures} failed${totals.pending ? `, ${totals.pending} skipped` : ""}`);
+if (totals.pending) console.log(`${totals.pending} skipped`);
+console.log(`${totals.passes} passed, ${totals.failures} failed`);
 process.exitCode = totals.failures > 0 ? 1 : 0;
