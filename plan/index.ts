@@ -17,11 +17,10 @@ import { quorumRefusals } from "./quorum";
 import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
 import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
-
-export { isDaemonSet } from "./node";
 import { hasWork } from "./work";
 
-/** Whether the host is prepared, and perhaps joined, in this run. */
+export { isDaemonSet } from "./node";
+
 /** Throws a MusterError with every refusal. */
 export function plan(listed: Wanted, survey: Survey): Plan {
   const { cluster } = survey;
