@@ -17,6 +17,18 @@ choose_nodes() {
   done
 }
 
+# A few nodes are asked for by name, so that an add costs a large cluster no more than a small one. The pods with no node
+# come first: one that is scheduled meanwhile is then seen twice, and not missed.
+list_pods() {
+  local node
+  if ((${#NODES[@]} > 3)); then
+    daemon_pods >"$WORK/pods"
+    return
+  fi
+  : >"$WORK/pods"
+  for node in "" "${NODES[@]}"; do daemon_pods --field-selector "spec.nodeName=$node" >>"$WORK/pods" || return 1; done
+}
+
 # Fills `waiting` with lines of NODE NAMESPACE NAME REASON. NODE is "-" for a DaemonSet that still lacks a pod.
 look() {
   local id settled generation strategy node pod ready reason
@@ -30,7 +42,7 @@ look() {
     [[ $settled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
     if [[ -n $ROLLED_OUT && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
   done <"$WORK/said"
-  retry 30 daemon_pods >"$WORK/pods" 2>"$WORK/said" || fail "cannot list the pods: $(said 2). Rerun pulumi up."
+  retry 30 list_pods 2>"$WORK/said" || fail "cannot list the pods: $(said 2). Rerun pulumi up."
   while read -r id node pod generation ready reason; do
     [[ -n ${generations[$id]:-} && -n ${checked[$node]:-} ]] || continue
     if [[ $ready != isTrue ]]; then
@@ -69,6 +81,7 @@ while ((good < 2)); do
   else
     fail "DaemonSet pods are not Ready after $READY_SECONDS s:"$'\n'"$(explain)"$'\n'"Mend the manifest or the node, then rerun pulumi up."
   fi
-  ((good == 2)) || sleep 1
+  # While many are waiting, the end is far and the API server busy.
+  ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))
 done
 record "${FIELDS[@]}"

@@ -15,13 +15,14 @@ source ./shell/pods.sh
 
 declare -A addresses=() states=() problems=()
 
+# read_nodes [NAME]: all of them, or only that one.
 read_nodes() {
   local name address state template='{{range .items}}{{.metadata.name}} '
   template+='at{{range .status.addresses}}{{if eq .type "InternalIP"}}={{.address}}={{end}}{{end}} '
   template+='{{range .spec.taints}}{{if eq .key "node.kubernetes.io/not-ready"}}NotReady {{end}}{{end}}'
   template+='{{range .status.conditions}}{{if eq .type "Ready"}}{{.status}} {{printf "%q" .message}}{{end}}{{end}}{{"\n"}}{{end}}'
-  surely get nodes -o "go-template=$template"
-  addresses=() states=()
+  surely get nodes ${1:+--field-selector "metadata.name=$1"} -o "go-template=$template"
+  if (($# == 0)); then addresses=() states=(); else states[$1]=; fi
   while read -r name address state; do
     addresses[$name]=$address states[$name]=$state
   done <"$WORK/said"
@@ -37,15 +38,27 @@ is_ready() {
   [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]] && serves_if_it_must "$1"
 }
 
-all_awaited_are_ready() {
-  local name
-  read_nodes
-  for name in "${AWAITED[@]}"; do [[ -n ${problems[$name]:-} ]] || is_ready "$name" || return 1; done
+is_ready_now() {
+  read_nodes "$1"
+  is_ready "$1"
+}
+
+# Only one late node is polled, so that waiting costs a large cluster no more than a small one. All are read at the end.
+await_nodes() {
+  local name late end=$((SECONDS + READY_SECONDS))
+  while true; do
+    read_nodes
+    late=
+    for name in "${AWAITED[@]}"; do [[ -n ${problems[$name]:-} ]] || is_ready "$name" || late=$name; done
+    if [[ -z $late ]] || ((SECONDS >= end)); then return; fi
+    retry $((end - SECONDS)) is_ready_now "$late" || true
+  done
 }
 
 why_not_ready() {
   local owner node pod ready reason
   if serves_if_it_must "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(said 2)"; fi
+  # shellcheck disable=SC2119 # Its arguments are optional.
   daemon_pods | while read -r owner node pod _ ready reason; do
     [[ $node != "$1" || $ready == isTrue ]] || echo "  $(explain_pod "${owner%/*}" "$pod" "$reason")"
   done
@@ -55,7 +68,7 @@ call_the_roll() {
   local item name address who
   step "waiting for ${#AWAITED[@]} of ${#WANTED[@]} nodes"
   for item in "${FAILED[@]}"; do problems[${item%% *}]=${item#* }; done
-  retry "$READY_SECONDS" all_awaited_are_ready || true
+  await_nodes
   for item in "${WANTED[@]}"; do
     read -r name address <<<"$item"
     who="$name ($address)"

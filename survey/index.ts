@@ -9,7 +9,7 @@ import { type Lapse, parseLapse } from "./certificates";
 import { type EtcdLook, lookAtEtcd } from "./etcd";
 import { type HostFacts, parseHostFacts } from "./host-facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
-import { type LiveCluster, parseLiveCluster } from "./live-cluster";
+import { type ApiServer, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
 import { objectQueries } from "./objects";
 
 /** The facts, or why there are none, as a whole message. */
@@ -23,8 +23,8 @@ export interface Survey {
   readonly cluster?: LiveCluster;
   /** Between the hosts that have not joined and the control planes. */
   readonly links?: readonly Link[];
-  /** The cluster as each control plane that answered sees it. */
-  readonly answers?: ReadonlyMap<string, LiveCluster>;
+  /** The control planes whose API server answered, by name. */
+  readonly answers?: ReadonlyMap<string, ApiServer>;
   /** The hosts of a separate etcd, by name. */
   readonly etcd?: ReadonlyMap<string, EtcdLook>;
 }
@@ -57,23 +57,31 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
 /** Asks the control planes, and then only those workers that need it. */
 async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
   const visits = new Map<string, Visit>();
-  const answers = new Map<string, LiveCluster>();
+  const answers = new Map<string, ApiServer>();
+  const controlPlanes = nodes.filter(isControlPlane);
+  let cluster: LiveCluster | undefined;
   const limit = pLimit(LOGINS_AT_ONCE);
 
-  const visit = async (host: HostSpec, patience: number): Promise<void> => {
-    const values = { ADDRESS: host.internalAddress, API_SECONDS: patience, OBJECTS: objectQueries(objects) };
+  const visit = async (host: HostSpec, patience: number, lead = controlPlanes[0]): Promise<void> => {
+    const values = {
+      ADDRESS: host.internalAddress,
+      API_SECONDS: patience,
+      IS_LEAD: host === lead,
+      OBJECTS: host === lead ? objectQueries(objects) : [],
+    };
+    answers.delete(host.name);
     const facts = await run(host, { file: join(__dirname, "look.sh"), values, deadline: 300 }).catch((error) => {
       if (!(error instanceof MusterError)) throw error;
       visits.set(host.name, { fault: error.message });
     });
     if (!facts) return;
     visits.set(host.name, { facts: parseHostFacts(facts, Date.now()), lapse: parseLapse(facts) });
-    if (facts.nodes) answers.set(host.name, parseLiveCluster(host.name, facts, objects));
+    if (facts.nodes || facts["api-ready"]) answers.set(host.name, parseApiServer(facts));
+    if (facts.nodes && host === lead) cluster = parseLiveCluster(host.name, facts, objects);
   };
   const visitAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
     Promise.all(hosts.map((host) => limit(visit, host, patience)));
 
-  const controlPlanes = nodes.filter(isControlPlane);
   await visitAll(controlPlanes);
   const starting = controlPlanes.filter(({ name }) => {
     const { facts, lapse } = visits.get(name) ?? {};
@@ -81,7 +89,8 @@ async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyA
   });
   if (answers.size === 0) await visitAll(starting, API_PATIENCE_SECONDS);
 
-  const cluster = controlPlanes.map(({ name }) => answers.get(name)).find(Boolean);
+  // Only the first was asked for the whole cluster. If it could not tell, the next one that answers is.
+  for (const host of controlPlanes) if (!cluster && answers.has(host.name)) await visit(host, API_PATIENCE_SECONDS, host);
   await visitAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsVisit(host, cluster))));
 
   const isNew = ({ name }: HostSpec): boolean => visits.get(name)?.facts?.hasKubeletConf === false;

@@ -33,12 +33,18 @@ export interface KubeadmRecord {
   readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
 }
 
-export interface LiveCluster {
+/** What each control plane says of itself. */
+export interface ApiServer {
+  /** When the first of its certificates lapses. */
+  readonly certificatesEnd?: Date;
+  /** The URLs at which it asks etcd. */
+  readonly etcdServers: readonly string[];
+}
+
+export interface LiveCluster extends ApiServer {
   /** The control plane that answered. */
   readonly lead: string;
   readonly adminConf: string;
-  /** When the first of that control plane's certificates lapses. */
-  readonly certificatesEnd?: Date;
   /** What kubeadm holds of the cluster. */
   readonly kubeadm: KubeadmRecord;
   readonly roster?: Roster;
@@ -46,8 +52,6 @@ export interface LiveCluster {
   readonly inherited: boolean;
   /** That control plane's /etc/hosts. */
   readonly hostsFile: string;
-  /** The URLs at which its API server asks etcd. */
-  readonly etcdServers: readonly string[];
   readonly nodes: ReadonlyMap<string, LiveNode>;
   /** The listed objects that exist, by ID. */
   readonly objects: ReadonlyMap<string, LiveObject>;
@@ -63,19 +67,22 @@ interface NodeObject {
   };
 }
 
+export function parseApiServer(facts: Facts): ApiServer {
+  return { certificatesEnd: earliestEnd(facts.certificates), etcdServers: linesOf(facts["etcd-servers"]) };
+}
+
 export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
   const silent = new Set(linesOf(facts.silent));
   const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
   const roster = facts.roster ? parseRoster(facts.roster) : undefined;
   return {
+    ...parseApiServer(facts),
     lead,
     adminConf: facts["admin-conf"] ?? "",
-    certificatesEnd: earliestEnd(facts.certificates),
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
     roster,
     inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
     hostsFile: facts["hosts-file"] ?? "",
-    etcdServers: linesOf(facts["etcd-servers"]),
     nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
     objects: parseLiveObjects(listed, facts),
   };

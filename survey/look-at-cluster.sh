@@ -1,9 +1,9 @@
 #!/bin/bash
-# The facts of a cluster, from one of its control planes.
+# The facts of a control plane and, with IS_LEAD, of its cluster.
 source ./node.sh
 : "${API_SECONDS:?}"
 
-look_at_cluster() {
+look_at_control_plane() {
   leaf_certificates | fact certificates
   fact admin-conf </etc/kubernetes/admin.conf
   if has kubeadm; then kubeadm version -o short | fact kubeadm-version; fi
@@ -11,14 +11,20 @@ look_at_cluster() {
     said 2 | fact api-fault
     return
   fi
-  ask nodes get nodes -o json
+  fact api-ready <<<yes
+  etcd_servers | fact etcd-servers
+  [[ -z ${IS_LEAD?} ]] || look_at_cluster
+}
+
+look_at_cluster() {
+  local addresses
+  # As the server sends it. kubectl would take longer to decode and print the list than the server takes to make it.
+  ask nodes get --raw /api/v1/nodes
+  mapfile -t addresses < <(grep -oE '"type":"InternalIP","address":"[^"]+' "$WORK/answer" | cut -d '"' -f 8)
+  silent_kubelets "${addresses[@]}" | fact silent
   ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
   ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
-  etcd_servers | fact etcd-servers
   if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
-  local addresses
-  read -ra addresses <<<"$(kube get nodes -o 'jsonpath={.items[*].status.addresses[?(@.type=="InternalIP")].address}')"
-  silent_kubelets "${addresses[@]}" | fact silent
   ((${#OBJECTS[@]} == 0)) || look_at_objects
 }
 

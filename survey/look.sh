@@ -9,5 +9,5 @@ look_at_host
 if [[ -f $KUBELET_CERTIFICATE ]]; then
   sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
 fi
-if is_control_plane; then look_at_cluster; fi
+if is_control_plane; then look_at_control_plane; fi
 date +%s | fact time

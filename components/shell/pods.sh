@@ -1,7 +1,7 @@
 #!/bin/bash
 source ../../survey/node.sh
 
-# Prints a line for each DaemonSet pod: NAMESPACE/DAEMONSET NODE POD GENERATION READY REASON.
+# daemon_pods [KUBECTL_ARGUMENT...] prints a line for each DaemonSet pod: NAMESPACE/DAEMONSET NODE POD GENERATION READY REASON.
 # A pod that is not scheduled yet names its node only in its affinity.
 daemon_pods() {
   local waits='{{with .state.waiting}}{{.reason}} {{with .message}}{{printf "%q" .}}{{end}} {{end}}'
@@ -15,7 +15,7 @@ daemon_pods() {
   template+='{{with .status.reason}}{{.}} {{end}}'
   template+="{{range .status.initContainerStatuses}}$waits{{end}}{{range .status.containerStatuses}}$waits{{end}}"
   template+='{{"\n"}}{{end}}{{end}}'
-  kube get pods --all-namespaces --selector pod-template-generation -o "go-template=$template"
+  kube get pods --all-namespaces --selector pod-template-generation -o "go-template=$template" "$@"
 }
 
 # last_warning NAMESPACE NAME

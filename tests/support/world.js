@@ -64,7 +64,7 @@ class World {
     const serves =
       facts["admin-conf"] ||
       (/role=control-plane/.test(facts.mark) && /join=done/.test(facts.mark) && !facts["api-fault"]);
-    return { ...blank, time: String(Math.round(Date.now() / 1000)), ...(serves && this.clusterFacts()), ...facts };
+    return { ...blank, time: String(Math.round(Date.now() / 1000)), ...(serves && this.clusterFacts(values)), ...facts };
   };
 
   etcdFacts(name) {
@@ -79,7 +79,9 @@ class World {
     };
   }
 
-  clusterFacts() {
+  clusterFacts({ IS_LEAD = true } = {}) {
+    const own = { "api-ready": "yes", "admin-conf": ADMIN_CONF, "etcd-servers": this.etcdServers };
+    if (!IS_LEAD) return own;
     const items = Object.entries(this.nodes).map(
       ([name, { address, ready = true, message, labels, taints, runtime }]) => ({
         metadata: { name, labels },
@@ -103,8 +105,7 @@ class World {
       kubeadm: JSON.stringify(this.kubeadm),
       silent: silent.join("\n"),
       objects: this.objects.map((line) => JSON.stringify(line)).join("\n"),
-      "admin-conf": ADMIN_CONF,
-      "etcd-servers": this.etcdServers,
+      ...own,
     };
   }
 
