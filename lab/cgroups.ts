@@ -97,11 +97,14 @@ export function inGroup(group: string, argv: Argv): Argv {
   return ["sh", path.join(__dirname, "machine", "join-cgroups.sh"), ...folders, "--", ...argv];
 }
 
-/** While the processors are all busy, the group gets a sixteenth of what another does. */
-export function giveWay(group: string): void {
+/** While the processors are all busy, the group gets a sixteenth of what another does or, `wholly`, next to nothing. */
+export function giveWay(group: string, wholly = false): void {
   for (const folder of foldersOf(group)) {
+    // An idle group takes no weight.
+    if (read(folder, "cpu.idle") === "1") continue;
     writeIfPresent(folder, "cpu.shares", 64);
     writeIfPresent(folder, "cpu.weight", 6);
+    if (wholly) writeIfPresent(folder, "cpu.idle", 1);
   }
 }
 

@@ -27,10 +27,3 @@ export function parseHierarchies(mountinfo: string, membership: string): Hierarc
     return [{ mountPoint: mount.mountPoint, type, options, own }];
   });
 }
-
-/** Takes a list as the kernel spells it, such as "0-2,8". */
-export function processorsIn(list: string): number[] {
-  return [...list.matchAll(/(\d+)(?:-(\d+))?/g)].flatMap(([, first, last = first]) =>
-    Array.from({ length: Number(last) - Number(first) + 1 }, (_, i) => Number(first) + i),
-  );
-}

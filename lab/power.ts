@@ -2,13 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../config/errors";
 import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
-import { processorsIn } from "./hierarchies";
 import type { Forward, Machine } from "./layout";
 import { linkOf, listens, unplug } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "./processes";
 import { hostDir, type LabHost } from "./records";
 import { ensureService, stopService } from "./services";
 import { GATEWAY, kernelName, keyPath, REGISTRY } from "./settings";
+import { slimmed } from "./slim-boot";
 
 /** The capabilities that would reach past a host to the machine: reboot, clock, modules, raw I/O, kernel log. */
 const BOUNDS = "-sys_boot,-sys_time,-sys_module,-sys_rawio,-syslog";
@@ -26,18 +26,11 @@ function initOf(host: Machine): number | undefined {
   return isInGroup(pid, groupOf(host)) && fs.existsSync(`/proc/${pid}/root`) ? pid : undefined;
 }
 
-/** Not a cpuset, which the kubelet would try to widen. Consecutive addresses get the processors in turn. */
-function pinned({ slim, address }: LabHost): string[] {
-  if (!slim) return [];
-  const all = processorsIn(/^Cpus_allowed_list:(.*)/m.exec(fs.readFileSync("/proc/self/status", "utf8"))?.[1] ?? "");
-  return ["taskset", "--cpu-list", String(all[Number(address.split(".").at(-1)) % all.length])];
-}
-
 function boot(host: LabHost): void {
   const script = path.join(__dirname, "machine", "boot.sh");
   const mounts = hierarchies().map(({ mountPoint, type, options }) => `${mountPoint} ${type} ${options}`);
   runDetached(
-    inGroup(groupOf(host), ["unshare", ...NAMESPACES, "--kill-child", ...pinned(host), "bash", script]),
+    inGroup(groupOf(host), ["unshare", ...NAMESPACES, "--kill-child", ...slimmed(host), "bash", script]),
     hostDir(host.name, "boot.log"),
     {
       NAME: host.name,
@@ -55,7 +48,7 @@ function boot(host: LabHost): void {
       BOUNDS,
     },
   );
-  if (host.givesWay) giveWay(groupOf(host));
+  if (host.givesWay) giveWay(groupOf(host), host.slim);
 }
 
 async function awaitSshd(host: LabHost): Promise<void> {

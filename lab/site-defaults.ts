@@ -18,6 +18,8 @@ export const SITE_DEFAULTS = {
       kubelet: {
         // An upgrade waits for this once for each pod of each control plane. The default is 20 s.
         fileCheckFrequency: "4s",
+        // Older kubelets run du and find on every volume of every pod, each minute.
+        volumeStatsAggPeriod: "30m",
         // Hosts see the machine's disk. How full that is must not evict their pods or delete their images.
         imageGCHighThresholdPercent: 100,
         evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },

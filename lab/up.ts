@@ -56,12 +56,13 @@ export async function up(file: string, { blank = false, slim = false } = {}): Pr
   const images = [...versions.flatMap(imagesFor), ...(await obtainSwarmImages(spec))];
   await ensureFoundation();
 
+  const slimLayers = slim ? [pluginLayer(version)] : [];
   const hosts: LabHost[] = [];
   for (const machine of machines) {
     const old = existing.find(({ name }) => name === machine.name);
     if (old && !isDeepStrictEqual(old.forwards, machine.forwards)) await stopForwards(old.forwards);
     const givesWay = spec.hosts.some(({ name, roles }) => name === machine.name && roles.join() === "worker");
-    const layers = [...(slim && givesWay ? [pluginLayer(version)] : []), ...layersFor(version, blank)];
+    const layers = [...(givesWay ? slimLayers : []), ...layersFor(version, blank)];
     hosts.push({ layers, slim: slim && givesWay, ...old, ...machine, givesWay });
   }
   hosts.forEach(saveHost);

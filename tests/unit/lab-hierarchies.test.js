@@ -1,5 +1,6 @@
 const assert = require("node:assert/strict");
-const { parseHierarchies, processorsIn } = require("../../lab/hierarchies");
+const { parseHierarchies } = require("../../lab/hierarchies");
+const { processorsIn } = require("../../lab/slim-boot");
 
 describe("lab cgroup hierarchies", () => {
   it("reads a list of processors", () => {
