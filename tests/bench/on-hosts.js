@@ -13,7 +13,7 @@ const { initConfig } = require("../../plan/kubeadm");
 const { render } = require("../../ssh/script");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
-const { Stopwatch, UP } = require("./stopwatch");
+const { busyShare, stepSeconds, Stopwatch, UP } = require("./stopwatch");
 
 const CONTROL_PLANES = 3;
 const SMALL = 4;
@@ -81,6 +81,7 @@ async function buildAndAdd(project, watch, count) {
   const preview = await watch.preview(folder);
   const previewed = await lab.logins(names);
   const empty = await emptyPreview(lab, watch);
+  const busyAtRest = await busyShare(20);
   project.write("hosts.yaml", listOf(count + 1));
   const add = await watch.time(folder, UP);
   assert.match(add.output, new RegExp(`Plan: join n${count}\\s`));
@@ -89,7 +90,9 @@ async function buildAndAdd(project, watch, count) {
     preview: preview.seconds,
     emptyPreview: empty,
     previewLogins: (total(previewed) - total(built)) / 3,
+    busyAtRest,
     add: add.seconds,
+    addSteps: stepSeconds(add.output),
     oldWorkerLogins: total(await lab.logins(names), CONTROL_PLANES) - total(built, CONTROL_PLANES),
     mebibytes: Math.max(...[build, preview, add].map(({ mebibytes }) => mebibytes)),
   };
