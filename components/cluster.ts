@@ -15,7 +15,6 @@ import { planKubernetes } from "./kubernetes";
 import { newProvider } from "./provider";
 import { stash } from "./stash";
 import { planSwarm } from "./swarm";
-import "./untraced-promises";
 
 /** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
 export type ClusterArgs = Settings & {

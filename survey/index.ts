@@ -90,7 +90,8 @@ async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyA
   if (answers.size === 0) await visitAll(starting, API_PATIENCE_SECONDS);
 
   // Only the first was asked for the whole cluster. If it could not tell, the next one that answers is.
-  for (const host of controlPlanes) if (!cluster && answers.has(host.name)) await visit(host, API_PATIENCE_SECONDS, host);
+  for (const host of controlPlanes)
+    if (!cluster && answers.has(host.name)) await visit(host, API_PATIENCE_SECONDS, host);
   await visitAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsVisit(host, cluster))));
 
   const isNew = ({ name }: HostSpec): boolean => visits.get(name)?.facts?.hasKubeletConf === false;

@@ -69,14 +69,6 @@ describe("Cluster", () => {
     );
   });
 
-  it("spares the SDK's promises their stack traces, and leaves errors theirs", () => {
-    const { debuggablePromise } = require("@pulumi/pulumi/runtime/debuggable");
-    const promise = Promise.resolve();
-    debuggablePromise(promise, "test");
-    assert.doesNotMatch(promise._debugStackTrace, /\bat /);
-    assert.match(new Error().stack, /cluster\.test\.js/);
-  });
-
   it("makes every command and Stash a dependency of its protection", async () => {
     const { resources, named } = await declare({ hosts: HOSTS, protect: true });
     const spared = named("c-protection").dependsOn;

@@ -64,7 +64,12 @@ class World {
     const serves =
       facts["admin-conf"] ||
       (/role=control-plane/.test(facts.mark) && /join=done/.test(facts.mark) && !facts["api-fault"]);
-    return { ...blank, time: String(Math.round(Date.now() / 1000)), ...(serves && this.clusterFacts(values)), ...facts };
+    return {
+      ...blank,
+      time: String(Math.round(Date.now() / 1000)),
+      ...(serves && this.clusterFacts(values)),
+      ...facts,
+    };
   };
 
   etcdFacts(name) {
