@@ -38,5 +38,11 @@ for pause in 2 15; do
   sleep "$pause"
   try_to_join
 done
+# A try that failed late has left a Ready Node, which holds the name until the cluster misses its kubelet.
+end=$((SECONDS + 90))
+while [[ -z $JOINED && $ROLE == worker ]] && ((SECONDS < end)) && grep -q 'already exists in the cluster' "$WORK/said"; do
+  sleep 10
+  try_to_join
+done
 [[ -n $JOINED ]] || kubeadm_failed join
 write_mark "done"

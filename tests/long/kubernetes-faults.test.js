@@ -1,12 +1,13 @@
 // What goes wrong around a small cluster. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
+const { setUpFaults } = require("../support/faults");
 const { MINUTE, useLab } = require("../support/lab");
 const { budget, daemonSet, IMAGE, manifest, workload } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
-const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12, { labels: { broken: "yes" } }) };
+const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12, { labels: { broken: "yes" } }), n3: worker(13) };
 
 const NEW_LOGIN = { user: "ops", port: 2222, keyPath: "new-key" };
 
@@ -74,6 +75,16 @@ describe("a Kubernetes cluster in trouble", function () {
     list(["m1", "n1"]);
     await project.succeed("up");
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
+  });
+
+  it("joins a worker in one run although two tries fail, the second with its Node Ready", async () => {
+    await setUpFaults(lab, { n3: "busy_api" });
+    list(["m1", "n1", "n3"]);
+    await project.succeed("up");
+    assert.equal(await lab.on("n3", "ls /run/was-ready").then((text) => text.trim()), "/run/was-ready");
+    assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1", "n3"]);
+    list(["m1", "n1"]);
+    await project.succeed("up");
   });
 
   const picky = (image) =>

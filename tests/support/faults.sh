@@ -168,3 +168,19 @@ second_nic() {
 site_proxy() {
   printf '%s\n' "http_proxy=\"$1\"" "export HTTPS_PROXY='$1'" "https_proxy=$1" >>/etc/environment
 }
+
+# Two joins fail as they do against a busy API server: the first at once, and the second only when its Node is Ready.
+busy_api() {
+  fake kubeadm <<'SCRIPT'
+[[ $1 == join ]] || exec /usr/local/bin/kubeadm "$@"
+echo try >>/run/joins
+case $(wc -l </run/joins) in
+  1) ;;
+  2) /usr/local/bin/kubeadm "$@" &&
+    kubectl --kubeconfig /etc/kubernetes/kubelet.conf wait --for condition=Ready --timeout 90s "node/$HOSTNAME" &&
+    touch /run/was-ready ;;
+  *) exec /usr/local/bin/kubeadm "$@" ;;
+esac
+echo 'error: the server was unable to return a response in the time allotted' && exit 1
+SCRIPT
+}
