@@ -11,7 +11,9 @@ umask 022
 record_pid() {
   local pid
   read -r pid _ </proc/self/stat
-  echo "$pid" >"$DIR/pid"
+  # An empty file would pass for a host that has died.
+  echo "$pid" >"$DIR/pid.new"
+  mv "$DIR/pid.new" "$DIR/pid"
 }
 
 plug_in() {
