@@ -11,14 +11,15 @@ waiting=()
 # Without a pod network, only Ready nodes can run pods.
 choose_nodes() {
   local name
-  surely get nodes -o 'go-template={{range .items}}{{.metadata.name}}={{range .status.conditions}}{{if eq .type "Ready"}}{{.status}}{{end}}{{end}}{{"\n"}}{{end}}'
+  [[ -z $NO_NETWORK ]] ||
+    surely get nodes -o 'go-template={{range .items}}{{.metadata.name}}={{range .status.conditions}}{{if eq .type "Ready"}}{{.status}}{{end}}{{end}}{{"\n"}}{{end}}'
   for name in "${NODES[@]}"; do
     if [[ -z $NO_NETWORK ]] || grep -qxF "$name=True" "$WORK/said"; then checked[$name]=yes; fi
   done
 }
 
-# A few nodes are asked for by name, so that an add costs a large cluster no more than a small one. The pods with no node
-# come first: one that is scheduled meanwhile is then seen twice, and not missed.
+# A few nodes are asked for by name, so that an add does not list a large cluster's pods at every look. The pods with no
+# node come first: one that is scheduled meanwhile is then seen twice, and not missed.
 list_pods() {
   local node
   if ((${#NODES[@]} > 3)); then

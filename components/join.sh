@@ -33,15 +33,13 @@ retry 20 reaches_api || api_port_is_open ||
 try_to_join
 # A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
 # try needs its etcd member dropped first.
-for pause in 2 15; do
-  if [[ -n $JOINED || $ROLE != worker ]] || grep -q '\[ERROR' "$WORK/said"; then break; fi
-  sleep "$pause"
-  try_to_join
-done
-# A try that failed late has left a Ready Node, which holds the name until the cluster misses its kubelet.
-end=$((SECONDS + 90))
-while [[ -z $JOINED && $ROLE == worker ]] && ((SECONDS < end)) && grep -q 'already exists in the cluster' "$WORK/said"; do
-  sleep 10
+tries=1 end=0
+while [[ -z $JOINED && $ROLE == worker ]] && ! grep -q '\[ERROR' "$WORK/said"; do
+  # A try that failed late has left a Ready Node, which holds the name until the cluster misses its kubelet.
+  if ((end == 0)) && grep -q 'already exists in the cluster' "$WORK/said"; then end=$((SECONDS + 90)); fi
+  ((tries < 3 || SECONDS < end)) || break
+  sleep $((tries == 1 ? 2 : 15))
+  tries=$((tries + 1))
   try_to_join
 done
 [[ -n $JOINED ]] || kubeadm_failed join

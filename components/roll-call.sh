@@ -43,7 +43,7 @@ is_ready_now() {
   is_ready "$1"
 }
 
-# Only one late node is polled, so that waiting costs a large cluster no more than a small one. All are read at the end.
+# Only one late node is polled, since a large cluster is dear to list. All are read again once it is Ready.
 await_nodes() {
   local name late end=$((SECONDS + READY_SECONDS))
   while true; do

@@ -80,15 +80,16 @@ describe("a Kubernetes cluster in trouble", function () {
   it("joins a worker in one run although two tries fail, the second with its Node Ready", async () => {
     await setUpFaults(lab, { n3: "busy_api" });
     list(["m1", "n1", "n3"]);
-    await project.succeed("up");
-    assert.equal(await lab.on("n3", "ls /run/was-ready").then((text) => text.trim()), "/run/was-ready");
+    const { output } = await project.succeed("up");
+    assert.match(output, /n3 \(198\.51\.100\.13\): running kubeadm join/);
+    assert.equal(await lab.on("n3", "ls /run/was-ready"), "/run/was-ready");
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1", "n3"]);
     list(["m1", "n1"]);
     await project.succeed("up");
   });
 
-  const picky = (image) =>
-    daemonSet("picky", { nodeSelector: { broken: "yes" }, containers: [{ name: "web", image }] });
+  const picky = (image, resources) =>
+    daemonSet("picky", { nodeSelector: { broken: "yes" }, containers: [{ name: "web", image, resources }] });
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   const others = (greeting) => [
     { apiVersion: "example.test/v1", kind: "Tune", metadata: { name: "tune", namespace: "team" }, spec: { key: "c" } },
@@ -144,6 +145,9 @@ describe("a Kubernetes cluster in trouble", function () {
       list(["m1", "n1", "n2"], { kubernetes: { ...kubernetes, timeouts: { ready } } });
       assert.match((await project.fail("up")).output, complaint);
     }
+    objects(picky(IMAGE, { requests: { cpu: "999" } }), ...respelled);
+    list(["m1", "n1", "n2"], { kubernetes: { ...kubernetes, timeouts: { ready: 20 } } });
+    assert.match((await project.fail("up")).output, /n2: pod default\/picky-\w+ is not Ready: .*Insufficient cpu/);
     objects(picky(IMAGE), ...respelled);
     list(["m1", "n1", "n2"]);
     await project.succeed("up");

@@ -231,6 +231,20 @@ describe("the plan", () => {
       assert.deepEqual([plan.lead.name, actions(plan).m1, actions(plan).n2], ["m2", "hold", "join"]);
     });
 
+    it("asks only the first for the cluster, and the next when its API is down", async () => {
+      const { run } = world;
+      const asked = [];
+      world.run = (host, script) => {
+        if (script.values.IS_LEAD) asked.push(host.name);
+        return run(host, script);
+      };
+      await world.plan({ hosts: THREE });
+      assert.deepEqual([asked.splice(0), world.logins], [["m1"], ["m1", "m2", "m3"]]);
+      world.hosts.m1["api-fault"] = "connection refused";
+      const { lead } = await world.plan({ hosts: THREE });
+      assert.deepEqual([asked, lead.name], [["m1", "m2"], "m2"]);
+    });
+
     it("removes a dead one before a live one", async () => {
       world.powerOff("m3");
       assert.deepEqual(
