@@ -45,9 +45,9 @@ export function readManifests({ kubernetes: { manifests, network } }: Spec): Man
   const homes = new Map<string, string>();
   const read = (paths: readonly string[], setting: string): KubernetesObject[] =>
     paths
-      .flatMap((path) => filesAt(path, setting))
+      .flatMap((path) => noting(problems, () => filesAt(path, setting)))
       .flatMap((file) => {
-        const objects = readObjects(file, setting, problems);
+        const objects = noting(problems, () => readObjects(file, setting, problems));
         for (const id of objects.map(objectId)) {
           if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
           homes.set(id, file);
@@ -62,6 +62,17 @@ export function readManifests({ kubernetes: { manifests, network } }: Spec): Man
   return all;
 }
 
+/** What `read` finds. If it fails, nothing, and its faults join `problems`. */
+function noting<T>(problems: string[], read: () => T[]): T[] {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+    problems.push(...error.problems);
+    return [];
+  }
+}
+
 function filesAt(path: string, setting: string): string[] {
   const folder = reading(path, setting, (whole) => statSync(whole, { throwIfNoEntry: false })?.isDirectory());
   if (!folder) return [path];
@@ -70,16 +81,9 @@ function filesAt(path: string, setting: string): string[] {
 }
 
 function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {
-  let documents: unknown[];
-  try {
-    const repeats: string[] = [];
-    documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, repeats);
-    problems.push(...repeats);
-  } catch (error) {
-    if (!(error instanceof MusterError)) throw error;
-    problems.push(...error.problems);
-    return [];
-  }
+  const repeats: string[] = [];
+  const documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, repeats);
+  problems.push(...repeats);
   const isList = (document: unknown): boolean =>
     /List$/.test(String(treeOf(document).kind)) && "items" in treeOf(document);
   return documents

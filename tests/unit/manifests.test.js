@@ -29,6 +29,7 @@ describe("manifests", () => {
     const files = [
       write("one.yaml", configMap("{name: a}")),
       write("two.yaml", `${configMap("{name: a, namespace: default}")}\n---\n${configMap("{}")}`),
+      `${write("app.yaml", "")}/x`,
       write("tabs.yaml", "a:\n\tb: 1"),
       write("twice.yaml", "apiVersion: v1\nkind: A\nkind: B\nmetadata: {name: a}"),
       "absent.yaml",
@@ -37,6 +38,7 @@ describe("manifests", () => {
       () => read(...files),
       ({ problems }) => {
         const expected = [
+          /cannot read .*app.yaml\/x/,
           /two.yaml: object 2: metadata.name is missing/,
           /two.yaml: ConfigMap\/a is also in .*one.yaml/,
           /tabs.yaml:2: /,
