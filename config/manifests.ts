@@ -7,17 +7,24 @@ import type { Spec } from "./spec";
 import { formatPath, listOf, treeOf } from "./tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
 
-const word = z.string({ error: "is missing, or is not text." }).min(1, "is empty.");
+const NEEDS = "Each needs apiVersion, kind and metadata.name.";
+const textFault = ({ input }: { input?: unknown }): string => {
+  if (input === undefined) return `is missing. ${NEEDS}`;
+  return typeof input === "object" ? "is not text. Write one value, in quotes." : "is not text. Put it in quotes.";
+};
+const text = z.string({ error: textFault });
+const word = text.min(1, "is empty. Give it a value.");
+const annotations = z.record(z.string(), text, { error: "is not a mapping. Write each as `name: value`." });
 const objectSchema = z.looseObject(
   {
     apiVersion: word,
     kind: word,
     metadata: z.looseObject(
-      { name: word, namespace: word.nullish(), annotations: z.record(z.string(), word.or(z.literal(""))).nullish() },
-      { error: "is missing." },
+      { name: word, namespace: word.nullish(), annotations: annotations.nullish() },
+      { error: `is missing. ${NEEDS}` },
     ),
   },
-  { error: "is not a Kubernetes object." },
+  { error: `is not a Kubernetes object. ${NEEDS}` },
 );
 
 export type KubernetesObject = z.output<typeof objectSchema>;
@@ -92,7 +99,7 @@ function readObjects(file: string, setting: string, problems: string[]): Kuberne
       const { data, error } = objectSchema.safeParse(document);
       for (const { path, message } of error?.issues ?? []) {
         const fault = `${formatPath(path)} ${message}`.trim();
-        problems.push(`${file}: object ${index + 1}: ${fault} Each needs apiVersion, kind and metadata.name.`);
+        problems.push(`${file}: object ${index + 1}: ${fault}`);
       }
       return data ? [data] : [];
     });

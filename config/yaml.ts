@@ -20,7 +20,10 @@ export const LIST_SCHEMA = yaml.CORE_SCHEMA.extend({
 const TRUE = /^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
 const FALSE = /^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
 
-/** For manifests: kubectl reads YAML 1.1, where `0644` is octal and `yes` is true. Dates stay text. */
+/**
+ * For manifests: kubectl reads YAML 1.1, where `0644` is octal and `yes` is true. Dates stay text. So does `2024_01`,
+ * a number to kubectl: to read it as one would rename such keys in the objects that stacks already have.
+ */
 export const KUBECTL_SCHEMA = yaml.CORE_SCHEMA.extend({
   implicit: [
     scalar(

@@ -14,6 +14,32 @@ describe("manifests", () => {
     assert.deepEqual(read(write("a.yaml", text))[0].spec, { mode: 420, open: true, day: "2024-01-02", ratio: 0.5 });
   });
 
+  it("keep digits with an underscore as text, in keys and values", () => {
+    const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {2024_01: 2024_01_15}";
+    assert.deepEqual(read(write("a.yaml", text))[0].data, { "2024_01": "2024_01_15" });
+  });
+
+  it("are refused with the remedy that fits the field", () => {
+    const cases = [
+      ["{}", "name is missing. Each needs apiVersion, kind and metadata.name."],
+      ["{name: 7}", "name is not text. Put it in quotes."],
+      ['{name: ""}', "name is empty. Give it a value."],
+      ["{name: a, namespace: no}", "namespace is not text. Put it in quotes."],
+      ["{name: a, annotations: {port: 9100}}", "annotations.port is not text. Put it in quotes."],
+      ["{name: a, annotations: {ports: [1]}}", "annotations.ports is not text. Write one value, in quotes."],
+      ["{name: a, annotations: [port]}", "annotations is not a mapping. Write each as `name: value`."],
+    ];
+    for (const [metadata, fault] of cases) {
+      const file = write("a.yaml", configMap(metadata));
+      assert.throws(() => read(file), { problems: [`${file}: object 1: metadata.${fault}`] });
+    }
+  });
+
+  it("may have an empty annotation", () => {
+    const [{ metadata }] = read(write("a.yaml", configMap('{name: a, annotations: {note: ""}}')));
+    assert.deepEqual(metadata.annotations, { note: "" });
+  });
+
   it("may be folders, lists and empty documents", () => {
     write("all/b.json", `{"apiVersion": "v1", "kind": "List", "items": [${configMap("{name: b, namespace: x}")}]}`);
     write("all/notes.txt", "not a manifest");
