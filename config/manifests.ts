@@ -8,20 +8,29 @@ import { formatPath, listOf, treeOf } from "./tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
 
 const NEEDS = "Each needs apiVersion, kind and metadata.name.";
-const textFault = ({ input }: { input?: unknown }): string => {
+const EMPTY = "is empty. Give it a value.";
+const NOT_A_MAPPING = "is not a mapping. Write each entry as `key: value`, with the space.";
+
+/** What to say of a field that is absent or blank, or else `wrongType`. */
+function faultOf(input: unknown, wrongType: string): string {
   if (input === undefined) return `is missing. ${NEEDS}`;
-  return typeof input === "object" ? "is not text. Write one value, in quotes." : "is not text. Put it in quotes.";
-};
-const text = z.string({ error: textFault });
-const word = text.min(1, "is empty. Give it a value.");
-const annotations = z.record(z.string(), text, { error: "is not a mapping. Write each as `name: value`." });
+  return input === null ? EMPTY : wrongType;
+}
+
+const text = z.string({
+  error: ({ input }) =>
+    faultOf(input, `is not text. ${typeof input === "object" ? "Write one value," : "Put it"} in quotes.`),
+});
+// Not min(1), which would measure a list as well, and so report it twice.
+const word = text.refine((value) => value !== "", EMPTY);
+const annotations = z.record(z.string(), text, { error: NOT_A_MAPPING });
 const objectSchema = z.looseObject(
   {
     apiVersion: word,
     kind: word,
     metadata: z.looseObject(
       { name: word, namespace: word.nullish(), annotations: annotations.nullish() },
-      { error: `is missing. ${NEEDS}` },
+      { error: ({ input }) => faultOf(input, NOT_A_MAPPING) },
     ),
   },
   { error: `is not a Kubernetes object. ${NEEDS}` },

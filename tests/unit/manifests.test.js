@@ -24,14 +24,34 @@ describe("manifests", () => {
       ["{}", "name is missing. Each needs apiVersion, kind and metadata.name."],
       ["{name: 7}", "name is not text. Put it in quotes."],
       ['{name: ""}', "name is empty. Give it a value."],
+      ["{name: }", "name is empty. Give it a value."],
+      ["{name: []}", "name is not text. Write one value, in quotes."],
+      ["{name: a, annotations: {note: }}", "annotations.note is empty. Give it a value."],
       ["{name: a, namespace: no}", "namespace is not text. Put it in quotes."],
       ["{name: a, annotations: {port: 9100}}", "annotations.port is not text. Put it in quotes."],
       ["{name: a, annotations: {ports: [1]}}", "annotations.ports is not text. Write one value, in quotes."],
-      ["{name: a, annotations: [port]}", "annotations is not a mapping. Write each as `name: value`."],
+      [
+        "{name: a, annotations: [port]}",
+        "annotations is not a mapping. Write each entry as `key: value`, with the space.",
+      ],
     ];
     for (const [metadata, fault] of cases) {
       const file = write("a.yaml", configMap(metadata));
       assert.throws(() => read(file), { problems: [`${file}: object 1: metadata.${fault}`] });
+    }
+  });
+
+  it("have metadata called missing only when it is", () => {
+    const notAMapping = "is not a mapping. Write each entry as `key: value`, with the space.";
+    const cases = [
+      ["", "is missing. Each needs apiVersion, kind and metadata.name."],
+      ["metadata:", "is empty. Give it a value."],
+      ["metadata:\n  name:web", notAMapping],
+      ["metadata:\n  - name: web", notAMapping],
+    ];
+    for (const [metadata, fault] of cases) {
+      const file = write("a.yaml", `apiVersion: v1\nkind: ConfigMap\n${metadata}`);
+      assert.throws(() => read(file), { problems: [`${file}: object 1: metadata ${fault}`] });
     }
   });
 
