@@ -78,8 +78,9 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
   const { version, network, timeouts } = wanted.spec.kubernetes;
   const edits = (kind: "labelEdits" | "taintEdits"): string[] =>
     plan.nodes.filter((node) => node[kind].length > 0).map((node) => [node.host.name, ...node[kind]].join(" "));
+  const leaving = plan.leavers.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.leavers.length : 0;
   const script = (failures: readonly (string | undefined)[]): Script =>
-    onLead(wanted, plan, "roll-call.sh", 900 + timeouts.ready + (timeouts.drain + 120) * plan.leavers.length, {
+    onLead(wanted, plan, "roll-call.sh", 900 + timeouts.ready + leaving, {
       WANTED: plan.nodes
         .filter(({ action }) => action !== "hold")
         .map(({ host }) => `${host.name} ${host.internalAddress}`),

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Draining, from a control plane.
-source ./roster.sh
+source ./settle.sh
 : "${DRAIN_SECONDS:?}" "${DRAIN_FLAG:?}"
 
 # The note tells Muster's cordon from the operator's, also in a later run.
@@ -22,6 +22,7 @@ lift_cordon() {
 # cordons of those nodes are lifted, since the edit may be taken back.
 drain() {
   local force=$1 name=$2 held budgets other
+  settle_before_draining "$name"
   step "draining $name"
   quietly kube drain "$name" --ignore-daemonsets "$force" "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
   held=$(grep -iE 'error when (evicting|waiting)|^cannot delete' "$WORK/said" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(said)

@@ -51,6 +51,27 @@ describe("a cluster that changes", function () {
   const workloadContainers = async () =>
     (await cluster.containersOn(["n1", "n2", "n3"])).filter((each) => /^(shop|agent)/.test(each));
 
+  /** A lost request shows an early drain only now and then. The order of events always does. */
+  async function assertEvictedOnceSettled(app) {
+    const kills = await cluster.list("events", "--field-selector", "reason=Killing");
+    const evicted = Date.parse(kills.find(({ involvedObject }) => involvedObject.name.startsWith(app)).firstTimestamp);
+    const ages = async (selector) =>
+      (await cluster.list("pods", "-n", "kube-system", "-l", selector)).map(
+        ({ status }) => evicted - Date.parse(status.containerStatuses[0].state.running.startedAt),
+      );
+    const [controlPlaneAges, proxyAges] = [await ages("tier=control-plane"), await ages("k8s-app=kube-proxy")];
+    assert.deepEqual(
+      controlPlaneAges.map((age) => age >= MINUTE),
+      Array(4).fill(true),
+      `${controlPlaneAges}`,
+    );
+    assert.deepEqual(
+      proxyAges.map((age) => age > 0),
+      Array(4).fill(true),
+      `${proxyAges}`,
+    );
+  }
+
   before(async function () {
     this.timeout(50 * MINUTE);
     await project.boot({ hosts: HOSTS, kubernetes: { version: "v1.33.4" } });
@@ -81,11 +102,17 @@ describe("a cluster that changes", function () {
       `systemd-run --quiet --unit asker sh -c 'for i in $(seq 2000); do ${ask}; sleep 0.5; done >/root/answers'`,
     );
     await lab.on("n2", "install -D /bin/false /opt/muster/kubeadm/v1.34.3/kubeadm");
+    const witness = workload("Deployment", "witness", { nodeSelector: { "kubernetes.io/hostname": "n1" } });
+    project.write("witness.yaml", manifest(witness));
+    await cluster.kubectl("apply", "-f", "witness.yaml");
+    await cluster.kubectl("rollout", "status", "deployment/witness");
     edit({ version: "v1.34.3" });
     const { output } = await project.fail("up");
     assert.match(output, /Plan: upgrade m1, n1, n2, n3/);
     assert.match(output, /n2 \(198\.51\.100\.12\): kubeadm upgrade node failed/);
     assert.deepEqual(await kubelets(), ["v1.34.3", "v1.34.3", "v1.33.4", "v1.33.4"]);
+    await assertEvictedOnceSettled("witness");
+    await cluster.kubectl("delete", "-f", "witness.yaml");
 
     await lab.on("n2", "rm -r /opt/muster/kubeadm/v1.34.3");
     const held = workload("Deployment", "held", { nodeSelector: { "kubernetes.io/hostname": "n2" } });
