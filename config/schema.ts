@@ -136,7 +136,9 @@ const kubernetes = section({
     .default(1)
     .describe("How many workers take [an upgrade](changes.md#upgrades) or a setting at a time."),
   timeouts: section({
-    ready: seconds.default(300).describe("Seconds that a node may take to become Ready."),
+    ready: seconds
+      .default(300)
+      .describe("Seconds that a node may take to become Ready, or the cluster to settle before a drain."),
     drain: seconds.default(300).describe("Seconds that a node may take to drain."),
   }).prefault({}),
 });

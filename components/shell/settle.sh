@@ -8,6 +8,7 @@ source ./roster.sh
 RECONNECT_SECONDS=60
 # Longer than the gap between two pods of a rollout.
 ROLLOUT_GAP_SECONDS=10
+SETTLE_SPENT=0
 
 # ready_changes SELECTOR prints a line for each such system pod: TIME READY.
 ready_changes() {
@@ -43,12 +44,13 @@ has_pods_to_evict() {
 settle_before_draining() {
   if ! has_pods_to_evict "$1" || has_settled; then return; fi
   step "waiting for the control plane and kube-proxy to settle"
-  : "${SETTLE_END:=$((SECONDS + READY_SECONDS))}"
+  local since=$((SECONDS - SETTLE_SPENT))
   until has_settled; do
-    if ((SECONDS >= SETTLE_END)); then
+    if ((SECONDS - since >= READY_SECONDS)); then
       step "they have not settled in $READY_SECONDS s, so a Service may lose requests while $1 is drained"
-      return
+      break
     fi
     sleep 2
   done
+  SETTLE_SPENT=$((SECONDS - since))
 }
