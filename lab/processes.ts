@@ -61,6 +61,11 @@ export async function eventually(seconds: number, check: () => boolean | Promise
   return true;
 }
 
+/** Empty if the file does not exist. */
+export function textOf(file: string): string {
+  return fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
+}
+
 export function tailOf(log: string): string {
-  return fs.existsSync(log) ? fs.readFileSync(log, "utf8").trimEnd().split("\n").slice(-15).join("\n") : "";
+  return textOf(log).trimEnd().split("\n").slice(-15).join("\n");
 }

@@ -1,8 +1,10 @@
-import { ETCD_TAG } from "./images";
+import fs from "node:fs";
 import { MIRROR_URL, REGISTRY } from "./settings";
 
 /** What the lab needs of the product, said in the settings that any site has. */
 export const SITE_DEFAULTS = {
+  // Hosts have the machine's cgroups.
+  ...(!fs.existsSync("/sys/fs/cgroup/cgroup.controllers") && { system: { allowCgroupV1: true } }),
   downloads: { mirror: MIRROR_URL },
   images: { registry: REGISTRY },
   registries: { [REGISTRY]: { plainHttp: true } },
@@ -14,7 +16,6 @@ export const SITE_DEFAULTS = {
   },
   kubernetes: {
     kubeadm: {
-      cluster: { etcd: { local: { imageTag: ETCD_TAG } } },
       kubelet: {
         // An upgrade waits for this once for each pod of each control plane. The default is 20 s.
         fileCheckFrequency: "4s",

@@ -1,18 +1,15 @@
 /** The images of a classic Swarm, under the names that the product asks for by default. */
 import path from "node:path";
 import type { Spec } from "../config/spec";
+import { compiled, goModule } from "./build/programs";
 import { build, outputOf, type Step } from "./build/step";
-import { commonLayers } from "./build/steps";
-import type { Image } from "./images";
+import { etcdLayer } from "./build/steps";
+import { common, type Image, layerIn } from "./images";
 import { findProgram, say } from "./processes";
 
-const standIn: Step = {
-  name: "swarm",
-  seconds: 10,
-  inputs: {},
-  files: ["go.sh", ...["main", "etcd", "cluster", "manage"].map((name) => `../stand-ins/swarm/${name}.go`)],
-  programs: ["go"],
-};
+const SOURCES = ["main", "etcd", "cluster", "manage"].map((name) => `../stand-ins/swarm/${name}.go`);
+const standIn = compiled(goModule("swarm", {}, ...SOURCES), 10);
+const ETCD = "3.5.25";
 
 function layerOf(given: string | undefined): Step {
   const files = ["layer.sh", ...(given ? [given] : [])];
@@ -25,15 +22,14 @@ export async function obtainSwarmImages({ hosts }: Spec): Promise<Image[]> {
   const folder = process.env.MUSTER_LAB_TOOLS;
   const given = folder ? findProgram("swarm", [folder]) : undefined;
   const layer = layerOf(given);
-  await build([layer]);
+  await build([layer, etcdLayer(ETCD)]);
   say(`using swarm (${given ? "MUSTER_LAB_TOOLS" : "stand-in"})`);
-  const common = (name: string): string => path.join(outputOf(commonLayers), name);
   return [
     {
       name: "library/swarm:1.2.9",
-      layers: [common("libc"), path.join(outputOf(layer), "swarm")],
+      layers: [...common("libc"), path.join(outputOf(layer), "swarm")],
       entrypoint: ["/swarm"],
     },
-    { name: "coreos/etcd:v3.5.25", layers: [common("etcd")], cmd: ["/usr/local/bin/etcd"] },
+    { name: `coreos/etcd:v${ETCD}`, layers: [layerIn(etcdLayer(ETCD))], cmd: ["/usr/local/bin/etcd"] },
   ];
 }

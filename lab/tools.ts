@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { MusterError } from "../config/errors";
 import { outputOf, type Step } from "./build/step";
-import * as steps from "./build/steps";
+import * as steps from "./build/programs";
 import { findProgram } from "./processes";
 import { stateDir } from "./settings";
 

@@ -3,9 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf, MusterError } from "../config/errors";
 import { readHostList } from "../config/load";
+import { nodesOf } from "../config/spec";
 import { DEFAULT_VERSION } from "../config/versions";
+import { kubernetes } from "./build/programs";
 import { build, outputOf } from "./build/step";
-import { debian, downloads, kubernetes, stepsFor } from "./build/steps";
+import { debian, downloads, stepsFor } from "./build/steps";
 import { ensureFoundation, requireLabCanRun } from "./foundation";
 import { imagesFor } from "./images";
 import { layOut } from "./layout";
@@ -29,7 +31,7 @@ async function obtain(version: string): Promise<string> {
   try {
     await build([kubernetes(version)]);
   } catch (error) {
-    say(`warning: conda-forge did not give Kubernetes ${version}, so the mirror and registry lack it.`);
+    say(`warning: Kubernetes ${version} could not be fetched or built, so the mirror and registry lack it.`);
     say(messageOf(error));
     return DEFAULT_VERSION;
   }
@@ -37,9 +39,11 @@ async function obtain(version: string): Promise<string> {
   return version;
 }
 
-function layersFor(version: string, blank: boolean): string[] {
+/** A node gets a containerd that suits its version. Any other host keeps Debian's, which suits its Docker. */
+function layersFor(version: string, blank: boolean, isNode: boolean): string[] {
   if (blank) return [path.join(outputOf(debian), "blank")];
-  return [path.join(outputOf(downloads(version)), "staged"), path.join(outputOf(debian), "preloaded")];
+  const own = ["staged", ...(isNode ? ["runtime"] : [])].map((name) => path.join(outputOf(downloads(version)), name));
+  return [...own, path.join(outputOf(debian), "preloaded")];
 }
 
 /** Boots a host for each one in a list that has none yet. */
@@ -62,7 +66,8 @@ export async function up(file: string, { blank = false, slim = false } = {}): Pr
     const old = existing.find(({ name }) => name === machine.name);
     if (old && !isDeepStrictEqual(old.forwards, machine.forwards)) await stopForwards(old.forwards);
     const givesWay = spec.hosts.some(({ name, roles }) => name === machine.name && roles.join() === "worker");
-    const layers = [...(givesWay ? slimLayers : []), ...layersFor(version, blank)];
+    const isNode = nodesOf(spec).some(({ name }) => name === machine.name);
+    const layers = [...(givesWay ? slimLayers : []), ...layersFor(version, blank, isNode)];
     hosts.push({ layers, slim: slim && givesWay, ...old, ...machine, givesWay });
   }
   hosts.forEach(saveHost);

@@ -1,11 +1,12 @@
 // `npm test [-- SUITE...]`: installs the packages if need be, runs the suites, and ends on their totals.
+// With none named, it runs those that need no host.
 const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 
 const LAB_SUITES = ["lab", "long", "scale"];
-const suites = process.argv.length > 2 ? process.argv.slice(2) : ["unit", "program", "lab"];
+const suites = process.argv.length > 2 ? process.argv.slice(2) : ["unit", "program"];
 const start = ([program, ...args], env) =>
   spawnSync(program, args, { stdio: "inherit", env: { ...process.env, ...env }, shell: program === "npm" }).status;
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Makes the image layers that are the same for every version of Kubernetes.
+# Makes the image layers that come from Debian.
 set -euo pipefail
-: "${OUT:?}" "${DEBIAN:?}" "${ETCD:?}" "${NODE_PROGRAMS:?}" "${FLANNEL_CNI:?}"
+: "${OUT:?}" "${DEBIAN:?}"
 # shellcheck source=layer.sh
 . "${0%/*}/layer.sh"
 root=$DEBIAN/preloaded
@@ -47,9 +47,4 @@ make_libc
 make_iptables
 add pause "$DEBIAN/extras/usr/bin/catatonit" /pause
 add web "${0%/*}/web-server.sh" /web-server
-add etcd "$ETCD/etcd" /usr/local/bin/etcd
-add etcd "$ETCD/etcdctl" /usr/local/bin/etcdctl
-add coredns "$NODE_PROGRAMS/coredns" /coredns
-add flannel "$NODE_PROGRAMS/flanneld" /opt/bin/flanneld
-add flannel-cni "$FLANNEL_CNI/flannel" /flannel
-seal busybox libc iptables pause web etcd coredns flannel flannel-cni
+seal busybox libc iptables pause web

@@ -2,10 +2,14 @@
 # Lays out one release's programs in two ways:
 #   mirror/  at upstream's paths, in upstream's archives, with checksums in upstream's formats
 #   staged/  as a preloaded host has them
+#   runtime/ containerd and runc where Debian's packages have them
 # The paths are spelled out here, not taken from the product, so that a wrong path in the product fails.
 set -euo pipefail
-: "${OUT:?}" "${ARCH:?}" "${DEBIAN:?}" "${KUBERNETES:?}" "${NODE_PROGRAMS:?}"
+: "${OUT:?}" "${ARCH:?}" "${DEBIAN:?}" "${KUBERNETES:?}" "${CLUSTER_PROGRAMS:?}" "${CLUSTER_MODULE:?}"
 : "${VERSION:?}" "${CONTAINERD:?}" "${RUNC:?}" "${CNI:?}" "${CRICTL:?}" "${FLANNEL:?}" "${ETCD:?}" "${ETCD_RELEASE:?}"
+# Without these two, the release gets Debian's containerd and runc.
+containerd_programs=${CONTAINERD_PROGRAMS:-$DEBIAN/preloaded/usr/bin}
+runc_program=${RUNC_PROGRAM:-$DEBIAN/preloaded/usr/sbin}/runc
 
 enter() {
   mkdir -p "$OUT/mirror/$1"
@@ -27,15 +31,17 @@ stage() {
 
 publish_containerd() {
   local file=containerd-static-$CONTAINERD-linux-$ARCH.tar.gz
+  install -D -t "$OUT/runtime/usr/bin" "$containerd_programs"/{containerd,containerd-shim-runc-v2,ctr}
   enter "github.com/containerd/containerd/releases/download/v$CONTAINERD"
-  pack "$file" -C "$DEBIAN/preloaded/usr" bin/{containerd,containerd-shim-runc-v2,ctr}
+  pack "$file" -C "$OUT/runtime/usr" bin/{containerd,containerd-shim-runc-v2,ctr}
   sha256sum "$file" >"$file.sha256sum"
 }
 
 publish_runc() {
   local file
   enter "github.com/opencontainers/runc/releases/download/v$RUNC"
-  cp "$DEBIAN/preloaded/usr/sbin/runc" "runc.$ARCH"
+  install -D -t "$OUT/runtime/usr/sbin" "$runc_program"
+  cp "$runc_program" "runc.$ARCH"
   {
     printf -- '-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n'
     # Upstream lists every architecture. A host that reads another line gets a digest that does not match.
@@ -57,15 +63,15 @@ publish_cni_plugins() {
 publish_crictl() {
   local file=crictl-v$CRICTL-linux-$ARCH.tar.gz
   enter "github.com/kubernetes-sigs/cri-tools/releases/download/v$CRICTL"
-  pack "$file" -C "$NODE_PROGRAMS" crictl
+  pack "$file" -C "$CLUSTER_PROGRAMS" crictl
   digest "$file" >"$file.sha256"
-  stage crictl "$CRICTL" "$NODE_PROGRAMS/crictl"
+  stage crictl "$CRICTL" "$CLUSTER_PROGRAMS/crictl"
 }
 
 publish_etcd() {
   local name=etcd-v$ETCD_RELEASE-linux-$ARCH
   enter "github.com/etcd-io/etcd/releases/download/v$ETCD_RELEASE"
-  pack "$name.tar.gz" -C "$ETCD" --transform "s#^#$name/#" etcd etcdctl
+  pack "$name.tar.gz" -C "$ETCD" --transform "s#^#$name/#" etcd etcdctl etcdutl
   { echo "$(digest <(echo other))  etcd-v$ETCD_RELEASE-darwin-amd64.zip" && sha256sum "$name.tar.gz"; } >SHA256SUMS
 }
 
@@ -82,7 +88,8 @@ publish_kubernetes() {
 
 publish_flannel() {
   enter "github.com/flannel-io/flannel/releases/download/v$FLANNEL"
-  cp "$NODE_PROGRAMS/kube-flannel.yml" .
+  # As upstream's release makes it. Documentation/kube-flannel.yml differs.
+  "$CLUSTER_PROGRAMS/kubectl" kustomize "$CLUSTER_MODULE/kube-flannel" >kube-flannel.yml
 }
 
 publish_containerd

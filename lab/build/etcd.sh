@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Builds etcd and etcdctl.
+# The module of an etcd that is older than the default Kubernetes takes.
 set -euo pipefail
 : "${OUT:?}" "${ETCD:?}"
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
+# shellcheck source=etcd-programs.sh
+. "${0%/*}/etcd-programs.sh"
 
-go mod init lab/etcd
-go get -tool "go.etcd.io/etcd/server/v3@v$ETCD" "go.etcd.io/etcd/etcdctl/v3@v$ETCD"
-build etcd go.etcd.io/etcd/server/v3
-build etcdctl go.etcd.io/etcd/etcdctl/v3
+new_module etcd
+add_etcd "$ETCD"

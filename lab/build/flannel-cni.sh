@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds the stand-in for flannel's CNI plugin.
+# The module of the stand-in for flannel's CNI plugin.
 set -euo pipefail
 : "${OUT:?}"
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
 
-go mod init lab/flannel-cni
+new_module flannel-cni
 main_package flannel "${0%/*}/../stand-ins/flannel-cni/main.go"
-build flannel ./flannel
+program flannel ./flannel

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# Builds the Pulumi CLI.
+# The module of the Pulumi CLI.
 set -euo pipefail
 : "${OUT:?}" "${PULUMI:?}"
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
 
-cli=github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
-go mod init lab/pulumi
-go get -tool "$cli@$PULUMI"
-build pulumi "$cli" "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$PULUMI"
+new_module pulumi "github.com/pulumi/pulumi/pkg/v3@$PULUMI"
+program pulumi github.com/pulumi/pulumi/pkg/v3/cmd/pulumi \
+  "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=$PULUMI"

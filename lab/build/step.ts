@@ -3,13 +3,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../../config/errors";
 import { requirePrograms } from "../prerequisites";
-import { run, say, tailOf } from "../processes";
+import { run, say, tailOf, textOf } from "../processes";
 import { cacheDir } from "../settings";
 
 /** A script of this folder that fills one folder of the cache. */
 export interface Step {
-  /** The script is NAME.sh. */
+  /** Opens its folder's name. */
   readonly name: string;
+  /** Unset, NAME.sh. */
+  readonly script?: string;
   /** The script's variables. Another step stands for the folder that it filled. */
   readonly inputs: Readonly<Record<string, string | Step>>;
   /** The other files that the script reads, relative to it. */
@@ -17,6 +19,12 @@ export interface Step {
   readonly programs?: readonly string[];
   /** Roughly how long it takes on two cores. */
   readonly seconds: number;
+  /** Whether it runs a compiler. Those come last, so that whatever cannot be downloaded shows in the first minutes. */
+  readonly compiles?: boolean;
+}
+
+function scriptOf({ name, script = `${name}.sh` }: Step): string {
+  return path.join(__dirname, script);
 }
 
 function variablesOf(step: Step): Record<string, string> {
@@ -27,7 +35,7 @@ function variablesOf(step: Step): Record<string, string> {
 /** The folder's name holds a hash of all the step's inputs, so a change rebuilds just what it reaches. */
 export function outputOf(step: Step): string {
   const hash = createHash("sha256").update(JSON.stringify(variablesOf(step)));
-  for (const file of [`${step.name}.sh`, ...(step.files ?? [])]) {
+  for (const file of [scriptOf(step), ...(step.files ?? [])]) {
     hash.update(fs.readFileSync(path.resolve(__dirname, file)));
   }
   return path.join(cacheDir(), `${step.name}-${hash.digest("hex").slice(0, 12)}`);
@@ -42,7 +50,11 @@ export function pendingSteps(steps: readonly Step[]): Step[] {
     pending.set(outputOf(step), step);
   };
   steps.forEach(visit);
-  return [...pending.values()];
+  const waits = (step: Step | string): boolean =>
+    typeof step !== "string" &&
+    pending.has(outputOf(step)) &&
+    (!!step.compiles || Object.values(step.inputs).some(waits));
+  return [...pending.values()].sort((a, b) => Number(waits(a)) - Number(waits(b)));
 }
 
 export function roughly(seconds: number): string {
@@ -60,14 +72,16 @@ export async function build(steps: readonly Step[]): Promise<void> {
 
 async function runStep(step: Step): Promise<void> {
   const output = outputOf(step);
-  const script = path.join(__dirname, `${step.name}.sh`);
+  const script = scriptOf(step);
   const started = Date.now();
   fs.mkdirSync(cacheDir(), { recursive: true });
-  await run(["bash", path.join(__dirname, "run-step.sh"), output, script], variablesOf(step)).catch((error: Error) => {
+  const variables = { ...variablesOf(step), NODE: process.execPath };
+  await run(["bash", path.join(__dirname, "run-step.sh"), output, script], variables).catch((error: Error) => {
     const cause = tailOf(`${output}.log`) || error.message;
     throw new MusterError(`${script} failed:\n${cause}\nSee ${output}.log. A rerun goes on from this step.`);
   });
   const seconds = Math.round((Date.now() - started) / 1000);
   fs.appendFileSync(path.join(cacheDir(), "times.tsv"), `${path.basename(output)}\t${seconds}\n`);
+  for (const note of textOf(path.join(output, "notes.txt")).split("\n").filter(Boolean)) say(note);
   say(`built ${step.name} in ${seconds} s`);
 }

@@ -1,41 +1,12 @@
-import { DEFAULT_VERSION, minorOf, releaseFor } from "../../config/versions";
+/** What the lab makes of its programs: hosts' disks, image layers and the mirror's files. */
+import { major } from "semver";
+import { minorOf, releaseFor } from "../../config/versions";
 import { ARCH, MIRROR_URL, REGISTRY } from "../settings";
+import * as programs from "./programs";
 import type { Step } from "./step";
-
-const PULUMI = "v3.248.0";
-export const ETCD = "3.5.36";
 
 /** What the product installs with apt when a host lacks it. */
 const HOST_PACKAGES = "ca-certificates conntrack curl docker.io ethtool haproxy iproute2 iptables kmod procps socat";
-
-function goStep(name: string, seconds: number, inputs: Step["inputs"], ...files: string[]): Step {
-  return { name, seconds, inputs, files: ["go.sh", ...files], programs: ["go"] };
-}
-
-export const pulumi = goStep("pulumi", 310, { PULUMI });
-
-export const kubernetesProvider = goStep(
-  "kubernetes-provider",
-  440,
-  { PULUMI, REVISION: "v4.0.0-20260115033456-f47bc2d6f199", VERSION: "v4.25.0" },
-  "go/kubernetes-provider.go",
-);
-
-const etcd = goStep("etcd", 85, { ETCD });
-
-export const nodePrograms = goStep(
-  "node-programs",
-  120,
-  {
-    FLANNEL: releaseFor(DEFAULT_VERSION).flannel,
-    COREDNS: "1.13.1",
-    CRICTL: "1.34.0",
-    KUBERNETES: kubernetes(DEFAULT_VERSION),
-  },
-  "go/coredns.go",
-);
-
-const flannelCni = goStep("flannel-cni", 5, {}, "../stand-ins/flannel-cni/main.go");
 
 export const debian: Step = {
   name: "debian",
@@ -47,44 +18,59 @@ export const debian: Step = {
 export const commonLayers: Step = {
   name: "common-layers",
   seconds: 5,
-  inputs: { DEBIAN: debian, ETCD: etcd, NODE_PROGRAMS: nodePrograms, FLANNEL_CNI: flannelCni },
+  inputs: { DEBIAN: debian },
   files: ["layer.sh", "web-server.sh"],
 };
 
-export function kubernetes(version: string): Step {
-  return { name: "kubernetes", seconds: 10, inputs: { VERSION: version, REGISTRY }, programs: ["micromamba"] };
+/** Its folder holds one layer, named "layer". */
+function programLayer(name: string, from: Step, names: string, to: string): Step {
+  const inputs = { LAYER: "layer", FROM: from, PROGRAMS: names, TO: to };
+  return { name: `${name}-layer`, script: "program-layer.sh", seconds: 1, inputs, files: ["layer.sh"] };
+}
+
+export const flannelLayer = programLayer("flannel", programs.clusterPrograms, "flanneld", "/opt/bin");
+export const flannelCniLayer = programLayer("flannel-cni", programs.flannelCni, "flannel", "/");
+
+export function etcdLayer(etcdVersion: string): Step {
+  return programLayer("etcd", programs.etcd(etcdVersion), "etcd etcdctl etcdutl", "/usr/local/bin");
+}
+
+/** Before 1.21, the newer CoreDNS never becomes Ready. */
+export function coreDnsLayer(version: string): Step {
+  return programLayer(
+    "coredns",
+    minorOf(version) < 21 ? programs.oldCoreDns : programs.clusterPrograms,
+    "coredns",
+    "/",
+  );
+}
+
+/** One of the minor line that this version's kubeadm takes, or the lab's oldest. */
+export function stackedEtcdLayer(version: string): Step {
+  return etcdLayer(minorOf(version) === 34 ? "3.6.0" : releaseFor(version).etcd);
 }
 
 export function kubernetesLayers(version: string): Step {
-  return { name: "kubernetes-layers", seconds: 5, inputs: { KUBERNETES: kubernetes(version) }, files: ["layer.sh"] };
-}
-
-/** For the versions under which the newer CoreDNS never becomes Ready. */
-export function oldCoreDns(version: string): Step | undefined {
-  if (minorOf(version) >= 21) return undefined;
-  return {
-    name: "old-coredns",
-    seconds: 5,
-    inputs: { COREDNS: "1.8.4" },
-    files: ["layer.sh"],
-    programs: ["micromamba"],
-  };
+  const inputs = { KUBERNETES: programs.kubernetes(version), VERSION: version, REGISTRY };
+  return { name: "kubernetes-layers", seconds: 5, inputs, files: ["layer.sh"] };
 }
 
 export function downloads(version: string): Step {
-  const { containerd, etcd: etcdRelease, runc, cniPlugins, crictl, flannel } = releaseFor(version);
+  const { containerd, etcd, runc, cniPlugins, crictl, flannel } = releaseFor(version);
   return {
     name: "downloads",
     seconds: 10,
     inputs: {
       ARCH,
       DEBIAN: debian,
-      KUBERNETES: kubernetes(version),
-      NODE_PROGRAMS: nodePrograms,
+      KUBERNETES: programs.kubernetes(version),
+      CLUSTER_PROGRAMS: programs.clusterPrograms,
+      CLUSTER_MODULE: programs.clusterModule,
       VERSION: version,
       CONTAINERD: containerd,
-      ETCD: etcd,
-      ETCD_RELEASE: etcdRelease,
+      ...(major(containerd) >= 2 && { CONTAINERD_PROGRAMS: programs.containerd, RUNC_PROGRAM: programs.runc }),
+      ETCD: programs.etcd(etcd),
+      ETCD_RELEASE: etcd,
       RUNC: runc,
       CNI: cniPlugins,
       CRICTL: crictl,
@@ -95,5 +81,7 @@ export function downloads(version: string): Step {
 
 /** All that hosts, mirror and registry need for one version of Kubernetes. */
 export function stepsFor(version: string): Step[] {
-  return [downloads(version), kubernetesLayers(version), commonLayers, oldCoreDns(version) ?? []].flat();
+  const etcd = [stackedEtcdLayer(version), etcdLayer(releaseFor(version).etcd)];
+  const network = [coreDnsLayer(version), flannelLayer, flannelCniLayer];
+  return [downloads(version), kubernetesLayers(version), commonLayers, ...etcd, ...network];
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Builds the stand-in for classic Swarm.
+# The module of the stand-in for classic Swarm.
 set -euo pipefail
 : "${OUT:?}"
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
 
-go mod init lab/swarm
+new_module swarm
 cp "${0%/*}"/../stand-ins/swarm/*.go .
-build swarm .
+program swarm .
