@@ -1,5 +1,3 @@
-import "./lean-sdk";
-
 export { Cluster, type ClusterArgs, type ClusterInputs, type ClusterNode, type ClusterOptions } from "./cluster";
 export { EtcdHost, type EtcdHostArgs } from "./etcd";
 export { Host, type HostArgs } from "./host";
