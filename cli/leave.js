@@ -1,3 +1,2 @@
 // Stacks hold `require('pulumi-muster/leave')` in their state, so this export must stay.
-require("./typescript");
-require("./leave-host.ts");
+require("./load")("cli/leave-host");

@@ -1,3 +1,2 @@
 #!/usr/bin/env node
-require("./typescript");
-require("./main.ts");
+require("./load")("cli/main");

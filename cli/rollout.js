@@ -1,3 +1,4 @@
 // The command of the `Rollout` resource.
-require("./typescript");
-require("./take-order.ts").takeOrder(require("./rollout-run.ts").rollOut);
+const load = require("./load");
+
+load("cli/take-order").takeOrder(load("cli/rollout-run").rollOut);

@@ -1,3 +1,4 @@
 // The command that sends hosts their files from a bundle.
-require("./typescript");
-require("./take-order.ts").takeOrder(require("../components/supply.ts").supply);
+const load = require("./load");
+
+load("cli/take-order").takeOrder(load("components/supply").supply);

@@ -12,7 +12,8 @@ export const REGISTRY = "registry.lab";
 export const PASSPHRASE = "muster-lab";
 
 export const ARCH = process.arch === "arm64" ? "arm64" : "amd64";
-export const CHECKOUT = path.resolve(__dirname, "..");
+/** The folder of package.json. An installed package runs this file from dist/. */
+export const CHECKOUT = path.resolve(__dirname, __filename.endsWith(".ts") ? ".." : "../..");
 
 export function labName(): string {
   const name = process.env.MUSTER_LAB || "muster";

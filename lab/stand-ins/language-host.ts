@@ -36,6 +36,16 @@ function environmentFor(request: RunRequest, { typescript = true, tsconfig }: Op
   };
 }
 
+/** As in the official host, it is the SDK that the project itself can require, and never Muster's. */
+function runnerOf(programDirectory: string): string {
+  try {
+    return require.resolve("@pulumi/pulumi/cmd/run", { paths: [programDirectory] });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    throw new Error("It looks like the Pulumi SDK has not been installed. Have you run pulumi install?");
+  }
+}
+
 async function run(request: RunRequest): Promise<RunResponse> {
   const info = request.getInfo();
   if (!info) throw new Error("the engine did not say where the program is");
@@ -52,7 +62,7 @@ async function run(request: RunRequest): Promise<RunResponse> {
   };
   const args = [
     ...splitWords(options.nodeargs ?? ""),
-    require.resolve("@pulumi/pulumi/cmd/run", { paths: [info.getProgramDirectory()] }),
+    runnerOf(info.getProgramDirectory()),
     ...(request.getDryrun() ? ["--dry-run"] : []),
     ...Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : [])),
     info.getEntryPoint(),

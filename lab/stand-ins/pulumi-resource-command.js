@@ -1,3 +1,4 @@
 #!/usr/bin/env node
-require("../../cli/typescript");
-require("./command/provider.ts");
+// The copy in dist/ has compiled code beside it.
+if (require("node:fs").existsSync(`${__dirname}/plugin.ts`)) require("../../cli/typescript");
+require("./command/provider");
