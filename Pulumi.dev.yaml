@@ -24,7 +24,7 @@ config:
       roles: [worker]
       taints: ["dedicated=batch:NoSchedule"]
   muster:kubernetes:
-    version: v1.34.3
+    version: v1.37.3
     network: flannel
     apiAddress: 127.0.0.1:16443
     manifests: [examples/dev-daemonsets.yaml]

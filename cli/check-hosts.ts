@@ -1,7 +1,8 @@
 /** What `muster check --hosts` adds: the survey and the plan of a preview, with no stack. */
 import { allProblems } from "../config/errors";
 import { readManifests } from "../config/manifests";
-import { etcdHostsOf, isControlPlane, nodesOf, type Spec } from "../config/spec";
+import { etcdHostsOf, isControlPlane, namedVersion, nodesOf, type Spec } from "../config/spec";
+import { supportWarnings } from "../config/versions";
 import { plan } from "../plan";
 import { plan as planSwarm } from "../plan/swarm";
 import type { Identity } from "../plan/types";
@@ -26,11 +27,14 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
     nodes,
     etcdHosts: etcdHostsOf(spec),
     objects: manifests.objects,
+    version: namedVersion(spec),
     needsVisit: () => true,
     run,
   });
   const identity = identityOf(nodes.filter(isControlPlane).map(({ name }) => seen.visits.get(name)?.facts?.mark));
-  return plan({ spec, manifests, identity }, seen).warnings;
+  const planned = plan({ spec, manifests, identity }, seen);
+  // The check of the file has warned of a version that it names.
+  return [...(spec.versionUnset ? supportWarnings(planned.spec.kubernetes.version) : []), ...planned.warnings];
 }
 
 async function checkSwarm(spec: Spec): Promise<readonly string[]> {

@@ -3,6 +3,7 @@ import { readHostList } from "../config/load";
 import { objectId, readManifests } from "../config/manifests";
 import { formatTaint } from "../config/names";
 import { type HostSpec, nodesOf, type Spec } from "../config/spec";
+import { supportWarnings } from "../config/versions";
 import { plan } from "../plan";
 import { wantedTaints } from "../plan/scheduling";
 import { summarize } from "../plan/summary";
@@ -37,7 +38,7 @@ function describePlan(spec: Spec): string {
   const manifests = readManifests(spec);
   const identity = { id: "", project: "", stack: "" };
   const planned = plan({ spec, manifests, identity }, { visits: new Map(nodesOf(spec).map(supposedlyBlank)) });
-  const { version, network, podsCidr, servicesCidr } = spec.kubernetes;
+  const { version, network, podsCidr, servicesCidr } = planned.spec.kubernetes;
   const describeNode = (host: HostSpec): string[] => {
     const labels = Object.entries(host.labels).map(([key, value]) => `label ${key}=${value}`);
     const taints = wantedTaints(host, version).map((taint) => `taint ${formatTaint(taint)}`);
@@ -49,6 +50,6 @@ function describePlan(spec: Spec): string {
     `Kubernetes ${version}, pod network ${typeof network === "string" ? network : network.manifest}, pods ${podsCidr}, services ${servicesCidr}`,
     table(planned.nodes.map(({ host }) => describeNode(host))),
     ...manifests.objects.map((object) => `  ${objectId(object)}`),
-    ...[...spec.warnings, ...planned.warnings].map((warning) => `warning: ${warning}`),
+    ...[...spec.warnings, ...supportWarnings(version), ...planned.warnings].map((warning) => `warning: ${warning}`),
   ].join("\n");
 }

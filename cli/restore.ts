@@ -5,12 +5,14 @@ import { prepareScript } from "../components/prepare";
 import { checkedOrder, supply } from "../components/supply";
 import { kubeadmValues, markValues } from "../components/values";
 import { MusterError } from "../config/errors";
-import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec } from "../config/spec";
+import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec, withVersion } from "../config/spec";
 import { kubernetesDeliveries } from "../plan/bundle";
 import { planEtcd } from "../plan/etcd";
 import { etcdLayout } from "../plan/etcd-layout";
 import { initConfig } from "../plan/kubeadm";
 import { preflight } from "../plan/preflight";
+import { removedSettings } from "../plan/removed";
+import { followingParts } from "../plan/runtime";
 import { run } from "../ssh/run";
 import type { Survey } from "../survey";
 import { type Backup, readBackup } from "./backup";
@@ -46,7 +48,7 @@ function refusalsFor(host: HostSpec, { visits }: Survey, { identity }: Backup): 
 async function restore(path: string, file: string | undefined): Promise<void> {
   const backup = readBackup(path);
   const { identity, version, archive, taken } = backup;
-  const spec = asBackedUp(specOf(file), backup);
+  const spec = asBackedUp(withVersion(specOf(file), version), backup);
   const survey = await askControlPlanes(spec, [], etcdHostsOf(spec));
   const controlPlanes = spec.hosts.filter(isControlPlane);
   const [host] = controlPlanes;
@@ -56,7 +58,7 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   refusals.push(...controlPlanes.flatMap((each) => refusalsFor(each, survey, backup)));
   if (spec.kubernetes.version !== version)
     refusals.push(`kubernetes.version: the backup is of ${version}. Set it to that.`);
-  refusals.push(...preflight([host], host, spec, survey));
+  refusals.push(...preflight([host], host, spec, survey), ...removedSettings(spec));
   if (refusals.length > 0) throw new MusterError(refusals);
 
   const facts = survey.visits.get(host.name)?.facts;
@@ -68,13 +70,13 @@ async function restore(path: string, file: string | undefined): Promise<void> {
     await run(member.host, await scripts.forHost(member, archive));
   }
   console.log(`Preparing ${host.name}`);
-  await run(host, prepareScript({ spec, identity }, { host, facts }));
+  await run(host, prepareScript({ spec, identity }, { host, facts }, followingParts(spec, facts)));
   const etcdLives = etcdLayout(spec) === "external" || etcd.authority !== undefined;
   console.log(etcdLives ? "Restoring the CA. etcd keeps the data that it has" : `Restoring the backup of ${taken}`);
   const values = {
     ...markValues(identity, host),
-    ...kubeadmValues({ spec, etcdLogin: await scripts.login() }, host),
-    KUBEADM_CONFIG: initConfig(spec, host),
+    ...kubeadmValues({ spec, etcdLogin: await scripts.login() }, { host, facts }),
+    KUBEADM_CONFIG: initConfig(spec, host, { facts }),
     ARCHIVE: archive,
   };
   await run(host, { file: join(__dirname, "../components/restore.sh"), values, deadline: 1800 });

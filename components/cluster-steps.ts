@@ -36,6 +36,7 @@ const names = (nodes: readonly NodePlan[]): string[] => nodes.map(({ host }) => 
 
 /** It runs once in a stack's life, so a cluster never gets a second CA. */
 export function init(wanted: Wanted, plan: Plan): StepArgs {
+  const facts = plan.nodes.find(({ host }) => host === plan.lead)?.facts;
   return {
     host: plan.lead,
     title: ["init", plan.lead.name, wanted.spec.kubernetes.version],
@@ -43,11 +44,11 @@ export function init(wanted: Wanted, plan: Plan): StepArgs {
     once: true,
     script: () =>
       onLead(wanted, plan, "init.sh", 1800, {
-        ...kubeadmValues(wanted, plan.lead),
-        ...downloadValues(wanted.spec, plan.nodes.find(({ host }) => host === plan.lead)?.facts),
+        ...kubeadmValues(wanted, { host: plan.lead, facts }),
+        ...downloadValues(wanted.spec, facts),
         EXTERNAL_ETCD: etcdctlArguments(wanted.spec),
         ETCD_PREFIX: etcdPrefix(wanted.spec),
-        KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead),
+        KUBEADM_CONFIG: initConfig(wanted.spec, plan.lead, { facts }),
         ROSTER: emptyRoster(wanted, plan),
       }),
   };
@@ -68,7 +69,7 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
           rosterField(podsKey(host.name), null),
         ]),
       TOKEN: joiners.length > 0 && token,
-      CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, certificateKey),
+      CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, { certificateKey }),
       ...networkValues(wanted, plan),
     });
   return { host: plan.lead, title: ["admit"], needed: plan.needsAdmit, script };

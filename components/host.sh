@@ -84,16 +84,21 @@ install_kubernetes() {
   done
 }
 
+# FOLLOWING names what Muster installed earlier, and an upgrade now replaces.
+follows() {
+  [[ " ${FOLLOWING[*]} " == *" $1 "* ]]
+}
+
 install_containerd() {
   local program
   remember_service containerd
-  if ! has runc; then
+  if ! has runc || follows runc; then
     stage runc
     link "$STAGED/runc" /usr/local/sbin/runc
   fi
   if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
     touch "$STATE/containerd.brought"
-  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]]; then
+  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]] && ! follows containerd; then
     return 0
   fi
   stage containerd
@@ -136,9 +141,14 @@ check_cgroup_driver() {
 }
 
 configure_containerd() {
-  local pause image wanted=/kube-proxy:
+  local pause image wanted=/kube-proxy: kubeadm=kubeadm
   step "starting containerd"
-  direct kubeadm config images list --kubernetes-version "$VERSION" \
+  # Before the kubelet's restart, the kubeadm on PATH is still the old one.
+  if ((${#FOLLOWING[@]} > 0)); then
+    stage kubeadm
+    kubeadm=$STAGED/kubeadm
+  fi
+  direct "$kubeadm" config images list --kubernetes-version "$VERSION" \
     ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/said" ||
     fail "kubeadm cannot list its images: $(said 2)"
   pause=$(grep '/pause:' "$WORK/images")

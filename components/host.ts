@@ -50,7 +50,7 @@ export class Host extends pulumi.ComponentResource {
         title: [adopting ? "adopt" : "prepare", host.name, wanted.spec.kubernetes.version],
         needed: hasWork(node),
         pace,
-        script: () => (adopting ? adoptScript : prepareScript(wanted, node)),
+        script: () => (adopting ? adoptScript : prepareScript(wanted, node, node.turn ? [] : node.following)),
       },
       { parent: this, dependsOn: [...leave, ...after] },
     );

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import { isControlPlane } from "../config/spec";
+import { supportWarnings } from "../config/versions";
 import { installingNodes, kubernetesDeliveries } from "../plan/bundle";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
@@ -52,7 +53,8 @@ export async function planKubernetes(context: KubernetesContext): Promise<() => 
   return () => {
     const summary = summarize(plan);
     if (summary) void pulumi.log.info(`Plan: ${summary}`, context.parent);
-    for (const warning of plan.warnings) void pulumi.log.warn(warning, context.parent);
+    const warnings = [...supportWarnings(plan.spec.kubernetes.version), ...plan.warnings];
+    for (const warning of warnings) void pulumi.log.warn(warning, context.parent);
     return declare({ ...context, wanted }, plan, { etcd, live: known, order });
   };
 }

@@ -83,8 +83,8 @@ function joinScript({ wanted, host: { node }, invitation }: NodeArgs, adminConf:
       API_SERVERS: servers.join(" or ") || clusterEndpoint(spec),
       DISCOVERY: discoveryFile(spec, adminConf),
       DISCOVERY_PATH,
-      ...kubeadmValues(wanted, host),
-      KUBEADM_CONFIG: joinConfig(spec, host, invitation),
+      ...kubeadmValues(wanted, node),
+      KUBEADM_CONFIG: joinConfig(spec, host, invitation, node.facts),
     },
   };
 }

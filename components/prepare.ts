@@ -5,14 +5,16 @@ import { containerdConfig, registryFiles } from "../plan/containerd";
 import { proxyBackends, proxyConfig } from "../plan/endpoint";
 import { firewallRules } from "../plan/firewall";
 import { imageRepository } from "../plan/kubeadm";
-import type { NodePlan, Wanted } from "../plan/types";
+import { containerdOn } from "../plan/runtime";
+import type { NodePlan, RuntimePart, Wanted } from "../plan/types";
 import type { Script } from "../ssh/script";
 import { downloadValues, markValues } from "./values";
 
-/** host.sh with its values. */
+/** host.sh with its values. `following` is what it replaces, on a host that is drained or has not joined. */
 export function prepareScript(
   { spec, identity }: Pick<Wanted, "spec" | "identity">,
   { host, facts }: Pick<NodePlan, "host" | "facts">,
+  following: readonly RuntimePart[] = [],
 ): Script {
   const file = (name: string): string => readFileSync(join(__dirname, "host-files", name), "utf8");
   const backends = proxyBackends(spec);
@@ -41,7 +43,12 @@ export function prepareScript(
       FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
       FILES: Object.entries(files).flat(),
       CONTAINERD_UNIT: file("containerd.service"),
-      CONTAINERD_TOML: containerdConfig(spec, facts?.containerdConfig),
+      CONTAINERD_TOML: containerdConfig(
+        spec,
+        facts?.containerdConfig,
+        containerdOn(spec, facts, following.includes("containerd")),
+      ),
+      FOLLOWING: following,
       OWN_CONTAINERD: spec.containerd.version !== undefined,
       HOSTS_LINE: spec.inherited?.hostsLine,
       PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",

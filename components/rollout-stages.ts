@@ -5,7 +5,8 @@ import { releaseFor } from "../config/versions";
 import { initConfig } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
 import { inTurns } from "../plan/turns";
-import type { NodePlan, Plan, Wanted } from "../plan/types";
+import type { NodePlan, Plan, RuntimePart, Wanted } from "../plan/types";
+import { ignoredChecks } from "../plan/waivers";
 import type { Script, Target } from "../ssh/script";
 import { hostKey } from "../survey/roster";
 import { onLead } from "./cluster-steps";
@@ -51,7 +52,12 @@ function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
     renew: () => own("renew"),
     runtime: () => [],
     reconfigure: () => [...(givesSettings ? own("upload", "api-certificate") : []), ...own("node", "kubelet")],
-    upgrade: () => [...own(first ? "cluster" : "node"), aboutNode(args, node, "drain"), ...own("kubelet")],
+    upgrade: () => [
+      ...own(first ? "cluster" : "node"),
+      aboutNode(args, node, "drain"),
+      ...(node.following?.length ? [setUp(args, node, node.following)] : []),
+      ...own("kubelet"),
+    ],
   };
   const calls = [...(node.setsUpInTurn ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
   // kubeadm renews only the certificates of the pods that it changes.
@@ -59,23 +65,24 @@ function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
   return [aboutNode(args, node, "begin", first), ...calls, aboutNode(args, node, "finish")];
 }
 
-function setUp({ wanted }: RolloutArgs, node: NodePlan): Call {
-  const script = prepareScript(wanted, node);
+function setUp({ wanted }: RolloutArgs, node: NodePlan, following: readonly RuntimePart[] = []): Call {
+  const script = prepareScript(wanted, node, following);
   const values = { ...script.values, REPORT_ONLY: false };
   return { title: `${node.host.name}: set-up`, host: node.host, script: { ...script, values } };
 }
 
-function onNode({ wanted }: RolloutArgs, { host, facts }: NodePlan, part: string): Call {
+function onNode({ wanted }: RolloutArgs, { host, facts, following = [] }: NodePlan, part: string): Call {
   const { spec, identity } = wanted;
-  const { version, kubeadm, timeouts } = spec.kubernetes;
+  const { version, timeouts } = spec.kubernetes;
   const values = {
     ...markValues(identity, host),
     ...downloadValues(spec, facts),
     PART: part,
     VERSION: version,
-    KUBEADM_CONFIG: isControlPlane(host) && initConfig(spec, host),
-    ...kubeadmValues(wanted, host),
-    IGNORED_ERRORS: kubeadm.ignorePreflightErrors.join(","),
+    KUBEADM_CONFIG: isControlPlane(host) && initConfig(spec, host, { facts }),
+    ...kubeadmValues(wanted, { host, facts }),
+    IGNORED_ERRORS: ignoredChecks(spec, facts).join(","),
+    FOLLOWING: following,
     READY_SECONDS: timeouts.ready,
     CERTS_COMMAND: releaseFor(version).certsCommand,
   };

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { objectId } from "../config/manifests";
-import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf } from "../config/spec";
+import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf } from "../config/spec";
 import { plan as makePlan } from "../plan";
 import { idlePlan, lapsesOf } from "../plan/lapses";
 import { needsVisit } from "../plan/membership";
@@ -34,6 +34,7 @@ export async function surveyAndPlan({
       nodes: nodesOf(spec).filter(({ pending }) => !pending),
       etcdHosts: etcdHostsOf(spec),
       objects: manifests.objects,
+      version: namedVersion(spec),
       needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
       run,
     });

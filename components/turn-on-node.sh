@@ -17,7 +17,7 @@ must_kubeadm() {
 
 download_programs() {
   local name
-  for name in kubeadm kubelet kubectl crictl; do stage "$name"; done
+  for name in kubeadm kubelet kubectl crictl "${FOLLOWING[@]}"; do stage "$name"; done
   [[ $ROLE != control-plane ]] || is_stacked || stage etcd
   is_on_docker || import_images
 }
@@ -31,7 +31,8 @@ upload_settings() {
 upgrade_cluster() {
   keep_snapshot snapshot
   step "upgrading the cluster to $VERSION"
-  must_kubeadm upgrade apply "$VERSION" --yes ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
+  must_kubeadm upgrade apply "$VERSION" --yes ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
+    ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
 }
 
 # It writes the kubelet's config. On a control plane it first rewrites the pods, and puts back any that does not return.
@@ -39,7 +40,8 @@ upgrade_cluster() {
 upgrade_node() {
   step "running kubeadm upgrade node"
   [[ $VERSION != v1.18.* ]] || IGNORED_ERRORS=
-  must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"}
+  must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
+    ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
 }
 
 # kubeadm keeps a certificate that exists, so the new one is made beside the CA in another folder. The API server

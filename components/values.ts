@@ -5,7 +5,8 @@ import { etcdFiles, isStacked } from "../plan/etcd-layout";
 import { kubeletFlags } from "../plan/kubeadm";
 import { roleOf } from "../plan/membership";
 import { siteServers } from "../plan/site-servers";
-import type { Identity, Leaver, Wanted } from "../plan/types";
+import type { Identity, Leaver, NodePlan, Wanted } from "../plan/types";
+import { kubeletPatch, PATCHES_PATH } from "../plan/waivers";
 import type { Values } from "../ssh/script";
 import type { HostFacts } from "../survey/host-facts";
 
@@ -27,8 +28,8 @@ export function rosterField(key: string, value: object | string | null): string 
 }
 
 /** The values that shell/download.sh reads. */
-export function downloadValues(spec: Spec, facts: HostFacts | undefined): Values {
-  const downloads = downloadsOf(spec, archOf(facts?.machine), mirrorOf(spec));
+export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: string): Values {
+  const downloads = downloadsOf(spec, archOf(facts?.machine), mirrorOf(spec), etcd);
   return {
     DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]),
     SITE_SERVERS: siteServers(spec),
@@ -36,8 +37,13 @@ export function downloadValues(spec: Spec, facts: HostFacts | undefined): Values
 }
 
 /** The values that shell/kubeadm.sh reads, but for KUBEADM_CONFIG. */
-export function kubeadmValues({ spec, etcdLogin }: Pick<Wanted, "spec" | "etcdLogin">, host: HostSpec): Values {
+export function kubeadmValues(
+  { spec, etcdLogin }: Pick<Wanted, "spec" | "etcdLogin">,
+  { host, facts }: Pick<NodePlan, "host" | "facts">,
+): Values {
   return {
+    KUBELET_PATCH: kubeletPatch(spec, facts),
+    PATCHES_PATH,
     KUBELET_FLAGS: kubeletFlags(spec),
     OWN_ETCD: isControlPlane(host) && isStacked(spec),
     ETCD_FILES: isControlPlane(host) ? etcdFiles(spec, etcdLogin) : [],

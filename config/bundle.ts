@@ -44,6 +44,11 @@ export function bundleOf({ bundle, downloads }: Spec): Bundle | undefined {
   return bundles.get(downloads);
 }
 
+/** The Kubernetes that it holds. */
+export function versionOf(bundle: Bundle | undefined): string | undefined {
+  return bundle?.madeFor["kubernetes.version"];
+}
+
 /** Where hosts find their downloads. */
 export function mirrorOf({ bundle, downloads }: Spec): string | undefined {
   return bundle === undefined ? downloads.mirror : ON_HOST;

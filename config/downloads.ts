@@ -65,10 +65,11 @@ export function downloadsFor(release: Release, arch: Arch, mirror?: string): Dow
   ];
 }
 
-/** At the versions that the settings ask for. */
-export function downloadsOf({ kubernetes, containerd }: Spec, arch: Arch, mirror?: string): Download[] {
+/** At the versions that the settings ask for. `etcd` is for a separate etcd that runs another line. */
+export function downloadsOf({ kubernetes, containerd }: Spec, arch: Arch, mirror?: string, etcd?: string): Download[] {
   const release = releaseFor(kubernetes.version);
-  return downloadsFor({ ...release, containerd: containerd.version ?? release.containerd }, arch, mirror);
+  const chosen = { containerd: containerd.version ?? release.containerd, etcd: etcd ?? release.etcd };
+  return downloadsFor({ ...release, ...chosen }, arch, mirror);
 }
 
 /** Undefined unless the pod network is one that Muster downloads. */

@@ -6,7 +6,7 @@ import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
 import { quote } from "./terminal";
-import { DEFAULT_VERSION, minorOf, OLDEST_MINOR } from "./versions";
+import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "./versions";
 
 export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-manager", "swarm-node"] as const;
 export type Role = (typeof ROLES)[number];
@@ -87,7 +87,9 @@ const seconds = field.wholeNumber(1, 86400);
 
 // A cluster records these defaults when it is built and refuses a change, so they must stay as they are.
 const kubernetes = section({
-  version: version.default(DEFAULT_VERSION).describe("All three numbers, from 1.18. The `v` is optional."),
+  version: version
+    .default(DEFAULT_VERSION)
+    .describe("All three numbers, from 1.18. The `v` is optional. Unset, a running cluster keeps its version."),
   network: network
     .default("flannel")
     .meta({ title: "text or map", description: "`flannel`, `calico`, `none`, or `{manifest: PATH}`." }),
@@ -160,7 +162,7 @@ const registry = section({
 const containerdVersion = checked((value) =>
   /^v?(1\.([6-9]|\d\d)|[2-9]\.\d+)\.\d+$/.test(value)
     ? undefined
-    : `${quote(value)} is not a version of containerd from 1.6 on. Write all three numbers, like 1.7.34.`,
+    : `${quote(value)} is not a version of containerd from 1.6 on. Write all three numbers, like ${releaseFor(DEFAULT_VERSION).containerd}.`,
 ).transform((value) => value.replace(/^v/, ""));
 
 export const schema = section({
@@ -189,6 +191,7 @@ export const schema = section({
     openFirewall: z.boolean().default(false).describe("Open the cluster's ports where firewalld runs."),
     permissiveSelinux: z.boolean().default(false).describe("Make SELinux permissive where it enforces."),
     allowSharedUuid: z.boolean().default(false).describe("Let nodes share a `product_uuid`."),
+    allowCgroupV1: z.boolean().default(false).describe("Let hosts with cgroup v1 run Kubernetes 1.35 or later."),
     packageLockTimeout: field
       .wholeNumber(1, 900)
       .default(300)

@@ -1,4 +1,5 @@
 import type { Parsed, Role, SshSettings } from "./schema";
+import { isSupported } from "./versions";
 
 /** How to log in to one machine. Paths stay paths, so that state which holds them works in any checkout. */
 export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPassword"> & {
@@ -42,6 +43,8 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   /** Sorted by name, so that the order of the list never matters. */
   readonly hosts: readonly HostSpec[];
   readonly warnings: readonly string[];
+  /** Set if no layer names `kubernetes.version`, which then holds the default until `withVersion` settles it. */
+  readonly versionUnset?: boolean;
   /** Set by the plan for a cluster that another tool built. `hostsLine` resolves its endpoint in /etc/hosts. */
   readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string; readonly imageRepository?: string };
 }
@@ -63,6 +66,16 @@ export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readon
     };
   });
   return { ...rest, hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };
+}
+
+export function namedVersion({ versionUnset, kubernetes }: Spec): string | undefined {
+  return versionUnset ? undefined : kubernetes.version;
+}
+
+/** Gives a spec that names no version this one, which is that of its cluster, its backup or its bundle. */
+export function withVersion(spec: Spec, version: string | undefined): Spec {
+  if (!spec.versionUnset || !isSupported(version)) return spec;
+  return { ...spec, versionUnset: false, kubernetes: { ...spec.kubernetes, version } };
 }
 
 export function isControlPlane(host: HostSpec): boolean {

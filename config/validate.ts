@@ -105,5 +105,6 @@ export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings
   const { parsed, errors, refused, gaps, warnings } = review(layers);
   const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];
   if (!parsed || problems.length > 0) throw new MusterError(problems);
-  return toSpec(parsed, [...gaps, ...warnings]);
+  const versionUnset = layers.every(({ settings }) => valueAt(settings, ["kubernetes", "version"]) === undefined);
+  return { ...toSpec(parsed, [...gaps, ...warnings]), versionUnset };
 }

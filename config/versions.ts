@@ -58,11 +58,16 @@ const TABLE = [
 ] as const;
 
 function calicoFor(minor: number): string {
+  if (minor >= 36) return "3.33.0";
   return minor >= 31 ? "3.31.7" : minor >= 29 ? "3.29.7" : minor >= 27 ? "3.27.5" : "3.25.2";
 }
 
 export function minorOf(version: string): number {
   return Number(version.split(".")[1]);
+}
+
+export function isSupported(version: string | undefined): version is string {
+  return version !== undefined && /^v1\.\d+\.\d+$/.test(version) && minorOf(version) >= OLDEST_MINOR;
 }
 
 export function releaseFor(version: string): Release {

@@ -67,7 +67,8 @@ export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<str
   if (!bundle) return;
   for (const [setting, value] of Object.entries(madeFor(spec))) {
     if (bundle.madeFor[setting] === value) continue;
-    yield `${spec.bundle}: was made for another value of ${setting}, so it lacks images. Run muster bundle again.`;
+    const remedy = setting === "kubernetes.version" ? `, with that set to ${value}` : "";
+    yield `${spec.bundle}: was made for another value of ${setting}, so it lacks images. Run muster bundle again${remedy}.`;
   }
   const held = new Set(nodeImages(bundle).map(imageAt));
   for (const image of listedImages(manifests).filter((each) => !held.has(each))) {
@@ -75,8 +76,8 @@ export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<str
   }
 }
 
-function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean): Parcel[] {
-  return downloadsOf(spec, arch, ON_HOST)
+function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etcd?: string): Parcel[] {
+  return downloadsOf(spec, arch, ON_HOST, etcd)
     .filter(({ name }) => wanted(name))
     .flatMap(({ name, version, url, checksumUrl }) =>
       [url, checksumUrl].map((each) => ({ path: pathOf(each), unless: `${name}/${version}` })),
@@ -99,8 +100,12 @@ export function* bundleWarnings(spec: Spec, nodes: readonly NodePlan[]): Generat
 }
 
 /** etcd's own programs, for a member of a separate etcd or for a snapshot of one. */
-export function etcdDelivery(spec: Spec, { host, facts }: Pick<NodePlan, "host" | "facts">): Delivery {
-  return { host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd") };
+export function etcdDelivery(
+  spec: Spec,
+  { host, facts }: Pick<NodePlan, "host" | "facts">,
+  version?: string,
+): Delivery {
+  return { host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd", version) };
 }
 
 /** For these nodes, and the hosts that become members of a separate etcd. */
@@ -122,7 +127,7 @@ export function kubernetesDeliveries(
     ];
     return { host, parcels };
   });
-  const toEtcd = etcd.hosts.filter(hasWork).map((member) => etcdDelivery(spec, member));
+  const toEtcd = etcd.hosts.filter(hasWork).map((member) => etcdDelivery(spec, member, etcd.version));
   return [...toNodes, ...toEtcd];
 }
 

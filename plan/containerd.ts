@@ -1,9 +1,9 @@
 /** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
+import { lt } from "semver";
 import { stringify, TomlError } from "smol-toml";
 import { readText } from "../config/files";
 import type { Spec } from "../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../config/tree";
-import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 import { CRI, CRI_IMAGES, CRI_RUNTIME, type OwnersConfig, ownersConfig } from "./containerd-owner";
 
@@ -21,13 +21,9 @@ function oldRegistryKey({ registry }: OwnersConfig): string | undefined {
 }
 
 export function containerdFault(
-  { registries, containerd, kubernetes }: Spec,
+  { registries }: Spec,
   { containerdVersion, containerdConfig }: HostFacts,
 ): string | undefined {
-  const chosen = containerd.version ?? containerdVersion ?? "";
-  if (parseInt(chosen) >= 2 && minorOf(kubernetes.version) < 24) {
-    return `containerd ${chosen} lacks CRI v1alpha2, which Kubernetes needs before 1.24. Set containerd.version to a 1.7 release.`;
-  }
   if (/^(0\.|1\.[0-5]\.)/.test(containerdVersion ?? "")) {
     return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
   }
@@ -41,11 +37,11 @@ export function containerdFault(
   }
 }
 
-function hostsFolders(owners: OwnersConfig, { registries }: Spec): string | undefined {
+function hostsFolders(owners: OwnersConfig, { registries }: Spec, version: string): string | undefined {
   const own = String(owners.registry.config_path ?? "");
   if (oldRegistryKey(owners) || (own && Object.keys(registries).length === 0)) return undefined;
-  // containerd 2.2 reads no list of folders: https://github.com/containerd/containerd/issues/12808
-  const kept = owners.isVersion2 ? own.split(":").filter(Boolean) : [];
+  // From 2.1 containerd pulls through a service that reads no list of folders: https://github.com/containerd/containerd/issues/12808
+  const kept = owners.isVersion2 && lt(version, "2.1.0") ? own.split(":").filter(Boolean) : [];
   return [...new Set([HOSTS_FOLDER, ...kept])].join(":");
 }
 
@@ -56,14 +52,17 @@ function withIntegers(value: unknown): unknown {
   return Number.isInteger(value) ? BigInt(value as number) : value;
 }
 
-export function containerdConfig(spec: Spec, ownersText: string | undefined): string {
+export function containerdConfig(spec: Spec, ownersText: string | undefined, version: string): string {
   const owners = ownersConfig(ownersText);
   const logins = Object.entries(spec.registries).flatMap(([host, { username, password }]) =>
     username === undefined
       ? []
       : [{ [host === "docker.io" ? "registry-1.docker.io" : host]: { auth: { username, password } } }],
   );
-  const registry = { config_path: hostsFolders(owners, spec), ...(logins.length > 0 && { configs: merge(...logins) }) };
+  const registry = {
+    config_path: hostsFolders(owners, spec, version),
+    ...(logins.length > 0 && { configs: merge(...logins) }),
+  };
   const options = { SystemdCgroup: true };
   const runtimes = {
     ...Object.fromEntries(owners.runcRuntimes.map((name) => [name, { options }])),

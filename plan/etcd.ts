@@ -5,6 +5,7 @@ import { ETCD_MARK_PATH, type EtcdLook, type EtcdMember, MEMBER_PREFIX } from ".
 import type { HostFacts } from "../survey/host-facts";
 import { MARK_FORMAT } from "../survey/mark";
 import { etcdUrl } from "./etcd-layout";
+import { etcdVersion, isOnOlderLine } from "./etcd-version";
 import { bringBack } from "./quorum";
 import type { EtcdAction, EtcdPlan, Wanted } from "./types";
 
@@ -95,6 +96,14 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
   const remedy = bringBack(down);
   if (down.length > 0)
     yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
+  const upgrading = having("upgrade")
+    .map(({ name }) => name)
+    .join(", ");
+  if (upgrading && down.length > 0) {
+    yield `${upgrading}: their etcd restarts for this upgrade, which could stop it while a member is down. ${remedy}`;
+  } else if (upgrading && having("join").length + leavers.length > 0) {
+    yield "kubernetes.version: changes together with the members of etcd, which this upgrade restarts. Make one change, run pulumi up, and then make the other.";
+  }
   if (hosts.length > 0 && down.length === hosts.length) {
     yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
   }
@@ -109,7 +118,7 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
     yield `${hostNameOf(last)}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
   }
   // The API servers learn of new members only after the old ones have left.
-  const staying = having("keep", "adopt").map((host) => etcdUrl(host));
+  const staying = having("keep", "adopt", "upgrade").map((host) => etcdUrl(host));
   const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
   if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
     yield `${hostNameOf(last)}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
@@ -122,6 +131,7 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
   const { members = [], authority } = looks.find((look) => look?.members) ?? {};
   const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
   const warnings: string[] = [];
+  const { version, moves } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
     const look = looks[index];
     const standing: Standing = look ? standingOf(host, wanted, look, members) : { action: "join" };
@@ -130,7 +140,8 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
       return [];
     }
     if (standing.warning) warnings.push(standing.warning);
-    const action = members.length === 0 && index === 0 ? "start" : standing.action;
+    const isBehind = moves && standing.action === "keep" && isOnOlderLine(look?.version, version);
+    const action = members.length === 0 && index === 0 ? "start" : isBehind ? "upgrade" : standing.action;
     return [{ host, action, facts: look?.facts }];
   });
 
@@ -141,7 +152,7 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
   for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
-  const etcd: EtcdPlan = { hosts, leavers, authority };
+  const etcd: EtcdPlan = { hosts, leavers, version, authority };
   if (refusals.length === 0) refusals.push(...changeRefusals(etcd, survey));
   return { etcd, refusals, warnings };
 }

@@ -17,6 +17,7 @@ import { quorumRefusals } from "./quorum";
 import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
 import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
+import { versionChecks } from "./version-checks";
 import { hasWork } from "./work";
 
 export { isDaemonSet } from "./node";
@@ -33,7 +34,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
 
   const { leavers, released, ...leaving } = departures(spec, cluster, adopting);
   const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
-  const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...bundleRefusals(listed.spec, manifests)];
+  const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...bundleRefusals(spec, manifests)];
   const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings];
   for (const [id, { doubt }] of cluster?.objects ?? []) {
     if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
@@ -61,7 +62,9 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     refusals.push(`${describeHost(lead)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`);
   }
   refusals.push(...preflight(joiners, lead, spec, survey));
-  warnings.push(...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
+  const ofVersion = versionChecks(spec, nodes, survey);
+  refusals.push(...ofVersion.refusals);
+  warnings.push(...ofVersion.warnings, ...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
   const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;

@@ -1,7 +1,13 @@
-/** A cluster that another tool built keeps its own endpoint and etcd, whatever a list would give a new one. */
+/**
+ * What a live cluster keeps, whatever a list would give a new one: its version if the list names none and, if another
+ * tool built it, its endpoint and etcd.
+ */
 import { isIP } from "node:net";
+import { rsort } from "semver";
 import { isLoopback, splitPort } from "../config/addresses";
-import type { Spec } from "../config/spec";
+import { bundleOf, versionOf } from "../config/bundle";
+import { type Spec, withVersion } from "../config/spec";
+import { isSupported } from "../config/versions";
 import type { LiveCluster } from "../survey/live-cluster";
 import { withPort } from "./endpoint";
 
@@ -12,8 +18,18 @@ function addressInHostsFile({ hostsFile, nodes, lead }: LiveCluster, name: strin
   return address && isLoopback(address) ? nodes.get(lead)?.address : address;
 }
 
-/** The spec as it holds for this cluster. */
-export function asFound(spec: Spec, cluster: LiveCluster | undefined): Spec {
+/** The newest that kubeadm or a member is recorded with, so that an upgrade that broke off is finished. */
+function runningVersion({ kubeadm, roster }: LiveCluster): string | undefined {
+  const members = [...(roster?.hosts.values() ?? [])].filter(({ state }) => state === "member");
+  const versions = new Set([kubeadm.kubernetesVersion, ...members.map(({ version }) => version)]);
+  return rsort([...versions].filter(isSupported))[0];
+}
+
+/** The spec as it holds for this cluster, or for a new one. */
+export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
+  const spec = given.versionUnset
+    ? withVersion(given, cluster ? runningVersion(cluster) : versionOf(bundleOf(given)))
+    : given;
   if (!cluster?.inherited) return spec;
   const live = withPort(cluster.kubeadm.controlPlaneEndpoint || (cluster.nodes.get(cluster.lead)?.address ?? ""));
   const { host, port } = splitPort(live);

@@ -3,10 +3,12 @@ import * as yaml from "js-yaml";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../config/tree";
 import { releaseFor } from "../config/versions";
+import type { HostFacts } from "../survey/host-facts";
 import { API_PORT, clusterEndpoint } from "./endpoint";
 import { externalEtcd } from "./etcd-layout";
 import { GO_SCHEMA } from "./go-yaml";
 import { wantedTaints } from "./scheduling";
+import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "./waivers";
 
 /** What lets a host join during one run. */
 export interface Invitation {
@@ -42,15 +44,18 @@ function dump(...documents: Tree[]): string {
   return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true, schema: GO_SCHEMA })).join("---\n");
 }
 
-function registration({ kubernetes, inherited }: Spec, host: HostSpec): Tree {
-  return {
+/** What InitConfiguration and JoinConfiguration say of the host itself. */
+function registration(spec: Spec, host: HostSpec, facts: HostFacts | undefined): Tree {
+  const { kubernetes, inherited } = spec;
+  const nodeRegistration = {
     name: host.name,
     criSocket: "unix:///run/containerd/containerd.sock",
     taints: wantedTaints(host, kubernetes.version),
     // The kubelet config of a cluster that another tool built may name another driver than this node's containerd has.
     kubeletExtraArgs: { "node-ip": host.internalAddress, ...(inherited && { "cgroup-driver": "systemd" }) },
-    ignorePreflightErrors: kubernetes.kubeadm.ignorePreflightErrors,
+    ignorePreflightErrors: ignoredChecks(spec, facts),
   };
+  return { nodeRegistration, patches: kubeletPatch(spec, facts) && { directory: PATCHES_PATH } };
 }
 
 function localApi(host: HostSpec): Tree {
@@ -58,7 +63,11 @@ function localApi(host: HostSpec): Tree {
 }
 
 /** For `kubeadm init`, and with a key for its phase `upload-certs`. */
-export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string): string {
+export function initConfig(
+  spec: Spec,
+  host: HostSpec,
+  { facts, certificateKey }: { facts?: HostFacts; certificateKey?: string } = {},
+): string {
   const { version, podsCidr, servicesCidr, dnsDomain, certificateNames, kubeadm } = spec.kubernetes;
   const cluster = {
     kubernetesVersion: version,
@@ -73,7 +82,7 @@ export function initConfig(spec: Spec, host: HostSpec, certificateKey?: string):
       // kubeadm always makes a token. Hosts join with the run's own, so this one may lapse at once.
       bootstrapTokens: [{ ttl: "1s" }],
       localAPIEndpoint: localApi(host),
-      nodeRegistration: registration(spec, host),
+      ...registration(spec, host, facts),
       certificateKey,
     }),
     document(spec, "ClusterConfiguration", {
@@ -102,11 +111,16 @@ export function kubeletFlags({ kubernetes }: Spec): string {
 /** join.sh puts the discovery file here. */
 export const DISCOVERY_PATH = "/run/muster-discovery.conf";
 
-export function joinConfig(spec: Spec, host: HostSpec, { token, certificateKey }: Invitation): string {
+export function joinConfig(
+  spec: Spec,
+  host: HostSpec,
+  { token, certificateKey }: Invitation,
+  facts?: HostFacts,
+): string {
   return dump(
     document(spec, "JoinConfiguration", {
       discovery: { file: { kubeConfigPath: DISCOVERY_PATH }, tlsBootstrapToken: token },
-      nodeRegistration: registration(spec, host),
+      ...registration(spec, host, facts),
       controlPlane: isControlPlane(host) ? { localAPIEndpoint: localApi(host), certificateKey } : undefined,
     }),
   );

@@ -1,5 +1,5 @@
 /** Certificates that have expired. They are renewed before the plan is made, since the cluster may not answer until then. */
-import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf } from "../config/spec";
+import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, withVersion } from "../config/spec";
 import type { Survey } from "../survey";
 import { nodePlanner } from "./node";
 import type { Plan, Wanted } from "./types";
@@ -30,8 +30,8 @@ export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses
 
 /** What a preview shows of a cluster that it cannot ask: no work. */
 export function idlePlan(wanted: Wanted, { visits, etcd }: Survey, lead: HostSpec): Plan {
-  const { spec } = wanted;
-  const planNode = nodePlanner(wanted, { visits });
+  const spec = withVersion(wanted.spec, visits.get(lead.name)?.lapse?.version);
+  const planNode = nodePlanner({ ...wanted, spec }, { visits });
   const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);
   return {
     spec,

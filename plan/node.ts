@@ -6,6 +6,7 @@ import type { Survey } from "../survey";
 import { ADOPTED } from "../survey/roster";
 import { digest } from "./digest";
 import { isUp, roleOf } from "./membership";
+import { followingParts } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { configDigest, runtimeDigest, setupDigest } from "./settings";
 import { renewalIsDue, turnFor } from "./turns";
@@ -61,6 +62,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       ...common,
       ...(setsUpInTurn && { action: "keep", setsUpInTurn }),
       turn,
+      ...((fresh || (turn === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
       dueForRenewal: renewalIsDue(answers?.get(name)?.certificatesEnd),
       awaited: action !== "keep" && action !== "hold" && !down,
       entry: {

@@ -6,6 +6,7 @@ import type { HostFacts } from "../survey/host-facts";
 import { isNewToEtcd } from "../survey/links";
 import { containerdFault } from "./containerd";
 import { blockedPorts } from "./firewall";
+import { runtimeFaults } from "./runtime";
 import { machineFaults, systemFaults } from "./system";
 
 const CLOCK_SLACK_SECONDS = 120;
@@ -46,7 +47,9 @@ export function* preflight(
     machines.set(facts.machineId, host.name);
     uuids.set(facts.productUuid, host.name);
     const runtime = containerdFault(spec, facts);
-    yield* [...faults, ...(runtime ? [runtime] : [])].map((fault) => `${describeHost(host)}: ${fault}`);
+    yield* [...faults, ...(runtime ? [runtime] : runtimeFaults(spec, facts))].map(
+      (fault) => `${describeHost(host)}: ${fault}`,
+    );
   }
   for (const host of etcdHostsOf(spec)) {
     const look = survey.etcd?.get(host.name);

@@ -3,7 +3,7 @@ import { bundleOf } from "../config/bundle";
 import { readText } from "../config/files";
 import type { Manifests } from "../config/manifests";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
-import { minorOf, NEWEST_MINOR } from "../config/versions";
+import { minorOf } from "../config/versions";
 import type { Roster } from "../survey/roster";
 import { nodeImages } from "./bundle";
 import { digest } from "./digest";
@@ -92,9 +92,6 @@ export function* networkRefusals({ kubernetes: { network, version } }: Spec): Ge
   }
 }
 
-export function* settingWarnings({ kubernetes: { version, network } }: Spec): Generator<string> {
-  if (minorOf(version) > NEWEST_MINOR) {
-    yield `kubernetes.version: ${version} is newer than Muster knows (1.${NEWEST_MINOR}), and is treated like that one.`;
-  }
+export function* settingWarnings({ kubernetes: { network } }: Spec): Generator<string> {
   if (network === "none") yield "kubernetes.network is none: nodes stay NotReady until you install a pod network.";
 }

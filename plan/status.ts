@@ -8,6 +8,7 @@ import { etcdUrl, isStacked } from "./etcd-layout";
 import { asFound } from "./inherited";
 import { isUp } from "./membership";
 import { keptOffBy } from "./placement";
+import { runningRuntimeFault } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { daysUntil, renewalIsDue } from "./turns";
 
@@ -98,6 +99,9 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     state !== "Ready" && state,
     node.address !== address && `has the address ${node.address}`,
     node.version !== version && `wants ${version}`,
+    node.version === version &&
+      runningRuntimeFault(spec, node) !== undefined &&
+      `its containerd ${node.containerdVersion} is too old`,
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
     renewalIsDue(end) && "its certificates are due for renewal",

@@ -13,6 +13,7 @@ const ETCD_ACTIONS: Partial<Record<EtcdAction, string>> = {
   adopt: "adopt the etcd of",
   start: "start etcd on",
   join: "add an etcd member on",
+  upgrade: "upgrade etcd on",
 };
 
 const TURNS: Record<Turn, string> = {
@@ -38,6 +39,10 @@ export function summarize({ nodes, leavers, released, etcd }: Plan): string {
       names: etcd.leavers.map(hostNameOf),
     },
     ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
+    {
+      verb: "bring containerd and runc up to date on",
+      names: those(({ turn, following }) => !!turn && !!following?.length),
+    },
     ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
     { verb: "set the labels and taints of", names: those(edited) },
     { verb: "drain and reset", names: leaving(true) },

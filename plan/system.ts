@@ -3,6 +3,7 @@ import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 import { isStacked } from "./etcd-layout";
+import { cgroupFaults, isWaived } from "./waivers";
 
 const MACHINES = ["x86_64", "aarch64"];
 const NEEDED_MIB = { "/var/lib": 2048, "/opt": 512 };
@@ -32,6 +33,7 @@ export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Gen
   if (facts.cgroupV2 && minorOf(spec.kubernetes.version) < 19) {
     yield "has cgroup v2, which Kubernetes 1.18 cannot use. Choose a later version, or boot it with systemd.unified_cgroup_hierarchy=0.";
   }
+  yield* cgroupFaults(spec, facts);
   for (const name of facts.missingModules ?? []) {
     yield `its kernel ${kernel} lacks the module ${name}. Install that kernel's modules package, or reboot into a newer kernel that is installed.`;
   }
@@ -66,12 +68,6 @@ function* guardFaults(facts: HostFacts, { system }: Spec): Generator<string> {
   }
   if (facts.firewalld && !system.openFirewall)
     yield `firewalld is running. Stop and disable it, or ${FIREWALL_OPT_IN}.`;
-}
-
-function isWaived(check: string, { kubernetes }: Spec): boolean {
-  return kubernetes.kubeadm.ignorePreflightErrors.some((each) =>
-    ["all", check.toLowerCase()].includes(each.toLowerCase()),
-  );
 }
 
 /** kubeadm's own demands, which it would make only after the host was changed. */

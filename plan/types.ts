@@ -46,6 +46,8 @@ export type Action =
 /** What a member gets in its turn, while the others serve. */
 export type Turn = "upgrade" | "reconfigure" | "renew" | "runtime";
 
+export type RuntimePart = "containerd" | "runc";
+
 export interface NodePlan {
   readonly host: HostSpec;
   readonly action: Action;
@@ -54,6 +56,8 @@ export interface NodePlan {
   readonly turn?: Turn;
   /** Whether its turn opens with a new set-up, which restarts containerd. */
   readonly setsUpInTurn?: boolean;
+  /** What Muster installed on it, and now replaces: in its upgrade, or before it joins again. */
+  readonly following?: readonly RuntimePart[];
   readonly dueForRenewal?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
@@ -79,8 +83,8 @@ export interface Leaver {
   readonly up: boolean;
 }
 
-/** "start" is for the first member of a new etcd. The others mean what they do for a node. */
-export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";
+/** "start" is for the first member of a new etcd, and "upgrade" restarts one on the next line. The others mean what they do for a node. */
+export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt" | "upgrade";
 
 export interface EtcdHostPlan {
   readonly host: HostSpec;
@@ -93,6 +97,8 @@ export interface EtcdPlan {
   readonly hosts: readonly EtcdHostPlan[];
   /** In the order of removal. */
   readonly leavers: readonly EtcdMember[];
+  /** What a member that joins or is upgraded gets. Unset, the one that goes with this Kubernetes. */
+  readonly version?: string;
   readonly authority?: EtcdLook["authority"];
 }
 

@@ -20,6 +20,8 @@ export interface EtcdMember {
 export type EtcdLook = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
   /** Present if its own member answered. */
   readonly members?: readonly EtcdMember[];
+  /** The version that its member runs, such as "3.5.36". */
+  readonly version?: string;
   /** etcd's CA, which every member holds. */
   readonly authority?: { readonly cert: string; readonly key: string };
 };
@@ -40,6 +42,7 @@ export async function lookAtEtcd(host: HostSpec, run: Runner): Promise<EtcdLook>
     });
     return {
       facts: parseHostFacts(facts, Date.now()),
+      version: /"etcdserver":"(\d+\.\d+\.\d+)/.exec(facts["etcd-version"] ?? "")?.[1],
       ...(members.length > 0 && { members, authority: { cert: `${facts.ca}\n`, key: `${facts["ca-key"]}\n` } }),
     };
   } catch (error) {

@@ -33,6 +33,7 @@ export interface HostFacts {
   readonly hasSystemd: boolean;
   readonly hasPackageManager: boolean;
   readonly hasKubeletConf: boolean;
+  readonly cgroupV1?: boolean;
   readonly cgroupV2?: boolean;
   readonly hasEtcdData: boolean;
   readonly selinuxEnforcing: boolean;
@@ -41,6 +42,10 @@ export interface HostFacts {
   readonly firewalldAtBoot?: boolean;
   /** Such as "1.6.20", if containerd is installed as a service. */
   readonly containerdVersion?: string;
+  readonly runcVersion?: string;
+  /** Whether Muster installed these, and not the host's owner. */
+  readonly mustersContainerd?: boolean;
+  readonly mustersRunc?: boolean;
   /** The owner's own config.toml, without Muster's changes. */
   readonly containerdConfig?: string;
   /** Why this control plane's API server gave no answer. */
@@ -49,6 +54,11 @@ export interface HostFacts {
 
 export function linesOf(text = ""): string[] {
   return text.split("\n").filter(Boolean);
+}
+
+/** From what a program prints for --version. */
+export function versionIn(text = ""): string | undefined {
+  return /\sv?(\d+\.\d+\.\d+)/.exec(text)?.[1];
 }
 
 export function parseHostFacts(facts: Facts, now: number): HostFacts {
@@ -77,12 +87,16 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     hasSystemd: traits.includes("systemd"),
     hasPackageManager: traits.includes("packages"),
     hasKubeletConf: traits.includes("kubelet-conf"),
+    cgroupV1: traits.includes("cgroup-v1"),
     cgroupV2: traits.includes("cgroup-v2"),
     hasEtcdData: traits.includes("etcd-data"),
     selinuxEnforcing: traits.includes("selinux"),
     firewalld: traits.includes("firewalld"),
     firewalldAtBoot: traits.includes("firewalld-at-boot"),
-    containerdVersion: /\sv?(\d+\.\d+\.\d+)/.exec(facts.containerd ?? "")?.[1],
+    containerdVersion: versionIn(facts.containerd),
+    runcVersion: versionIn(facts.runc),
+    mustersContainerd: traits.includes("musters-containerd"),
+    mustersRunc: traits.includes("musters-runc"),
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],
   };

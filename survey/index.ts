@@ -33,6 +33,8 @@ export interface SurveyArgs {
   readonly nodes: readonly HostSpec[];
   readonly etcdHosts?: readonly HostSpec[];
   readonly objects: readonly KubernetesObject[];
+  /** The version that the list names. A control plane that runs another is asked which deprecated APIs are in use. */
+  readonly version?: string;
   /** Whether a worker needs a login, given what the control planes said. */
   readonly needsVisit: (worker: HostSpec, cluster: LiveCluster) => boolean;
   readonly run: Runner;
@@ -55,7 +57,7 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
 }
 
 /** Asks the control planes, and then only those workers that need it. */
-async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyArgs): Promise<Survey> {
+async function look({ nodes, etcdHosts = [], objects, version, needsVisit, run }: SurveyArgs): Promise<Survey> {
   const visits = new Map<string, Visit>();
   const answers = new Map<string, ApiServer>();
   const controlPlanes = nodes.filter(isControlPlane);
@@ -66,6 +68,7 @@ async function look({ nodes, etcdHosts = [], objects, needsVisit, run }: SurveyA
     const values = {
       ADDRESS: host.internalAddress,
       API_SECONDS: patience,
+      VERSION: version,
       IS_LEAD: host === lead,
       OBJECTS: host === lead ? objectQueries(objects) : [],
     };

@@ -3,6 +3,7 @@ import type { KubernetesObject } from "../config/manifests";
 import type { Taint } from "../config/names";
 import type { ExternalEtcd } from "../config/spec";
 import { treeOf } from "../config/tree";
+import { minorOf } from "../config/versions";
 import type { Facts } from "../ssh/script";
 import { earliestEnd } from "./certificates";
 import { linesOf } from "./host-facts";
@@ -15,6 +16,8 @@ export interface LiveNode {
   readonly address?: string;
   readonly machineId?: string;
   readonly version?: string;
+  /** Such as "2.3.9". Undefined if its runtime is another. */
+  readonly containerdVersion?: string;
   /** Whether its kubelet drives Docker itself, which none can from 1.24 on. */
   readonly onDockershim?: boolean;
   /** "no-network" is a node that would be Ready if it had a pod network. */
@@ -39,6 +42,8 @@ export interface ApiServer {
   readonly certificatesEnd?: Date;
   /** The URLs at which it asks etcd. */
   readonly etcdServers: readonly string[];
+  /** Those that its clients use, such as "servicecidrs of networking.k8s.io/v1beta1". Asked only before an upgrade. */
+  readonly deprecatedApis: readonly { readonly name: string; readonly removedInMinor: number }[];
 }
 
 export interface LiveCluster extends ApiServer {
@@ -68,7 +73,18 @@ interface NodeObject {
 }
 
 export function parseApiServer(facts: Facts): ApiServer {
-  return { certificatesEnd: earliestEnd(facts.certificates), etcdServers: linesOf(facts["etcd-servers"]) };
+  return {
+    certificatesEnd: earliestEnd(facts.certificates),
+    etcdServers: linesOf(facts["etcd-servers"]),
+    deprecatedApis: linesOf(facts["deprecated-apis"]).flatMap(parseDeprecatedApi),
+  };
+}
+
+/** A line of the metric apiserver_requested_deprecated_apis. An API with no end in sight gives nothing. */
+function parseDeprecatedApi(line: string): ApiServer["deprecatedApis"] {
+  const label = (key: string): string => new RegExp(`[{,]${key}="([^"]*)"`).exec(line)?.[1] ?? "";
+  const name = `${label("resource")} of ${[label("group"), label("version")].filter(Boolean).join("/")}`;
+  return label("removed_release") ? [{ name, removedInMinor: minorOf(label("removed_release")) }] : [];
 }
 
 export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
@@ -97,6 +113,7 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
     address,
     machineId: status?.nodeInfo?.machineID,
     version: status?.nodeInfo?.kubeletVersion,
+    containerdVersion: /^containerd:\/\/v?(\d+\.\d+\.\d+)/.exec(status?.nodeInfo?.containerRuntimeVersion ?? "")?.[1],
     onDockershim:
       status?.nodeInfo?.containerRuntimeVersion?.startsWith("docker:") &&
       !metadata.annotations?.["kubeadm.alpha.kubernetes.io/cri-socket"]?.includes("cri-dockerd"),

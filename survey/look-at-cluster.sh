@@ -1,19 +1,30 @@
 #!/bin/bash
 # The facts of a control plane and, with IS_LEAD, of its cluster.
 source ./node.sh
-: "${API_SECONDS:?}"
+: "${API_SECONDS:?}" "${VERSION?}"
 
 look_at_control_plane() {
   leaf_certificates | fact certificates
   fact admin-conf </etc/kubernetes/admin.conf
-  if has kubeadm; then kubeadm version -o short | fact kubeadm-version; fi
+  local own_version=
+  if has kubeadm; then
+    own_version=$(kubeadm version -o short)
+    fact kubeadm-version <<<"$own_version"
+  fi
   if ! retry "$API_SECONDS" api_answers; then
     said 2 | fact api-fault
     return
   fi
   fact api-ready <<<yes
   etcd_servers | fact etcd-servers
+  # The metrics are large, so only a run that may upgrade asks for them.
+  [[ -z $VERSION || $VERSION == "$own_version" ]] || deprecated_apis | fact deprecated-apis
   [[ -z ${IS_LEAD?} ]] || look_at_cluster
+}
+
+# Those that a client has asked this API server for since it started.
+deprecated_apis() {
+  kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true
 }
 
 look_at_cluster() {

@@ -21,6 +21,7 @@ look_at_host() {
   { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null || true; } | awk '$4 == "0A" { sub(/.*:/, "", $2); print $2 }' | fact listening
   traits | fact traits
   if has containerd && systemctl cat containerd.service &>/dev/null; then containerd --version | fact containerd; fi
+  if has runc; then { runc --version 2>/dev/null || true; } | fact runc; fi
   if owner_wrote_containerd_config; then
     fact containerd-config <"$CONTAINERD_CONFIG"
   elif [[ -f $STATE/originals$CONTAINERD_CONFIG ]]; then
@@ -54,7 +55,9 @@ traits() {
   if [[ -d /run/systemd/system ]]; then echo systemd; fi
   if has apt-get || has dnf || has yum; then echo packages; fi
   if [[ -f /etc/kubernetes/kubelet.conf ]]; then echo kubelet-conf; fi
-  if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; fi
+  if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; else echo cgroup-v1; fi
+  if is_musters /usr/local/bin/containerd; then echo musters-containerd; fi
+  if is_musters /usr/local/sbin/runc; then echo musters-runc; fi
   if has_etcd_data; then echo etcd-data; fi
   if selinux_enforces; then echo selinux; fi
   if firewalld_runs; then echo firewalld; elif systemctl is-enabled firewalld &>/dev/null; then echo firewalld-at-boot; fi

@@ -27,6 +27,11 @@ owner_wrote_containerd_config() {
   [[ -f $CONTAINERD_CONFIG ]] && ! cmp -s "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
 }
 
+# is_musters PATH: whether it is a link to a program that Muster installed.
+is_musters() {
+  [[ $(readlink "$1") == /opt/muster/* ]]
+}
+
 has_etcd_data() {
   [[ -d $ETCD_DATA ]] && [[ -n $(find "$ETCD_DATA/" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit) ]]
 }

@@ -1,13 +1,14 @@
 /** `muster bundle`: what goes into one. */
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { type Arches, ON_HOST } from "../../config/bundle";
+import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../config/bundle";
 import { type Arch, ARCHES, downloadsOf, networkUrl } from "../../config/downloads";
 import { allProblems, MusterError } from "../../config/errors";
+import { expandHome } from "../../config/files";
 import { fullName, imagesIn } from "../../config/images";
 import { type Manifests, readManifests } from "../../config/manifests";
-import { isControlPlane, type Spec } from "../../config/spec";
+import { isControlPlane, type Spec, withVersion } from "../../config/spec";
 import { shellWord } from "../../config/terminal";
 import { leaves } from "../../config/tree";
 import { KUBECTL_SCHEMA, parseYaml } from "../../config/yaml";
@@ -33,8 +34,13 @@ export function bundleCommand(): Command {
     );
 }
 
-async function makeBundle(spec: Spec, output: string | undefined, asked: Arches | undefined): Promise<void> {
-  const path = output ?? spec.bundle ?? "bundle";
+async function makeBundle(listed: Spec, output: string | undefined, asked: Arches | undefined): Promise<void> {
+  const path = output ?? listed.bundle ?? "bundle";
+  // No cluster is asked from here, but a bundle that the list has used holds its cluster's version.
+  const earlier = [listed.bundle ?? path, path].find(
+    (each) => listed.versionUnset && existsSync(expandHome(join(each, INDEX))),
+  );
+  const spec = withVersion(listed, versionOf(earlier === undefined ? undefined : readBundle(earlier)));
   const manifests = readManifests(spec);
   const folder = new Folder(path, asked);
   const { arches } = folder;
@@ -44,6 +50,11 @@ async function makeBundle(spec: Spec, output: string | undefined, asked: Arches 
     addSwarm(folder, spec, arches[0]),
   ]);
   console.log(`${path} holds ${folder.close(hasKubernetes ? madeFor(spec) : {})} files.`);
+  if (hasKubernetes && spec.versionUnset) {
+    console.error(
+      `warning: kubernetes.version is not set, so it holds ${spec.kubernetes.version}. For a running cluster, set that cluster's.`,
+    );
+  }
   for (const image of alwaysPulled(manifests)) {
     console.error(`warning: a pod pulls ${image} at every start. Give it imagePullPolicy: IfNotPresent.`);
   }

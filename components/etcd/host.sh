@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes a host a member of the separate etcd. ACTION is start, join or adopt.
+# Makes a host a member of the separate etcd. ACTION is start, join, upgrade or adopt.
 # GONE holds the peer URLs of dead members that leave first. With ARCHIVE, a start restores that backup.
 source ./members.sh
 source ./clear.sh
@@ -49,10 +49,11 @@ run_etcd() {
 
 restore_archive() {
   local folder=$ETCD_DATA/restore
+  stage etcd
   mkdir "$folder"
   base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(said 1). Try an older one."
   # The revision leaps ahead, so that kubelets which saw later ones start their watches anew.
-  quietly "$STATE/bin/etcdctl" snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
+  quietly "$STAGED"/etcd-*/etcdutl snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
     --initial-cluster "$MEMBER=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted ||
     fail "cannot restore the snapshot: $(said 2). Try an older backup."
   mv "$folder/data/member" "$ETCD_DATA/"
@@ -95,8 +96,22 @@ become_member() {
   rm -f /run/muster-etcd-joining
 }
 
+# Every member must be well before and after, since the next one restarts as soon as this ends.
+upgrade_member() {
+  retry 30 quietly ask_etcd "$ENDPOINTS" endpoint health ||
+    fail "its etcd is not upgraded while a member is down: $(said 1). Bring that one up, then rerun pulumi up."
+  keep_snapshot save_snapshot
+  install_etcd
+  step "restarting its etcd member"
+  run_service muster-etcd restart
+  retry 120 quietly ask_etcd "$ENDPOINTS" endpoint health || service_failed muster-etcd
+}
+
 lock
 [[ $ACTION == adopt || ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
   fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
-[[ $ACTION == adopt ]] || become_member
+case $ACTION in
+  start | join) become_member ;;
+  upgrade) upgrade_member ;;
+esac
 write_mark "done"

@@ -47,7 +47,7 @@ export class EtcdScripts {
     const later = hosts.slice(hosts.findIndex((each) => each.host === host) + 1);
     const values = {
       ...markValues(identity, host),
-      ...downloadValues(spec, facts),
+      ...downloadValues(spec, facts, this.plan.version),
       ROLE: "etcd",
       ACTION: action,
       MEMBER: MEMBER_PREFIX + host.name,

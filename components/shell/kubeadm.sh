@@ -1,7 +1,7 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
-: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}" "${OWN_ETCD?}"
+: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}" "${OWN_ETCD?}" "${KUBELET_PATCH?}" "${PATCHES_PATH:?}"
 
 # Clears Muster's own earlier attempt, and never anything else.
 begin_joining() {
@@ -32,6 +32,10 @@ write_config() {
   printf '%s' "$KUBEADM_CONFIG" >"$WORK/kubeadm.yaml"
   mkdir -p /var/lib/kubelet
   printf '%s\n' "$KUBELET_FLAGS" >/var/lib/kubelet/muster-flags.env
+  if [[ -n $KUBELET_PATCH ]]; then
+    mkdir -p "$PATCHES_PATH"
+    printf '%s\n' "$KUBELET_PATCH" >"$PATCHES_PATH/kubeletconfiguration+merge.json"
+  fi
 }
 
 # run_kubeadm VERB ARGUMENT...

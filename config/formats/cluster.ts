@@ -15,7 +15,7 @@ export function setVersion(draft: Draft, entry: Entry): void {
   if (version === undefined) {
     return draft.assume(
       entry.place,
-      `is not set. Muster installs ${DEFAULT_VERSION} unless the stack sets kubernetes.version.`,
+      `is not set. Unless the stack sets kubernetes.version, a new cluster gets ${DEFAULT_VERSION} and a running one keeps its version.`,
       ["kubernetes", "version"],
     );
   }

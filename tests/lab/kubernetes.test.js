@@ -34,7 +34,6 @@ describe("a Kubernetes cluster", function () {
       ssh: { user: "root", keyPath: "~/.ssh/id_rsa" },
       hosts: Object.fromEntries(names.map((name) => [name, hosts[name]])),
       kubernetes: {
-        version: "v1.34.3",
         network: "flannel",
         podsCidr: "10.32.0.0/16",
         manifests: ["web.yaml", "logs.yaml"],

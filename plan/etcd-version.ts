@@ -1,0 +1,20 @@
+/** The version of a separate etcd. Members may be one minor line apart at most, so it moves one line with each upgrade. */
+import { gt, minor, valid } from "semver";
+import type { Spec } from "../config/spec";
+import { ETCD_VERSIONS, releaseFor } from "../config/versions";
+import type { Survey } from "../survey";
+
+/** Whether a member that runs `running` is on an older line than `version`. */
+export function isOnOlderLine(running: string | undefined, version: string | undefined): boolean {
+  return !!running && !!version && minor(running) < minor(version);
+}
+
+/** Undefined if no member answers. `moves` is set only in a run that upgrades Kubernetes, so nothing restarts unasked. */
+export function etcdVersion({ kubernetes }: Spec, { etcd, cluster }: Survey): { version?: string; moves: boolean } {
+  const lines = [...(etcd?.values() ?? [])].flatMap(({ version }) => (version ? [minor(version)] : []));
+  const oldest = ETCD_VERSIONS.findIndex((version) => minor(version) === Math.min(...lines));
+  const [running, next] = [ETCD_VERSIONS[oldest], ETCD_VERSIONS[oldest + 1]];
+  const upgrading = gt(kubernetes.version, valid(cluster?.kubeadm.kubernetesVersion) ?? kubernetes.version);
+  const moves = upgrading && isOnOlderLine(running, releaseFor(kubernetes.version).etcd);
+  return { version: moves ? next : running, moves };
+}

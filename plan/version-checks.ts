@@ -1,0 +1,46 @@
+/** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
+import { describeHost, type Spec } from "../config/spec";
+import type { Survey } from "../survey";
+import type { LiveNode } from "../survey/live-cluster";
+import { ADOPTED } from "../survey/roster";
+import { removedApiWarnings, removedSettings } from "./removed";
+import { runningRuntimeFault, runtimeFaults } from "./runtime";
+import type { NodePlan } from "./types";
+import { cgroupFaults } from "./waivers";
+
+function upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | undefined): string[] {
+  if (!facts) return [];
+  if (entry.setup !== ADOPTED) return [...cgroupFaults(spec, facts), ...runtimeFaults(spec, facts)];
+  const runtime = runningRuntimeFault(spec, live);
+  return [
+    ...cgroupFaults(spec, facts),
+    ...(runtime ? [`${runtime} It was adopted with it, so upgrade it yourself.`] : []),
+  ];
+}
+
+export function versionChecks(
+  spec: Spec,
+  nodes: readonly NodePlan[],
+  survey: Survey,
+): { refusals: string[]; warnings: string[] } {
+  const { cluster } = survey;
+  const [refusals, warnings]: [string[], string[]] = [[], []];
+  for (const node of nodes) {
+    const live = cluster?.nodes.get(node.host.name);
+    const who = describeHost(node.host);
+    if (node.turn === "upgrade") {
+      refusals.push(...upgradeFaults(spec, node, live).map((fault) => `${who}: ${fault}`));
+    } else if (node.recorded?.version === spec.kubernetes.version && !node.setsUpInTurn) {
+      const fault = runningRuntimeFault(spec, live);
+      if (fault) warnings.push(`${who}: ${fault} Upgrade it, or set containerd.version.`);
+    }
+  }
+  const running = cluster?.kubeadm.kubernetesVersion;
+  const leaves = running !== spec.kubernetes.version && nodes.some(({ turn }) => turn === "upgrade");
+  const readsSettings = nodes.some(
+    ({ action, turn }) => action === "init" || action === "join" || turn === "upgrade" || turn === "reconfigure",
+  );
+  (readsSettings ? refusals : warnings).push(...removedSettings(spec, leaves ? running : undefined));
+  if (leaves) warnings.push(...removedApiWarnings(spec, survey));
+  return { refusals, warnings };
+}
