@@ -4,6 +4,7 @@ import { readHostList } from "../config/load";
 import { type Checked, checkFile } from "../config/summary";
 import { printable, printableLines } from "../config/terminal";
 import { valueAt } from "../config/tree";
+import { isSupported, supportWarnings } from "../config/versions";
 import { table } from "./table";
 
 export function checkCommand(): Command {
@@ -30,8 +31,10 @@ async function visitHosts(file: string): Promise<void> {
   for (const warning of warnings) console.error(`warning: ${printableLines(warning)}`);
 }
 
-function printWarnings({ refusals, warnings }: Checked): void {
-  for (const warning of warnings) console.error(`warning: ${warning}`);
+function printWarnings({ refusals, warnings, summary }: Checked): void {
+  const version = summary.kubernetesVersion ?? undefined;
+  for (const warning of [...warnings, ...(isSupported(version) ? supportWarnings(version) : [])])
+    console.error(`warning: ${warning}`);
   for (const refusal of refusals) console.error(`warning: ${printable(refusal)} Until then, pulumi up refuses.`);
 }
 

@@ -89,7 +89,9 @@ const seconds = field.wholeNumber(1, 86400);
 const kubernetes = section({
   version: version
     .default(DEFAULT_VERSION)
-    .describe("All three numbers, from 1.18. The `v` is optional. Unset, a running cluster keeps its version."),
+    .describe(
+      "All three numbers, from 1.18. The `v` is optional. Unset, a running cluster [keeps its version](versions.md#if-the-list-names-no-version).",
+    ),
   network: network
     .default("flannel")
     .meta({ title: "text or map", description: "`flannel`, `calico`, `none`, or `{manifest: PATH}`." }),
@@ -224,7 +226,7 @@ export const schema = section({
     version: containerdVersion
       .optional()
       .describe(
-        "Installs this one. Upstream has archives from 1.7 on. Unset, a host keeps the one it has, or gets Muster's.",
+        "Installs this one. Upstream has archives from 1.7 on. Unset, a host keeps its own, or gets [Muster's](versions.md).",
       ),
     config: field.tree.default({}).describe("Merged into containerd's `config.toml`."),
   }).prefault({}),

@@ -6,7 +6,6 @@ import { siteDefaults, withInventory } from "./load";
 import { withNodeNames } from "./node-names";
 import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./tree";
 import { review } from "./validate";
-import { supportWarnings } from "./versions";
 
 export interface HostSummary {
   /** As the file spells it. */
@@ -42,7 +41,7 @@ export function checkFile(file: string): Checked {
   const top = readLayer(file, "host list");
   const layers = withInventory(top);
   const defaults = siteDefaults();
-  const { parsed, errors, refused, gaps, warnings } = review([...defaults, ...layers]);
+  const { errors, refused, gaps, warnings } = review([...defaults, ...layers]);
   const refusals = [...refused, ...gaps];
   const problems = top.foreign ? errors : [...errors, ...refusals];
   if (problems.length > 0) throw new MusterError(problems);
@@ -59,7 +58,7 @@ export function checkFile(file: string): Checked {
     settings: mergeSpelled(layers),
     summary,
     refusals,
-    warnings: [...warnings, ...(parsed && summary.kubernetesVersion ? supportWarnings(parsed.kubernetes.version) : [])],
+    warnings,
   };
 }
 

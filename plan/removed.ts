@@ -5,6 +5,7 @@ import type { Spec } from "../config/spec";
 import { listOf, type Tree, treeOf, valueAt } from "../config/tree";
 import { minorOf } from "../config/versions";
 import type { Survey } from "../survey";
+import type { LiveCluster } from "../survey/live-cluster";
 import { isStacked } from "./etcd-layout";
 
 /** A flag or a feature gate, and the path of the setting that holds it. */
@@ -38,26 +39,43 @@ function gatesOf(kubernetes: Tree): Listed[] {
         return { path: `${path}.feature-gates`, name: name.replace(/^kube:/, ""), value };
       }),
     );
-  return [
-    ...inFlags,
-    ...["kubelet", "kubeProxy"].flatMap((name) => entriesAt(kubernetes, `kubeadm.${name}.featureGates`)),
-  ];
+  return [...inFlags, ...entriesAt(kubernetes, "kubeadm.kubelet.featureGates")];
 }
 
-function* removedIn(removals: Removals, kubernetes: Tree): Generator<string> {
-  const gone = (listed: Listed[], names: readonly string[], kind: string): string[] =>
+/** `namesIn` picks what a version removed of this kind. */
+function removed(
+  listed: readonly Listed[],
+  version: string,
+  kind: string,
+  namesIn: (removals: Removals, value: string) => readonly string[],
+  words = "",
+): string[] {
+  return REMOVALS.filter(({ minor }) => minor <= minorOf(version)).flatMap((removals) =>
     listed
-      .filter(({ name }) => names.includes(name))
-      .map(({ path, name }) => `${path}: Kubernetes 1.${removals.minor} removed the ${kind}${name}.`);
-  const gates = gatesOf(kubernetes);
-  yield* gone(flagsAt(kubernetes, "kubeletArgs"), removals.kubeletFlags, "flag --");
-  yield* gone(entriesAt(kubernetes, "kubeadm.cluster.featureGates"), removals.kubeadmGates, "feature gate ");
-  yield* gone(gates, removals.gates, "feature gate ");
-  for (const { path, name, value } of gates) {
-    const isOn = /^(true|t|1)$/i.test(value);
-    if (!(isOn ? removals.lockedOff : removals.lockedOn).includes(name)) continue;
-    yield `${path}: Kubernetes 1.${removals.minor} locked the feature gate ${name} to ${!isOn}.`;
-  }
+      .filter(({ name, value }) => namesIn(removals, value).includes(name))
+      .map(({ path, name }) => `${path}: Kubernetes 1.${removals.minor} ${kind}${name}${words}.`),
+  );
+}
+
+function gateFaults(gates: readonly Listed[], version: string): string[] {
+  const isOn = (value: string): boolean => /^(true|t|1)$/i.test(value);
+  return [
+    ...removed(gates, version, "removed the feature gate ", (each) => each.gates),
+    ...removed(
+      gates,
+      version,
+      "locked the feature gate ",
+      (each, value) => (isOn(value) ? [] : each.lockedOn),
+      " to true",
+    ),
+    ...removed(
+      gates,
+      version,
+      "locked the feature gate ",
+      (each, value) => (isOn(value) ? each.lockedOff : []),
+      " to false",
+    ),
+  ];
 }
 
 function* stackedEtcdFaults({ kubernetes }: Spec): Generator<string> {
@@ -75,17 +93,33 @@ function* stackedEtcdFaults({ kubernetes }: Spec): Generator<string> {
   }
 }
 
-/** Each would stop a program from starting. `running` is the version of a cluster that is about to leave it. */
-export function removedSettings(spec: Spec, running?: string): string[] {
+/** Each would stop a program from starting. Without a cluster, they are for one that kubeadm is about to start. */
+export function removedSettings(spec: Spec, cluster?: LiveCluster): string[] {
   const { kubernetes } = spec;
-  const faults = [
-    ...REMOVALS.filter(({ minor }) => minor <= minorOf(kubernetes.version)).flatMap((each) => [
-      ...removedIn(each, kubernetes),
-    ]),
+  const { version } = kubernetes;
+  const kubeadmGates = entriesAt(kubernetes, "kubeadm.cluster.featureGates");
+  // A running cluster takes kube-proxy's settings from its ConfigMap, and never again from the list.
+  const proxyGates = cluster ? [] : entriesAt(kubernetes, "kubeadm.kubeProxy.featureGates");
+  const inConfigMap = Object.entries(cluster?.kubeProxyGates ?? {}).map(([name, value]) => ({
+    path: "The ConfigMap kube-system/kube-proxy",
+    name,
+    value: String(value),
+  }));
+  const inList = [
+    ...removed(flagsAt(kubernetes, "kubeletArgs"), version, "removed the flag --", (each) => each.kubeletFlags),
+    ...removed(kubeadmGates, version, "removed the feature gate ", (each) => each.kubeadmGates),
+    ...gateFaults([...gatesOf(kubernetes), ...proxyGates], version),
     ...(isStacked(spec) ? stackedEtcdFaults(spec) : []),
   ];
-  const remedy = running ? `Take it out and run pulumi up at ${running}, and then upgrade.` : "Take it out.";
-  return faults.map((fault) => `${fault} ${remedy}`);
+  const running = cluster?.kubeadm.kubernetesVersion ?? version;
+  const remedy =
+    running === version ? "Take it out." : `Take it out and run pulumi up at ${running}, and then upgrade.`;
+  return [
+    ...inList.map((fault) => `${fault} ${remedy}`),
+    ...gateFaults(inConfigMap, version).map(
+      (fault) => `${fault} Take it out with kubectl edit, and leave the list as it is.`,
+    ),
+  ];
 }
 
 export function removedApiWarnings({ kubernetes: { version } }: Spec, { answers }: Survey): string[] {

@@ -35,12 +35,10 @@ export function versionChecks(
       if (fault) warnings.push(`${who}: ${fault} Upgrade it, or set containerd.version.`);
     }
   }
-  const running = cluster?.kubeadm.kubernetesVersion;
-  const leaves = running !== spec.kubernetes.version && nodes.some(({ turn }) => turn === "upgrade");
   const readsSettings = nodes.some(
     ({ action, turn }) => action === "init" || action === "join" || turn === "upgrade" || turn === "reconfigure",
   );
-  (readsSettings ? refusals : warnings).push(...removedSettings(spec, leaves ? running : undefined));
-  if (leaves) warnings.push(...removedApiWarnings(spec, survey));
+  (readsSettings ? refusals : warnings).push(...removedSettings(spec, cluster));
+  if (nodes.some(({ turn }) => turn === "upgrade")) warnings.push(...removedApiWarnings(spec, survey));
   return { refusals, warnings };
 }

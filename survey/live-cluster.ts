@@ -2,7 +2,7 @@ import * as yaml from "js-yaml";
 import type { KubernetesObject } from "../config/manifests";
 import type { Taint } from "../config/names";
 import type { ExternalEtcd } from "../config/spec";
-import { treeOf } from "../config/tree";
+import { type Tree, treeOf } from "../config/tree";
 import { minorOf } from "../config/versions";
 import type { Facts } from "../ssh/script";
 import { earliestEnd } from "./certificates";
@@ -52,6 +52,8 @@ export interface LiveCluster extends ApiServer {
   readonly adminConf: string;
   /** What kubeadm holds of the cluster. */
   readonly kubeadm: KubeadmRecord;
+  /** kube-proxy's feature gates. Asked only before an upgrade. */
+  readonly kubeProxyGates: Tree;
   readonly roster?: Roster;
   /** Whether another tool built it. */
   readonly inherited: boolean;
@@ -96,6 +98,7 @@ export function parseLiveCluster(lead: string, facts: Facts, listed: readonly Ku
     lead,
     adminConf: facts["admin-conf"] ?? "",
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
+    kubeProxyGates: treeOf(treeOf(yaml.load(facts["kube-proxy"] ?? "")).featureGates),
     roster,
     inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
     hostsFile: facts["hosts-file"] ?? "",

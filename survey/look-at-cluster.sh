@@ -17,14 +17,15 @@ look_at_control_plane() {
   fi
   fact api-ready <<<yes
   etcd_servers | fact etcd-servers
-  # The metrics are large, so only a run that may upgrade asks for them.
-  [[ -z $VERSION || $VERSION == "$own_version" ]] || deprecated_apis | fact deprecated-apis
+  [[ -z $VERSION || $VERSION == "$own_version" ]] || look_before_upgrade
   [[ -z ${IS_LEAD?} ]] || look_at_cluster
 }
 
-# Those that a client has asked this API server for since it started.
-deprecated_apis() {
-  kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true
+# The metrics are large, so only a run that may upgrade asks for them. They count from this API server's start.
+look_before_upgrade() {
+  { kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true; } | fact deprecated-apis
+  [[ -z ${IS_LEAD?} ]] ||
+    ask kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
 }
 
 look_at_cluster() {

@@ -5,4 +5,4 @@ config:
     cp1: { address: 198.51.100.10 }
     web1: { address: 198.51.100.11 }
   muster:kubernetes:
-    version: v1.34.3
+    version: v1.37.3

@@ -5,4 +5,4 @@ hosts:
   cp1: { roles: [control-plane] }
   web1: { roles: [worker], labels: { tier: web } }
 kubernetes:
-  version: v1.33.4
+  version: v1.36.8

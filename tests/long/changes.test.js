@@ -2,27 +2,13 @@
 const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { budget, daemonSet, IMAGE, manifest, service, workload } = require("../support/objects");
+const { budget, daemonSet, manifest, workload } = require("../support/objects");
 const { Project } = require("../support/project");
+const { keepAsking, shop } = require("../support/shop");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12), n3: worker(13) };
 const NAMES = Object.keys(HOSTS);
-
-/** Two replicas that stay up while they are drained, as a Service that must keep answering is set up. */
-function shop() {
-  const container = {
-    name: "web",
-    image: IMAGE,
-    readinessProbe: { httpGet: { port: 80 }, periodSeconds: 1 },
-    lifecycle: { preStop: { exec: { command: ["sleep", "5"] } } },
-  };
-  const deployment = workload("Deployment", "shop", { containers: [container] });
-  deployment.spec.replicas = 2;
-  const front = service("shop", "shop");
-  front.spec.clusterIP = "10.96.0.80";
-  return [deployment, front, budget(deployment, { minAvailable: 1 })];
-}
 
 describe("a cluster that changes", function () {
   this.timeout(15 * MINUTE);
@@ -74,7 +60,7 @@ describe("a cluster that changes", function () {
 
   before(async function () {
     this.timeout(50 * MINUTE);
-    await project.boot({ hosts: HOSTS, kubernetes: { version: "v1.33.4" } });
+    for (const version of ["v1.33.4", "v1.34.3"]) await project.boot({ hosts: HOSTS, kubernetes: { version } });
     project.write("objects.yaml", manifest(...shop(), daemonSet("agent")));
     edit();
     await project.init();
@@ -96,11 +82,7 @@ describe("a cluster that changes", function () {
   });
 
   it("upgrades in turn, stops at a worker that fails, and resumes there, while a Service keeps answering", async () => {
-    const ask = "curl -sf -m 3 -o /dev/null http://10.96.0.80/ && echo yes || echo no";
-    await lab.on(
-      "m1",
-      `systemd-run --quiet --unit asker sh -c 'for i in $(seq 2000); do ${ask}; sleep 0.5; done >/root/answers'`,
-    );
+    const assertNoneLost = await keepAsking(lab, "m1");
     await lab.on("n2", "install -D /bin/false /opt/muster/kubeadm/v1.34.3/kubeadm");
     const witness = workload("Deployment", "witness", { nodeSelector: { "kubernetes.io/hostname": "n1" } });
     project.write("witness.yaml", manifest(witness));
@@ -132,12 +114,7 @@ describe("a cluster that changes", function () {
     assert.deepEqual(await kubelets(), Array(4).fill("v1.34.3"));
     assert.deepEqual(await lab.logins(["n1"]), logins);
     assert.match(await cluster.kubectl("version"), /Server Version: v1\.34\.3/);
-    const answers = (await lab.on("m1", "systemctl stop asker; cat /root/answers")).split("\n");
-    assert.ok(answers.length > 20);
-    assert.deepEqual(
-      answers.filter((answer) => answer !== "yes"),
-      [],
-    );
+    await assertNoneLost();
     assert.match(await lab.on("m1", "ls /var/lib/muster/kubernetes/snapshots"), /\.db$/);
   });
 

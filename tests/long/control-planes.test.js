@@ -66,7 +66,7 @@ describe("a cluster of several control planes", function () {
 
   before(async function () {
     this.timeout(50 * MINUTE);
-    await project.boot({ hosts: HOSTS, kubernetes });
+    for (const version of ["v1.33.4", "v1.34.3"]) await project.boot({ hosts: HOSTS, kubernetes: { version } });
     await project.init();
   });
   after(() => project.remove());

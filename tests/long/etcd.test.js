@@ -90,6 +90,7 @@ describe("a cluster whose etcd is separate", function () {
     hosts.e3.retain = true;
     await up(["e3", "m1", "n1"]);
     assert.equal(await cluster.kubectl("get", "configmap", "memory", "-o", "jsonpath={.data.word}"), "kept");
+    assert.match(await etcdctl("e3", "endpoint status"), /, 3\.7\.\d+, /);
   });
 
   it("has shown no secret in its output or its plain state", () => project.assertNoSecretShown());

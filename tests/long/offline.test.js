@@ -40,7 +40,7 @@ describe("a site that is offline", function () {
 
   before(async function () {
     this.timeout(50 * MINUTE);
-    await project.boot({ hosts: HOSTS, kubernetes: { version: "v1.33.4" } });
+    for (const version of ["v1.33.4", "v1.34.3"]) await project.boot({ hosts: HOSTS, kubernetes: { version } });
     for (const name of Object.keys(HOSTS)) await lab.on(name, "rm -r /opt/muster");
     const inspect = ["inspect", "--tls-verify=false", "--format={{.Digest}}", `docker://${LAB_ADDRESS}/k8s/music:v3`];
     const image = `${IMAGE}@${await project.exec("skopeo", ...inspect)}`;

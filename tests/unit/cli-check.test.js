@@ -21,12 +21,24 @@ describe("muster check", () => {
     assert.equal(status, 0);
     assert.match(stdout, /^Apple +203\.0\.113\.10 +22 +ops +192\.0\.2\.10 +control-plane, etcd$/m);
     assert.match(stdout, /\(KubeKey Cluster\): 3 hosts, Kubernetes v1\.31\.4/);
-    assert.match(stderr, /^warning: .*:36: .*"cilium".* pulumi up refuses\.\n$/);
+    assert.match(
+      stderr,
+      /^warning: .*v1\.31\.4 is past its end of life.*\nwarning: .*:36: .*"cilium".* pulumi up refuses\.\n$/,
+    );
   });
 
   it("takes a host with only the role etcd", () => {
     const { status, stderr } = muster("check", write(edited("native.yaml", ["- worker", "- etcd"])));
-    assert.deepEqual([status, stderr], [0, ""]);
+    assert.equal(status, 0);
+    assert.match(stderr, /^warning: kubernetes\.version: v1\.33\.2 is past its end of life.*\n$/);
+  });
+
+  it("warns once of a version that is newer than Muster knows, and not of one that is unset", () => {
+    const hosts = "hosts: {m1: {address: 192.0.2.1, roles: [control-plane]}}";
+    assert.equal(muster("check", write(hosts)).stderr, "");
+    const { status, stderr } = muster("check", "--json", write(`${hosts}\nkubernetes: {version: 1.99.0}`));
+    assert.equal(status, 0);
+    assert.match(stderr, /^warning: kubernetes\.version: v1\.99\.0 is newer than Muster knows.*\n$/);
   });
 
   it("prints JSON with no password", () => {

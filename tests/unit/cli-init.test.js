@@ -73,9 +73,9 @@ describe("the example environments", () => {
       return [hosts.length, kubernetes.version, address, labels.tier, ssh.user].join(" ");
     });
     assert.deepEqual(seen, [
-      "2 v1.34.3 198.51.100.11 web deploy",
-      "2 v1.33.4 198.51.100.21 web deploy",
-      "6 v1.33.4 198.51.100.41 web deploy",
+      "2 v1.37.3 198.51.100.11 web deploy",
+      "2 v1.36.8 198.51.100.21 web deploy",
+      "6 v1.36.8 198.51.100.41 web deploy",
     ]);
   });
 });

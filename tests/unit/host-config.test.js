@@ -81,7 +81,8 @@ describe("the API's addresses", () => {
 });
 
 describe("containerd's config", () => {
-  const configOver = (text, settings) => plain(toml.parse(containerdConfig(specOf(settings), text)));
+  const configOver = (text, settings, version = "1.7.34") =>
+    plain(toml.parse(containerdConfig(specOf(settings), text, version)));
 
   it("keeps the owner's settings, and switches on the CRI that Docker's package switches off", () => {
     const config = configOver(
@@ -97,7 +98,11 @@ describe("containerd's config", () => {
 
   it("keeps floats and integers apart, as containerd demands", () => {
     const spec = specOf({ containerd: { config: { oom_score: -9, debug: { ratio: 0.5, ids: [1] } } } });
-    const text = containerdConfig(spec, "[plugins.tracing]\nsampling_ratio = 1.0\nlimit = 9223372036854775807");
+    const text = containerdConfig(
+      spec,
+      "[plugins.tracing]\nsampling_ratio = 1.0\nlimit = 9223372036854775807",
+      "1.7.34",
+    );
     const expected = ["version = 2", "sampling_ratio = 1.0", "limit = 9223372036854775807", "oom_score = -9"];
     for (const line of [...expected, "ratio = 0.5", "ids = [ 1 ]"]) assert.ok(text.split("\n").includes(line), line);
   });
@@ -123,6 +128,10 @@ describe("containerd's config", () => {
     assert.equal(
       folders(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }),
       "/etc/containerd/certs.d:/own",
+    );
+    assert.equal(
+      folders(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }, "2.3.9"),
+      "/etc/containerd/certs.d",
     );
     assert.equal(folders(tls), undefined);
     assert.match(containerdFault(specOf({ registries }), { containerdConfig: tls }), /registry\.configs\.\*\.tls/);

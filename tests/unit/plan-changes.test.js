@@ -1,5 +1,7 @@
 // Upgrades, settings, adoption and the guards against losing nodes.
 const assert = require("node:assert/strict");
+const { inc } = require("semver");
+const { DEFAULT_VERSION } = require("../../config/versions");
 const { remains } = require("../../plan/quorum");
 const { summarize } = require("../../plan/summary");
 const { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World } = require("../support/world");
@@ -139,8 +141,8 @@ describe("the plan for later changes", () => {
       const changed = await world.plan({ hosts, registries: { "r.example": {} } });
       assert.equal(summarize(changed), "update containerd on m1, n1, n2");
       assert.match(changed.warnings[0], /^n3: .*do not reach/);
-      assert.equal(await summary(at("v1.34.4", {}, hosts)), "upgrade m1, n1, n2, n3");
-      await refuses(at("v1.34.3", { kubeletArgs: { v: "2" } }, hosts), /n3: .*adopted/);
+      assert.equal(await summary(at(inc(DEFAULT_VERSION, "patch"), {}, hosts)), "upgrade m1, n1, n2, n3");
+      await refuses(at(DEFAULT_VERSION, { kubeletArgs: { v: "2" } }, hosts), /n3: .*adopted/);
     });
 
     it("does not take another machine for the node of its name", async () => {
@@ -174,7 +176,7 @@ describe("the plan for later changes", () => {
     it("refuses a list that misdescribes the cluster to adopt", async () => {
       builtByHand();
       await refuses(
-        { hosts: HOSTS, adopt: true, kubernetes: { endpoint: "other.example" } },
+        { hosts: HOSTS, adopt: true, kubernetes: { version: "v1.34.3", endpoint: "other.example" } },
         /version: .* has v1.30.3[^]*podsCidr: .* has 10.8.0.0\/16[^]*endpoint: .* has lb.example:6443/,
       );
       await refuses({ ...asItIs, hosts: { ...HOSTS, n1: controlPlane(71) } }, /n1 is no control plane/);

@@ -74,10 +74,6 @@ describe("the plan", () => {
       world.hosts.n1 = { mark: markText({ cluster: "other" }) };
       await refuses({ hosts: HOSTS }, /n1 .*the state was lost/);
     });
-
-    it("warns of a version it does not know", async () => {
-      assert.match((await world.plan({ hosts: HOSTS, kubernetes: { version: "1.35.0" } })).warnings[0], /newer than/);
-    });
   });
 
   describe("for a live cluster", () => {
