@@ -1,12 +1,16 @@
 import { MusterError } from "../config/errors";
 import { findProgram, run, say } from "./processes";
 
-/** The Debian packages that give each program that the lab runs on this machine. */
+/** The Debian packages that give each program, or each file by its path, that the lab needs on this machine. */
 const PACKAGES: Readonly<Record<string, readonly string[]>> = {
+  curl: ["curl", "ca-certificates"],
+  "/usr/include/seccomp.h": ["libseccomp-dev"],
   "docker-registry": ["docker-registry"],
   "dpkg-scanpackages": ["dpkg-dev"],
+  gcc: ["gcc", "libc6-dev"],
   ip: ["iproute2"],
   mmdebstrap: ["mmdebstrap", "debian-archive-keyring"],
+  "pkg-config": ["pkg-config"],
   skopeo: ["skopeo"],
   socat: ["socat"],
   "ssh-keygen": ["openssh-client"],
@@ -24,7 +28,7 @@ export async function requirePrograms(programs: readonly string[]): Promise<void
   const installable = (program: string): boolean => program in PACKAGES && findProgram("apt-get") !== undefined;
   const problems = missing
     .filter((program) => !installable(program))
-    .map((program) => `The lab needs ${program}, which is not on PATH. ${BY_HAND[program] ?? "Install it"} and rerun.`);
+    .map((program) => `The lab needs ${program}, which this machine lacks. ${BY_HAND[program] ?? "Install it"} and rerun.`);
   if (problems.length > 0) throw new MusterError(problems);
   if (missing.length > 0) await install(missing.flatMap((program) => PACKAGES[program] ?? []));
 }

@@ -59,7 +59,11 @@ export const clusterModule = goModule(
 export const clusterPrograms = compiled(clusterModule, 480);
 
 export const containerd = compiled(goModule("containerd", { CONTAINERD: "2.3.7" }), 90);
-export const runc = fromConda("runc", ["runc==1.4.1"]);
+export const runc: Step = {
+  ...compiled(goModule("runc", { RUNC: releaseFor(DEFAULT_VERSION).runc }), 30),
+  script: "compile-runc.sh",
+  programs: ["go", "gcc", "pkg-config", "/usr/include/seccomp.h"],
+};
 export const flannelCni = compiled(goModule("flannel-cni", {}, "../stand-ins/flannel-cni/main.go"), 5);
 /** The last that reads Endpoints, for a Kubernetes that has no EndpointSlices. */
 export const oldCoreDns = fromConda("coredns", ["coredns==1.8.4"]);
