@@ -4,8 +4,23 @@ import { Command } from "commander";
 import * as yaml from "js-yaml";
 import { messageOf, MusterError } from "../config/errors";
 import { expandHome } from "../config/files";
-import { checkFile } from "../config/summary";
+import { siteDefaults, withInventory } from "../config/load";
+import { type Checked, checkFile } from "../config/summary";
 import { printable, quote, shellWord } from "../config/terminal";
+import { merge, valueAt } from "../config/tree";
+import { review } from "../config/validate";
+import { DEFAULT_VERSION } from "../config/versions";
+
+const VERSION = ["kubernetes", "version"];
+
+/** The commands of each package manager. npx refuses to run in a project that `pnpm init` made. */
+const NPM = { SETUP: "", INSTALL: "npm ci", MUSTER: "npx --no muster", typed: "npx muster" };
+const PNPM = {
+  SETUP: "\n      - run: npm install --global pnpm",
+  INSTALL: "pnpm install --frozen-lockfile",
+  MUSTER: "pnpm exec muster",
+  typed: "pnpm exec muster",
+};
 
 export function initCommand(): Command {
   return new Command("init")
@@ -20,24 +35,46 @@ function template(name: string, words: Record<string, string> = {}): string {
   return text.replace(/__([A-Z]+)__/g, (_, word: string) => words[word] ?? "");
 }
 
+/** What a new cluster would get. Written out, it stays when a later release of Muster has another default. */
+function defaultVersion(): string {
+  return String(valueAt(merge(...siteDefaults().map(({ settings }) => settings)), VERSION) ?? DEFAULT_VERSION);
+}
+
+function lacksVersion({ settings, summary }: Checked): boolean {
+  const roles = summary.hosts.flatMap((host) => host.roles);
+  return valueAt(settings, VERSION) === undefined && roles.includes("control-plane");
+}
+
+/** What is left to say of the list once the stack's settings lie over it. */
+function notesOn(source: string, settings: { inventory: string }): string[] {
+  const { errors, refused, gaps, warnings } = review([...siteDefaults(), ...withInventory({ source, settings })]);
+  return [...errors, ...refused, ...gaps, ...warnings];
+}
+
 function init(file: string | undefined, stack: string): void {
   if (!/^[a-z][\w.-]{0,99}$/i.test(stack)) {
     throw new MusterError(
       `--stack: ${quote(stack)} cannot name a stack. Start with a letter, and use letters, digits and "-".`,
     );
   }
-  const { refusals = [], warnings = [] } = file === undefined ? {} : checkFile(file);
+  const version = defaultVersion();
+  const kubernetes = file !== undefined && lacksVersion(checkFile(file)) ? { version } : undefined;
+  const stackFile = `Pulumi.${stack}.yaml`;
+  const { typed, ...commands } = existsSync("pnpm-lock.yaml") ? PNPM : NPM;
   const inventory = file === undefined ? "hosts.yaml" : relative(".", expandHome(file)).replaceAll(sep, "/");
+  const settings = { inventory, ...(kubernetes && { kubernetes }) };
+  const notes = file === undefined ? [] : notesOn(stackFile, settings);
+  const config = Object.fromEntries(Object.entries(settings).map(([key, value]) => [`muster:${key}`, value]));
   const project =
     basename(process.cwd())
       .replace(/[^\w.-]+/g, "-")
       .slice(0, 100) || "cluster";
   const files = {
     "Pulumi.yaml": template("Pulumi.yaml", { PROJECT: JSON.stringify(project) }),
-    [`Pulumi.${stack}.yaml`]: yaml.dump({ config: { "muster:inventory": inventory } }),
+    [stackFile]: yaml.dump({ config }),
     "index.ts": template("index.ts"),
-    ...(file === undefined && { "hosts.yaml": template("hosts.yaml") }),
-    ".github/workflows/cluster.yml": template("workflow.yml", { STACK: JSON.stringify(stack) }),
+    ...(file === undefined && { "hosts.yaml": template("hosts.yaml", { VERSION: version }) }),
+    ".github/workflows/cluster.yml": template("workflow.yml", { STACK: JSON.stringify(stack), ...commands }),
   };
   const taken = Object.keys(files).filter((path) => existsSync(path));
   if (taken.length > 0) {
@@ -52,10 +89,14 @@ function init(file: string | undefined, stack: string): void {
 
   if (inventory.startsWith("../"))
     console.error(printable(`warning: ${inventory} is outside this folder, so CI will lack it.`));
-  for (const note of [...refusals, ...warnings]) console.error(printable(`warning: ${note}`));
+  for (const note of notes) console.error(printable(`warning: ${note}`));
+  if (kubernetes) {
+    const remedy = "If the cluster runs already, put its version there.";
+    console.log(printable(`${inventory} names no Kubernetes version, so ${stackFile} sets ${version}. ${remedy}`));
+  }
   const steps = [
     ...(file === undefined ? ["$EDITOR hosts.yaml"] : []),
-    `npx muster check ${shellWord(inventory)} --hosts`,
+    `${typed} check ${shellWord(kubernetes ? stackFile : inventory)} --hosts`,
     `pulumi stack init ${stack}`,
     "pulumi up",
   ];

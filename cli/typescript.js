@@ -1,6 +1,10 @@
-// Lets `require` load TypeScript. tsx would also look at every file of every package, which doubles their loading time.
+// Lets Node load a program in TypeScript. Projects name this file in Pulumi.yaml, as `pulumi-muster/typescript`.
+const fs = require("node:fs");
 const Module = require("node:module");
+const path = require("node:path");
+const { isMainThread } = require("node:worker_threads");
 
+// tsx would also look at every file of every package, which doubles their loading time.
 const plain = { resolve: Module._resolveFilename, load: Module._extensions[".js"] };
 require("tsx/cjs");
 const hooked = { resolve: Module._resolveFilename, load: Module._extensions[".js"] };
@@ -10,3 +14,13 @@ Module._resolveFilename = function (request, parent, ...rest) {
   return (isPackageCode(parent?.filename) ? plain : hooked).resolve.call(this, request, parent, ...rest);
 };
 Module._extensions[".js"] = (module, file) => (isPackageCode(file) ? plain : hooked).load(module, file);
+
+/** The "type" of the nearest package.json. */
+function moduleTypeOf(folder) {
+  const file = path.join(folder, "package.json");
+  if (fs.existsSync(file)) return require(file).type;
+  return folder === path.dirname(folder) ? undefined : moduleTypeOf(path.dirname(folder));
+}
+
+// Pulumi loads such a project with `import`. The hooks for that take a thread, in which `--require` runs this file again.
+if (isMainThread && moduleTypeOf(process.cwd()) === "module") require("tsx/esm/api").register();

@@ -6,4 +6,4 @@ hosts:
   cp1: { address: 198.51.100.10, roles: [control-plane] }
   worker1: { address: 198.51.100.11, roles: [worker] }
 kubernetes:
-  version: v1.34.3
+  version: __VERSION__

@@ -35,12 +35,12 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v7
         with:
-          node-version: 22
+          node-version: 24__SETUP__
       - uses: pulumi/actions@v7
         with:
           pulumi-version: ^3.248.0
       - name: install
-        run: npm ci
+        run: __INSTALL__
       - name: select
         run: pulumi stack select "$STACK" --non-interactive
       - name: preview
@@ -51,4 +51,4 @@ jobs:
         run: pulumi up --yes --skip-preview --non-interactive
       - name: status
         if: github.event_name == 'schedule'
-        run: npx --no muster status
+        run: __MUSTER__ status
