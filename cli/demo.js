@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// `npm run demo`. Plain JavaScript, because in a fresh clone nothing is installed yet.
+// `npm run demo [-- --upstream]`. Plain JavaScript, because in a fresh clone nothing is installed yet.
 const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
@@ -11,6 +11,23 @@ function run(program, ...args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+const USAGE = `Usage: npm run demo [-- --upstream]
+
+  --upstream  download upstream's own releases and images, and compile no Kubernetes`;
+
+const args = process.argv.slice(2);
+if (args.includes("--help") || args.includes("-h")) {
+  console.log(USAGE);
+  process.exit(0);
+}
+const unknown = args.find((arg) => arg !== "--upstream");
+if (unknown !== undefined) {
+  console.error(`demo: unknown argument ${JSON.stringify(unknown)}.\n${USAGE}`);
+  process.exit(2);
+}
+// Without the "--" before it, npm keeps the flag and sets this variable.
+const upstream = args.length > 0 || process.env.npm_config_upstream === "true";
+
 process.chdir(path.join(__dirname, ".."));
 
 const why = whyLabCannotRun();
@@ -19,7 +36,10 @@ if (why) {
 } else {
   console.log(
     "This boots three hosts on this machine and makes them a Kubernetes cluster with `pulumi up`.\n" +
-      "On two cores that takes about 3 minutes, and up to 20 more the first time, to build the lab.\n",
+      "On two cores that takes about 3 minutes, once the lab is built.\n" +
+      (upstream
+        ? ""
+        : "With the internet, `npm run demo -- --upstream` downloads Kubernetes and does not compile it.\n"),
   );
 }
 
@@ -30,5 +50,5 @@ if (why) {
   run("node", "cli/muster.js", "plan", "Pulumi.dev.yaml");
 } else {
   require("./typescript");
-  require("../lab/demo.ts");
+  require("../lab/demo.ts").demo(upstream);
 }

@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import type { UpOptions } from "../lab/up";
 
 type Lab = typeof import("../lab/index");
 
@@ -16,7 +17,8 @@ export function labCommand(): Command {
     .argument("[file]", "a host list or a Pulumi.STACK.yaml", "Pulumi.dev.yaml")
     .option("--blank", "give new hosts only the base system, systemd, sshd and sudo")
     .addOption(new Option("--slim", "give new workers one processor, and one copy of their images").conflicts("blank"))
-    .action((file: string, options: { blank?: boolean; slim?: boolean }) => lab().up(file, options));
+    .option("--upstream", "download upstream's own releases and images, and compile no Kubernetes; lasts until down")
+    .action((file: string, options: UpOptions) => lab().up(file, options));
   command
     .command("exec")
     .description("run a command on the lab's network, with its Pulumi, state, key and site defaults")

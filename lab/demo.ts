@@ -1,13 +1,14 @@
 // The demo, once cli/demo.js has installed the packages. Each step is a command that the user could type.
 import { MusterError } from "../config/errors";
-import { DEFAULT_VERSION } from "../config/versions";
+import { readHostList } from "../config/load";
 import { pendingSteps, roughly } from "./build/step";
-import { stepsFor } from "./build/steps";
 import { exec } from "./exec";
 import type { Argv } from "./processes";
+import { stepsOfLab } from "./stock";
 import { toolSteps } from "./tools";
-import { up } from "./up";
+import { takesUpstream, up } from "./up";
 
+const LIST = "Pulumi.dev.yaml";
 const MUSTER = "npx muster";
 const SAVE_KUBECONFIG = "mkdir -p ~/.kube && pulumi stack output --show-secrets kubeconfig >~/.kube/config";
 
@@ -33,13 +34,23 @@ async function inLab(argv: Argv, shown = argv.join(" ")): Promise<void> {
   throw new MusterError(`\`${shown}\` failed. Rerun the demo to go on, or start again with \`${MUSTER} lab down\`.`);
 }
 
-async function demo(): Promise<void> {
-  const builds = pendingSteps([...stepsFor(DEFAULT_VERSION), ...toolSteps()]);
+function announce(upstream: boolean): void {
+  if (upstream) console.log("Kubernetes, containerd, etcd, flannel and CoreDNS are upstream's own: none is compiled.");
+  const tools = pendingSteps(toolSteps()).filter(({ compiles }) => compiles);
+  if (tools.length > 0) {
+    const names = tools.map(({ name }) => name).join(" and ");
+    console.log(`The lab uses Pulumi's programs if they are installed. It found no ${names}, and compiles its own.`);
+  }
+  const builds = pendingSteps(stepsOfLab(readHostList(LIST), upstream));
   const seconds = builds.reduce((sum, step) => sum + step.seconds, 0);
   console.log(builds.length > 0 ? `Still to build: ${roughly(seconds)}.` : "The lab is built already.");
+}
 
-  console.log(`\n$ ${MUSTER} lab up`);
-  await up("Pulumi.dev.yaml");
+async function steps(asked: boolean): Promise<void> {
+  const upstream = takesUpstream({ upstream: asked });
+  announce(upstream);
+  console.log(`\n$ ${MUSTER} lab up${upstream ? " --upstream" : ""}`);
+  await up(LIST, { upstream });
   await inLab(["pulumi", "stack", "select", "--create", "dev"]);
   await inLab(["pulumi", "up", "--yes", "--skip-preview"]);
   await inLab(["sh", "-c", SAVE_KUBECONFIG], `sh -c '${SAVE_KUBECONFIG}'`);
@@ -48,8 +59,10 @@ async function demo(): Promise<void> {
   console.log(NEXT);
 }
 
-demo().catch((error: unknown) => {
-  if (!(error instanceof MusterError)) throw error;
-  console.error(`demo: ${error.message}`);
-  process.exitCode = 1;
-});
+export function demo(upstream: boolean): Promise<void> {
+  return steps(upstream).catch((error: unknown) => {
+    if (!(error instanceof MusterError)) throw error;
+    console.error(`demo: ${error.message}`);
+    process.exitCode = 1;
+  });
+}

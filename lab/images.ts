@@ -15,11 +15,21 @@ export interface Image {
   readonly cmd?: readonly string[];
 }
 
+/** An image that is ready made, as `muster bundle` saves one. */
+export interface Archive {
+  /** PATH:TAG, without the registry. */
+  readonly name: string;
+  /** A file in the format of `docker save`. */
+  readonly archive: string;
+  /** So that a file which was fetched anew is pushed anew. */
+  readonly checksum?: string;
+}
+
 export const common = (...names: string[]): string[] =>
   names.map((name) => path.join(outputOf(steps.commonLayers), name));
 export const layerIn = (step: Step): string => path.join(outputOf(step), "layer");
 
-/** Every image that the registry holds for a version of Kubernetes. */
+/** The lab's own images of a version of Kubernetes and of its pod network. */
 export function imagesFor(version: string): Image[] {
   const { etcd, flannel } = releaseFor(version);
   const ownLayers = outputOf(steps.kubernetesLayers(version));
@@ -31,7 +41,6 @@ export function imagesFor(version: string): Image[] {
     name: nameOf(program),
     layers: [...common("libc", ...base), path.join(ownLayers, program)],
   });
-  const web = { layers: common("busybox", "web"), cmd: ["/web-server"] };
   return [
     // kubeadm upgrade runs it with -v, and waits for it to end.
     {
@@ -62,7 +71,11 @@ export function imagesFor(version: string): Image[] {
       name: "flannel-io/flannel-cni-plugin:v1.10.0-flannel1",
       layers: [...common("busybox"), layerIn(steps.flannelCniLayer)],
     },
-    { name: "k8s/music:v3", ...web },
-    { name: "fluentd_elasticsearch/fluentd:v2.5.2", ...web },
   ];
+}
+
+/** The images that the examples and the tests run. */
+export function exampleImages(): Image[] {
+  const web = { layers: common("busybox", "web"), cmd: ["/web-server"] };
+  return ["k8s/music:v3", "fluentd_elasticsearch/fluentd:v2.5.2"].map((name) => ({ name, ...web }));
 }

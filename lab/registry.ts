@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dump } from "js-yaml";
-import type { Image } from "./images";
+import type { Archive, Image } from "./images";
 import { onNetwork } from "./network";
 import { writeLayout } from "./oci-layout";
 import { run } from "./processes";
@@ -10,7 +10,7 @@ import { GATEWAY, stateDir } from "./settings";
 const PORT = 80;
 
 /** Serves these images, beside any that it serves already. */
-export async function ensureRegistry(images: readonly Image[]): Promise<void> {
+export async function ensureRegistry(images: readonly (Image | Archive)[]): Promise<void> {
   const config = stateDir("registry.yaml");
   const storage = { filesystem: { rootdirectory: stateDir("registry") } };
   fs.writeFileSync(
@@ -21,15 +21,25 @@ export async function ensureRegistry(images: readonly Image[]): Promise<void> {
   for (const image of images) await push(image);
 }
 
-async function push(image: Image): Promise<void> {
-  const folder = stateDir("images", image.name.replaceAll(/[/:]/g, "_"));
-  const pushed = `${folder}.pushed`;
-  if (fs.existsSync(pushed) && fs.readFileSync(pushed, "utf8") === JSON.stringify(image)) return;
+/** skopeo's words for where an image comes from. One that is made of layers is laid out in `folder` first. */
+function sourceOf(image: Image | Archive, folder: string): string[] {
+  // An archive's layers are plain, but the manifest that skopeo gives it says that they are compressed.
+  if ("archive" in image) {
+    return ["--dest-compress-format=gzip", "--dest-compress-level=1", `docker-archive:${image.archive}`];
+  }
   fs.rmSync(folder, { recursive: true, force: true });
   writeLayout(image, folder);
   // --preserve-digests keeps the layers uncompressed.
-  const copy = ["copy", "--insecure-policy", "--preserve-digests", "--dest-tls-verify=false", "--dest-no-creds"];
+  return ["--preserve-digests", `oci:${folder}`];
+}
+
+async function push(image: Image | Archive): Promise<void> {
+  const folder = stateDir("images", image.name.replaceAll(/[/:]/g, "_"));
+  const pushed = `${folder}.pushed`;
+  if (fs.existsSync(pushed) && fs.readFileSync(pushed, "utf8") === JSON.stringify(image)) return;
+  fs.mkdirSync(stateDir("images"), { recursive: true });
+  const copy = ["copy", "--insecure-policy", "--dest-tls-verify=false", "--dest-no-creds", ...sourceOf(image, folder)];
   const destination = `docker://${GATEWAY}:${PORT}/${image.name}`;
-  await run(onNetwork(["skopeo", ...copy, `oci:${folder}`, destination]), { NO_PROXY: GATEWAY, no_proxy: GATEWAY });
+  await run(onNetwork(["skopeo", ...copy, destination]), { NO_PROXY: GATEWAY, no_proxy: GATEWAY });
   fs.writeFileSync(pushed, JSON.stringify(image));
 }

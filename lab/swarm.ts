@@ -2,7 +2,7 @@
 import path from "node:path";
 import type { Spec } from "../config/spec";
 import { compiled, goModule } from "./build/programs";
-import { build, outputOf, type Step } from "./build/step";
+import { outputOf, type Step } from "./build/step";
 import { etcdLayer } from "./build/steps";
 import { common, type Image, layerIn } from "./images";
 import { findProgram, say } from "./processes";
@@ -16,13 +16,25 @@ function layerOf(given: string | undefined): Step {
   return { name: "swarm-layer", seconds: 1, inputs: given ? { GIVEN: given } : { STAND_IN: standIn }, files };
 }
 
-/** Builds them if the list has a Swarm. The real `swarm` is used if MUSTER_LAB_TOOLS has it. */
-export async function obtainSwarmImages({ hosts }: Spec): Promise<Image[]> {
-  if (!hosts.some(({ roles }) => roles.includes("swarm-node"))) return [];
+/** The real `swarm` is used if MUSTER_LAB_TOOLS has it. */
+function givenProgram(): string | undefined {
   const folder = process.env.MUSTER_LAB_TOOLS;
-  const given = folder ? findProgram("swarm", [folder]) : undefined;
+  return folder ? findProgram("swarm", [folder]) : undefined;
+}
+
+function hasSwarm({ hosts }: Spec): boolean {
+  return hosts.some(({ roles }) => roles.includes("swarm-node"));
+}
+
+export function swarmSteps(spec: Spec): Step[] {
+  return hasSwarm(spec) ? [layerOf(givenProgram()), etcdLayer(ETCD)] : [];
+}
+
+/** None unless the list has a Swarm. */
+export function swarmImages(spec: Spec): Image[] {
+  if (!hasSwarm(spec)) return [];
+  const given = givenProgram();
   const layer = layerOf(given);
-  await build([layer, etcdLayer(ETCD)]);
   say(`using swarm (${given ? "MUSTER_LAB_TOOLS" : "stand-in"})`);
   return [
     {

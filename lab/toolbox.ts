@@ -8,6 +8,7 @@ import { debian } from "./build/steps";
 import { say } from "./processes";
 import { CHECKOUT, stateDir } from "./settings";
 import { chooseTools, type Tool, toolSteps } from "./tools";
+import { upstreamKubectl } from "./upstream";
 
 function link(target: string, file: string): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -28,11 +29,12 @@ function fill(folder: string, tools: readonly Tool[], others: Record<string, str
 
 /** Resolves to a Pulumi home that holds the chosen providers, and every other program in its bin/. */
 export async function ensureToolbox(): Promise<string> {
-  await build([...toolSteps(), kubernetes(DEFAULT_VERSION), debian]);
+  const upstreams = upstreamKubectl();
+  await build([...toolSteps(), ...(upstreams ? [] : [kubernetes(DEFAULT_VERSION)]), debian]);
   const tools = chooseTools();
   say(`using ${tools.map(({ name, origin }) => `${name} (${origin})`).join(", ")}`);
   const others = {
-    kubectl: path.join(outputOf(kubernetes(DEFAULT_VERSION)), "kubectl"),
+    kubectl: upstreams ?? path.join(outputOf(kubernetes(DEFAULT_VERSION)), "kubectl"),
     docker: path.join(outputOf(debian), "preloaded/usr/bin/docker"),
     muster: path.join(CHECKOUT, "cli", "muster.js"),
   };

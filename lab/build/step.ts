@@ -50,15 +50,22 @@ export function pendingSteps(steps: readonly Step[]): Step[] {
     pending.set(outputOf(step), step);
   };
   steps.forEach(visit);
-  const waits = (step: Step | string): boolean =>
-    typeof step !== "string" &&
-    pending.has(outputOf(step)) &&
-    (!!step.compiles || Object.values(step.inputs).some(waits));
-  return [...pending.values()].sort((a, b) => Number(waits(a)) - Number(waits(b)));
+  return [...pending.values()].sort((a, b) => Number(waitsForCompiler(a)) - Number(waitsForCompiler(b)));
+}
+
+/** Whether it, or a step that it needs, has yet to compile. */
+function waitsForCompiler(step: Step | string): boolean {
+  if (typeof step === "string" || fs.existsSync(outputOf(step))) return false;
+  return !!step.compiles || Object.values(step.inputs).some(waitsForCompiler);
 }
 
 export function roughly(seconds: number): string {
   return seconds < 100 ? `about ${seconds} s` : `about ${Math.round(seconds / 60)} minutes`;
+}
+
+/** Does the part of building `steps` that comes before the first compile. */
+export function fetchSources(steps: readonly Step[]): Promise<void> {
+  return build(pendingSteps(steps).filter((step) => !waitsForCompiler(step)));
 }
 
 export async function build(steps: readonly Step[]): Promise<void> {
