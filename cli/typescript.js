@@ -2,6 +2,7 @@
 const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
+const { pathToFileURL } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 
 // tsx would also look at every file of every package, which doubles their loading time.
@@ -23,4 +24,7 @@ function moduleTypeOf(folder) {
 }
 
 // Pulumi loads such a project with `import`. The hooks for that take a thread, in which `--require` runs this file again.
-if (isMainThread && moduleTypeOf(process.cwd()) === "module") require("tsx/esm/api").register();
+if (isMainThread && moduleTypeOf(process.cwd()) === "module") {
+  // Not tsx's own register(), whose CommonJS build cannot find the hooks. They refuse to start with no data.
+  Module.register("tsx/esm", { parentURL: pathToFileURL(__filename), data: {} });
+}
