@@ -7,7 +7,7 @@ const yaml = require("js-yaml");
 const { LiveCluster } = require("../support/cluster");
 const { CHECKOUT, eventually, MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
-const { commitAll, fromConda, here, install, QUIET_NPM, startBucket } = require("../support/team");
+const { commitAll, fromConda, here, install, publish, QUIET_NPM, startBucket } = require("../support/team");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { cp1: controlPlane(10), worker1: worker(11) };
@@ -45,12 +45,7 @@ describe("the package", function () {
     }
 
     it("installs, and writes a project for an inventory, with a workflow that actionlint accepts", async () => {
-      // A repository of the files as they are now, committed or not.
-      for (const file of here(CHECKOUT, "git", "ls-files", "--cached", "--others", "--exclude-standard").split("\n")) {
-        if (fs.existsSync(path.join(CHECKOUT, file))) fs.cpSync(path.join(CHECKOUT, file), at("upstream", file));
-      }
-      commitAll(at("upstream"));
-      install(at("first"), `git+file://${at("upstream")}`);
+      install(at("first"), publish(at("upstream")));
       fs.writeFileSync(at("first/list.yaml"), yaml.dump({ hosts: { cp1: HOSTS.cp1 } }));
       here(at("first"), "npx", "--no", "muster", "init", "list.yaml", "--stack", "prod");
       const workflow = at("first/.github/workflows/cluster.yml");
