@@ -58,7 +58,7 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   refusals.push(...controlPlanes.flatMap((each) => refusalsFor(each, survey, backup)));
   if (spec.kubernetes.version !== version)
     refusals.push(`kubernetes.version: the backup is of ${version}. Set it to that.`);
-  refusals.push(...preflight([host], host, spec, survey), ...removedSettings(spec));
+  refusals.push(...preflight([host], host, spec, survey), ...removedSettings(spec, version));
   if (refusals.length > 0) throw new MusterError(refusals);
 
   const facts = survey.visits.get(host.name)?.facts;

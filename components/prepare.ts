@@ -13,7 +13,7 @@ import { downloadValues, markValues } from "./values";
 /** host.sh with its values. `following` is what it replaces, on a host that is drained or has not joined. */
 export function prepareScript(
   { spec, identity }: Pick<Wanted, "spec" | "identity">,
-  { host, facts }: Pick<NodePlan, "host" | "facts">,
+  { host, facts, action }: Pick<NodePlan, "host" | "facts"> & Partial<Pick<NodePlan, "action">>,
   following: readonly RuntimePart[] = [],
 ): Script {
   const file = (name: string): string => readFileSync(join(__dirname, "host-files", name), "utf8");
@@ -27,6 +27,8 @@ export function prepareScript(
     ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
     ...registryFiles(spec),
   };
+  // An update reaches all nodes at once, so it must not be what changes containerd's config.
+  const keepsConfig = action === "update" && following.length === 0 && !facts?.pullsLocally;
   const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
   return {
     file: join(__dirname, "host.sh"),
@@ -46,7 +48,7 @@ export function prepareScript(
       CONTAINERD_TOML: containerdConfig(
         spec,
         facts?.containerdConfig,
-        containerdOn(spec, facts, following.includes("containerd")),
+        keepsConfig ? undefined : containerdOn(spec, facts, following.includes("containerd")),
       ),
       FOLLOWING: following,
       OWN_CONTAINERD: spec.containerd.version !== undefined,

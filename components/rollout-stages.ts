@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
+import { etcdUrl } from "../plan/etcd-layout";
 import { initConfig } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
 import { inTurns } from "../plan/turns";
-import type { NodePlan, Plan, RuntimePart, Wanted } from "../plan/types";
+import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, Wanted } from "../plan/types";
 import { ignoredChecks } from "../plan/waivers";
 import type { Script, Target } from "../ssh/script";
 import { hostKey } from "../survey/roster";
@@ -39,6 +40,10 @@ export function stagesOf(args: RolloutArgs): Stage[] {
   return [
     // First, so that a missing download stops the run before anything has changed.
     { atOnce: DOWNLOADS_AT_ONCE, jobs: upgrading.map((node) => [onNode(args, node, "download")]) },
+    {
+      atOnce: 1,
+      jobs: plan.etcd.hosts.filter(({ upgrades }) => upgrades).map((member) => [upgradeEtcd(args, member)]),
+    },
     { atOnce: 1, jobs: controlPlanes.map((node, index) => callsOf(args, node, index === 0)) },
     { atOnce: wanted.spec.kubernetes.maxUnavailable, jobs: workers.map((node) => callsOf(args, node, false)) },
   ];
@@ -69,6 +74,19 @@ function setUp({ wanted }: RolloutArgs, node: NodePlan, following: readonly Runt
   const script = prepareScript(wanted, node, following);
   const values = { ...script.values, REPORT_ONLY: false };
   return { title: `${node.host.name}: set-up`, host: node.host, script: { ...script, values } };
+}
+
+function upgradeEtcd({ wanted: { spec, identity }, plan: { etcd } }: RolloutArgs, { host, facts }: EtcdHostPlan): Call {
+  const values = {
+    ...markValues(identity, host),
+    ...downloadValues(spec, facts, etcd.version),
+    ENDPOINTS: etcd.hosts.map((member) => etcdUrl(member.host)).join(","),
+  };
+  return {
+    title: `${host.name}: etcd`,
+    host,
+    script: { file: join(__dirname, "etcd/upgrade.sh"), deadline: 1800, values },
+  };
 }
 
 function onNode({ wanted }: RolloutArgs, { host, facts, following = [] }: NodePlan, part: string): Call {

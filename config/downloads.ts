@@ -1,8 +1,9 @@
+import type { Arch } from "./arches";
+import { releaseOf } from "./bundle";
 import type { Spec } from "./spec";
-import { type Release, releaseFor } from "./versions";
+import type { Release } from "./versions";
 
-export const ARCHES = ["amd64", "arm64"] as const;
-export type Arch = (typeof ARCHES)[number];
+export { type Arch, ARCHES } from "./arches";
 
 /** From uname's word for it, or Node's. */
 export function archOf(machine: string | undefined): Arch {
@@ -66,16 +67,17 @@ export function downloadsFor(release: Release, arch: Arch, mirror?: string): Dow
 }
 
 /** At the versions that the settings ask for. `etcd` is for a separate etcd that runs another line. */
-export function downloadsOf({ kubernetes, containerd }: Spec, arch: Arch, mirror?: string, etcd?: string): Download[] {
-  const release = releaseFor(kubernetes.version);
-  const chosen = { containerd: containerd.version ?? release.containerd, etcd: etcd ?? release.etcd };
+export function downloadsOf(spec: Spec, arch: Arch, mirror?: string, etcd?: string): Download[] {
+  const release = releaseOf(spec);
+  const chosen = { containerd: spec.containerd.version ?? release.containerd, etcd: etcd ?? release.etcd };
   return downloadsFor({ ...release, ...chosen }, arch, mirror);
 }
 
 /** Undefined unless the pod network is one that Muster downloads. */
-export function networkUrl({ kubernetes: { network, version } }: Spec, mirror?: string): string | undefined {
-  if (network === "flannel") return flannelManifestUrl(releaseFor(version), mirror);
-  return network === "calico" ? calicoManifestUrl(releaseFor(version), mirror) : undefined;
+export function networkUrl(spec: Spec, mirror?: string): string | undefined {
+  const { network } = spec.kubernetes;
+  if (network === "flannel") return flannelManifestUrl(releaseOf(spec), mirror);
+  return network === "calico" ? calicoManifestUrl(releaseOf(spec), mirror) : undefined;
 }
 
 /** Upstream publishes no checksum for its manifest. */

@@ -127,7 +127,9 @@ export function kubernetesDeliveries(
     ];
     return { host, parcels };
   });
-  const toEtcd = etcd.hosts.filter(hasWork).map((member) => etcdDelivery(spec, member, etcd.version));
+  const toEtcd = etcd.hosts
+    .filter((member) => hasWork(member) || member.upgrades)
+    .map((member) => etcdDelivery(spec, member, etcd.version));
   return [...toNodes, ...toEtcd];
 }
 

@@ -1,5 +1,5 @@
 /** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
-import { lt } from "semver";
+import { gte } from "semver";
 import { stringify, TomlError } from "smol-toml";
 import { readText } from "../config/files";
 import type { Spec } from "../config/spec";
@@ -37,11 +37,10 @@ export function containerdFault(
   }
 }
 
-function hostsFolders(owners: OwnersConfig, { registries }: Spec, version: string): string | undefined {
+function hostsFolders(owners: OwnersConfig, { registries }: Spec): string | undefined {
   const own = String(owners.registry.config_path ?? "");
   if (oldRegistryKey(owners) || (own && Object.keys(registries).length === 0)) return undefined;
-  // From 2.1 containerd pulls through a service that reads no list of folders: https://github.com/containerd/containerd/issues/12808
-  const kept = owners.isVersion2 && lt(version, "2.1.0") ? own.split(":").filter(Boolean) : [];
+  const kept = owners.isVersion2 ? own.split(":").filter(Boolean) : [];
   return [...new Set([HOSTS_FOLDER, ...kept])].join(":");
 }
 
@@ -52,7 +51,8 @@ function withIntegers(value: unknown): unknown {
   return Number.isInteger(value) ? BigInt(value as number) : value;
 }
 
-export function containerdConfig(spec: Spec, ownersText: string | undefined, version: string): string {
+/** `version` is containerd's. Without it, the config has nothing that depends on that. */
+export function containerdConfig(spec: Spec, ownersText: string | undefined, version?: string): string {
   const owners = ownersConfig(ownersText);
   const logins = Object.entries(spec.registries).flatMap(([host, { username, password }]) =>
     username === undefined
@@ -60,7 +60,7 @@ export function containerdConfig(spec: Spec, ownersText: string | undefined, ver
       : [{ [host === "docker.io" ? "registry-1.docker.io" : host]: { auth: { username, password } } }],
   );
   const registry = {
-    config_path: hostsFolders(owners, spec, version),
+    config_path: hostsFolders(owners, spec),
     ...(logins.length > 0 && { configs: merge(...logins) }),
   };
   const options = { SystemdCgroup: true };
@@ -73,7 +73,10 @@ export function containerdConfig(spec: Spec, ownersText: string | undefined, ver
     ? { [CRI]: { cni, containerd: { runtimes }, registry, sandbox_image: PAUSE } }
     : // From containerd 2.1, bin_dir clashes with bin_dirs, whose default is the right one.
       { [CRI_RUNTIME]: { containerd: { runtimes } }, [CRI_IMAGES]: { registry, pinned_images: { sandbox: PAUSE } } };
-  const settings = merge(owners.settings, { plugins }, treeOf(withIntegers(spec.containerd.config)));
+  // From 2.1 it pulls through a service that reads no list of folders: https://github.com/containerd/containerd/issues/12808
+  const pullsLocally = registry.config_path?.includes(":") && version && gte(version, "2.1.0");
+  const pulling = pullsLocally ? { plugins: { [CRI_IMAGES]: { use_local_image_pull: true } } } : {};
+  const settings = merge(owners.settings, { plugins }, pulling, treeOf(withIntegers(spec.containerd.config)));
   return `${stringify(settings, { numbersAsFloat: true })}\n`;
 }
 

@@ -9,12 +9,13 @@ export function isOnOlderLine(running: string | undefined, version: string | und
   return !!running && !!version && minor(running) < minor(version);
 }
 
-/** Undefined if no member answers. `moves` is set only in a run that upgrades Kubernetes, so nothing restarts unasked. */
-export function etcdVersion({ kubernetes }: Spec, { etcd, cluster }: Survey): { version?: string; moves: boolean } {
+/** Undefined if no member answers. `mayMove` is set only in a run that upgrades Kubernetes, so nothing restarts unasked. */
+export function etcdVersion({ kubernetes }: Spec, { etcd, cluster }: Survey): { version?: string; mayMove: boolean } {
   const lines = [...(etcd?.values() ?? [])].flatMap(({ version }) => (version ? [minor(version)] : []));
   const oldest = ETCD_VERSIONS.findIndex((version) => minor(version) === Math.min(...lines));
   const [running, next] = [ETCD_VERSIONS[oldest], ETCD_VERSIONS[oldest + 1]];
   const upgrading = gt(kubernetes.version, valid(cluster?.kubeadm.kubernetesVersion) ?? kubernetes.version);
-  const moves = upgrading && isOnOlderLine(running, releaseFor(kubernetes.version).etcd);
-  return { version: moves ? next : running, moves };
+  const wanted = releaseFor(kubernetes.version).etcd;
+  const mayMove = upgrading && wanted !== ETCD_VERSIONS[0];
+  return { version: mayMove && isOnOlderLine(running, wanted) ? next : running, mayMove };
 }

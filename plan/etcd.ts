@@ -96,7 +96,9 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
   const remedy = bringBack(down);
   if (down.length > 0)
     yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
-  const upgrading = having("upgrade")
+  const upgrading = hosts
+    .filter(({ upgrades }) => upgrades)
+    .map(({ host }) => host)
     .map(({ name }) => name)
     .join(", ");
   if (upgrading && down.length > 0) {
@@ -118,7 +120,7 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
     yield `${hostNameOf(last)}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
   }
   // The API servers learn of new members only after the old ones have left.
-  const staying = having("keep", "adopt", "upgrade").map((host) => etcdUrl(host));
+  const staying = having("keep", "adopt").map((host) => etcdUrl(host));
   const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
   if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
     yield `${hostNameOf(last)}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
@@ -131,7 +133,7 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
   const { members = [], authority } = looks.find((look) => look?.members) ?? {};
   const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
   const warnings: string[] = [];
-  const { version, moves } = etcdVersion(wanted.spec, survey);
+  const { version, mayMove } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
     const look = looks[index];
     const standing: Standing = look ? standingOf(host, wanted, look, members) : { action: "join" };
@@ -140,9 +142,14 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
       return [];
     }
     if (standing.warning) warnings.push(standing.warning);
-    const isBehind = moves && standing.action === "keep" && isOnOlderLine(look?.version, version);
-    const action = members.length === 0 && index === 0 ? "start" : isBehind ? "upgrade" : standing.action;
-    return [{ host, action, facts: look?.facts }];
+    const action = members.length === 0 && index === 0 ? "start" : standing.action;
+    if (mayMove && action === "keep" && !look?.version) {
+      refusals.push(
+        `${describeHost(host)}: its etcd did not tell its version, which this upgrade needs. Rerun pulumi up.`,
+      );
+    }
+    const upgrades = mayMove && action === "keep" && isOnOlderLine(look?.version, version);
+    return [{ host, action, facts: look?.facts, ...(upgrades && { upgrades }) }];
   });
 
   const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));

@@ -9,6 +9,7 @@ import { bundleOf, versionOf } from "../config/bundle";
 import { type Spec, withVersion } from "../config/spec";
 import { isSupported } from "../config/versions";
 import type { LiveCluster } from "../survey/live-cluster";
+import { ADOPTED } from "../survey/roster";
 import { withPort } from "./endpoint";
 
 /** The address that the lead's /etc/hosts gives a name. */
@@ -18,9 +19,11 @@ function addressInHostsFile({ hostsFile, nodes, lead }: LiveCluster, name: strin
   return address && isLoopback(address) ? nodes.get(lead)?.address : address;
 }
 
-/** The newest that kubeadm or a member is recorded with, so that an upgrade that broke off is finished. */
+/** The newest that kubeadm or a node that Muster joined is recorded with, so that an upgrade that broke off is finished. */
 function runningVersion({ kubeadm, roster }: LiveCluster): string | undefined {
-  const members = [...(roster?.hosts.values() ?? [])].filter(({ state }) => state === "member");
+  const members = [...(roster?.hosts.values() ?? [])].filter(
+    ({ state, setup }) => state === "member" && setup !== ADOPTED,
+  );
   const versions = new Set([kubeadm.kubernetesVersion, ...members.map(({ version }) => version)]);
   return rsort([...versions].filter(isSupported))[0];
 }

@@ -7,6 +7,7 @@ import type { HostFacts } from "../survey/host-facts";
 import { API_PORT, clusterEndpoint } from "./endpoint";
 import { externalEtcd } from "./etcd-layout";
 import { GO_SCHEMA } from "./go-yaml";
+import { withoutRemoved } from "./removed";
 import { wantedTaints } from "./scheduling";
 import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "./waivers";
 
@@ -95,14 +96,19 @@ export function initConfig(
       cgroupDriver: "systemd",
       ...kubeadm.kubelet,
     },
-    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...kubeadm.kubeProxy },
+    {
+      apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+      kind: "KubeProxyConfiguration",
+      ...withoutRemoved(spec).kubeProxy,
+    },
   );
 }
 
 /** `kubernetes.kubeletArgs` as a line for systemd. kubeadm's own file of flags is written only when a node joins. */
-export function kubeletFlags({ kubernetes }: Spec): string {
+export function kubeletFlags(spec: Spec): string {
+  const { kubeletArgs } = spec.inherited ? withoutRemoved(spec) : spec.kubernetes;
   // systemd unquotes twice: the file's value, and then each word of it.
-  const words = Object.entries(kubernetes.kubeletArgs).map(
+  const words = Object.entries(kubeletArgs).map(
     ([name, value]) => `"${`--${name}=${value}`.replace(/["\\]/g, "\\$&")}"`,
   );
   return `MUSTER_KUBELET_ARGS="${words.join(" ").replace(/["\\$`]/g, "\\$&")}"`;

@@ -29,53 +29,62 @@ function flagsAt(kubernetes: Tree, path: string): Listed[] {
   return entriesAt(kubernetes, path).map((flag) => ({ ...flag, name: flag.name.replaceAll("_", "-") }));
 }
 
+/** From the value of --feature-gates. */
+function parseGates(path: string, text: string): Listed[] {
+  return text.split(",").map((pair) => {
+    const [name = "", value = ""] = pair.split("=").map((word) => word.trim());
+    return { path: `${path}.feature-gates`, name, value };
+  });
+}
+
 function gatesOf(kubernetes: Tree): Listed[] {
   const components = ["apiServer", "controllerManager", "scheduler"].map((name) => `kubeadm.cluster.${name}.extraArgs`);
   const inFlags = ["kubeletArgs", ...components]
     .flatMap((path) => flagsAt(kubernetes, path).filter(({ name }) => name === "feature-gates"))
-    .flatMap(({ path, value }) =>
-      value.split(",").map((pair) => {
-        const [name = "", value = ""] = pair.split("=").map((word) => word.trim());
-        return { path: `${path}.feature-gates`, name: name.replace(/^kube:/, ""), value };
-      }),
-    );
+    .flatMap(({ path, value }) => parseGates(path, value));
   return [...inFlags, ...entriesAt(kubernetes, "kubeadm.kubelet.featureGates")];
 }
 
-/** `namesIn` picks what a version removed of this kind. */
-function removed(
-  listed: readonly Listed[],
-  version: string,
-  kind: string,
-  namesIn: (removals: Removals, value: string) => readonly string[],
-  words = "",
-): string[] {
+/** Says what became of a listed flag or gate in one version, if anything did. */
+type Fate = (removals: Removals, listed: Listed) => string | false;
+
+const ofKubeletFlag: Fate = ({ kubeletFlags }, { name }) => kubeletFlags.includes(name) && `removed the flag --${name}`;
+const ofKubeadmGate: Fate = ({ kubeadmGates }, { name }) =>
+  kubeadmGates.includes(name) && `removed the feature gate ${name}`;
+const ofGate: Fate = ({ gates, lockedOn, lockedOff }, listed) => {
+  const [name, isOn] = [listed.name.replace(/^kube:/, ""), /^(true|t|1)$/i.test(listed.value)];
+  if (gates.includes(name)) return `removed the feature gate ${name}`;
+  return (isOn ? lockedOff : lockedOn).includes(name) && `locked the feature gate ${name} to ${!isOn}`;
+};
+
+function faultsOf(listed: readonly Listed[], fate: Fate, version: string): string[] {
   return REMOVALS.filter(({ minor }) => minor <= minorOf(version)).flatMap((removals) =>
-    listed
-      .filter(({ name, value }) => namesIn(removals, value).includes(name))
-      .map(({ path, name }) => `${path}: Kubernetes 1.${removals.minor} ${kind}${name}${words}.`),
+    listed.flatMap((each) => {
+      const what = fate(removals, each);
+      return what ? [`${each.path}: Kubernetes 1.${removals.minor} ${what}.`] : [];
+    }),
   );
 }
 
-function gateFaults(gates: readonly Listed[], version: string): string[] {
-  const isOn = (value: string): boolean => /^(true|t|1)$/i.test(value);
-  return [
-    ...removed(gates, version, "removed the feature gate ", (each) => each.gates),
-    ...removed(
-      gates,
-      version,
-      "locked the feature gate ",
-      (each, value) => (isOn(value) ? [] : each.lockedOn),
-      " to true",
-    ),
-    ...removed(
-      gates,
-      version,
-      "locked the feature gate ",
-      (each, value) => (isOn(value) ? each.lockedOff : []),
-      " to false",
-    ),
-  ];
+/**
+ * Without the flags and gates that its version lacks. This is for the settings that can no longer be edited: kube-proxy's,
+ * when a cluster is restored, and the kubelet's arguments in a cluster that another tool built.
+ */
+export function withoutRemoved({ kubernetes }: Spec): { kubeletArgs: Record<string, string>; kubeProxy: Tree } {
+  const kept = (listed: readonly Listed[], fate: Fate): Listed[] =>
+    listed.filter((each) => faultsOf([each], fate, kubernetes.version).length === 0);
+  const keptGates = (text: string): string =>
+    kept(parseGates("", text), ofGate)
+      .map(({ name, value }) => `${name}=${value}`)
+      .join(",");
+  const flags = kept(flagsAt(kubernetes, "kubeletArgs"), ofKubeletFlag).map(({ name, value }): [string, string] => [
+    name,
+    name === "feature-gates" ? keptGates(value) : value,
+  ]);
+  const gates = kept(entriesAt(kubernetes, "kubeadm.kubeProxy.featureGates"), ofGate);
+  const featureGates =
+    gates.length > 0 ? Object.fromEntries(gates.map(({ name, value }) => [name, value === "true"])) : undefined;
+  return { kubeletArgs: Object.fromEntries(flags), kubeProxy: { ...kubernetes.kubeadm.kubeProxy, featureGates } };
 }
 
 function* stackedEtcdFaults({ kubernetes }: Spec): Generator<string> {
@@ -93,33 +102,34 @@ function* stackedEtcdFaults({ kubernetes }: Spec): Generator<string> {
   }
 }
 
-/** Each would stop a program from starting. Without a cluster, they are for one that kubeadm is about to start. */
-export function removedSettings(spec: Spec, cluster?: LiveCluster): string[] {
+/** Each would stop a program from starting. `running` is the version of the cluster, if it exists or is restored. */
+export function removedSettings(spec: Spec, running?: string): string[] {
   const { kubernetes } = spec;
   const { version } = kubernetes;
-  const kubeadmGates = entriesAt(kubernetes, "kubeadm.cluster.featureGates");
-  // A running cluster takes kube-proxy's settings from its ConfigMap, and never again from the list.
-  const proxyGates = cluster ? [] : entriesAt(kubernetes, "kubeadm.kubeProxy.featureGates");
-  const inConfigMap = Object.entries(cluster?.kubeProxyGates ?? {}).map(([name, value]) => ({
-    path: "The ConfigMap kube-system/kube-proxy",
+  if (spec.inherited) return [];
+  const proxyGates = running ? [] : entriesAt(kubernetes, "kubeadm.kubeProxy.featureGates");
+  const faults = [
+    ...faultsOf(flagsAt(kubernetes, "kubeletArgs"), ofKubeletFlag, version),
+    ...faultsOf(entriesAt(kubernetes, "kubeadm.cluster.featureGates"), ofKubeadmGate, version),
+    ...faultsOf([...gatesOf(kubernetes), ...proxyGates], ofGate, version),
+    ...(isStacked(spec) ? stackedEtcdFaults(spec) : []),
+  ];
+  const remedy =
+    running && running !== version ? `Take it out and run pulumi up at ${running}, and then upgrade.` : "Take it out.";
+  return faults.map((fault) => `${fault} ${remedy}`);
+}
+
+/** A running cluster takes kube-proxy's settings from its ConfigMap, and never again from the list. */
+export function removedProxyGates({ kubernetes }: Spec, cluster: LiveCluster | undefined): string[] {
+  const path = "The ConfigMap kube-system/kube-proxy";
+  const gates = Object.entries(cluster?.kubeProxyGates ?? {}).map(([name, value]) => ({
+    path,
     name,
     value: String(value),
   }));
-  const inList = [
-    ...removed(flagsAt(kubernetes, "kubeletArgs"), version, "removed the flag --", (each) => each.kubeletFlags),
-    ...removed(kubeadmGates, version, "removed the feature gate ", (each) => each.kubeadmGates),
-    ...gateFaults([...gatesOf(kubernetes), ...proxyGates], version),
-    ...(isStacked(spec) ? stackedEtcdFaults(spec) : []),
-  ];
-  const running = cluster?.kubeadm.kubernetesVersion ?? version;
-  const remedy =
-    running === version ? "Take it out." : `Take it out and run pulumi up at ${running}, and then upgrade.`;
-  return [
-    ...inList.map((fault) => `${fault} ${remedy}`),
-    ...gateFaults(inConfigMap, version).map(
-      (fault) => `${fault} Take it out with kubectl edit, and leave the list as it is.`,
-    ),
-  ];
+  return faultsOf(gates, ofGate, kubernetes.version).map(
+    (fault) => `${fault} Take it out with kubectl edit, and leave the list as it is.`,
+  );
 }
 
 export function removedApiWarnings({ kubernetes: { version } }: Spec, { answers }: Survey): string[] {

@@ -1,5 +1,6 @@
 /** Which containerd and runc a host runs, and whether they suit its Kubernetes. */
 import { gt, lt, major, satisfies } from "semver";
+import { releaseOf } from "../config/bundle";
 import type { Spec } from "../config/spec";
 import { minorOf, releaseFor } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
@@ -14,7 +15,7 @@ const OLDEST_RUNC = "1.1.0";
  * since its config names the version's pause image, and since an upgrade may have broken off before its restart.
  */
 export function followingParts(spec: Spec, facts: HostFacts | undefined): RuntimePart[] {
-  const { runc } = releaseFor(spec.kubernetes.version);
+  const { runc } = releaseOf(spec);
   return [
     ...(facts?.mustersContainerd ? (["containerd"] as const) : []),
     ...(facts?.mustersRunc && gt(runc, facts.runcVersion ?? "0.0.0") ? (["runc"] as const) : []),
@@ -24,7 +25,7 @@ export function followingParts(spec: Spec, facts: HostFacts | undefined): Runtim
 /** The containerd that host.sh leaves on this host. */
 export function containerdOn(spec: Spec, facts: HostFacts | undefined, follows = !!facts?.mustersContainerd): string {
   const kept = follows ? undefined : facts?.containerdVersion;
-  return spec.containerd.version ?? kept ?? releaseFor(spec.kubernetes.version).containerd;
+  return spec.containerd.version ?? kept ?? releaseOf(spec).containerd;
 }
 
 /** Why this containerd is too old for the listed Kubernetes. */

@@ -8,6 +8,7 @@ import { etcdUrl, isStacked } from "./etcd-layout";
 import { asFound } from "./inherited";
 import { isUp } from "./membership";
 import { keptOffBy } from "./placement";
+import { removedSettings } from "./removed";
 import { runningRuntimeFault } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { daysUntil, renewalIsDue } from "./turns";
@@ -37,6 +38,8 @@ export interface Status {
   readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
   /** Listed objects that do not exist. */
   readonly missingObjects: readonly string[];
+  /** Listed flags and feature gates that the listed version does not have. */
+  readonly removedSettings: readonly string[];
 }
 
 export function statusOf(
@@ -79,8 +82,10 @@ export function statusOf(
       : [...workloads.etcd].map(([url, well]) => [url, well ? "healthy" : "unhealthy"] as const)),
   ]);
   const etcdIsWell = Object.values(etcd).every((state) => state === "healthy");
-  const ok = podsAreWell && etcdIsWell && missingObjects.length === 0 && nodes.every(({ drift }) => drift.length === 0);
-  return { ok, nodes, etcd, daemonSets: Object.fromEntries(daemonSets), missingObjects };
+  const removed = removedSettings(spec, cluster.kubeadm.kubernetesVersion);
+  const drifts = [...missingObjects, ...removed, ...nodes.flatMap(({ drift }) => drift)];
+  const ok = podsAreWell && etcdIsWell && drifts.length === 0;
+  return { ok, nodes, etcd, daemonSets: Object.fromEntries(daemonSets), missingObjects, removedSettings: removed };
 }
 
 function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, workloads: Workloads): NodeStatus {

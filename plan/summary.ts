@@ -13,7 +13,6 @@ const ETCD_ACTIONS: Partial<Record<EtcdAction, string>> = {
   adopt: "adopt the etcd of",
   start: "start etcd on",
   join: "add an etcd member on",
-  upgrade: "upgrade etcd on",
 };
 
 const TURNS: Record<Turn, string> = {
@@ -38,6 +37,7 @@ export function summarize({ nodes, leavers, released, etcd }: Plan): string {
       verb: "remove the etcd member of",
       names: etcd.leavers.map(hostNameOf),
     },
+    { verb: "upgrade etcd on", names: etcd.hosts.filter(({ upgrades }) => upgrades).map(({ host }) => host.name) },
     ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
     {
       verb: "bring containerd and runc up to date on",

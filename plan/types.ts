@@ -83,12 +83,14 @@ export interface Leaver {
   readonly up: boolean;
 }
 
-/** "start" is for the first member of a new etcd, and "upgrade" restarts one on the next line. The others mean what they do for a node. */
-export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt" | "upgrade";
+/** "start" is for the first member of a new etcd. The others mean what they do for a node. */
+export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";
 
 export interface EtcdHostPlan {
   readonly host: HostSpec;
   readonly action: EtcdAction;
+  /** Whether the rollout restarts it on the next line. */
+  readonly upgrades?: boolean;
   readonly facts?: HostFacts;
 }
 

@@ -1,10 +1,11 @@
 /** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
 import { describeHost, type Spec } from "../config/spec";
+import { isSupported, releaseFor } from "../config/versions";
 import type { Survey } from "../survey";
 import type { LiveNode } from "../survey/live-cluster";
 import { ADOPTED } from "../survey/roster";
-import { removedApiWarnings, removedSettings } from "./removed";
-import { runningRuntimeFault, runtimeFaults } from "./runtime";
+import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed";
+import { containerdOn, runningRuntimeFault, runtimeFaults } from "./runtime";
 import type { NodePlan } from "./types";
 import { cgroupFaults } from "./waivers";
 
@@ -15,6 +16,14 @@ function upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | 
   return [
     ...cgroupFaults(spec, facts),
     ...(runtime ? [`${runtime} It was adopted with it, so upgrade it yourself.`] : []),
+  ];
+}
+
+function networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): string[] {
+  const { calico } = releaseFor(version);
+  if (network !== "calico" || !isSupported(running) || releaseFor(running).calico === calico) return [];
+  return [
+    `kubernetes.network: an upgrade leaves calico as it is, and ${version} goes with calico ${calico}. Upgrade calico yourself.`,
   ];
 }
 
@@ -30,7 +39,13 @@ export function versionChecks(
     const who = describeHost(node.host);
     if (node.turn === "upgrade") {
       refusals.push(...upgradeFaults(spec, node, live).map((fault) => `${who}: ${fault}`));
-    } else if (node.recorded?.version === spec.kubernetes.version && !node.setsUpInTurn) {
+    } else if (
+      node.facts &&
+      node.setsUpInTurn &&
+      containerdOn(spec, node.facts, false) !== node.facts.containerdVersion
+    ) {
+      refusals.push(...[...runtimeFaults(spec, node.facts)].map((fault) => `${who}: ${fault}`));
+    } else if (node.recorded?.version === spec.kubernetes.version) {
       const fault = runningRuntimeFault(spec, live);
       if (fault) warnings.push(`${who}: ${fault} Upgrade it, or set containerd.version.`);
     }
@@ -38,7 +53,10 @@ export function versionChecks(
   const readsSettings = nodes.some(
     ({ action, turn }) => action === "init" || action === "join" || turn === "upgrade" || turn === "reconfigure",
   );
-  (readsSettings ? refusals : warnings).push(...removedSettings(spec, cluster));
-  if (nodes.some(({ turn }) => turn === "upgrade")) warnings.push(...removedApiWarnings(spec, survey));
+  const running = cluster && (cluster.kubeadm.kubernetesVersion ?? spec.kubernetes.version);
+  (readsSettings ? refusals : warnings).push(...removedSettings(spec, running), ...removedProxyGates(spec, cluster));
+  if (nodes.some(({ turn }) => turn === "upgrade")) {
+    warnings.push(...removedApiWarnings(spec, survey), ...networkWarnings(spec, running));
+  }
   return { refusals, warnings };
 }

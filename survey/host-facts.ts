@@ -46,6 +46,8 @@ export interface HostFacts {
   /** Whether Muster installed these, and not the host's owner. */
   readonly mustersContainerd?: boolean;
   readonly mustersRunc?: boolean;
+  /** Whether the config that Muster wrote for containerd has use_local_image_pull. */
+  readonly pullsLocally?: boolean;
   /** The owner's own config.toml, without Muster's changes. */
   readonly containerdConfig?: string;
   /** Why this control plane's API server gave no answer. */
@@ -96,6 +98,7 @@ export function parseHostFacts(facts: Facts, now: number): HostFacts {
     containerdVersion: versionIn(facts.containerd),
     runcVersion: versionIn(facts.runc),
     mustersContainerd: traits.includes("musters-containerd"),
+    pullsLocally: traits.includes("pulls-locally"),
     mustersRunc: traits.includes("musters-runc"),
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],

@@ -16,7 +16,7 @@ if [[ $(mark join) == "done" ]] && systemctl is-active --quiet muster-etcd && re
   fact members <"$WORK/members"
   { ask_etcd "https://$ADDRESS:2379" endpoint health --cluster 2>&1 || true; } | fact health
   # The version that runs. The program on disk is ahead of it if an upgrade broke off.
-  direct curl --silent --max-time 5 --cacert "$STATE/pki/ca.crt" --cert "$STATE/pki/member.crt" \
+  direct curl --silent --max-time 5 --retry 2 --cacert "$STATE/pki/ca.crt" --cert "$STATE/pki/member.crt" \
     --key "$STATE/pki/member.key" "https://$ADDRESS:2379/version" | fact etcd-version || true
   fact ca <"$STATE/pki/ca.crt"
   fact ca-key <"$STATE/pki/ca.key"

@@ -57,6 +57,7 @@ traits() {
   if [[ -f /etc/kubernetes/kubelet.conf ]]; then echo kubelet-conf; fi
   if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; else echo cgroup-v1; fi
   if is_musters /usr/local/bin/containerd; then echo musters-containerd; fi
+  if grep -qs '^use_local_image_pull' "$STATE/containerd.toml"; then echo pulls-locally; fi
   if is_musters /usr/local/sbin/runc; then echo musters-runc; fi
   if has_etcd_data; then echo etcd-data; fi
   if selinux_enforces; then echo selinux; fi

@@ -33,6 +33,10 @@ export class Folder {
     }
   }
 
+  get earlierPaths(): string[] {
+    return Object.keys(this.earlier.files);
+  }
+
   /** `fetch` writes the file, unless the bundle has it already. */
   add(path: string, fetch: (file: string) => Promise<void>): Promise<void> {
     const adding = this.added.get(path) ?? this.limit(() => this.obtain(path, fetch));

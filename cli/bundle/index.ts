@@ -2,15 +2,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
+import { lte } from "semver";
 import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../config/bundle";
 import { type Arch, ARCHES, downloadsOf, networkUrl } from "../../config/downloads";
 import { allProblems, MusterError } from "../../config/errors";
 import { expandHome } from "../../config/files";
 import { fullName, imagesIn } from "../../config/images";
 import { type Manifests, readManifests } from "../../config/manifests";
-import { isControlPlane, type Spec, withVersion } from "../../config/spec";
+import { etcdHostsOf, isControlPlane, type Spec, withVersion } from "../../config/spec";
 import { shellWord } from "../../config/terminal";
 import { leaves } from "../../config/tree";
+import { ETCD_VERSIONS, releaseFor } from "../../config/versions";
 import { KUBECTL_SCHEMA, parseYaml } from "../../config/yaml";
 import { imagePath, listedImages, madeFor, pathOf, swarmImagesOn } from "../../plan/bundle";
 import { wantedImages } from "../../plan/swarm/wanted";
@@ -40,7 +42,11 @@ async function makeBundle(listed: Spec, output: string | undefined, asked: Arche
   const earlier = [listed.bundle ?? path, path].find(
     (each) => listed.versionUnset && existsSync(expandHome(join(each, INDEX))),
   );
-  const spec = withVersion(listed, versionOf(earlier === undefined ? undefined : readBundle(earlier)));
+  // Without its bundle, whose programs may be those of an earlier release.
+  const spec = withVersion(
+    { ...listed, bundle: undefined },
+    versionOf(earlier === undefined ? undefined : readBundle(earlier)),
+  );
   const manifests = readManifests(spec);
   const folder = new Folder(path, asked);
   const { arches } = folder;
@@ -58,11 +64,14 @@ async function makeBundle(listed: Spec, output: string | undefined, asked: Arche
   for (const image of alwaysPulled(manifests)) {
     console.error(`warning: a pod pulls ${image} at every start. Give it imagePullPolicy: IfNotPresent.`);
   }
-  if (spec.bundle !== path) console.log(`Use it with: pulumi config set muster:bundle ${shellWord(path)}`);
+  if (listed.bundle !== path) console.log(`Use it with: pulumi config set muster:bundle ${shellWord(path)}`);
 }
 
 async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, arches: Arches): Promise<void> {
-  const programs = arches.flatMap((arch) => downloadsOf(spec, arch, ON_HOST));
+  // A separate etcd may run an earlier line than goes with this Kubernetes.
+  const { etcd } = releaseFor(spec.kubernetes.version);
+  const lines = etcdHostsOf(spec).length > 0 ? ETCD_VERSIONS.filter((line) => lte(line, etcd)) : [etcd];
+  const programs = arches.flatMap((arch) => lines.flatMap((line) => downloadsOf(spec, arch, ON_HOST, line)));
   await allProblems(programs.map((program) => downloadChecked(folder, spec, program)));
   const images = [
     ...(await kubeadmImages(folder, spec)),
@@ -80,7 +89,16 @@ async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, a
 async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
   const url = networkUrl(spec, ON_HOST);
   if (!url) return [];
-  const path = pathOf(url);
+  // An upgrade leaves the network as it is, so a new node needs the images of the version that was applied.
+  const anyVersion = (path: string): string => path.replace(/\/v[\d.]+\//, "/");
+  const paths = new Set([
+    pathOf(url),
+    ...folder.earlierPaths.filter((path) => anyVersion(path) === anyVersion(pathOf(url))),
+  ]);
+  return (await allProblems([...paths].map((path) => addManifest(folder, spec, path)))).flat();
+}
+
+async function addManifest(folder: Folder, spec: Spec, path: string): Promise<string[]> {
   await folder.add(path, (file) => download(spec, path, file));
   const file = join(folder.path, path);
   const { registry } = spec.images;

@@ -1,11 +1,11 @@
 #!/bin/bash
-# Makes a host a member of the separate etcd. ACTION is start, join, upgrade or adopt.
+# Makes a host a member of the separate etcd. ACTION is start, join or adopt.
 # GONE holds the peer URLs of dead members that leave first. With ARCHIVE, a start restores that backup.
 source ./members.sh
 source ./clear.sh
 source ../shell/files.sh
 source ../shell/packages.sh
-source ../shell/download.sh
+source ./programs.sh
 source ../shell/services.sh
 source ../shell/security.sh
 : "${ACTION:?}" "${ADDRESS:?}" "${MEMBER:?}" "${UNIT:?}" "${ARCHIVE?}"
@@ -24,9 +24,7 @@ install_etcd() {
   bypass_proxy "${SITE_SERVERS[@]}"
   need_packages curl:curl:curl tar:tar:tar gzip:gzip:gzip cmp:diffutils:diffutils ip:iproute2:iproute
   ((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
-  stage etcd
-  # Copies, since SELinux lets a service run a program in a folder named bin, and a node's reset removes what is staged.
-  install -D -t "$STATE/bin" "$STAGED"/etcd-*/{etcd,etcdctl}
+  install_programs
   put /etc/systemd/system/muster-etcd.service "$UNIT"
   systemctl daemon-reload
 }
@@ -96,22 +94,8 @@ become_member() {
   rm -f /run/muster-etcd-joining
 }
 
-# Every member must be well before and after, since the next one restarts as soon as this ends.
-upgrade_member() {
-  retry 30 quietly ask_etcd "$ENDPOINTS" endpoint health ||
-    fail "its etcd is not upgraded while a member is down: $(said 1). Bring that one up, then rerun pulumi up."
-  keep_snapshot save_snapshot
-  install_etcd
-  step "restarting its etcd member"
-  run_service muster-etcd restart
-  retry 120 quietly ask_etcd "$ENDPOINTS" endpoint health || service_failed muster-etcd
-}
-
 lock
 [[ $ACTION == adopt || ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
   fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
-case $ACTION in
-  start | join) become_member ;;
-  upgrade) upgrade_member ;;
-esac
+[[ $ACTION == adopt ]] || become_member
 write_mark "done"

@@ -4,6 +4,7 @@ const path = require("node:path");
 const { Folder } = require("../../cli/bundle/folder");
 const { checkedOrder } = require("../../components/supply");
 const { readBundle } = require("../../config/bundle");
+const { downloadsOf } = require("../../config/downloads");
 const { fullName, imagesIn } = require("../../config/images");
 const { validate } = require("../../config/validate");
 const { imageAt, imagePath, kubernetesDeliveries, madeFor } = require("../../plan/bundle");
@@ -75,6 +76,15 @@ describe("a bundle", () => {
     const fetched = [];
     await fill(folder, paths, fetched, ["arm64"]);
     assert.deepEqual(fetched, paths.slice(0, 1));
+  });
+
+  it("gives a new cluster its version, and hosts the programs that an earlier release put in it", async () => {
+    const held = ["github.com/opencontainers/runc/releases/download/v1.3.6/runc.amd64"];
+    const folder = await fill(newFolder(), held);
+    const runcOf = (more) => downloadsOf(specOf(more), "amd64").find(({ name }) => name === "runc").version;
+    assert.deepEqual([runcOf({ bundle: folder }), runcOf({ bundle: newFolder() })], ["1.3.6", "1.5.3"]);
+    new Folder(folder).close(madeFor(specOf({ kubernetes: { version: "v1.34.3" } })));
+    assert.equal((await new World().plan({ hosts, bundle: folder })).spec.kubernetes.version, "v1.34.3");
   });
 
   it("warns of the packages that a new host lacks", async () => {

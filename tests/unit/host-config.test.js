@@ -129,10 +129,11 @@ describe("containerd's config", () => {
       folders(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }),
       "/etc/containerd/certs.d:/own",
     );
-    assert.equal(
-      folders(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }, "2.3.9"),
-      "/etc/containerd/certs.d",
-    );
+    const pulling = (version) =>
+      configOver(`[plugins.cri.registry]\nconfig_path = "/own"`, { registries }, version).plugins[
+        "io.containerd.cri.v1.images"
+      ];
+    assert.deepEqual([pulling("2.0.7"), pulling("2.3.9")], [undefined, { use_local_image_pull: true }]);
     assert.equal(folders(tls), undefined);
     assert.match(containerdFault(specOf({ registries }), { containerdConfig: tls }), /registry\.configs\.\*\.tls/);
   });

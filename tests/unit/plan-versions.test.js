@@ -3,7 +3,8 @@ const assert = require("node:assert/strict");
 const yaml = require("js-yaml");
 const { stagesOf } = require("../../components/rollout-stages");
 const { DEFAULT_VERSION, releaseFor, supportWarnings } = require("../../config/versions");
-const { initConfig, joinConfig } = require("../../plan/kubeadm");
+const { initConfig, joinConfig, kubeletFlags } = require("../../plan/kubeadm");
+const { removedSettings } = require("../../plan/removed");
 const { summarize } = require("../../plan/summary");
 const { controlPlane, etcdHost, worker, World } = require("../support/world");
 
@@ -51,6 +52,13 @@ describe("the plan for a version", () => {
       assert.deepEqual(world.logins, ["m1"]);
       const plan = await world.plan({ hosts: { ...HOSTS, n3: worker(73) } });
       assert.deepEqual([summarize(plan), plan.nodes.at(-1).entry.version], ["join n3", "v1.34.3"]);
+    });
+
+    it("is not that of an adopted node whose kubelet is ahead", async () => {
+      await world.up(at("v1.34.3"));
+      const entry = JSON.parse(world.roster["host.n2"]);
+      world.roster["host.n2"] = JSON.stringify({ ...entry, setup: "adopted", version: "v1.34.5" });
+      assert.equal(await summary({ hosts: HOSTS }), "");
     });
 
     it("finishes an upgrade that broke off", async () => {
@@ -140,6 +148,10 @@ describe("the plan for a version", () => {
       await refuses(at("v1.36.8"), /^n2 .*runc 1\.0\.3 is too old/);
     });
 
+    it("refuses a containerd.version that is too old for the running version", async () => {
+      await refuses(at("v1.35.12", {}, { containerd: { version: "1.6.20" } }), /m1 .*containerd 1\.6\.20 is too old/);
+    });
+
     it("refuses a new host for it, and only warns of a member that the run leaves alone", async () => {
       world.nodes.n1.runtime = "containerd://1.7.24";
       assert.match(
@@ -209,6 +221,25 @@ describe("the plan for a version", () => {
       await world.plan(at("v1.37.3", { kubeadm: { kubelet: { featureGates: { NodeDeclaredFeatures: true } } } }));
     });
 
+    it("leaves them out where the list can no longer change", async () => {
+      const kubeletArgs = { v: "2", "boot-id-file": "/x", "feature-gates": "A=true,SidecarContainers=true" };
+      const kubeadm = { kubeProxy: { mode: "iptables", featureGates: { BtreeWatchCache: true, B: false } } };
+      const { spec: built } = await world.plan(at("v1.36.8", { kubeletArgs, kubeadm }));
+      const spec = { ...built, kubernetes: { ...built.kubernetes, version: "v1.37.3" }, inherited: {} };
+      assert.deepEqual(removedSettings(spec, "v1.36.8"), []);
+      assert.deepEqual(kubeletFlags(spec).match(/--[\w=,-]+/g), ["--v=2", "--feature-gates=A=true"]);
+      const { mode, featureGates } = yaml.loadAll(initConfig(spec, spec.hosts[0])).at(-1);
+      assert.deepEqual([mode, featureGates], ["iptables", { B: false }]);
+    });
+
+    it("warns that calico stays behind", async () => {
+      await world.up(at("v1.35.12", { network: "calico" }));
+      assert.match(
+        (await world.plan(at("v1.36.8", { network: "calico" }))).warnings.join(),
+        /goes with calico 3\.33\.0/,
+      );
+    });
+
     it("warns of an API that a client uses, before the upgrade that removes it", async () => {
       await world.up(at("v1.36.8"));
       const metric = (resource, release) =>
@@ -235,6 +266,24 @@ describe("the plan for a version", () => {
       await running("v1.36.8", "3.6.17", "3.5.36", "3.5.36");
       const plan = await world.plan(list("v1.37.3"));
       assert.deepEqual([summarize(plan), plan.etcd.version], ["upgrade etcd on e2, e3; upgrade m1", "3.6.17"]);
+    });
+
+    it("restarts the members only after every node has its downloads", async () => {
+      await running("v1.34.3", "3.5.36", "3.5.36", "3.5.36");
+      const plan = await world.plan(list("v1.35.12"));
+      const calls = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).flatMap(({ jobs }) => jobs.flat());
+      assert.equal(
+        calls
+          .map(({ title }) => title)
+          .slice(0, 5)
+          .join(),
+        "m1: download,e1: etcd,e2: etcd,e3: etcd,m1: begin",
+      );
+    });
+
+    it("refuses the upgrade while a member does not tell its version", async () => {
+      await running("v1.34.3", "3.5.36", "3.5.36");
+      await refuses(list("v1.35.12"), /^e3 .*did not tell its version/);
     });
 
     it("restarts no member otherwise, and gives a new one the line that runs", async () => {

@@ -1,0 +1,18 @@
+#!/bin/bash
+# Restarts a member of the separate etcd on the next version. All must be well before and after, since the next one
+# restarts as soon as this ends.
+source ./members.sh
+source ./programs.sh
+source ../shell/services.sh
+
+lock
+[[ $(mark cluster) == "$CLUSTER_ID" ]] || fail "does not carry this cluster's mark. Rerun pulumi up."
+retry 30 quietly ask_etcd "$ENDPOINTS" endpoint health ||
+  fail "its etcd is not upgraded while a member is down: $(said 1). Bring that one up, then rerun pulumi up."
+keep_snapshot save_snapshot
+use_site_proxy
+bypass_proxy "${SITE_SERVERS[@]}"
+install_programs
+step "restarting its etcd member"
+run_service muster-etcd restart
+retry 120 quietly ask_etcd "$ENDPOINTS" endpoint health || service_failed muster-etcd
