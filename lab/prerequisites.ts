@@ -28,7 +28,9 @@ export async function requirePrograms(programs: readonly string[]): Promise<void
   const installable = (program: string): boolean => program in PACKAGES && findProgram("apt-get") !== undefined;
   const problems = missing
     .filter((program) => !installable(program))
-    .map((program) => `The lab needs ${program}, which this machine lacks. ${BY_HAND[program] ?? "Install it"} and rerun.`);
+    .map(
+      (program) => `The lab needs ${program}, which this machine lacks. ${BY_HAND[program] ?? "Install it"} and rerun.`,
+    );
   if (problems.length > 0) throw new MusterError(problems);
   if (missing.length > 0) await install(missing.flatMap((program) => PACKAGES[program] ?? []));
 }
