@@ -1,4 +1,5 @@
 // A lab that stands in for upstream's servers. Its network has no route out, so nothing run on it can reach them.
+const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
@@ -8,6 +9,13 @@ const { ARCH, GATEWAY, MIRROR_URL } = require("../../lab/settings");
 
 const REGISTRIES = ["registry.k8s.io", "ghcr.io"];
 const OTHER_ARCH = ARCH === "amd64" ? "arm64" : "amd64";
+const MEDIA_TYPES = {
+  oci: { manifest: "application/vnd.oci.image.manifest.v1+json", index: "application/vnd.oci.image.index.v1+json" },
+  v2s2: {
+    manifest: "application/vnd.docker.distribution.manifest.v2+json",
+    index: "application/vnd.docker.distribution.manifest.list.v2+json",
+  },
+};
 
 /** Site defaults that lead each of upstream's names to the stand-in. */
 const SITE = {
@@ -33,26 +41,26 @@ function upstreamName(name) {
     : `registry.k8s.io/${name.replace(/^coredns:/, "coredns/coredns:")}`;
 }
 
-/** Makes the one image of an OCI layout the second of an index. The first, for another processor, has no layer. */
-function addOtherProcessor(folder) {
-  const store = (kind, value) => {
-    const text = JSON.stringify(value);
+/** Makes the image in a folder of skopeo's the second of an index. The first, for another processor, has no layer. */
+function addOtherProcessor(folder, format) {
+  const types = MEDIA_TYPES[format];
+  const store = (mediaType, text, ending = "") => {
     const hash = createHash("sha256").update(text).digest("hex");
-    fs.writeFileSync(path.join(folder, "blobs/sha256", hash), text);
-    return { mediaType: `application/vnd.oci.image.${kind}.v1+json`, digest: `sha256:${hash}`, size: text.length };
+    fs.writeFileSync(path.join(folder, hash + ending), text);
+    return { mediaType, digest: `sha256:${hash}`, size: Buffer.byteLength(text) };
   };
-  const file = path.join(folder, "index.json");
-  const [own] = JSON.parse(fs.readFileSync(file, "utf8")).manifests;
-  const config = store("config", { architecture: OTHER_ARCH, os: "linux", rootfs: { type: "layers", diff_ids: [] } });
-  const manifests = [
-    {
-      ...store("manifest", { schemaVersion: 2, config, layers: [] }),
-      platform: { os: "linux", architecture: OTHER_ARCH },
-    },
-    { ...own, platform: { os: "linux", architecture: ARCH } },
-  ];
-  const index = store("index", { schemaVersion: 2, manifests });
-  fs.writeFileSync(file, JSON.stringify({ schemaVersion: 2, manifests: [index] }));
+  const entry = (text, architecture) => ({
+    ...store(types.manifest, text, ".manifest.json"),
+    platform: { os: "linux", architecture },
+  });
+  const file = path.join(folder, "manifest.json");
+  const own = fs.readFileSync(file, "utf8");
+  const { config, layers } = JSON.parse(own);
+  for (const { mediaType } of layers) assert.match(mediaType, /gzip$/);
+  const empty = { architecture: OTHER_ARCH, os: "linux", rootfs: { type: "layers", diff_ids: [] } };
+  const other = { schemaVersion: 2, mediaType: types.manifest, config: store(config.mediaType, JSON.stringify(empty)) };
+  const manifests = [entry(JSON.stringify({ ...other, layers: [] }), OTHER_ARCH), entry(own, ARCH)];
+  fs.writeFileSync(file, JSON.stringify({ schemaVersion: 2, mediaType: types.index, manifests }));
 }
 
 /**
@@ -66,12 +74,13 @@ function publishLikeUpstream(lab, version, scratch) {
     });
   for (const [index, { name }] of imagesFor(version).entries()) {
     const folder = path.join(scratch, `image${index}`);
-    const compress = ["--dest-compress-format=gzip", "--dest-compress-level=1"];
-    copy("--src-tls-verify=false", ...compress, `docker://${GATEWAY}/${name}`, `oci:${folder}`);
-    addOtherProcessor(folder);
     const format = upstreamName(name).startsWith("ghcr.io/") ? "oci" : "v2s2";
+    const compress = ["--dest-compress", "--dest-compress-format=gzip", "--dest-compress-level=1"];
+    copy("--src-tls-verify=false", `--format=${format}`, ...compress, `docker://${GATEWAY}/${name}`, `dir:${folder}`);
+    addOtherProcessor(folder, format);
+    // Without --preserve-digests, skopeo would take the plain layers that this registry has already.
     const destination = `docker://${GATEWAY}/${upstreamName(name)}`;
-    copy("--all", `--format=${format}`, "--dest-tls-verify=false", `oci:${folder}`, destination);
+    copy("--all", "--preserve-digests", "--dest-tls-verify=false", `dir:${folder}`, destination);
     fs.rmSync(folder, { recursive: true });
   }
 }
