@@ -4,6 +4,7 @@ const { LiveCluster } = require("../support/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
 const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/objects");
 const { Project } = require("../support/project");
+const { assertClean } = require("../support/traces");
 
 const worker = (octet, more) => ({ address: `198.51.100.${octet}`, roles: ["worker"], ...more });
 
@@ -62,18 +63,6 @@ describe("a Kubernetes cluster", function () {
       [],
     );
     return result;
-  }
-
-  async function assertClean(host) {
-    const traces = [
-      "ls -d /var/lib/muster /etc/muster /etc/kubernetes/* /etc/cni/net.d/* /var/lib/kubelet/* /var/lib/etcd/* 2>/dev/null",
-      "ls -d /etc/sysctl.d/*muster* /etc/systemd/system/{kubelet,muster}* /usr/local/bin/kube* 2>/dev/null",
-      "pgrep -l 'kube|etcd|flanneld|haproxy|containerd'",
-      "ip -o link | grep -E 'cni0|flannel|veth'",
-      "iptables-save | grep -E 'KUBE-|FLANNEL-'",
-      "true",
-    ];
-    assert.equal(await lab.on(host, "bash", traces.join("\n")), "", `${host} is not clean`);
   }
 
   before(async function () {
@@ -221,7 +210,7 @@ describe("a Kubernetes cluster", function () {
     assert.deepEqual(await cluster.nodeNames(), listed.toSorted());
     const stops = await cluster.list("events", "--field-selector", "involvedObject.name=guest,reason=Killing");
     assert.equal(stops.length, 1, "its kubelet stopped the pod in good order");
-    await assertClean("n8");
+    await assertClean(lab, "n8");
     assert.equal(await lab.on("n8", "cat /srv/data/file"), "kept");
   });
 
@@ -262,7 +251,7 @@ describe("a Kubernetes cluster", function () {
 
   it("leaves the hosts clean on destroy, and is built anew on them with another pod range", async () => {
     await project.succeed("destroy");
-    for (const name of listed) await assertClean(name);
+    for (const name of listed) await assertClean(lab, name);
     await project.pulumi("config", "set", "--path", "muster:kubernetes.podsCidr", "10.48.0.0/16");
     await up();
     await cluster.connect();
