@@ -1,22 +1,17 @@
 // From the last version of the first release to the default one. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { spawnSync } = require("node:child_process");
-const path = require("node:path");
-const { REMOVALS } = require("../../config/removals");
-const { DEFAULT_VERSION, minorOf, releaseFor } = require("../../config/versions");
-const { kubernetes: programsOf } = require("../../lab/build/programs");
-const { outputOf } = require("../../lab/build/step");
+const { minorOf, releaseFor } = require("../../config/versions");
 const { SITE_DEFAULTS } = require("../../lab/site-defaults");
 const { LiveCluster } = require("../support/cluster");
 const { MINUTE, useLab } = require("../support/lab");
 const { daemonSet, manifest } = require("../support/objects");
 const { Project } = require("../support/project");
 const { keepAsking, shop } = require("../support/shop");
+const { VERSIONS } = require("../support/versions");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12) };
 const NAMES = Object.keys(HOSTS);
-const VERSIONS = ["v1.34.3", "v1.35.12", "v1.36.8", DEFAULT_VERSION];
 const ETCD_LINES = { 35: "3.6", 36: "3.6", 37: "3.7" };
 /** 1.37 no longer has it. */
 const BETA_API = "networking.k8s.io/v1beta1";
@@ -47,35 +42,6 @@ describe("a cluster that goes through every later version", function () {
     await cluster.kubectl("rollout", "status", "deployment/shop");
   });
   after(() => project.remove());
-
-  it("refuses the flags and gates that the real programs refuse", () => {
-    for (const { minor, kubeletFlags, gates, lockedOn, lockedOff } of REMOVALS) {
-      const complaint = (ofMinor, ...flags) => {
-        const folder = outputOf(programsOf(VERSIONS.find((version) => minorOf(version) === ofMinor)));
-        // Each ends while it reads its flags: the scheduler at the missing file, and the kubelet at the unknown flag.
-        const program = flags[0].startsWith("--feature-gates") ? "kube-scheduler" : "kubelet";
-        const last = program === "kubelet" ? "--no-such-flag" : "--config=/nonexistent";
-        return spawnSync(path.join(folder, program), [...flags, last], { encoding: "utf8", timeout: MINUTE }).stderr;
-      };
-      for (const flag of kubeletFlags) {
-        assert.match(complaint(minor, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
-        assert.doesNotMatch(complaint(minor - 1, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
-      }
-      const set = (names, value) => `--feature-gates=${names.map((name) => `${name}=${value}`)}`;
-      const refused = [
-        [gates, set(gates, true), (name) => `unrecognized feature gate: ${name}\\b`],
-        [lockedOn, set(lockedOn, false), (name) => `${name} to false, feature is locked`],
-        [lockedOff, set(lockedOff, true), (name) => `${name} to true, feature is locked`],
-      ];
-      for (const [names, flag, words] of refused) {
-        const [now, before] = [complaint(minor, flag), complaint(minor - 1, flag)];
-        for (const name of names) {
-          assert.match(now, new RegExp(words(name)));
-          assert.doesNotMatch(before, new RegExp(words(name)));
-        }
-      }
-    }
-  });
 
   it("refuses a removed flag in the preview", async () => {
     list(VERSIONS[1], { kubeletArgs: { "pod-infra-container-image": "pause" } });

@@ -1,0 +1,45 @@
+// config/removals.ts against the programs themselves. It needs the lab's builds, and no host.
+const assert = require("node:assert/strict");
+const { spawnSync } = require("node:child_process");
+const path = require("node:path");
+const { REMOVALS } = require("../../config/removals");
+const { minorOf } = require("../../config/versions");
+const { kubernetes: programsOf } = require("../../lab/build/programs");
+const { build, outputOf } = require("../../lab/build/step");
+const { MINUTE, useLab } = require("../support/lab");
+const { VERSIONS } = require("../support/versions");
+
+describe("the list of what each version removed", function () {
+  this.timeout(60 * MINUTE);
+  useLab("test-removals");
+  before(() => build(VERSIONS.map(programsOf)));
+
+  it("has only flags and gates that its programs refuse, and that the version before took", () => {
+    for (const { minor, kubeletFlags, gates, lockedOn, lockedOff } of REMOVALS) {
+      const complaint = (ofMinor, ...flags) => {
+        const folder = outputOf(programsOf(VERSIONS.find((version) => minorOf(version) === ofMinor)));
+        // Each ends while it reads its flags: the scheduler at the missing file, and the kubelet at the unknown flag.
+        const program = flags[0].startsWith("--feature-gates") ? "kube-scheduler" : "kubelet";
+        const last = program === "kubelet" ? "--no-such-flag" : "--config=/nonexistent";
+        return spawnSync(path.join(folder, program), [...flags, last], { encoding: "utf8", timeout: MINUTE }).stderr;
+      };
+      for (const flag of kubeletFlags) {
+        assert.match(complaint(minor, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
+        assert.doesNotMatch(complaint(minor - 1, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
+      }
+      const set = (names, value) => `--feature-gates=${names.map((name) => `${name}=${value}`)}`;
+      const refused = [
+        [gates, set(gates, true), (name) => `unrecognized feature gate: ${name}\\b`],
+        [lockedOn, set(lockedOn, false), (name) => `${name} to false, feature is locked`],
+        [lockedOff, set(lockedOff, true), (name) => `${name} to true, feature is locked`],
+      ];
+      for (const [names, flag, words] of refused) {
+        const [now, before] = [complaint(minor, flag), complaint(minor - 1, flag)];
+        for (const name of names) {
+          assert.match(now, new RegExp(words(name)));
+          assert.doesNotMatch(before, new RegExp(words(name)));
+        }
+      }
+    }
+  });
+});
