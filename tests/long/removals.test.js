@@ -27,18 +27,14 @@ describe("the list of what each version removed", function () {
         assert.match(complaint(minor, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
         assert.doesNotMatch(complaint(minor - 1, `--${flag}=1`), new RegExp(`unknown flag: --${flag}`));
       }
-      const set = (names, value) => `--feature-gates=${names.map((name) => `${name}=${value}`)}`;
       const refused = [
-        [gates, set(gates, true), (name) => `unrecognized feature gate: ${name}\\b`],
-        [lockedOn, set(lockedOn, false), (name) => `${name} to false, feature is locked`],
-        [lockedOff, set(lockedOff, true), (name) => `${name} to true, feature is locked`],
+        ...gates.map((name) => [`${name}=true`, /unrecognized feature gate/]),
+        ...lockedOn.map((name) => [`${name}=false`, /feature is locked to true/]),
+        ...lockedOff.map((name) => [`${name}=true`, /feature is locked to false/]),
       ];
-      for (const [names, flag, words] of refused) {
-        const [now, before] = [complaint(minor, flag), complaint(minor - 1, flag)];
-        for (const name of names) {
-          assert.match(now, new RegExp(words(name)));
-          assert.doesNotMatch(before, new RegExp(words(name)));
-        }
+      for (const [gate, words] of refused) {
+        assert.match(complaint(minor, `--feature-gates=${gate}`), words, `${gate} in 1.${minor}`);
+        assert.doesNotMatch(complaint(minor - 1, `--feature-gates=${gate}`), words, `${gate} before 1.${minor}`);
       }
     }
   });
