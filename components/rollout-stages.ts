@@ -5,6 +5,7 @@ import { releaseFor } from "../config/versions";
 import { etcdUrl } from "../plan/etcd-layout";
 import { initConfig } from "../plan/kubeadm";
 import { remains } from "../plan/quorum";
+import { swapsContainerd } from "../plan/runtime";
 import { inTurns } from "../plan/turns";
 import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, Wanted } from "../plan/types";
 import { ignoredChecks } from "../plan/waivers";
@@ -64,7 +65,9 @@ function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
       ...own("kubelet"),
     ],
   };
-  const calls = [...(node.setsUpInTurn ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
+  // New registries may be what kubeadm pulls from. But another containerd can lose a running pod, so that waits for the drain.
+  const setsUpFirst = node.setsUpInTurn && !(node.following?.length && swapsContainerd(args.wanted.spec, node.facts));
+  const calls = [...(setsUpFirst ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
   // kubeadm renews only the certificates of the pods that it changes.
   if (node.dueForRenewal && node.turn !== "renew") calls.push(...own("renew"));
   return [aboutNode(args, node, "begin", first), ...calls, aboutNode(args, node, "finish")];

@@ -75,11 +75,27 @@ restart_kubelet() {
   [[ $(systemctl show --property InvocationID --property SubState kubelet) == "$started" ]] || service_failed kubelet
 }
 
-# kubeadm takes a pod that keeps crashing for one that runs.
+# Prints the pods that the running kubelet has read, which are none while it starts.
+kubelets_pods() {
+  local login=/etc/kubernetes/pki/apiserver-kubelet-client
+  direct curl --silent --show-error --fail --insecure --max-time 10 --cert "$login.crt" --key "$login.key" "https://$ADDRESS:10250/pods"
+}
+
+# kubeadm takes a pod that keeps crashing for one that runs. And a new kubelet may hash the same manifests anew, and then
+# replaces their pods some seconds after it has started. So the Ready pods must be those that this kubelet wants.
 own_pods_are_ready() {
-  local states='{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}'
-  quietly kube -n kube-system get pods --selector tier=control-plane --field-selector "spec.nodeName=$NAME" -o "jsonpath=$states" &&
-    ! grep -qv '=True$' "$WORK/said"
+  local states='{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status}'
+  local state hash wanted
+  states+=' {.metadata.annotations.kubernetes\.io/config\.hash}{"\n"}{end}'
+  quietly kubelets_pods || return 1
+  mv "$WORK/said" "$WORK/pods"
+  quietly kube -n kube-system get pods --selector tier=control-plane --field-selector "spec.nodeName=$NAME" -o "jsonpath=$states" ||
+    return 1
+  wanted=$(cat /etc/kubernetes/manifests/{kube-apiserver,kube-controller-manager,kube-scheduler,etcd}.yaml 2>/dev/null | grep -c '^kind: Pod$') || true
+  (($(wc -l <"$WORK/said") >= wanted)) || return 1
+  while read -r state hash; do
+    [[ $state == *=True ]] && grep -qF -- "$hash" "$WORK/pods" || return 1
+  done <"$WORK/said"
 }
 
 lock

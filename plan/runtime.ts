@@ -11,15 +11,20 @@ import type { RuntimePart } from "./types";
 const OLDEST_RUNC = "1.1.0";
 
 /**
- * Those that Muster installed, for a host that joins or is upgraded. Its containerd is listed even when it is current,
+ * Those that Muster installed or is told to, for a host that joins or is upgraded. Its containerd is listed even when it is current,
  * since its config names the version's pause image, and since an upgrade may have broken off before its restart.
  */
 export function followingParts(spec: Spec, facts: HostFacts | undefined): RuntimePart[] {
   const { runc } = releaseOf(spec);
   return [
-    ...(facts?.mustersContainerd ? (["containerd"] as const) : []),
+    ...(facts?.mustersContainerd || swapsContainerd(spec, facts) ? (["containerd"] as const) : []),
     ...(facts?.mustersRunc && gt(runc, facts.runcVersion ?? "0.0.0") ? (["runc"] as const) : []),
   ];
+}
+
+/** Whether containerd.version names another than the host has. */
+export function swapsContainerd({ containerd: { version } }: Spec, facts: HostFacts | undefined): boolean {
+  return version !== undefined && version !== facts?.containerdVersion;
 }
 
 /** The containerd that host.sh leaves on this host. */

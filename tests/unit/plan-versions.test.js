@@ -143,7 +143,9 @@ describe("the plan for a version", () => {
         /^n2 .*containerd 2\.1\.5 is too old for Kubernetes v1\.36\.8, which needs 2\.2 or later/,
       );
       await refuses(at("v1.36.8", {}, { containerd: { version: "1.7.34" } }), /Set containerd\.version to 2\.3\.9/);
-      assert.equal(await summary(at("v1.36.8", {}, { containerd: { version: "2.3.9" } })), "upgrade m1, n1, n2");
+      const plan = await world.plan(at("v1.36.8", {}, { containerd: { version: "2.3.9" } }));
+      const calls = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).at(-1).jobs[1];
+      assert.equal(calls.map(({ title }) => title.slice(4)).join(" "), "begin node drain set-up kubelet finish");
       give("n2", "", { ...containerd("2.3.9"), runc: "runc version 1.0.3" });
       await refuses(at("v1.36.8"), /^n2 .*runc 1\.0\.3 is too old/);
     });
