@@ -17,10 +17,15 @@ const { busyShare, stepSeconds, Stopwatch, UP } = require("./stopwatch");
 
 const CONTROL_PLANES = 3;
 const SMALL = 4;
+/** That of the recorded figures. baseline.sh has no waivers for cgroup v1, which later ones need. */
+const VERSION = "v1.34.3";
 
 function listOf(count) {
   const entry = (_, i) => (i < CONTROL_PLANES ? [`m${i}`, controlPlane(10 + i)] : [`n${i}`, worker(10 + i)]);
-  return { hosts: Object.fromEntries(Array.from({ length: count }, entry)), kubernetes: { podsCidr: "10.244.0.0/16" } };
+  return {
+    hosts: Object.fromEntries(Array.from({ length: count }, entry)),
+    kubernetes: { version: VERSION, podsCidr: "10.244.0.0/16" },
+  };
 }
 
 /** Runs `measure` with `count` fresh hosts and one to spare. */
@@ -51,7 +56,10 @@ async function buildByScript(project, watch, count) {
     const script = prepareScript(wanted, { host, facts });
     project.write(`${host.address}.sh`, render(host, { ...script, values: { ...script.values, REPORT_ONLY: false } }));
   }
-  project.write("kubeadm.yaml", initConfig(spec, spec.hosts[0], `a${randomBytes(32).toString("hex").slice(1)}`));
+  project.write(
+    "kubeadm.yaml",
+    initConfig(spec, spec.hosts[0], { certificateKey: `a${randomBytes(32).toString("hex").slice(1)}` }),
+  );
   const addresses = (leads) =>
     spec.hosts.flatMap((host) => (isControlPlane(host) === leads ? host.address : [])).join(" ");
   const command = ["bash", path.join(__dirname, "baseline.sh"), addresses(true), addresses(false)];

@@ -47,7 +47,11 @@ describe("scripts on a host", function () {
   }
 
   async function prepare(settings) {
-    const seen = await run({ file: path.join(CHECKOUT, "survey/look.sh"), values: { API_SECONDS: 0 }, deadline: 60 });
+    const seen = await run({
+      file: path.join(CHECKOUT, "survey/look.sh"),
+      values: { API_SECONDS: 0, VERSION: "" },
+      deadline: 60,
+    });
     const facts = parseHostFacts(seen, Date.now());
     return run(prepareScript({ spec: specOf(settings), identity }, { host: root, facts }));
   }
