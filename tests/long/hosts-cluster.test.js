@@ -2,6 +2,7 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
+const toml = require("smol-toml");
 const { LiveCluster } = require("../support/cluster");
 const { setUpFaults } = require("../support/faults");
 const { eventually, MINUTE, useLab } = require("../support/lab");
@@ -130,8 +131,10 @@ describe("a cluster on awkward hosts", function () {
   it("runs containerd with the systemd driver and the supplied pause image, keeping the owner's settings", async () => {
     const { config } = JSON.parse(await lab.on("swapper", "crictl info 2>/dev/null"));
     assert.equal(config.containerd.runtimes.runc.options.SystemdCgroup, true);
-    assert.match(config.sandboxImage, /^registry\.lab\/pause:/);
-    assert.equal(config.maxConcurrentDownloads, 7);
+    // containerd 2 tells crictl nothing of its images' settings.
+    const images = toml.parse(await lab.on("swapper", "containerd config dump")).plugins["io.containerd.cri.v1.images"];
+    assert.match(images.pinned_images.sandbox, /^registry\.lab\/pause:/);
+    assert.equal(images.max_concurrent_downloads, 7);
   });
 
   it("lets containerd pull by plain HTTP, under an own CA with a login, and from a mirror", async () => {
@@ -235,7 +238,7 @@ describe("a cluster on awkward hosts", function () {
 
       // CALICO_MANIFEST names a copy of upstream's manifest, to apply in place of the stand-in.
       it("applies calico with the list's range, address and registry, and does not call dead nodes a success", async () => {
-        const folder = `${LAB_FOLDER}/mirror/raw.githubusercontent.com/projectcalico/calico/v3.31.7/manifests`;
+        const folder = `${LAB_FOLDER}/mirror/raw.githubusercontent.com/projectcalico/calico/v3.33.0/manifests`;
         fs.mkdirSync(folder, { recursive: true });
         const source = process.env.CALICO_MANIFEST ?? path.join(__dirname, "../fixtures/calico-stand-in.yaml");
         fs.copyFileSync(source, `${folder}/calico.yaml`);
@@ -245,7 +248,7 @@ describe("a cluster on awkward hosts", function () {
         const values = Object.fromEntries(env.map(({ name, value }) => [name, value]));
         assert.equal(values.CALICO_IPV4POOL_CIDR, "10.233.64.0/18");
         assert.equal(values.IP_AUTODETECTION_METHOD, "kubernetes-internal-ip");
-        assert.equal(image, "registry.lab/calico/node:v3.31.7");
+        assert.equal(image, "registry.lab/calico/node:v3.33.0");
       });
     });
 
