@@ -4,6 +4,7 @@ const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
 const yaml = require("js-yaml");
+const toml = require("smol-toml");
 const { prepareScript } = require("../../components/prepare");
 const { validate } = require("../../config/validate");
 const { MIRROR_URL } = require("../../lab/settings");
@@ -158,7 +159,8 @@ describe("scripts on a host", function () {
     });
 
     it("give the owner's default runtime the systemd driver, and containerd any registry login", async () => {
-      const { containerd, registry } = JSON.parse(await on("crictl info 2>/dev/null")).config;
+      const { containerd } = JSON.parse(await on("crictl info 2>/dev/null")).config;
+      const { registry } = toml.parse(await on("containerd config dump")).plugins["io.containerd.cri.v1.images"];
       assert.equal(containerd.defaultRuntimeName, "gpu");
       assert.deepEqual(containerd.runtimes.gpu.options, { BinaryName: "runc", SystemdCgroup: true });
       for (const [host, { username, password }] of Object.entries(registries)) {

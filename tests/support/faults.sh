@@ -118,7 +118,7 @@ unversioned_containerd_config() {
 
 # What most guides have the owner write, with a whole float as upstream's builds have one, and another default runtime.
 generated_containerd_config() {
-  local gpu='plugins."io.containerd.grpc.v1.cri".containerd.runtimes.gpu'
+  local gpu='plugins."io.containerd.cri.v1.runtime".containerd.runtimes.gpu'
   {
     containerd config default | sed 's/pause_threshold = .*/pause_threshold = 0.0/; s/default_runtime_name = .*/default_runtime_name = "gpu"/'
     printf '%s\n' "[$gpu]" 'runtime_type = "io.containerd.runc.v2"' "[$gpu.options]" 'BinaryName = "runc"'
