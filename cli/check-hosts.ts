@@ -27,6 +27,7 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
     nodes,
     etcdHosts: etcdHostsOf(spec),
     objects: manifests.objects,
+    findDeclared: manifests.empty.length > 0,
     version: namedVersion(spec),
     needsVisit: () => true,
     run,

@@ -1,2 +1,4 @@
 // Stacks hold `require('pulumi-muster/leave')` in their state, so this export must stay.
-require("./load")("cli/leave-host");
+const load = require("./load");
+
+load("cli/take-order").takeOrder(load("cli/removal/leave").leave);

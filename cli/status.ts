@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { allProblems, MusterError } from "../config/errors";
-import { readManifests } from "../config/manifests";
+import { emptyPathFault, readManifests } from "../config/manifests";
 import { nodesOf, type Spec } from "../config/spec";
 import { type Status, statusOf } from "../plan/status";
 import { run } from "../ssh/run";
@@ -40,7 +40,7 @@ async function lookAtKubernetes(spec: Spec): Promise<Status> {
   return statusOf(spec, manifests, seen, await surveyWorkloads(seen.lead, run));
 }
 
-function describe({ ok, nodes, etcd, daemonSets, missingObjects, removedSettings }: Status): string {
+function describe({ ok, nodes, etcd, daemonSets, missingObjects, emptyPaths, removedSettings }: Status): string {
   const nodeRows = nodes.map((node) => [
     ...[node.name, node.address, node.state, node.version, node.etcd, node.certificateDays],
     node.drift.join("; ") || undefined,
@@ -60,6 +60,7 @@ function describe({ ok, nodes, etcd, daemonSets, missingObjects, removedSettings
     ...(Object.keys(etcd).length > 0 ? [table([["ETCD", "STATE"], ...Object.entries(etcd)])] : []),
     table([["DAEMONSET", "POD", "NODES"], ...podRows]),
     ...(missingObjects.length > 0 ? [`Listed but missing: ${missingObjects.join(", ")}`] : []),
+    ...emptyPaths.map(emptyPathFault),
     ...removedSettings,
     ok ? "The cluster matches the list." : "The cluster differs from the list.",
   ].join("\n\n");

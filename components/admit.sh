@@ -28,9 +28,9 @@ lock
 step "admitting the new nodes"
 create_roster "$ROSTER"
 [[ -z $CERTIFICATES_CONFIG ]] || before_control_planes_change
-# STALE and JOINING are arrays from the plan.
+# STALE, JOINING and CONTACTS are arrays from the plan.
 drop_nodes "${STALE[@]}"
-record "${JOINING[@]}"
+record "${JOINING[@]}" "${CONTACTS[@]}"
 [[ -z $TOKEN ]] || register_token
 [[ -z $CERTIFICATES_CONFIG ]] || upload_certificates
 [[ -z $NETWORK_RECORD ]] || apply_network

@@ -5,13 +5,15 @@ import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { etcdctlArguments, etcdPrefix } from "../plan/etcd-layout";
 import { initConfig, type Invitation } from "../plan/kubeadm";
-import { remains } from "../plan/quorum";
+import { remains } from "../plan/stacked-etcd";
 import { fixedSettings, networkRecord } from "../plan/settings";
 import type { NodePlan, Plan, Wanted } from "../plan/types";
 import type { Script, Values } from "../ssh/script";
+import type { DataObject } from "../survey/data";
 import { hostKey, podsKey, ROSTER_FORMAT } from "../survey/roster";
 import { awaitedDaemonSets, networkValues } from "./network";
 import type { Node } from "./node";
+import { contactFields } from "./removal/kubernetes";
 import type { StepArgs } from "./step";
 import { downloadValues, kubeadmValues, markValues, nodeToDrop, rosterField } from "./values";
 
@@ -68,6 +70,7 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
           rosterField(hostKey(host.name), { ...entry, state: "joining" }),
           rosterField(podsKey(host.name), null),
         ]),
+      CONTACTS: contactFields(wanted, plan),
       TOKEN: joiners.length > 0 && token,
       CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, { certificateKey }),
       ...networkValues(wanted, plan),
@@ -80,6 +83,8 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
   const edits = (kind: "labelEdits" | "taintEdits"): string[] =>
     plan.nodes.filter((node) => node[kind].length > 0).map((node) => [node.host.name, ...node[kind]].join(" "));
   const leaving = plan.leavers.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.leavers.length : 0;
+  const { emptyPaths } = plan.objects;
+  const notes = [...contactFields(wanted, plan), ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
   const script = (failures: readonly (string | undefined)[]): Script =>
     onLead(wanted, plan, "roll-call.sh", 900 + timeouts.ready + leaving, {
       WANTED: plan.nodes
@@ -90,6 +95,8 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
       FAILED: nodes.flatMap(({ hostName }, index) => (failures[index] ? [`${hostName} ${failures[index]}`] : [])),
       LABELS: edits("labelEdits"),
       TAINTS: edits("taintEdits"),
+      CORDONED: names(plan.nodes.filter(({ uncordons }) => uncordons)),
+      NOTES: notes,
       ENTRIES: plan.nodes.map(({ host, entry }) => `${host.name} ${rosterField(hostKey(host.name), entry)}`),
       LEAVING: plan.leavers.map(nodeToDrop),
       CLOSING: [
@@ -104,9 +111,23 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
   return {
     host: plan.lead,
     title: ["roll-call"],
-    needed: plan.needsRollCall,
+    needed: plan.needsRollCall || notes.length > 0,
     script: () => pulumi.all(nodes.map(({ failure }) => failure)).apply(script),
   };
+}
+
+/** Only what is created again in this run is waited for. The rest may be held by a pod that the engine deletes last. */
+export function deleteObjects(wanted: Wanted, plan: Plan, which: "deleted" | "replaced"): StepArgs {
+  const { drain } = wanted.spec.kubernetes.timeouts;
+  // A volume cannot go while its claim exists.
+  const isVolume = ({ kind }: DataObject): number => Number(kind === "PersistentVolume");
+  const objects = plan.objects[which].toSorted((a, b) => isVolume(a) - isVolume(b));
+  const script = (): Script =>
+    onLead(wanted, plan, "delete-objects.sh", 900 + drain * objects.length, {
+      OBJECTS: objects.map(({ kind, name, namespace = "" }) => `${kind} ${name} ${namespace}`),
+      WAIT_SECONDS: which === "replaced" && drain,
+    });
+  return { host: plan.lead, title: ["delete-objects"], needed: objects.length > 0, script };
 }
 
 /** It comes after the manifests, so that a broken DaemonSet never keeps its own repair from being applied. */

@@ -12,6 +12,7 @@ import { checkApiReach } from "./api-reach";
 import { HostKeys } from "./host-keys";
 import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
+import { warn } from "./log";
 import { newProvider } from "./provider";
 import { stash } from "./stash";
 import { planSwarm } from "./swarm";
@@ -96,7 +97,7 @@ export class Cluster extends pulumi.ComponentResource {
     }
     const { spec } = given;
     const manifests = readManifests(spec);
-    for (const warning of spec.warnings) void pulumi.log.warn(warning, this);
+    for (const warning of spec.warnings) warn(warning, this);
     const identity = await this.identify(name, freshId, spec.protect);
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,
@@ -131,16 +132,16 @@ export class Cluster extends pulumi.ComponentResource {
     keys.refuseChanged();
     if (!surveyWith) {
       const warning = manifests.objects.length > 0 && (await checkApiReach(spec));
-      if (warning) void pulumi.log.warn(warning, this);
+      if (warning) warn(warning, this);
       await keys.settle();
     }
-    const kubernetes = declareKubernetes?.();
+    const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(), declareSwarm?.()]);
     this.target = kubernetes?.done.apply(() => identity.id) ?? identity.id;
     const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {
       ...(kubernetes && { kubeconfig: kubernetes.kubeconfig }),
       nodes: kubernetes?.done.apply(() => listed) ?? listed,
-      ...declareSwarm?.(),
+      ...swarm,
     };
   }
 
@@ -149,13 +150,18 @@ export class Cluster extends pulumi.ComponentResource {
       throw new MusterError(`${what}: is not known in this run. Run pulumi up with no --target.`);
     const effect =
       "so this preview leaves the cluster out, and shows any resource that it has as deleted. pulumi up plans it";
-    void pulumi.log.warn(`${what}: is not known yet, ${effect}.`, this);
+    warn(`${what}: is not known yet, ${effect}.`, this);
     const unknown = unknownOutput();
     return { kubeconfig: unknown, nodes: unknown, swarmEndpoint: unknown, swarmCredentials: unknown };
   }
 
   private async identify(name: string, freshId: string, protect?: boolean): Promise<Identity> {
-    const id = await stash(`${name}-id`, freshId, { parent: this, ignoreChanges: ["input"], protect });
+    const id = await stash(`${name}-id`, freshId, {
+      parent: this,
+      ignoreChanges: ["input"],
+      protect,
+      irreplaceable: true,
+    });
     return { id, project: pulumi.getProject(), stack: pulumi.getStack() };
   }
 

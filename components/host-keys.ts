@@ -1,10 +1,11 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../config/errors";
 import { describeHost, type Login } from "../config/spec";
 import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../ssh/host-key";
 import { pinName } from "../ssh/pin-name";
 import { runPinned, type Runner } from "../ssh/run";
 import type { Target } from "../ssh/script";
+import { warn } from "./log";
 import { stash } from "./stash";
 
 /** Pins the key of each host and bastion at first contact, in a Stash of its own. */
@@ -48,14 +49,14 @@ export class HostKeys {
 
   /** Keeps the pins of the hosts that were not contacted, and sets every `ssh.hostKey`, which all later steps check. */
   async settle(): Promise<void> {
-    for (const [name, key] of this.given) void this.stash(name, key, { replaceOnChanges: ["input"] });
+    const given = [...this.given].map(([name, key]) => this.stash(name, key, { replaceOnChanges: ["input"] }));
     const fill = async ([name, login]: [string, Login]): Promise<void> => {
       const hostKey = login.hostKey ?? (await this.firstKey(name, ""));
       // In one form and place whether given or pinned, since a Leave holds these settings as text.
       delete login.hostKey;
       if (hostKey) login.hostKey = withoutComment(hostKey);
     };
-    await Promise.all(this.logins.map(fill));
+    await Promise.all([...given, ...this.logins.map(fill)]);
   }
 
   /** A Stash keeps its first value, so that of a host that was listed before it was ever contacted stays empty. */
@@ -65,7 +66,7 @@ export class HostKeys {
     if (pinned) return pinned;
     this.pins.set(name, Promise.resolve(seen));
     const warning = `${describeHost(target)}: no key is pinned for this ${hop}. Pin the one it shows with:`;
-    void pulumi.log.warn(`${warning}\n    ${acceptCommand(target, hop, seen)}`, this.parent);
+    warn(`${warning}\n    ${acceptCommand(target, hop, seen)}`, this.parent);
     return seen;
   }
 

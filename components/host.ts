@@ -3,45 +3,48 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
 import type { NodePlan, Wanted } from "../plan/types";
 import { hasWork } from "../plan/work";
-import { Leave } from "./leave";
 import { prepareScript } from "./prepare";
+import { Leave } from "./removal/leave";
+import type { Teardown } from "./removal/teardown";
 import { Step } from "./step";
 import { markValues } from "./values";
 
 export interface HostArgs {
   readonly wanted: Wanted;
   readonly node: NodePlan;
-  /** Whether the cluster itself is being adopted. */
-  readonly foreignCluster: boolean;
+  /** Unset while the cluster itself is being adopted. */
+  readonly teardown?: Teardown;
   /** The commands that must be done before this host is prepared. */
   readonly after?: readonly pulumi.Resource[];
   /** Shared by the hosts of which only so many may be prepared together. */
   readonly pace?: Limit;
 }
 
-/** Marks a host and installs what it lacks. Deleting this resets the host. */
+/** Marks a host and installs what it lacks. Deleting this resets the host, if the cluster has let it go. */
 export class Host extends pulumi.ComponentResource {
   readonly node: NodePlan;
   /** The command that later steps on this host depend on. */
-  readonly prepared: pulumi.Resource;
+  readonly prepared: Step;
   /** Why a worker could not be prepared in this run. A control plane's failure stops the run instead. */
   readonly failure: pulumi.Output<string | undefined>;
   /** To be called with the roll call, once that is declared. */
-  readonly takeCharge: (rollCall: pulumi.Resource) => void;
+  readonly takeCharge: (teardown: Teardown, rollCall: pulumi.Resource) => void;
 
   constructor(name: string, args: HostArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:Host", name, {}, opts);
-    const { wanted, node, foreignCluster, after = [], pace } = args;
+    const { wanted, node, teardown, after = [], pace } = args;
     const { host } = node;
     const adopting = node.action === "adopt";
-    const declareLeave = (dependsOn: pulumi.Resource[]): Leave => {
-      const order = { host, clusterId: wanted.identity.id, part: "kubernetes" as const };
-      return new Leave(`${name}-leave`, order, { parent: this, dependsOn, retainOnDelete: !!node.entry.retain });
-    };
+    const declareLeave = (teardown: Teardown, ...dependsOn: pulumi.Resource[]): Leave =>
+      new Leave(
+        `${name}-leave`,
+        { host, part: "kubernetes", teardown },
+        { parent: this, dependsOn, retainOnDelete: !!node.entry.retain },
+      );
     // First, so that the state can undo whatever follows. But a node that was running before is this stack's to reset
     // only once its adoption has succeeded.
-    const leave = adopting || foreignCluster ? [] : [declareLeave([])];
-    this.takeCharge = (rollCall) => void (leave.length === 0 && declareLeave([rollCall]));
+    const leave = adopting || !teardown ? [] : [declareLeave(teardown)];
+    this.takeCharge = (late, rollCall) => void (leave.length === 0 && declareLeave(late, rollCall));
     const adoptScript = { file: join(__dirname, "adopt.sh"), deadline: 900, values: markValues(wanted.identity, host) };
     const prepare = new Step(
       `${name}-prepare`,

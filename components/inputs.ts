@@ -1,8 +1,9 @@
 /** A cluster's arguments may be outputs of other resources. The survey needs their values before it can start. */
 import * as pulumi from "@pulumi/pulumi";
 import { loadSpec } from "../config/load";
+import { rememberSecret, secretsIn } from "../config/secrets";
 import type { Spec } from "../config/spec";
-import { isTree, type Path, type Tree, treeOf } from "../config/tree";
+import { isTree, leaves, type Path, type Tree, treeOf } from "../config/tree";
 
 /** T, of which any part may be a promise or an output. */
 export type Inputs<T> = pulumi.Input<
@@ -25,11 +26,32 @@ interface OutputInternals {
   promise(): Promise<unknown>;
 }
 
+/** Undefined if it is unknown. */
+export async function valueOf<T>(output: pulumi.Output<T>): Promise<T | undefined> {
+  const internals = output as unknown as OutputInternals;
+  const [known, value] = await Promise.all([internals.isKnown, internals.promise()]);
+  return known ? (value as T) : undefined;
+}
+
+/** For a resource's input that comes from the list: a secret if a part of it was given as one. */
+export function keptSecret<T>(value: T): pulumi.Input<T> {
+  return secretsIn(value).length > 0 ? (pulumi.secret(value) as pulumi.Output<T>) : value;
+}
+
+/** Every message names hosts by these, so they are not hidden. */
+function namesHost([top, , key]: Path): boolean {
+  return top === "hosts" && ["address", "internalAddress", "roles"].includes(String(key));
+}
+
 /** Adds the path of each value that a preview does not know yet to `unknown`. */
 async function awaited(value: unknown, path: Path, unknown: Path[]): Promise<unknown> {
   if (value instanceof Promise || pulumi.Output.isInstance(value)) {
-    const output = pulumi.output(value) as unknown as OutputInternals;
-    return (await output.isKnown) ? output.promise() : void unknown.push(path);
+    const output = pulumi.output(value as unknown);
+    if (!(await (output as unknown as OutputInternals).isKnown)) return void unknown.push(path);
+    const whole = await valueOf(output);
+    const secret = (await pulumi.isSecret(output)) ? [...leaves(whole, path)] : [];
+    for (const [at, leaf] of secret) if (!namesHost(at)) rememberSecret(leaf);
+    return whole;
   }
   if (Array.isArray(value)) return Promise.all(value.map((item, index) => awaited(item, [...path, index], unknown)));
   if (!isTree(value)) return value;

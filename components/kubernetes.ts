@@ -14,15 +14,19 @@ import { declareEtcd } from "./etcd";
 import { EtcdScripts } from "./etcd/scripts";
 import { Host } from "./host";
 import { unknownOutput } from "./inputs";
+import { assertRun } from "./left-out";
 import { LocalStep } from "./local-step";
+import { inform, warn } from "./log";
+import { declareManifests } from "./manifests";
 import { ControlPlane, type Node, Worker } from "./node";
-import { declareObjects } from "./objects";
 import { Protection } from "./protection";
-import { newProvider } from "./provider";
+import { forgetInCluster, kubernetesTeardown } from "./removal/kubernetes";
+import { Removal } from "./removal/removal";
+import { Teardown } from "./removal/teardown";
 import { Rollout } from "./rollout";
 import { Step } from "./step";
 import { checkedOrder, type SupplyOrder } from "./supply";
-import { type Known, surveyAndPlan } from "./survey-and-plan";
+import { surveyAndPlan } from "./survey-and-plan";
 
 /** Few enough that `kubeadm init` finds the engine free, and overlaps the workers' downloads. */
 const PREPARED_AT_ONCE = 12;
@@ -45,17 +49,17 @@ export interface KubernetesOutputs {
 }
 
 /** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
-export async function planKubernetes(context: KubernetesContext): Promise<() => KubernetesOutputs> {
-  const { plan, known } = await surveyAndPlan(context);
+export async function planKubernetes(context: KubernetesContext): Promise<() => Promise<KubernetesOutputs>> {
+  const { plan, adminConf } = await surveyAndPlan(context);
   const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
   const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
   const order = await checkedOrder(plan.spec, kubernetesDeliveries(plan.spec, installingNodes(plan), plan.etcd));
   return () => {
     const summary = summarize(plan);
-    if (summary) void pulumi.log.info(`Plan: ${summary}`, context.parent);
+    if (summary) inform(`Plan: ${summary}`, context.parent);
     const warnings = [...supportWarnings(plan.spec.kubernetes.version), ...plan.warnings];
-    for (const warning of warnings) void pulumi.log.warn(warning, context.parent);
-    return declare({ ...context, wanted }, plan, { etcd, live: known, order });
+    for (const warning of warnings) warn(warning, context.parent);
+    return declare({ ...context, wanted }, plan, { etcd, liveConf: adminConf, order });
   };
 }
 
@@ -67,26 +71,41 @@ function newInvitation(): Invitation {
 /** What was made or learnt beside the plan. */
 interface Groundwork {
   readonly etcd: EtcdScripts;
-  readonly live?: Known;
+  /** The admin.conf of a cluster that exists. */
+  readonly liveConf?: string;
   readonly order?: SupplyOrder;
 }
 
-/** One run, in order: hosts and etcd, init, rollout, admit, control planes in turn, workers, roll call, manifests, pod check. */
-function declare(context: KubernetesContext, plan: Plan, { etcd, live, order }: Groundwork): KubernetesOutputs {
+/** One run, in order: hosts and etcd, init, rollout, admit, control planes in turn, workers, roll call, removal, manifests, pod check. */
+async function declare(
+  context: KubernetesContext,
+  plan: Plan,
+  { etcd, liveConf, order }: Groundwork,
+): Promise<KubernetesOutputs> {
   const { name, wanted, parent } = context;
-  const { spec, manifests, identity } = wanted;
+  const { spec, identity } = wanted;
   const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
+  // With nothing announced, --target may be meant for a resource that is not Muster's.
+  const carriedOut = summarize(plan) ? assertRun : () => undefined;
   const invitation = newInvitation();
+  const newTeardown = (...after: pulumi.Resource[]): Teardown =>
+    new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted), after }, { parent });
+  // A cluster that was running before is this stack's to destroy only once its adoption has succeeded.
+  const early = plan.adopting ? undefined : newTeardown();
 
   const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", order, { parent })] : [];
   const [preparing, joining] = [pLimit(PREPARED_AT_ONCE), pLimit(JOINING_AT_ONCE)];
   const controlPlanesFirst = plan.nodes.toSorted((a, b) => +isControlPlane(b.host) - +isControlPlane(a.host));
   const hosts = controlPlanesFirst.map((node) => {
-    const args = { wanted, node, foreignCluster: plan.adopting, after: supplied, pace: preparing };
+    const args = { wanted, node, teardown: early, after: supplied, pace: preparing };
     return new Host(`${name}-${node.host.name}`, args, { parent });
   });
   const lead = hosts.filter(({ node }) => node.host === plan.lead).map(({ prepared }) => prepared);
-  const etcdIsUp = declareEtcd(name, wanted, etcd, parent, supplied);
+  const { members, isUp: etcdIsUp } = declareEtcd(
+    name,
+    { wanted, scripts: etcd, teardown: early, after: supplied },
+    parent,
+  );
   const init = new Step(`${name}-init`, steps.init(wanted, plan), {
     ...after(...lead, ...etcdIsUp),
     // For a first run that fails before its Protection is made.
@@ -95,7 +114,11 @@ function declare(context: KubernetesContext, plan: Plan, { etcd, live, order }: 
   const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
   const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared, ...etcdIsUp));
   const fromInit = (): pulumi.Output<string> => init.facts.apply((facts) => facts["admin-conf"] ?? "");
-  const adminConf = plan.lead.pending ? unknownOutput() : live ? rollout.adminConfAfter(live.adminConf) : fromInit();
+  const adminConf = plan.lead.pending
+    ? unknownOutput()
+    : liveConf === undefined
+      ? fromInit()
+      : rollout.adminConfAfter(liveConf);
   const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, rollout, ...lead));
 
   const nodes: Node[] = [];
@@ -111,25 +134,26 @@ function declare(context: KubernetesContext, plan: Plan, { etcd, live, order }: 
     nodes.push(node);
   }
   const joins = nodes.map(({ joined }) => joined);
+  const setUp = [...hosts.map((host) => host.prepared), ...members.map(({ joined }) => joined), ...etcdIsUp];
+  await carriedOut([...(early ? [early] : []), ...supplied, ...setUp, rollout, admit, ...joins]);
   const rollCall = new Step(`${name}-roll-call`, steps.rollCall(wanted, plan, nodes), after(...joins));
-  for (const host of hosts) host.takeCharge(rollCall);
+  await carriedOut([rollCall]);
+
+  const teardown = early ?? newTeardown(rollCall);
+  for (const host of [...hosts, ...members]) host.takeCharge(teardown, rollCall);
+  const removing = { spec, resets: plan.resets, teardown, passed: rollCall.urn, forget: forgetInCluster(wanted, plan) };
+  const removal = new Removal(`${name}-removal`, removing, after(rollCall));
 
   const endpoint = operatorEndpoint(spec, plan.lead);
   const kubeconfig = adminConf.apply((conf) =>
     exportedKubeconfig(conf, endpoint, `${identity.project}-${identity.stack}`),
   );
-  const objects =
-    manifests.objects.length === 0
-      ? []
-      : declareObjects(name, manifests.objects, live?.objects, {
-          ...after(rollCall),
-          provider: newProvider(`${name}-kubernetes`, kubeconfig, identity.id, after(rollCall)),
-          // A destroy takes them with the cluster, so it also passes a cluster that is dead.
-          deletedWith: init,
-        });
+  const { objects, deletions } = await declareManifests(context, plan, { kubeconfig, init, rollCall });
   const checkPods = new Step(`${name}-check-pods`, steps.checkPods(wanted, plan), after(rollCall, ...objects));
 
+  teardown.close([removal, ...deletions, checkPods]);
   new Protection(`${name}-protection`, parent, plan.protect);
+  await carriedOut([teardown, removal, ...deletions, checkPods]);
 
   // A URN is known in previews too, and carries the dependency.
   return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: checkPods.urn };

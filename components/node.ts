@@ -26,7 +26,7 @@ export interface NodeArgs {
 export abstract class Node extends pulumi.ComponentResource {
   readonly hostName: string;
   /** The command that later steps depend on. */
-  readonly joined: pulumi.Resource;
+  readonly joined: Step;
   /** Why a worker could not be prepared or joined in this run. */
   readonly failure: pulumi.Output<string | undefined>;
 

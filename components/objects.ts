@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { type KubernetesObject, objectId } from "../config/manifests";
-import { isTree, merge } from "../config/tree";
+import { isTree, merge, treeOf } from "../config/tree";
+import { createdNote, isFound } from "../plan/objects";
+import type { Identity } from "../plan/types";
+import { dataId, holdsData } from "../survey/data";
 import type { LiveObject } from "../survey/objects";
 
 /** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and how its manifest last spelled it. */
 const DECLARED = "muster/declared";
-const DECLARED_PATH = `metadata.annotations["${DECLARED}"]`;
+/** On an object that holds data: whether the plan may delete it once it is no longer listed. */
+const CREATED = "muster/created";
+/** kubectl's copy of the whole object, a Secret's values included. */
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+const pathOf = (annotation: string): string => `metadata.annotations["${annotation}"]`;
 
 /** Objects that others cannot be created without. */
 const FOUNDATIONS = ["Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount"];
@@ -20,10 +28,16 @@ function nameOf(prefix: string, object: KubernetesObject): string {
   return `${prefix}-${objectId(object).replaceAll("::", ":%3A")}`;
 }
 
+export interface Owner {
+  /** Opens each resource's name. */
+  readonly prefix: string;
+  readonly cluster: Identity;
+}
+
 /** One object of a manifest, of any kind. `live` is undefined if it does not exist. */
 class ListedObject extends pulumi.CustomResource {
   constructor(
-    prefix: string,
+    { prefix, cluster }: Owner,
     object: KubernetesObject,
     live: LiveObject | undefined,
     opts: pulumi.CustomResourceOptions,
@@ -43,17 +57,25 @@ class ListedObject extends pulumi.CustomResource {
       "pulumi.com/deletionPropagationPolicy": "background",
       ...object.metadata.annotations,
       [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}`,
+      ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
     const inputs = merge(object, { metadata: { annotations } });
-    if (kind === "Secret") {
+    const isSecret = kind === "Secret";
+    if (isSecret) {
+      // The provider would strip the mark of a secret from it.
+      delete treeOf(treeOf(inputs.metadata).annotations)[LAST_APPLIED];
       for (const key of ["data", "stringData"]) if (isTree(inputs[key])) inputs[key] = pulumi.secret(inputs[key]);
     }
     super(identity.type, identity.name, inputs, {
       ...opts,
       // The state cannot know that someone deleted the object. The new time replaces it, and only then.
-      replaceOnChanges: live ? [] : [DECLARED_PATH],
+      replaceOnChanges: live ? [] : [pathOf(DECLARED)],
       deleteBeforeReplace: true,
-      ignoreChanges: live?.doubt === undefined ? [] : [DECLARED_PATH],
+      ignoreChanges: live?.doubt === undefined ? [] : [DECLARED, CREATED].map(pathOf),
+      // So no flag and no older state can make the engine delete these. The plan deletes those that hold data.
+      retainOnDelete: holdsData(object) || isFound(live) || undefined,
+      // The live object has that annotation if kubectl ever applied it, and an earlier state may have it as an input.
+      ...(isSecret && { additionalSecretOutputs: ["metadata"], hideDiffs: [pathOf(LAST_APPLIED)] }),
       // Respelled, it is still the same object, which the old resource's delete would take away.
       aliases: former && !isDeepStrictEqual(former, identity) ? [former] : [],
     });
@@ -62,7 +84,7 @@ class ListedObject extends pulumi.CustomResource {
 
 /** Declares each object as its own resource. */
 export function declareObjects(
-  prefix: string,
+  owner: Owner,
   objects: readonly KubernetesObject[],
   live: ReadonlyMap<string, LiveObject> | undefined,
   opts: pulumi.CustomResourceOptions,
@@ -71,7 +93,7 @@ export function declareObjects(
   const stages = FOUNDATIONS.map((kind) => objects.filter((object) => object.kind === kind));
   for (const stage of [...stages, objects.filter(({ kind }) => !FOUNDATIONS.includes(kind))]) {
     const after = pulumi.mergeOptions(opts, { dependsOn: [...declared] });
-    declared.push(...stage.map((object) => new ListedObject(prefix, object, live?.get(objectId(object)), after)));
+    declared.push(...stage.map((object) => new ListedObject(owner, object, live?.get(objectId(object)), after)));
   }
   return declared;
 }

@@ -6,9 +6,10 @@
 #   API_SERVERS  NAME, for those among them whose API server must be ready too
 #   FAILED   NAME MESSAGE, for those whose own scripts failed in this run
 #   LABELS, TAINTS  NAME ARGUMENT...
+#   CORDONED NAME, for those that an earlier run left cordoned
 #   ENTRIES  NAME FIELD, to record for a node that passes
 #   LEAVING  NAME ADDRESS etcd|-
-# CLOSING holds the fields to record once every node has passed.
+# NOTES holds the fields to record in any case, and CLOSING those to record once every node has passed.
 source ./shell/drain.sh
 source ./shell/pods.sh
 : "${READY_SECONDS:?}" "${NO_NETWORK?}"
@@ -96,7 +97,7 @@ edit_nodes() {
 }
 
 record_members() {
-  local item fields=()
+  local item fields=("${NOTES[@]}")
   for item in "${ENTRIES[@]}"; do [[ -n ${problems[${item%% *}]:-} ]] || fields+=("${item#* }"); done
   record "${fields[@]}"
 }
@@ -131,6 +132,7 @@ call_the_roll
 step "updating labels, taints and the roster"
 edit_nodes label "${LABELS[@]}"
 edit_nodes taint "${TAINTS[@]}"
+for name in "${CORDONED[@]}"; do lift_cordon "$name"; done
 record_members
 close_the_door
 # No node leaves while its replacement may be among the failures.

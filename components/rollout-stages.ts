@@ -4,7 +4,7 @@ import { isControlPlane } from "../config/spec";
 import { releaseFor } from "../config/versions";
 import { etcdUrl } from "../plan/etcd-layout";
 import { initConfig } from "../plan/kubeadm";
-import { remains } from "../plan/quorum";
+import { remains } from "../plan/stacked-etcd";
 import { swapsContainerd } from "../plan/runtime";
 import { inTurns } from "../plan/turns";
 import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, Wanted } from "../plan/types";

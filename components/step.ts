@@ -5,6 +5,8 @@ import type { Limit } from "p-limit";
 import { describeHost, type Login } from "../config/spec";
 import { credentialsFor } from "../ssh/credentials";
 import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../ssh/script";
+import { keptSecret } from "./inputs";
+import { type Watched, whetherLeftOut } from "./left-out";
 
 export interface StepArgs {
   readonly host: Target;
@@ -21,27 +23,32 @@ export interface StepArgs {
 }
 
 /** A script that runs on a host when the plan says so. Deleting it runs nothing. */
-export class Step extends remote.Command {
+export class Step extends remote.Command implements Watched {
   /** Why a REPORT_ONLY script failed in this run. An earlier run's failure never comes back. */
   readonly failure: pulumi.Output<string | undefined>;
+  readonly leftOut: Promise<string | undefined>;
 
   constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
     const { host, title, needed, script, once, pace } = args;
     const chosen = typeof script === "function" ? needed && script() : needed && script;
+    // It differs in every run, so a needed step always runs.
+    const lastLine = `# ${randomUUID()}\n`;
     let release = (): void => {};
     const done = new Promise<void>((resolve) => (release = resolve));
     const whenDue = async (each: Script): Promise<string> => {
       // It waits by holding back an input. A dependency would be stored, and its loss would rewrite the state next time.
       if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
-      // The last line differs in every run, so a needed step always runs.
-      return `${renderPacked(host, each)}# ${randomUUID()}\n`;
+      return renderPacked(host, each) + lastLine;
     };
-    const stdin = chosen ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : "")) : "";
+    const stdin = chosen
+      ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : lastLine))
+      : "";
     super(
       name,
       {
         connection: pulumi.secret(connectionTo(host)),
-        create: `sh -s ${title.join(" ")}`,
+        // With no command the provider dials nobody, also when the state lacks the step or --replace names it.
+        create: needed ? keptSecret(`sh -s ${title.join(" ")}`) : undefined,
         stdin: pulumi.secret(stdin),
         logging: "stderr",
         addPreviousOutputInEnv: false,
@@ -54,6 +61,7 @@ export class Step extends remote.Command {
     );
     if (pace && needed) this.urn.apply(release);
     this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
+    this.leftOut = whetherLeftOut(name, this, needed && !once ? lastLine : undefined);
   }
 
   /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */

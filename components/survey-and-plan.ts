@@ -1,32 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
-import { objectId } from "../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf } from "../config/spec";
 import { plan as makePlan } from "../plan";
 import { idlePlan, lapsesOf } from "../plan/lapses";
-import { needsVisit } from "../plan/membership";
+import { needsVisit } from "../plan/node-action";
 import type { Plan, Wanted } from "../plan/types";
 import { type Survey, survey as takeSurvey } from "../survey";
-import type { LiveCluster } from "../survey/live-cluster";
 import type { KubernetesContext } from "./kubernetes";
+import { inform, warn } from "./log";
 import { renewLapsed } from "./renew-lapsed";
 
-/** What the resources need to know of a cluster that exists. */
-export type Known = Pick<LiveCluster, "adminConf" | "objects">;
+export interface Planned {
+  readonly plan: Plan;
+  /** Unset for a cluster that this run builds. */
+  readonly adminConf?: string;
+}
 
 /** Throws every refusal. */
-export async function surveyAndPlan({
-  wanted,
-  run,
-  parent,
-  firstRun,
-}: KubernetesContext): Promise<{ plan: Plan; known?: Known }> {
+export async function surveyAndPlan({ wanted, run, parent, firstRun }: KubernetesContext): Promise<Planned> {
   const { spec, manifests } = wanted;
   const controlPlanes = spec.hosts.filter(isControlPlane);
   if (!firstRun && controlPlanes[0] && controlPlanes.every(({ pending }) => pending)) {
-    void pulumi.log.warn(
-      "No control plane's address is known yet, so this preview cannot show what pulumi up will do.",
-      parent,
-    );
+    warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);
     return unasked(wanted, { visits: new Map() }, controlPlanes[0]);
   }
   const look = (): Promise<Survey> =>
@@ -34,6 +28,7 @@ export async function surveyAndPlan({
       nodes: nodesOf(spec).filter(({ pending }) => !pending),
       etcdHosts: etcdHostsOf(spec),
       objects: manifests.objects,
+      findDeclared: manifests.empty.length > 0,
       version: namedVersion(spec),
       needsVisit: (host, cluster) => needsVisit(wanted, host, cluster),
       run,
@@ -42,22 +37,17 @@ export async function surveyAndPlan({
   const lapses = lapsesOf(wanted, survey);
   if (lapses) {
     const names = new Set([...lapses.controlPlanes, ...lapses.kubelets].map(({ name }) => name));
-    void pulumi.log.info(
-      `Plan: renew the expired certificates of ${[...names].join(", ")}, and then plan the rest`,
-      parent,
-    );
+    inform(`Plan: renew the expired certificates of ${[...names].join(", ")}, and then plan the rest`, parent);
     if (pulumi.runtime.isDryRun()) return unasked(wanted, survey, lapses.signer);
     await renewLapsed(wanted, lapses, run);
     survey = await look();
   }
-  return { plan: makePlan(wanted, survey), known: survey.cluster };
+  return { plan: makePlan(wanted, survey), adminConf: survey.cluster?.adminConf };
 }
 
 /** A preview of a cluster that cannot be asked, such as one with expired certificates, shows no work. */
-function unasked(wanted: Wanted, survey: Survey, controlPlane: HostSpec): { plan: Plan; known: Known } {
-  const unknown = { declared: "", doubt: "the cluster cannot be asked" };
-  const objects = new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
+function unasked(wanted: Wanted, survey: Survey, controlPlane: HostSpec): Planned {
   const adminConf = survey.cluster?.adminConf ?? survey.visits.get(controlPlane.name)?.lapse?.adminConf ?? "";
   const lead = wanted.spec.hosts.find(({ name }) => name === survey.cluster?.lead) ?? controlPlane;
-  return { plan: idlePlan(wanted, survey, lead), known: survey.cluster ?? { adminConf, objects } };
+  return { plan: idlePlan(wanted, survey, lead), adminConf };
 }

@@ -3,7 +3,7 @@ import { archOf, downloadsOf } from "../config/downloads";
 import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { etcdFiles, isStacked } from "../plan/etcd-layout";
 import { kubeletFlags } from "../plan/kubeadm";
-import { roleOf } from "../plan/membership";
+import { roleOf } from "../plan/node-action";
 import { siteServers } from "../plan/site-servers";
 import type { Identity, Leaver, NodePlan, Wanted } from "../plan/types";
 import { kubeletPatch, PATCHES_PATH } from "../plan/waivers";

@@ -1,10 +1,12 @@
+import { hideSecrets } from "./secrets";
+
 /** A fault that the operator can mend. It is shown as its message alone, with no stack trace. */
 export class MusterError extends Error {
   /** Each problem names a host or path, the cause and the remedy. */
   readonly problems: readonly string[];
 
   constructor(problems: string | readonly string[]) {
-    const all = typeof problems === "string" ? [problems] : problems;
+    const all = (typeof problems === "string" ? [problems] : problems).map(hideSecrets);
     super(all.length === 1 ? all[0] : `${all.length} problems:\n${all.map((problem) => `  - ${problem}`).join("\n")}`);
     this.name = "MusterError";
     this.problems = all;

@@ -2,7 +2,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { MusterError } from "./errors";
-import { reading, readText } from "./files";
+import { reading, readLimited } from "./files";
+import { Budget } from "./limits";
 import type { Spec } from "./spec";
 import { formatPath, listOf, treeOf } from "./tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
@@ -43,6 +44,12 @@ export interface Manifests {
   readonly objects: readonly KubernetesObject[];
   /** The objects of the operator's own pod network. */
   readonly network: readonly KubernetesObject[];
+  /** The listed files and folders, and the files in those folders, that give no object. */
+  readonly empty: readonly string[];
+}
+
+export function emptyPathFault(path: string): string {
+  return `${path}: gives no Kubernetes object. If it was emptied by accident, restore it. To delete what it held, take it off the list, or out of its folder.`;
 }
 
 /**
@@ -56,14 +63,20 @@ export function objectId({ apiVersion, kind, metadata }: KubernetesObject): stri
 }
 
 /** Reads every manifest that the spec names, and reports all their faults at once. */
-export function readManifests({ kubernetes: { manifests, network } }: Spec): Manifests {
+export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec, "kubernetes">): Manifests {
   const problems: string[] = [];
   const homes = new Map<string, string>();
+  const empty: string[] = [];
+  const unlessEmpty = <T>(path: string, read: () => T[]): T[] => {
+    const found = noting(problems, read);
+    if (found.length === 0) empty.push(path);
+    return found;
+  };
   const read = (paths: readonly string[], setting: string): KubernetesObject[] =>
     paths
-      .flatMap((path) => noting(problems, () => filesAt(path, setting)))
+      .flatMap((path) => unlessEmpty(path, () => filesAt(path, setting)))
       .flatMap((file) => {
-        const objects = noting(problems, () => readObjects(file, setting, problems));
+        const objects = unlessEmpty(file, () => readObjects(file, setting, problems));
         for (const id of objects.map(objectId)) {
           if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
           homes.set(id, file);
@@ -75,7 +88,7 @@ export function readManifests({ kubernetes: { manifests, network } }: Spec): Man
     network: read(typeof network === "string" ? [] : [network.manifest], "kubernetes.network.manifest"),
   };
   if (problems.length > 0) throw new MusterError(problems);
-  return all;
+  return { ...all, empty };
 }
 
 /** What `read` finds. If it fails, nothing, and its faults join `problems`. */
@@ -98,7 +111,9 @@ function filesAt(path: string, setting: string): string[] {
 
 function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {
   const repeats: string[] = [];
-  const documents = parseYaml(file, readText(file, setting), KUBECTL_SCHEMA, repeats);
+  const budget = new Budget();
+  const documents = parseYaml(file, readLimited(file, setting, budget), KUBECTL_SCHEMA, repeats);
+  for (const document of documents) budget.weigh(document, { file });
   problems.push(...repeats);
   const isList = (document: unknown): boolean =>
     /List$/.test(String(treeOf(document).kind)) && "items" in treeOf(document);

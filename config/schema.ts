@@ -123,6 +123,16 @@ const kubernetes = section({
     .array(field.path)
     .default([])
     .describe("Files and folders of [objects to keep in the cluster](changes.md#manifests)."),
+  allowDataLoss: z
+    .array(
+      checked((id) =>
+        /^[A-Z][\w.-]*\/\S+$/.test(id)
+          ? undefined
+          : `${quote(id)} is not an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data.`,
+      ),
+    )
+    .default([])
+    .describe("The objects that a run may [delete or replace with their data](changes.md#objects-that-hold-data)."),
   kubeletArgs: z.record(z.string(), text).default({}).describe("The kubelet's arguments, without dashes."),
   kubeadm: section({
     cluster: field.tree

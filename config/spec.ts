@@ -42,6 +42,8 @@ export interface ExternalEtcd {
 export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   /** Sorted by name, so that the order of the list never matters. */
   readonly hosts: readonly HostSpec[];
+  /** The login of a host that has no `ssh` of its own. */
+  readonly sharedSsh: Ssh;
   readonly warnings: readonly string[];
   /** Set if no layer names `kubernetes.version`, which then holds the default until `withVersion` settles it. */
   readonly versionUnset?: boolean;
@@ -49,23 +51,25 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string; readonly imageRepository?: string };
 }
 
-export function toSpec({ hosts, ssh: shared, ...rest }: Parsed, warnings: readonly string[]): Spec {
-  const specs = Object.entries(hosts).map(([name, host]): HostSpec => {
-    // A host's own key, in either form, stands in for the shared one.
-    const ownKey = host.ssh?.key !== undefined || host.ssh?.keyPath !== undefined;
-    const { bastion, ...ssh } = { ...shared, ...(ownKey && { key: undefined, keyPath: undefined }), ...host.ssh };
-    const login = { ...ssh, user: ssh.user ?? "root", port: ssh.port ?? 22 };
-    const { user, key, keyPath, passphrase } = login;
-    const bastionKey = bastion?.key === undefined && bastion?.keyPath === undefined && { key, keyPath, passphrase };
-    const origin = host.ssh?.bastion && { ofHost: true as const };
-    return {
-      ...host,
-      name,
-      internalAddress: host.internalAddress ?? host.address,
-      ssh: { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) },
-    };
-  });
-  return { ...rest, hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };
+function sshOf(shared: SshSettings | undefined, own?: SshSettings): Ssh {
+  // A host's own key, in either form, stands in for the shared one.
+  const ownKey = own?.key !== undefined || own?.keyPath !== undefined;
+  const { bastion, ...ssh } = { ...shared, ...(ownKey && { key: undefined, keyPath: undefined }), ...own };
+  const login = { ...ssh, user: ssh.user ?? "root", port: ssh.port ?? 22 };
+  const { user, key, keyPath, passphrase } = login;
+  const bastionKey = bastion?.key === undefined && bastion?.keyPath === undefined && { key, keyPath, passphrase };
+  const origin = own?.bastion && { ofHost: true as const };
+  return { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) };
+}
+
+export function toSpec({ hosts, ssh, ...rest }: Parsed, warnings: readonly string[]): Spec {
+  const specs = Object.entries(hosts).map(([name, host]): HostSpec => ({
+    ...host,
+    name,
+    internalAddress: host.internalAddress ?? host.address,
+    ssh: sshOf(ssh, host.ssh),
+  }));
+  return { ...rest, sharedSsh: sshOf(ssh), hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };
 }
 
 export function namedVersion({ versionUnset, kubernetes }: Spec): string | undefined {

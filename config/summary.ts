@@ -3,6 +3,7 @@ import { MusterError } from "./errors";
 import { readLayer } from "./formats";
 import type { Headline, Layer } from "./layer";
 import { siteDefaults, withInventory } from "./load";
+import { emptyPathFault, readManifests } from "./manifests";
 import { withNodeNames } from "./node-names";
 import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./tree";
 import { review } from "./validate";
@@ -36,15 +37,17 @@ export interface Checked {
   readonly warnings: readonly string[];
 }
 
-/** Throws every error of a broken file. A foreign file is not broken by asking for what Muster lacks. */
+/** Throws every error of a broken file, or of its manifests. A foreign file is not broken by asking for what Muster lacks. */
 export function checkFile(file: string): Checked {
   const top = readLayer(file, "host list");
   const layers = withInventory(top);
   const defaults = siteDefaults();
-  const { errors, refused, gaps, warnings } = review([...defaults, ...layers]);
+  const { parsed, errors, refused, gaps, warnings } = review([...defaults, ...layers]);
   const refusals = [...refused, ...gaps];
   const problems = top.foreign ? errors : [...errors, ...refusals];
   if (problems.length > 0) throw new MusterError(problems);
+  const { empty = [] } = parsed ? readManifests(parsed) : {};
+  if (empty.length > 0) throw new MusterError(empty.map(emptyPathFault));
   const user = layers[0]?.foreign?.defaultUser;
   const summary = {
     hosts: hostsOf(mergeSpelled([...defaults, ...layers]), user === undefined ? "root" : user),

@@ -1,4 +1,5 @@
 /** Text from a file is shown only through these, so that it can neither drive a terminal nor give away a password. */
+import { hideSecrets } from "./secrets";
 
 const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 const LONGEST_QUOTE = 100;
@@ -14,7 +15,8 @@ export function printableLines(text: string): string {
 }
 
 /** The text up to any password that a slip of the keyboard has joined to it, as in `{password:x}`. */
-export function abridged(text: string): string {
+export function abridged(whole: string): string {
+  const text = hideSecrets(whole);
   const start = text.slice(0, LONGEST_QUOTE).replace(/(pass(?:word|phrase)?["']?\s*[:=：]).+/is, "$1");
   return start === text ? text : `${start}…`;
 }

@@ -1,6 +1,6 @@
 import * as yaml from "js-yaml";
 import { MusterError } from "./errors";
-import { checkLimit } from "./limits";
+import { checkLimit, LIMITS } from "./limits";
 import { at } from "./place";
 import { quote } from "./terminal";
 
@@ -72,7 +72,9 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
  * so that it is reported together with the file's other faults.
  */
 export function parseYaml(file: string, text: string, schema: yaml.Schema, problems: string[]): unknown[] {
-  const load = (json: boolean): unknown[] => yaml.loadAll(text, null, { schema, json }).filter((doc) => doc != null);
+  const options = { schema, maxTotalMergeKeys: LIMITS.values };
+  const load = (json: boolean): unknown[] =>
+    yaml.loadAll(text, null, { ...options, json }).filter((doc) => doc != null);
   for (const allowRepeats of [false, true]) {
     try {
       return load(allowRepeats);

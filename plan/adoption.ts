@@ -3,7 +3,7 @@ import { isControlPlane, type Spec } from "../config/spec";
 import type { LiveCluster } from "../survey/live-cluster";
 import { ADOPTED } from "../survey/roster";
 import { clusterEndpoint, withPort } from "./endpoint";
-import { runtimeDigest } from "./settings";
+import { hasCurrentRuntime } from "./settings";
 import type { Identity, NodePlan } from "./types";
 
 /** The roster gets the stack's ID only once every listed node has the stack's mark. */
@@ -53,7 +53,7 @@ export function* adoptionWarnings(spec: Spec, nodes: readonly NodePlan[], adopti
       yield `${apart.map(({ name }) => name).join(", ")}: their etcd runs outside kubeadm, and stays in your care.`;
     }
   }
-  const passed = nodes.filter(({ entry }) => entry.setup === ADOPTED && entry.runtime !== runtimeDigest(spec));
+  const passed = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
   if (passed.length > 0) {
     yield `${passed.map(({ host }) => host.name).join(", ")}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
   }

@@ -1,15 +1,16 @@
 /** The separate etcd: what each host with the role etcd needs, and which members leave. */
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../config/spec";
 import type { Survey } from "../survey";
-import { ETCD_MARK_PATH, type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../survey/etcd";
+import type { Contacts } from "../survey/contacts";
+import { type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../survey/etcd";
 import type { HostFacts } from "../survey/host-facts";
-import { MARK_FORMAT } from "../survey/mark";
 import { etcdUrl } from "./etcd-layout";
 import { etcdVersion, isOnOlderLine } from "./etcd-version";
-import { bringBack } from "./quorum";
+import { addressFaults, identityFault, platformFaults, portFaults } from "./membership/host-checks";
+import { ownershipFault } from "./membership/ownership";
+import { bringBack, quorumRefusals } from "./membership/quorum";
+import { departures, type Reset } from "./membership/removal";
 import type { EtcdAction, EtcdPlan, Wanted } from "./types";
-
-const IN_TWO_RUNS = "Take its role etcd away, run pulumi up, and then give it back";
 
 type Owner = Pick<Wanted, "spec" | "identity">;
 type Standing = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
@@ -22,40 +23,39 @@ function holdsData({ facts }: Partial<EtcdLook> = {}): boolean {
   return facts?.mark?.join === "done" && facts.hasEtcdData;
 }
 
-function* hostFaults({ internalAddress }: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
-  if (!facts.hasSystemd || !facts.hasPackageManager) yield "is not of the Debian or RHEL family. Use such a system.";
-  if (!facts.addresses.includes(internalAddress)) {
-    yield `no interface has the address ${internalAddress}. Set internalAddress to one of its own.`;
-  }
+function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
+  yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
+  yield* addressFaults(host, facts.addresses);
   if (facts.firewalld && !spec.system.openFirewall) {
     yield "firewalld is running. Stop and disable it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
   }
   if ((facts.mark?.join ?? "none") !== "none") return;
   if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
-  for (const port of [2379, 2380].filter((each) => facts.listening?.includes(each))) {
-    yield `another program listens on TCP port ${port}, which etcd needs. Stop it; "ss -ltnp" names it.`;
-  }
+  yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);
 }
 
-function standingOf(host: HostSpec, wanted: Owner, look: EtcdLook, members: readonly EtcdMember[]): Standing {
-  const { spec, identity } = wanted;
+function standingOf(
+  host: HostSpec,
+  wanted: Owner,
+  look: EtcdLook,
+  members: readonly EtcdMember[],
+  contacts: Contacts,
+): Standing {
   const refuse = (why: string): Standing => ({ refusal: `${describeHost(host)}: ${why}` });
   const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays an etcd member.` });
   const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
   const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
-  if (member && member !== namesake)
-    return refuse(`this address is the etcd member ${member.name}. Give it its old name.`);
-  if (namesake && namesake.peer !== etcdUrl(host, 2380)) return refuse(`an etcd member cannot move. ${IN_TWO_RUNS}.`);
+  const changed = identityFault(host, {
+    name: member && member !== namesake ? member.name.replace(MEMBER_PREFIX, "") : undefined,
+    address: namesake && new URL(namesake.peer).hostname,
+  });
+  if (changed) return refuse(changed);
   if (!look.facts) return member ? hold(look.fault) : { refusal: look.fault };
 
   const { mark } = look.facts;
-  if (mark && mark.format !== MARK_FORMAT) return refuse(`${ETCD_MARK_PATH} has an unknown format. Upgrade Muster.`);
-  if (mark && mark.cluster !== identity.id) {
-    const sameStack = mark.project === identity.project && mark.stack === identity.stack;
-    if (sameStack && spec.adopt && member) return { action: "adopt" };
-    const remedy = sameStack && member ? "Set adopt: true to take it over" : "Take it off this list, or reinstall it";
-    return refuse(`runs the etcd of another cluster, of the stack ${mark.project}/${mark.stack}. ${remedy}.`);
-  }
+  const owned = mark && ownershipFault({ part: "etcd", mark, contacts, isLive: !!member }, wanted);
+  if (owned) return refuse(owned);
+  if (mark && mark.cluster !== wanted.identity.id) return { action: "adopt" };
   if (member && holdsData(look)) {
     if (!member.healthy) return hold(`${describeHost(host)}: its etcd is down. See "journalctl -u muster-etcd" on it.`);
     return { action: "keep" };
@@ -94,8 +94,12 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
     hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
   const down = namesDown({ hosts, leavers });
   const remedy = bringBack(down);
-  if (down.length > 0)
-    yield* having("join").map(({ name }) => `${name}: cannot join etcd while a member is down. ${remedy}`);
+  yield* quorumRefusals({
+    staying: hosts.map(({ host }) => host.name),
+    down,
+    joining: having("join").map(({ name }) => name),
+    leavingLive: leavers.filter(({ healthy }) => healthy).map(hostNameOf),
+  });
   const upgrading = hosts
     .filter(({ upgrades }) => upgrades)
     .map(({ host }) => host)
@@ -109,16 +113,12 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
   if (hosts.length > 0 && down.length === hosts.length) {
     yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
   }
-  // Nobody deleted a line that a lost state had.
+  // After lost state, a member that is not listed may only have been forgotten.
   if (having("adopt").length > 0 && leavers.length > 0) {
     yield `${leavers.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
   }
   const last = leavers.findLast(({ healthy }) => healthy);
   if (!last) return;
-  const up = hosts.length - down.length;
-  if (up <= hosts.length / 2) {
-    yield `${hostNameOf(last)}: without it only ${up} of ${hosts.length} etcd members would be up, which is no quorum. ${remedy}`;
-  }
   // The API servers learn of new members only after the old ones have left.
   const staying = having("keep", "adopt").map((host) => etcdUrl(host));
   const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
@@ -127,16 +127,20 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
   }
 }
 
-export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refusals: string[]; warnings: string[] } {
+export function planEtcd(
+  wanted: Owner,
+  survey: Survey,
+): { etcd: EtcdPlan; resets: readonly Reset[]; refusals: string[]; warnings: string[] } {
   const listed = etcdHostsOf(wanted.spec);
   const looks = listed.map(({ name }) => survey.etcd?.get(name));
   const { members = [], authority } = looks.find((look) => look?.members) ?? {};
   const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
   const warnings: string[] = [];
+  const contacts: Contacts = survey.cluster?.roster?.contacts.etcd ?? new Map();
   const { version, mayMove } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
     const look = looks[index];
-    const standing: Standing = look ? standingOf(host, wanted, look, members) : { action: "join" };
+    const standing: Standing = look ? standingOf(host, wanted, look, members, contacts) : { action: "join" };
     if (standing.refusal !== undefined) {
       refusals.push(standing.refusal);
       return [];
@@ -155,11 +159,16 @@ export function planEtcd(wanted: Owner, survey: Survey): { etcd: EtcdPlan; refus
   const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
   // A member that never started has no name yet.
   const isOurs = ({ name, learner }: EtcdMember): boolean => name.startsWith(MEMBER_PREFIX) || (learner && !name);
-  const leavers = unlisted.filter(isOurs).sort((a, b) => Number(a.healthy) - Number(b.healthy));
+  const ours = members.filter(isOurs).map((member) => {
+    const name = listed.find((host) => etcdUrl(host, 2380) === member.peer)?.name ?? hostNameOf(member);
+    return { member, name, up: member.healthy, joining: member.learner, retain: contacts.get(name)?.retain };
+  });
+  const leaving = departures({ part: "etcd", listed, members: ours, contacts }, wanted.spec, wanted.identity);
+  const leavers = leaving.leavers.map(({ member }) => member);
   for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
   const etcd: EtcdPlan = { hosts, leavers, version, authority };
-  if (refusals.length === 0) refusals.push(...changeRefusals(etcd, survey));
-  return { etcd, refusals, warnings };
+  if (refusals.length === 0) refusals.push(...leaving.refusals, ...changeRefusals(etcd, survey));
+  return { etcd, resets: leaving.resets, refusals, warnings };
 }

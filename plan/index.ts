@@ -8,13 +8,15 @@ import { digest } from "./digest";
 import { joinRefusals, planEtcd } from "./etcd";
 import { isStacked } from "./etcd-layout";
 import { asFound } from "./inherited";
-import { departures } from "./leavers";
+import { nodeDepartures } from "./leavers";
 import { lostClusterRefusals } from "./lost-cluster";
-import { standingOf } from "./membership";
+import { quorumRefusals } from "./membership/quorum";
+import { standingOf } from "./node-action";
 import { nodePlanner } from "./node";
+import { planObjects } from "./objects";
 import { preflight } from "./preflight";
-import { quorumRefusals } from "./quorum";
 import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
+import { stackedEtcdChange } from "./stacked-etcd";
 import { turnRefusals } from "./turns";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { versionChecks } from "./version-checks";
@@ -32,13 +34,12 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   if (!lead) throw new RangeError("a plan needs a control plane");
   const adopting = cluster !== undefined && isForeign(cluster, identity);
 
-  const { leavers, released, ...leaving } = departures(spec, cluster, adopting);
+  const { leavers, released, ...leaving } = nodeDepartures(wanted, cluster, adopting);
   const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
-  const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...bundleRefusals(spec, manifests)];
-  const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings];
-  for (const [id, { doubt }] of cluster?.objects ?? []) {
-    if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
-  }
+  const { objects, ...ofObjects } = planObjects(wanted, cluster, adopting);
+  const resets = [...leaving.resets, ...ofEtcd.resets];
+  const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...ofObjects.refusals, ...bundleRefusals(spec, manifests)];
+  const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
   const planNode = nodePlanner(wanted, survey);
   const nodes = hosts.flatMap((host) => {
     const standing = standingOf(host, wanted, survey);
@@ -52,7 +53,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const joiners = nodes.filter(({ action }) => action === "init" || action === "join").map(({ host }) => host);
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
-  else if (isStacked(spec)) refusals.push(...quorumRefusals(nodes, leavers));
+  else if (isStacked(spec)) refusals.push(...quorumRefusals(stackedEtcdChange(nodes, leavers)));
   refusals.push(...joinRefusals(etcd, joiners));
   if (cluster?.roster) refusals.push(...changeRefusals(spec, manifests, cluster.roster));
   if (cluster && !adopting) refusals.push(...turnRefusals(spec, nodes, cluster));
@@ -74,6 +75,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const outOfStep = (node: NodePlan): boolean =>
     hasWork(node) ||
     node.turn !== undefined ||
+    !!node.uncordons ||
     node.labelEdits.length + node.taintEdits.length > 0 ||
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
@@ -86,6 +88,9 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     nodes,
     leavers,
     released,
+    resets,
+    contacts: cluster?.roster?.contacts ?? { kubernetes: new Map(), etcd: new Map() },
+    objects,
     adopting,
     protect,
     network,

@@ -1,4 +1,5 @@
 /** Certificates that have expired. They are renewed before the plan is made, since the cluster may not answer until then. */
+import { objectId } from "../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, withVersion } from "../config/spec";
 import type { Survey } from "../survey";
 import { nodePlanner } from "./node";
@@ -29,10 +30,12 @@ export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses
 }
 
 /** What a preview shows of a cluster that it cannot ask: no work. */
-export function idlePlan(wanted: Wanted, { visits, etcd }: Survey, lead: HostSpec): Plan {
+export function idlePlan(wanted: Wanted, { visits, etcd, cluster }: Survey, lead: HostSpec): Plan {
   const spec = withVersion(wanted.spec, visits.get(lead.name)?.lapse?.version);
   const planNode = nodePlanner({ ...wanted, spec }, { visits });
   const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);
+  const unknown = { declared: "", doubt: "the cluster cannot be asked" };
+  const live = cluster?.objects ?? new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
   return {
     spec,
     lead,
@@ -40,6 +43,8 @@ export function idlePlan(wanted: Wanted, { visits, etcd }: Survey, lead: HostSpe
     etcd: { hosts: etcdHosts.map((host) => ({ host, action: "keep" })), leavers: [] },
     leavers: [],
     released: [],
+    resets: [],
+    objects: { live, deleted: [], replaced: [] },
     adopting: false,
     protect: spec.protect ?? !!visits.get(lead.name)?.facts?.mark?.origin,
     needsAdmit: false,

@@ -5,10 +5,10 @@ import type { HostSpec } from "../config/spec";
 import type { Survey } from "../survey";
 import { ADOPTED } from "../survey/roster";
 import { digest } from "./digest";
-import { isUp, roleOf } from "./membership";
+import { isUp, roleOf } from "./node-action";
 import { followingParts } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
-import { configDigest, runtimeDigest, setupDigest } from "./settings";
+import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "./settings";
 import { renewalIsDue, turnFor } from "./turns";
 import type { Action, NodePlan, Wanted } from "./types";
 
@@ -52,7 +52,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const untouched = foreign || action === "hold" || action === "adopt";
     const setup = foreign ? ADOPTED : untouched ? (recorded?.setup ?? "") : setupDigest(spec);
     const runtime = untouched && (recorded || !foreign) ? (recorded?.runtime ?? "") : runtimeDigest(spec);
-    const setsUpInTurn = turn !== undefined && action === "update" && runtime !== recorded?.runtime;
+    const setsUpInTurn = turn !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
 
     const labels = wantedLabels(host);
     const taints = wantedTaints(host, version);
@@ -77,6 +77,8 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         taints: taints.map(taintId).sort(),
       },
       labelEdits: labelEdits(labels, live?.labels ?? {}, recorded),
+      // A run that broke off in a drain left it so. A turn lifts its own cordon.
+      uncordons: !turn && !recorded?.midTurn && live?.cordoned,
       // A node registers with its taints.
       taintEdits: taintEdits(taints, live?.taints ?? taints, recorded),
       podsDigest: podsSeen || action === "hold" || (down && !turn) ? undefined : pods,

@@ -1,7 +1,7 @@
 /** Why a DaemonSet has no pod on a node, by the rules of Kubernetes's DaemonSet controller. */
 import { formatTaint, type Taint } from "../config/names";
 import type { LiveNode } from "../survey/live-cluster";
-import type { PodSpec, Requirement, Toleration } from "../survey/workloads";
+import type { NodeTerm, PodSpec, Requirement, Toleration } from "../survey/workloads";
 
 /** The controller adds tolerations for these itself. */
 const ALWAYS_TOLERATED = /^node\.kubernetes\.io\/(\w+-pressure|unschedulable)$/;
@@ -26,6 +26,14 @@ function meets(value: string | undefined, { operator, values = [] }: Requirement
   return outcomes[operator] ?? false;
 }
 
+export function fitsTerms(terms: readonly NodeTerm[], node: LiveNode): boolean {
+  return terms.some(
+    ({ matchExpressions = [], matchFields = [] }) =>
+      matchExpressions.every((each) => meets(node.labels[each.key], each)) &&
+      matchFields.every((each) => meets(node.name, each)),
+  );
+}
+
 export function keptOffBy(
   { nodeSelector = {}, affinity, tolerations = [] }: PodSpec,
   node: LiveNode,
@@ -33,12 +41,7 @@ export function keptOffBy(
   const unmet = Object.entries(nodeSelector).find(([key, value]) => node.labels[key] !== value);
   if (unmet) return `selector ${unmet.join("=")}`;
   const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  const fits = terms?.some(
-    ({ matchExpressions = [], matchFields = [] }) =>
-      matchExpressions.every((each) => meets(node.labels[each.key], each)) &&
-      matchFields.every((each) => meets(node.name, each)),
-  );
-  if (fits === false) return "node affinity";
+  if (terms && !fitsTerms(terms, node)) return "node affinity";
   const taint = node.taints.find(
     (each) =>
       each.effect !== "PreferNoSchedule" &&

@@ -6,6 +6,7 @@ import type { HostFacts } from "../survey/host-facts";
 import { isNewToEtcd } from "../survey/links";
 import { containerdFault } from "./containerd";
 import { blockedPorts } from "./firewall";
+import { addressFaults } from "./membership/host-checks";
 import { runtimeFaults } from "./runtime";
 import { machineFaults, systemFaults } from "./system";
 
@@ -69,11 +70,8 @@ function* clockFaults({ clockOffset }: HostFacts, right: { name: string; offset:
   }
 }
 
-function* networkFaults({ internalAddress }: HostSpec, facts: HostFacts, { kubernetes }: Spec): Generator<string> {
-  if (!facts.addresses.includes(internalAddress)) {
-    const own = facts.addresses.filter((address) => !address.startsWith("127.")).join(", ");
-    yield `no interface has the address ${internalAddress}. Set internalAddress to one of its own: ${own}.`;
-  }
+function* networkFaults(host: HostSpec, facts: HostFacts, { kubernetes }: Spec): Generator<string> {
+  yield* addressFaults(host, facts.addresses);
   // Routes as wide as half the internet are default routes, as VPNs write them.
   const routes = facts.routes.filter(({ range, device }) => !/\/[01]$/.test(range) && !POD_DEVICES.test(device));
   for (const key of ["podsCidr", "servicesCidr"] as const) {

@@ -9,6 +9,7 @@ import { nodeImages } from "./bundle";
 import { digest } from "./digest";
 import { proxyBackends } from "./endpoint";
 import { etcdLayout, externalEtcd, namedLogin } from "./etcd-layout";
+import { orderings } from "./orderings";
 
 /** Raise this when a change to host.sh must reach the hosts of existing clusters. */
 const SETUP_REVISION = 1;
@@ -22,15 +23,30 @@ export function setupDigest(spec: Spec): string {
   return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...images]);
 }
 
-const runtimeDigests = new WeakMap<Spec["registries"], string>();
+const registryDigests = new WeakMap<Spec["registries"], string[]>();
+
+/** The current digest, and then those that 900f96c may have stored for the same registries. */
+function digestsOf(registries: Spec["registries"]): string[] {
+  const named = Object.entries(registries).flatMap(([name, { caPath }]) =>
+    caPath ? [[name, readText(caPath, "registries")] as const] : [],
+  );
+  const earlier = orderings(named.map(([, text]) => text)).map((texts) => digest([registries, texts]));
+  return named.length > 1 ? [digest([registries, Object.fromEntries(named)]), ...earlier] : earlier;
+}
+
+function knownDigests({ registries }: Spec): string[] {
+  const known = registryDigests.get(registries) ?? digestsOf(registries);
+  registryDigests.set(registries, known);
+  return known;
+}
 
 /** Stands for what restarts containerd, and so reaches the nodes in turn. */
-export function runtimeDigest({ registries, containerd }: Spec): string {
-  const authorities = (): string[] =>
-    Object.values(registries).flatMap(({ caPath }) => (caPath ? [readText(caPath, "registries")] : []));
-  const known = runtimeDigests.get(registries) ?? digest([registries, authorities()]);
-  runtimeDigests.set(registries, known);
-  return digest([known, containerd]);
+export function runtimeDigest(spec: Spec): string {
+  return digest([knownDigests(spec)[0], spec.containerd]);
+}
+
+export function hasCurrentRuntime(spec: Spec, recorded: string | undefined): boolean {
+  return knownDigests(spec).some((each) => digest([each, spec.containerd]) === recorded);
 }
 
 /** The settings that a cluster keeps for life, as the roster records them. */

@@ -6,7 +6,7 @@ import type { LiveCluster, LiveNode } from "../survey/live-cluster";
 import type { Workloads } from "../survey/workloads";
 import { etcdUrl, isStacked } from "./etcd-layout";
 import { asFound } from "./inherited";
-import { isUp } from "./membership";
+import { isUp } from "./node-action";
 import { keptOffBy } from "./placement";
 import { removedSettings } from "./removed";
 import { runningRuntimeFault } from "./runtime";
@@ -38,6 +38,8 @@ export interface Status {
   readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
   /** Listed objects that do not exist. */
   readonly missingObjects: readonly string[];
+  /** Listed paths that give no object. */
+  readonly emptyPaths: readonly string[];
   /** Listed flags and feature gates that the listed version does not have. */
   readonly removedSettings: readonly string[];
 }
@@ -83,9 +85,17 @@ export function statusOf(
   ]);
   const etcdIsWell = Object.values(etcd).every((state) => state === "healthy");
   const removed = removedSettings(spec, cluster.kubeadm.kubernetesVersion);
-  const drifts = [...missingObjects, ...removed, ...nodes.flatMap(({ drift }) => drift)];
+  const drifts = [...missingObjects, ...manifests.empty, ...removed, ...nodes.flatMap(({ drift }) => drift)];
   const ok = podsAreWell && etcdIsWell && drifts.length === 0;
-  return { ok, nodes, etcd, daemonSets: Object.fromEntries(daemonSets), missingObjects, removedSettings: removed };
+  return {
+    ok,
+    nodes,
+    etcd,
+    daemonSets: Object.fromEntries(daemonSets),
+    missingObjects,
+    emptyPaths: manifests.empty,
+    removedSettings: removed,
+  };
 }
 
 function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, workloads: Workloads): NodeStatus {
@@ -107,6 +117,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     node.version === version &&
       runningRuntimeFault(spec, node) !== undefined &&
       `its containerd ${node.containerdVersion} is too old`,
+    !!node.cordoned && "is still cordoned for a drain",
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
     renewalIsDue(end) && "its certificates are due for renewal",

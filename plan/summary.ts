@@ -1,4 +1,5 @@
 import { hostNameOf } from "./etcd";
+import { onlyReset } from "./membership/removal";
 import type { Action, EtcdAction, NodePlan, Plan, Turn } from "./types";
 
 const ACTIONS: Partial<Record<Action, string>> = {
@@ -22,8 +23,8 @@ const TURNS: Record<Turn, string> = {
   runtime: "update containerd on",
 };
 
-/** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if no node changes. */
-export function summarize({ nodes, leavers, released, etcd }: Plan): string {
+/** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
+export function summarize({ nodes, leavers, released, resets, objects, etcd }: Plan): string {
   const those = (test: (node: NodePlan) => boolean): string[] => nodes.filter(test).map(({ host }) => host.name);
   const leaving = (up: boolean): string[] => leavers.filter((each) => each.up === up).map(({ name }) => name);
   const edited = (node: NodePlan): boolean =>
@@ -45,9 +46,13 @@ export function summarize({ nodes, leavers, released, etcd }: Plan): string {
     },
     ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
     { verb: "set the labels and taints of", names: those(edited) },
+    { verb: "uncordon", names: those(({ uncordons }) => !!uncordons) },
     { verb: "drain and reset", names: leaving(true) },
     { verb: "remove", names: leaving(false) },
+    { verb: "reset", names: onlyReset(resets, [...leavers.map(({ name }) => name), ...etcd.leavers.map(hostNameOf)]) },
     { verb: "stop managing", names: released },
+    { verb: "replace, with its data,", names: objects.replaced.map(({ id }) => id) },
+    { verb: "delete", names: objects.deleted.map(({ id }) => id) },
   ];
   return clauses.flatMap(({ verb, names }) => (names.length > 0 ? [`${verb} ${names.join(", ")}`] : [])).join("; ");
 }

@@ -3,6 +3,7 @@ import { type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import { minorOf } from "../config/versions";
 import type { HostFacts } from "../survey/host-facts";
 import { isStacked } from "./etcd-layout";
+import { platformFaults, portFaults } from "./membership/host-checks";
 import { cgroupFaults, isWaived } from "./waivers";
 
 const MACHINES = ["x86_64", "aarch64"];
@@ -22,9 +23,7 @@ function isOlder(version: string, than: string): boolean {
 
 export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
   const { system, kernel = "" } = facts;
-  if (!facts.hasSystemd || !facts.hasPackageManager) {
-    yield "lacks systemd, or has neither apt nor dnf. Use a system of the Debian or RHEL family.";
-  }
+  yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
   const oldest = system && OLDEST_SYSTEMS.get(system.id);
   if (oldest && isOlder(system.version, oldest)) {
     yield `runs ${system.id} ${system.version}, which is too old. Upgrade it to ${oldest} or later.`;
@@ -88,7 +87,6 @@ function* leftovers(host: HostSpec, facts: HostFacts, spec: Spec): Generator<str
     yield "/var/lib/etcd holds data that is not this cluster's. Move it away.";
   }
   const ports = [...(isControlPlane(host) ? [6443] : []), ...(runsEtcd ? [2379, 2380] : []), 10250];
-  for (const port of ports.filter((each) => facts.listening?.includes(each) && !isWaived(`Port-${each}`, spec))) {
-    yield `another program listens on TCP port ${port}, which the node needs. Stop it; "ss -ltnp" names it.`;
-  }
+  const needed = ports.filter((port) => !isWaived(`Port-${port}`, spec)).map((port) => ({ port }));
+  yield* portFaults(needed, facts.listening);
 }

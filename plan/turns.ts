@@ -5,8 +5,8 @@ import { minorOf } from "../config/versions";
 import type { Survey } from "../survey";
 import type { LiveCluster } from "../survey/live-cluster";
 import { ADOPTED, type RosterEntry } from "../survey/roster";
-import { isDown } from "./quorum";
-import { configDigest, runtimeDigest } from "./settings";
+import { isDown } from "./stacked-etcd";
+import { configDigest, hasCurrentRuntime } from "./settings";
 import type { NodePlan, Turn } from "./types";
 
 const RENEW_WITHIN_DAYS = 60;
@@ -29,7 +29,7 @@ export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?
   if (entry.version !== spec.kubernetes.version) return "upgrade";
   if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";
   if (due) return "renew";
-  return entry.runtime === runtimeDigest(spec) ? undefined : "runtime";
+  return hasCurrentRuntime(spec, entry.runtime) ? undefined : "runtime";
 }
 
 function isBehind({ version }: RosterEntry, than: string): boolean {

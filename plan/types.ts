@@ -1,8 +1,11 @@
 import type { Manifests } from "../config/manifests";
 import type { HostSpec, Spec } from "../config/spec";
+import type { DataObject } from "../survey/data";
 import type { EtcdLook, EtcdMember } from "../survey/etcd";
 import type { HostFacts } from "../survey/host-facts";
-import type { RosterEntry } from "../survey/roster";
+import type { LiveObject } from "../survey/objects";
+import type { Roster, RosterEntry } from "../survey/roster";
+import type { Reset } from "./membership/removal";
 
 /** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
 export interface Credentials {
@@ -70,6 +73,8 @@ export interface NodePlan {
   /** Arguments for `kubectl label` and `kubectl taint`. */
   readonly labelEdits: readonly string[];
   readonly taintEdits: readonly string[];
+  /** Whether Muster's own cordon is lifted. */
+  readonly uncordons?: boolean;
   /** Set if its DaemonSet pods must be checked: the digest to record once they are Ready. */
   readonly podsDigest?: string;
 }
@@ -104,6 +109,17 @@ export interface EtcdPlan {
   readonly authority?: EtcdLook["authority"];
 }
 
+export interface ObjectPlan {
+  /** The listed objects that exist and stay, by ID. Unset until there is a cluster to ask. */
+  readonly live?: ReadonlyMap<string, LiveObject>;
+  /** Those that hold data and are no longer listed. */
+  readonly deleted: readonly DataObject[];
+  /** Those that hold data, and are deleted so that their manifests can create them anew. */
+  readonly replaced: readonly DataObject[];
+  /** Set if the roster's `empty-paths` must become this. */
+  readonly emptyPaths?: readonly string[];
+}
+
 export interface Plan {
   /** The spec as it holds for the live cluster. */
   readonly spec: Spec;
@@ -115,6 +131,11 @@ export interface Plan {
   readonly leavers: readonly Leaver[];
   /** Hosts whose lines were deleted and that keep running. They are only struck from the roster. */
   readonly released: readonly string[];
+  /** The nodes and etcd hosts that are wiped after the roll call. */
+  readonly resets: readonly Reset[];
+  /** Those that the roster has. Unset if the cluster cannot be asked. */
+  readonly contacts?: Roster["contacts"];
+  readonly objects: ObjectPlan;
   /** Whether this run takes over a cluster that the stack did not build. */
   readonly adopting: boolean;
   /** Whether `pulumi destroy` is refused. */

@@ -17,7 +17,7 @@ fact() {
 
 step() {
   STEP=$*
-  echo "$HOST: $*" >&2
+  if [[ ${SECRETS[*]-} ]]; then redact <<<"$HOST: $*"; else echo "$HOST: $*"; fi >&2
 }
 
 # Ends the script. Give the cause and the remedy. In a subshell, the message is lost.
@@ -26,9 +26,12 @@ fail() {
   exit 1
 }
 
-# Hides bootstrap tokens, certificate keys and the passwords in URLs.
+# Hides bootstrap tokens, certificate keys, the passwords in URLs, and the SECRETS among this script's values.
 redact() {
-  sed -E 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g; s/(^|[^:])\b[0-9a-f]{64}\b/\1[key]/g; s#://[^/@ ]+@#://[login]@#g'
+  local text secret
+  text=$(cat)
+  for secret in ${SECRETS[@]+"${SECRETS[@]}"}; do text=${text//"$secret"/[secret]}; done
+  sed -E 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g; s/(^|[^:])\b[0-9a-f]{64}\b/\1[key]/g; s#://[^/@ ]+@#://[login]@#g' <<<"$text"
 }
 
 # Keeps a command's output for `said`, and out of the log.

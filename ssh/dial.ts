@@ -6,10 +6,10 @@ import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import { describeHost, type Login } from "../config/spec";
 import { type Hop, otherKeyError, type Pin, typeOf, withoutComment } from "./host-key";
-import { DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
+import { CutOffError, DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
 import type { Target } from "./script";
 
-export { UnreachableError };
+export { CutOffError, UnreachableError };
 
 /** Every host's connection passes the bastion, and so do those of other processes. */
 const ATTEMPTS = { host: 5, bastion: 15 };
@@ -72,7 +72,11 @@ async function connect(target: Target, { hop, openTunnel, ...leg }: Leg, pin?: P
 
 function tunnel(bastion: Client, { who, address, login }: Leg): Promise<Readable> {
   return new Promise((resolve, reject) => {
-    const giveUp = (cause: string): void => reject(unreachable(who, login, `from the bastion: ${cause}`));
+    const giveUp = (cause: string): void => {
+      // sshd passes on the words of its resolver.
+      const Kind = /name|network is unreachable/i.test(cause) ? CutOffError : UnreachableError;
+      reject(unreachable(who, login, `from the bastion: ${cause}`, Kind));
+    };
     setTimeout(() => giveUp("no answer"), DIAL_SECONDS * 1000).unref();
     const forbidden = `${who}: its bastion does not forward to it. Check AllowTcpForwarding and PermitOpen in the bastion's sshd_config.`;
     try {

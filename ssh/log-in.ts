@@ -9,8 +9,11 @@ import { algorithmsFor, keyText } from "./host-key";
 /** The host did not answer, as opposed to one that answered and refused. */
 export class UnreachableError extends MusterError {}
 
+/** The way to the host is at fault, so the host itself may well be running. */
+export class CutOffError extends UnreachableError {}
+
 /** sshd hung up before the login, as it does when MaxStartups is reached. */
-export class DroppedError extends UnreachableError {}
+export class DroppedError extends CutOffError {}
 
 export const DIAL_SECONDS = 15;
 
@@ -55,8 +58,9 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
     }
     if (["ECONNRESET", "EPIPE"].includes(code) || /before handshake/.test(message)) return dropped();
     const cause = CAUSES[code];
+    const isOurSide = ["ENETUNREACH", "ENOTFOUND", "EAI_AGAIN"].includes(code);
     return cause
-      ? unreachable(who, login, cause)
+      ? unreachable(who, login, cause, isOurSide ? CutOffError : UnreachableError)
       : new MusterError(`${who}: SSH failed (${message}). Check that sshd listens on port ${login.port}.`);
   };
 

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { secretsIn } from "../config/secrets";
 import { describeHost, type HostSpec } from "../config/spec";
 
 /** Each becomes a shell variable: true is "yes", false and undefined are empty, and a list is an array. */
@@ -54,7 +55,7 @@ function bundle(file: string): string {
 /** The standard input for `sh -s`. It holds secrets. HOST, which opens every message, is always set. */
 export function render(target: Target, { file, values = {}, deadline }: Script): string {
   const HOST = describeHost(target);
-  const PAYLOAD = assignments({ HOST, ...values }) + bundle(file);
+  const PAYLOAD = assignments({ HOST, SECRETS: secretsIn(values), ...values }) + bundle(file);
   const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
   return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + bundle(join(__dirname, "launch.sh"));
 }

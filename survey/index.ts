@@ -6,6 +6,7 @@ import type { KubernetesObject } from "../config/manifests";
 import { type HostSpec, isControlPlane } from "../config/spec";
 import type { Runner } from "../ssh/run";
 import { type Lapse, parseLapse } from "./certificates";
+import { dataQueries } from "./data";
 import { type EtcdLook, lookAtEtcd } from "./etcd";
 import { type HostFacts, parseHostFacts } from "./host-facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
@@ -33,6 +34,8 @@ export interface SurveyArgs {
   readonly nodes: readonly HostSpec[];
   readonly etcdHosts?: readonly HostSpec[];
   readonly objects: readonly KubernetesObject[];
+  /** Whether to find every object that Muster has applied, which is slow. */
+  readonly findDeclared?: boolean;
   /** The version that the list names. A control plane that runs another is asked which deprecated APIs are in use. */
   readonly version?: string;
   /** Whether a worker needs a login, given what the control planes said. */
@@ -57,7 +60,8 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
 }
 
 /** Asks the control planes, and then only those workers that need it. */
-async function look({ nodes, etcdHosts = [], objects, version, needsVisit, run }: SurveyArgs): Promise<Survey> {
+async function look(args: SurveyArgs): Promise<Survey> {
+  const { nodes, etcdHosts = [], objects, findDeclared, version, needsVisit, run } = args;
   const visits = new Map<string, Visit>();
   const answers = new Map<string, ApiServer>();
   const controlPlanes = nodes.filter(isControlPlane);
@@ -71,6 +75,8 @@ async function look({ nodes, etcdHosts = [], objects, version, needsVisit, run }
       VERSION: version,
       IS_LEAD: host === lead,
       OBJECTS: host === lead ? objectQueries(objects) : [],
+      ...dataQueries(host === lead ? objects : []),
+      FIND_DECLARED: findDeclared,
     };
     answers.delete(host.name);
     const facts = await run(host, { file: join(__dirname, "look.sh"), values, deadline: 300 }).catch((error) => {

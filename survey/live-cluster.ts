@@ -6,6 +6,7 @@ import { type Tree, treeOf } from "../config/tree";
 import { minorOf } from "../config/versions";
 import type { Facts } from "../ssh/script";
 import { earliestEnd } from "./certificates";
+import { type LiveData, parseLiveData } from "./data";
 import { linesOf } from "./host-facts";
 import { parseMark } from "./mark";
 import { type LiveObject, parseLiveObjects } from "./objects";
@@ -24,6 +25,8 @@ export interface LiveNode {
   readonly status: "ready" | "no-network" | "not-ready";
   /** Whether its kubelet's port answers the control plane. */
   readonly answers: boolean;
+  /** Whether it still has the note that Muster puts on a node that it cordons. */
+  readonly cordoned?: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
 }
@@ -62,6 +65,7 @@ export interface LiveCluster extends ApiServer {
   readonly nodes: ReadonlyMap<string, LiveNode>;
   /** The listed objects that exist, by ID. */
   readonly objects: ReadonlyMap<string, LiveObject>;
+  readonly data: LiveData;
 }
 
 interface NodeObject {
@@ -104,6 +108,7 @@ export function parseLiveCluster(lead: string, facts: Facts, listed: readonly Ku
     hostsFile: facts["hosts-file"] ?? "",
     nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
     objects: parseLiveObjects(listed, facts),
+    data: parseLiveData(listed, facts),
   };
 }
 
@@ -122,6 +127,7 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
       !metadata.annotations?.["kubeadm.alpha.kubernetes.io/cri-socket"]?.includes("cri-dockerd"),
     status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
     answers: address !== undefined && !silent.has(address),
+    cordoned: metadata.annotations?.["muster/cordoned"] === "true",
     labels: metadata.labels ?? {},
     taints: spec?.taints ?? [],
   };

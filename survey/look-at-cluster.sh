@@ -1,6 +1,6 @@
 #!/bin/bash
 # The facts of a control plane and, with IS_LEAD, of its cluster.
-source ./node.sh
+source ./look-at-data.sh
 : "${API_SECONDS:?}" "${VERSION?}"
 
 look_at_control_plane() {
@@ -38,6 +38,7 @@ look_at_cluster() {
   ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
   if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
   ((${#OBJECTS[@]} == 0)) || look_at_objects
+  look_at_data
 }
 
 # Those that `kubeadm certs renew all` renews.
@@ -54,25 +55,4 @@ leaf_certificates() {
 # Whoever built it. A join that Muster left halfway does not count.
 is_control_plane() {
   [[ -f /etc/kubernetes/admin.conf && -f /etc/kubernetes/manifests/kube-apiserver.yaml && $(mark join) != started ]]
-}
-
-# ask FACT ARGUMENT...
-ask() {
-  kube "${@:2}" >"$WORK/answer" 2>"$WORK/said" || fail "cannot read the cluster's $1: $(said 2). Rerun when its API is well."
-  fact "$1" <"$WORK/answer"
-}
-
-# Each item of OBJECTS holds the arguments for one kind in one namespace, a line each. An object that is not reported is
-# created again, so any doubt is reported too. An unknown kind is no doubt: its definition is missing as well.
-look_at_objects() {
-  local template='{{define "one"}}{{printf "[%q,%q,%q,%q," .apiVersion .kind (or .metadata.namespace "") .metadata.name}}'
-  template+='{{with .metadata.annotations}}{{printf "%q" (or (index . "muster/declared") "")}}{{else}}""{{end}}]{{"\n"}}{{end}}'
-  template+='{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
-  local i arguments
-  for i in "${!OBJECTS[@]}"; do
-    mapfile -t arguments <<<"${OBJECTS[i]}"
-    kube get --ignore-not-found -o "go-template=$template" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/said" ||
-      grep -q "doesn't have a resource type" "$WORK/said" || said 1 | fact "doubt-$i"
-  done
-  fact objects <"$WORK/objects"
 }

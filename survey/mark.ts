@@ -13,8 +13,6 @@ export interface Mark {
 }
 
 export const MARK_FORMAT = "1";
-export const MARK_PATH = "/var/lib/muster/kubernetes/mark";
-export const WIPE_BY_HAND = `run "kubeadm reset" on it and delete ${MARK_PATH}`;
 
 export function parseMark(text: string): Mark {
   const read = (key: keyof Mark): string => new RegExp(`^${key}=(.*)$`, "m").exec(text)?.[1] ?? "";

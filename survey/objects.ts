@@ -1,5 +1,8 @@
 /** Which of the listed objects exist. */
+import { join } from "node:path";
 import { type KubernetesObject, objectId } from "../config/manifests";
+import type { HostSpec } from "../config/spec";
+import type { Runner } from "../ssh/run";
 import type { Facts } from "../ssh/script";
 import { linesOf } from "./host-facts";
 
@@ -7,6 +10,8 @@ import { linesOf } from "./host-facts";
 export interface LiveObject {
   /** Its `muster/declared` annotation, or "". */
   readonly declared: string;
+  /** Its creationTimestamp. */
+  readonly since?: string;
   /** Why it could not be looked up. */
   readonly doubt?: string;
 }
@@ -25,7 +30,7 @@ function byKindAndNamespace(listed: readonly KubernetesObject[]): KubernetesObje
   return [...groups.values()];
 }
 
-/** For OBJECTS in look-at-cluster.sh. */
+/** For OBJECTS in look-at-objects.sh. */
 export function objectQueries(listed: readonly KubernetesObject[]): string[] {
   return byKindAndNamespace(listed).map((group) => {
     const names = group.map((object) => `${resourceOf(object)}/${object.metadata.name}`);
@@ -37,20 +42,33 @@ export function objectQueries(listed: readonly KubernetesObject[]): string[] {
 export function parseLiveObjects(listed: readonly KubernetesObject[], facts: Facts): Map<string, LiveObject> {
   const live = new Map(
     linesOf(facts.objects).map((line) => {
-      const [apiVersion = "", kind = "", namespace, name = "", declared = ""] = JSON.parse(line) as string[];
+      const [apiVersion = "", kind = "", namespace, name = "", declared = "", , since] = JSON.parse(line) as string[];
       const id = objectId({ apiVersion, kind, metadata: { name, namespace } });
-      return [namespace ? id : `cluster-wide ${id}`, declared];
+      return [namespace ? id : `cluster-wide ${id}`, { declared, since }];
     }),
   );
   const found = byKindAndNamespace(listed).flatMap((group, index) =>
     group.flatMap((object): [string, LiveObject][] => {
       // A manifest may give a cluster-wide object a namespace, which the API drops.
       const bare = objectId({ ...object, metadata: { name: object.metadata.name } });
-      const declared = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
+      const existing = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
       const doubt = facts[`doubt-${index}`];
-      if (declared !== undefined) return [[objectId(object), { declared }]];
+      if (existing) return [[objectId(object), existing]];
       return doubt === undefined ? [] : [[objectId(object), { declared: "", doubt }]];
     }),
   );
   return new Map(found);
+}
+
+/** For a cluster that had no API to ask when the run began. */
+export async function lookUpObjects(
+  controlPlane: HostSpec,
+  listed: readonly KubernetesObject[],
+  run: Runner,
+): Promise<Map<string, LiveObject>> {
+  const values = { ADDRESS: controlPlane.internalAddress, OBJECTS: objectQueries(listed) };
+  return parseLiveObjects(
+    listed,
+    await run(controlPlane, { file: join(__dirname, "objects.sh"), values, deadline: 300 }),
+  );
 }

@@ -1,5 +1,6 @@
 /** The roster: the ConfigMap kube-system/muster-roster, in which a cluster remembers what Muster did to it. */
 import { MusterError } from "../config/errors";
+import type { Contact, Contacts } from "./contacts";
 
 export const ROSTER_FORMAT = "1";
 
@@ -45,13 +46,20 @@ export interface Roster {
   readonly hosts: ReadonlyMap<string, RosterEntry>;
   /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
   readonly pods: ReadonlyMap<string, string>;
+  /** For the nodes, and for the hosts of a separate etcd. */
+  readonly contacts: Readonly<Record<"kubernetes" | "etcd", Contacts>>;
+  /** The manifests' paths that gave no object before that was refused. Absent until a release that refuses it has run. */
+  readonly emptyPaths?: readonly string[];
+  /** Its creationTimestamp. */
+  readonly since?: string;
 }
 
 export const hostKey = (name: string): string => `host.${name}`;
 export const podsKey = (name: string): string => `pods.${name}`;
+export const contactKey = (part: string, name: string): string => `contact.${part}.${name}`;
 
 export function parseRoster(configMap: string): Roster {
-  const { data = {} } = JSON.parse(configMap) as { data?: Record<string, string> };
+  const { data = {}, metadata } = JSON.parse(configMap) as Partial<Record<"data" | "metadata", Record<string, string>>>;
   if (data.format !== ROSTER_FORMAT) {
     throw new MusterError(
       `kube-system/muster-roster has format ${data.format}, which is unknown here. Upgrade Muster.`,
@@ -59,13 +67,21 @@ export function parseRoster(configMap: string): Roster {
   }
   const under = (prefix: string): [string, string][] =>
     Object.entries(data).flatMap(([key, value]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : []));
+  const parsed = <Value>(prefix: string): Map<string, Value> =>
+    new Map(under(prefix).map(([name, text]) => [name, JSON.parse(text) as Value]));
   return {
     id: data.cluster ?? "",
     adopted: data.adopted === "true",
     inherited: data.inherited === "true",
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
-    hosts: new Map(under(hostKey("")).map(([name, entry]) => [name, JSON.parse(entry) as RosterEntry])),
+    hosts: parsed<RosterEntry>(hostKey("")),
     pods: new Map(under(podsKey(""))),
+    contacts: {
+      kubernetes: parsed<Contact>(contactKey("kubernetes", "")),
+      etcd: parsed<Contact>(contactKey("etcd", "")),
+    },
+    emptyPaths: data["empty-paths"] === undefined ? undefined : (JSON.parse(data["empty-paths"]) as string[]),
+    since: metadata?.creationTimestamp,
   };
 }

@@ -16,6 +16,11 @@ export interface Requirement {
   readonly values?: readonly string[];
 }
 
+export interface NodeTerm {
+  readonly matchExpressions?: readonly Requirement[];
+  readonly matchFields?: readonly Requirement[];
+}
+
 export interface PodSpec {
   readonly nodeName?: string;
   readonly nodeSelector?: Readonly<Record<string, string>>;
@@ -23,7 +28,7 @@ export interface PodSpec {
   readonly affinity?: {
     readonly nodeAffinity?: {
       readonly requiredDuringSchedulingIgnoredDuringExecution?: {
-        readonly nodeSelectorTerms: readonly { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[];
+        readonly nodeSelectorTerms: readonly NodeTerm[];
       };
     };
   };

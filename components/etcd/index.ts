@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { EtcdHostPlan, Wanted } from "../../plan/types";
 import { hasWork } from "../../plan/work";
-import { Leave } from "../leave";
+import { Leave } from "../removal/leave";
+import type { Teardown } from "../removal/teardown";
 import { Step } from "../step";
 import type { EtcdScripts } from "./scripts";
 
@@ -9,48 +10,59 @@ export interface EtcdHostArgs {
   readonly wanted: Wanted;
   readonly member: EtcdHostPlan;
   readonly scripts: EtcdScripts;
+  /** Unset while the cluster is being adopted. */
+  readonly teardown?: Teardown;
   /** The member before it, since they join one at a time. */
   readonly after: readonly pulumi.Resource[];
 }
 
-/** A member of a Kubernetes cluster's separate etcd. Deleting this removes it from its host, with its data. */
+/** A member of a Kubernetes cluster's separate etcd. Deleting this wipes it, if the other members have let it go. */
 export class EtcdHost extends pulumi.ComponentResource {
   /** The command that later steps depend on. */
-  readonly joined: pulumi.Resource;
+  readonly joined: Step;
+  /** To be called once the cluster's roll call is declared. */
+  readonly takeCharge: (teardown: Teardown) => void;
 
-  constructor(name: string, { wanted, member, scripts, after }: EtcdHostArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { wanted, member, scripts, teardown, after }: EtcdHostArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     super("muster:index:EtcdHost", name, {}, opts);
     const { host, action } = member;
-    const leave = new Leave(
-      `${name}-leave`,
-      { host, clusterId: wanted.identity.id, part: "etcd" },
-      { parent: this, retainOnDelete: host.retain ?? wanted.spec.retain },
-    );
+    const declareLeave = (teardown: Teardown): Leave =>
+      new Leave(
+        `${name}-leave`,
+        { host, part: "etcd", teardown },
+        { parent: this, retainOnDelete: host.retain ?? wanted.spec.retain },
+      );
+    const leave = teardown ? [declareLeave(teardown)] : [];
+    this.takeCharge = (late) => void (teardown ?? declareLeave(late));
     this.joined = new Step(
       `${name}-member`,
       { host, title: [action, "etcd", host.name], needed: hasWork(member), script: () => scripts.forHost(member) },
-      { parent: this, dependsOn: [leave, ...after] },
+      { parent: this, dependsOn: [...leave, ...after] },
     );
     this.registerOutputs();
   }
 }
 
-/** Gives what the control planes must wait for, which is nothing unless etcd is separate. */
+/** `isUp` is what the control planes must wait for. Both are empty unless etcd is separate. */
 export function declareEtcd(
   name: string,
-  wanted: Wanted,
-  scripts: EtcdScripts,
+  { after: before, ...args }: Omit<EtcdHostArgs, "member">,
   parent: pulumi.Resource,
-  before: readonly pulumi.Resource[],
-): pulumi.Resource[] {
-  const { hosts, leavers } = scripts.plan;
+): { members: EtcdHost[]; isUp: Step[] } {
+  const { hosts, leavers } = args.scripts.plan;
   const lead = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
-  if (!lead) return [];
-  let after = [...before];
+  if (!lead) return { members: [], isUp: [] };
+  const members: EtcdHost[] = [];
+  const after = (): pulumi.Resource[] =>
+    members.length > 0 ? members.slice(-1).map(({ joined }) => joined) : [...before];
   for (const member of hosts) {
-    after = [new EtcdHost(`${name}-${member.host.name}-etcd`, { wanted, member, scripts, after }, { parent }).joined];
+    members.push(new EtcdHost(`${name}-${member.host.name}-etcd`, { ...args, member, after: after() }, { parent }));
   }
   const needed = hosts.some(hasWork) || leavers.length > 0;
-  const args = { host: lead, title: ["roll-call", "etcd"], needed, script: () => scripts.rollCall(lead) };
-  return [new Step(`${name}-etcd-roll-call`, args, { parent, dependsOn: after })];
+  const rollCall = { host: lead, title: ["roll-call", "etcd"], needed, script: () => args.scripts.rollCall(lead) };
+  return { members, isUp: [new Step(`${name}-etcd-roll-call`, rollCall, { parent, dependsOn: after() })] };
 }

@@ -1,12 +1,31 @@
 #!/bin/bash
-# Removes the separate etcd's member, with its data. It touches only a host with this entry's mark.
+# Removes the separate etcd's member, with its data. It touches only a host with this entry's mark, which the
+# other members have let go.
 source ./clear.sh
 source ../shell/mark.sh
+source ../shell/let-go.sh
 source ../shell/files.sh
 source ../shell/security.sh
 
+list_members() {
+  local peer
+  for peer in "${PEERS[@]}"; do ! quietly ask_etcd "$peer" member list || return 0; done
+  return 1
+}
+
+ask_cluster() {
+  if retry 10 list_members; then
+    if grep -qF ", muster-$NAME, " "$WORK/said"; then echo member; else echo removed; fi
+  elif [[ $(mark join) == "done" ]]; then
+    echo unknown
+  else
+    echo removed
+  fi
+}
+
 lock
 end_unless_ours
+end_unless_let_go
 step "removing its etcd member"
 clear_etcd
 close_firewall

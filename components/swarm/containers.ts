@@ -2,6 +2,7 @@ import * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
 import type { SwarmSettings } from "../../config/swarm";
 import type { Credentials } from "../certificates";
+import { keptSecret } from "../inputs";
 
 export interface ContainersArgs {
   readonly containers: SwarmSettings["containers"];
@@ -38,8 +39,9 @@ export class Containers extends pulumi.ComponentResource {
         `${name}-${key}`,
         {
           name: key,
-          image,
-          command,
+          image: keptSecret(image),
+          // Like the variables, since a stack's config does not tell which of its values are secrets.
+          command: command && pulumi.secret(command),
           restart,
           envs: pulumi.secret([...variables, ...constraints.map((constraint) => `constraint:${constraint}`)]),
           ports: ports.map(publish),
@@ -47,7 +49,7 @@ export class Containers extends pulumi.ComponentResource {
             // By this label, a host that leaves tells them from the owner's.
             { label: "muster.cluster", value: clusterId },
             // An edit of the ports is ignored below, so it replaces the container through this.
-            { label: "muster.ports", value: ports.join(" ") },
+            { label: "muster.ports", value: keptSecret(ports.join(" ")) },
           ],
         },
         {

@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
 import type { Spec } from "../../config/spec";
 import { swarmDeliveries } from "../../plan/bundle";
+import { contactEdits } from "../../plan/membership/contacts";
 import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
 import { abandonedEtcd } from "../../plan/swarm/leavers";
 import type { Identity } from "../../plan/types";
@@ -10,9 +11,14 @@ import { summarize } from "../../plan/swarm/summary";
 import type { Runner } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";
 import { Layout } from "../../survey/swarm/layout";
-import { Leave } from "../leave";
+import { assertRun } from "../left-out";
 import { LocalStep } from "../local-step";
+import { inform, warn } from "../log";
 import { Protection } from "../protection";
+import { Leave } from "../removal/leave";
+import { Removal } from "../removal/removal";
+import { forgetInSwarm, swarmTeardown } from "../removal/swarm";
+import { Teardown } from "../removal/teardown";
 import { stash } from "../stash";
 import type { Step } from "../step";
 import { checkedOrder, type SupplyOrder } from "../supply";
@@ -43,7 +49,7 @@ export interface SwarmOutputs {
 }
 
 /** Surveys and plans, and throws a MusterError with every refusal. The function that it returns declares the resources. */
-export async function planSwarm(context: SwarmContext): Promise<() => SwarmOutputs> {
+export async function planSwarm(context: SwarmContext): Promise<() => Promise<SwarmOutputs>> {
   const { spec, identity, parent, run } = context;
   const layout = new Layout(spec);
   const survey = await new Survey(layout).visit(layout.core, run);
@@ -56,8 +62,8 @@ export async function planSwarm(context: SwarmContext): Promise<() => SwarmOutpu
   const order = await checkedOrder(spec, swarmDeliveries(layout, planned));
   return () => {
     const summary = summarize(planned);
-    if (summary) void pulumi.log.info(`Plan for the Swarm: ${summary}`, parent);
-    for (const warning of planned.warnings) void pulumi.log.warn(warning, parent);
+    if (summary) inform(`Plan for the Swarm: ${summary}`, parent);
+    for (const warning of planned.warnings) warn(warning, parent);
     return declare(context, layout, planned, order);
   };
 }
@@ -72,17 +78,36 @@ async function guardEtcd({ name, spec, parent }: SwarmContext, survey: Survey, {
   if (problem) throw new MusterError(problem);
 }
 
-function declare(context: SwarmContext, layout: Layout, plan: Plan, order?: SupplyOrder): SwarmOutputs {
-  const { name, identity, parent, run } = context;
+async function declare(context: SwarmContext, layout: Layout, plan: Plan, order?: SupplyOrder): Promise<SwarmOutputs> {
+  const { name, spec, identity, parent, run } = context;
+  const carriedOut = summarize(plan) ? assertRun : () => undefined;
   const { tls, containers } = layout.settings;
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
   const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", order, { parent })] : [];
-  const steps = declareHosts(context, layout, plan, authorities, supplied);
+  const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout), { parent });
+  const steps = declareHosts(context, layout, plan, { authorities, supplied, teardown });
+  await carriedOut([teardown, ...supplied, ...steps.map(({ step }) => step)]);
+
+  const contacts = contactEdits(context, { listed: layout.hosts, contacts: plan.contacts, resets: plan.resets });
   const rollCall = new RollCall(
     `${name}-swarm-roll-call`,
-    { layout, plan, run, work: steps.filter(({ needsWork }) => needsWork), after: steps.map(({ step }) => step) },
+    {
+      layout,
+      plan,
+      run,
+      contacts,
+      work: steps.filter(({ needsWork }) => needsWork),
+      after: steps.map(({ step }) => step),
+    },
     { parent },
   );
+  await carriedOut([rollCall.step]);
+  const removal = new Removal(
+    `${name}-swarm-removal`,
+    { spec, resets: plan.resets, teardown, passed: rollCall.passed, forget: forgetInSwarm(layout, plan) },
+    { parent, dependsOn: [rollCall.step] },
+  );
+  const last: pulumi.Resource[] = [removal];
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
   const swarmCredentials = authorities?.client;
   if (Object.keys(containers).length > 0) {
@@ -94,18 +119,26 @@ function declare(context: SwarmContext, layout: Layout, plan: Plan, order?: Supp
       .map(({ step }) => step.stdout);
     const endpoint = pulumi.unsecret(pulumi.all(waits).apply(() => swarmEndpoint));
     const args = { containers, clusterId: identity.id, endpoint, credentials: swarmCredentials };
-    new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent });
+    last.push(new Containers(`${name}-swarm-containers`, { ...args, after: rollCall.step }, { parent }));
   }
+  teardown.close(last);
   new Protection(`${name}-swarm-protection`, parent, plan.protect);
+  await carriedOut([removal]);
   return { swarmEndpoint, ...(swarmCredentials && { swarmCredentials }) };
+}
+
+/** What is declared before any host. */
+interface Groundwork {
+  readonly authorities?: pulumi.Output<Authorities>;
+  readonly supplied: readonly pulumi.Resource[];
+  readonly teardown: Teardown;
 }
 
 function declareHosts(
   { name, identity, parent }: SwarmContext,
   layout: Layout,
   plan: Plan,
-  authorities: pulumi.Output<Authorities> | undefined,
-  supplied: readonly pulumi.Resource[],
+  { authorities, supplied, teardown }: Groundwork,
 ): (HostPlan & { step: Step })[] {
   const steps: (HostPlan & { step: Step })[] = [];
   const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
@@ -124,7 +157,7 @@ function declareHosts(
   const engineOf = (each: HostPlan, after: readonly Step[]): Step => {
     const leave = new Leave(
       named("leave", each),
-      { host: each.host, clusterId: identity.id, part: "swarm" },
+      { host: each.host, part: "swarm", teardown },
       { parent, retainOnDelete: !!each.entry.retain },
     );
     const args = {

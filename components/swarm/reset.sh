@@ -3,7 +3,31 @@
 source dockerd.sh
 source container.sh
 source ../shell/files.sh
+source ../shell/let-go.sh
 : "${CLUSTER_ID:?}" "${NAME:?}"
+
+# A roster that was lost lacks the host too, so only the key that a removal writes counts.
+ask_peers() {
+  local peer
+  for peer in "${PEERS[@]}"; do
+    case $(ask etcd "$peer/v2/keys$REMOVED/$NAME?quorum=true" 2>&1) in
+      *'"action":"get"'*) echo removed ;;
+      *'"errorCode":100'*) echo member ;;
+      *) continue ;;
+    esac
+    return
+  done
+  return 1
+}
+
+# A host that never got as far as a container has no cluster to ask.
+ask_cluster() {
+  if [[ ! $(owner_command) ]] || { docker_runs && [[ ! $(docker ps -aq --filter "label=muster.cluster=$CLUSTER_ID") ]]; }; then
+    echo removed
+  else
+    retry 10 ask_peers || echo unknown
+  fi
+}
 
 remove_containers() {
   local id
@@ -36,11 +60,12 @@ reset_host() {
 
 lock
 if [[ ! -f $STATE/mark ]]; then
-  fact stranger <<<"it carries no Swarm's mark"
+  exit 0
 elif ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
   fact stranger <<<"it carries another Swarm's mark"
 elif ! grep -qxF "name=$NAME" "$STATE/mark"; then
   fact stranger <<<"it is in the Swarm as $(sed -n 's/^name=//p' "$STATE/mark")"
 else
+  end_unless_let_go
   reset_host
 fi

@@ -1,14 +1,11 @@
 #!/bin/bash
 # Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
 # NAMES, ENGINES, PULLS and ENTRIES go together, one item for each host. A host that is no node has no engine.
+# So do CONTACT_NAMES and CONTACT_VALUES. LEAVERS are struck off the roster, and RESETS are noted as removed.
 source container.sh
-source members.sh
-: "${MANAGERS:?}" "${NODES_KEY:?}" "${TIMEOUT:?}"
+source roster.sh
+: "${MANAGERS:?}" "${NODES_KEY:?}"
 PULLS_AT_ONCE=8
-
-need_quorum() {
-  retry "$TIMEOUT" find_quorum || fail "etcd has no quorum at ${ETCD[*]}. Bring its members back, then rerun pulumi up."
-}
 
 # Writes lines of ADDRESS STATUS, one for each node of each manager. Fails unless all of them answer and have a primary.
 read_managers() {
@@ -78,8 +75,13 @@ pull_everywhere() {
   wait
 }
 
-write_roster() {
-  quietly ask etcd "$VIA/v2/keys$ROSTER/$1" --fail "${@:2}" || { find_quorum && false; }
+# Before the wait, so that a host which never turns healthy can be removed like any other.
+record_contacts() {
+  local index
+  for index in "${!CONTACT_NAMES[@]}"; do
+    store "$CONTACTS/${CONTACT_NAMES[index]}" "${CONTACT_VALUES[index]}"
+    [[ ! ${CONTACT_VALUES[index]} ]] || store "$REMOVED/${CONTACT_NAMES[index]}" ""
+  done
 }
 
 record() {
@@ -89,8 +91,8 @@ record() {
       redact <"$WORK/unpulled-$index" | fact "unpulled:${NAMES[index]}"
       COMPLETE=
     elif [[ ${ENTRIES[index]} ]]; then
-      retry 20 write_roster "${NAMES[index]}" -X PUT --data-urlencode "value=${ENTRIES[index]}" ||
-        fail "cannot write the roster to etcd: $(said 1)"$'\n'"Mend etcd, then rerun pulumi up."
+      store "$REMOVED/${NAMES[index]}" ""
+      store "$ROSTER/${NAMES[index]}" "${ENTRIES[index]}"
     fi
   done
 }
@@ -99,12 +101,14 @@ strike_leavers() {
   local name
   drop_unlisted all
   need_quorum
-  for name in ${LEAVERS[@]+"${LEAVERS[@]}"}; do quietly ask etcd "$VIA/v2/keys$ROSTER/$name" -X DELETE || true; done
+  for name in ${RESETS[@]+"${RESETS[@]}"}; do store "$REMOVED/$name" yes; done
+  for name in ${LEAVERS[@]+"${LEAVERS[@]}"}; do store "$ROSTER/$name" ""; done
 }
 
 lock
 step "calling the roll"
 need_quorum
+record_contacts
 WAITING=("${!NAMES[@]}")
 NEXT_NUDGE=$((SECONDS + 2))
 COMPLETE=yes

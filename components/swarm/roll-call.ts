@@ -7,6 +7,7 @@ import type { Plan } from "../../plan/swarm";
 import { diagnose, standing } from "../../plan/swarm/diagnose";
 import type { Runner } from "../../ssh/run";
 import type { Facts, Script } from "../../ssh/script";
+import type { Contact } from "../../survey/contacts";
 import { Survey } from "../../survey/swarm";
 import type { Layout } from "../../survey/swarm/layout";
 import { Step } from "../step";
@@ -15,6 +16,8 @@ import { DEADLINE, registryLogins } from "./role";
 export interface RollCallArgs {
   readonly layout: Layout;
   readonly plan: Plan;
+  /** By host name, the contacts to write and, as null, to delete. */
+  readonly contacts: ReadonlyMap<string, Contact | null>;
   /** The steps that run in this run. What an earlier run reported must not count. */
   readonly work: readonly { readonly host: HostSpec; readonly step: Step }[];
   /** Every host's steps. */
@@ -38,7 +41,7 @@ export class RollCall extends pulumi.ComponentResource {
       .all(work.map(({ host, step }) => step.failure.apply((failure) => (failure ? [[host.name, failure]] : []))))
       .apply((all) => Object.fromEntries(all.flat().reverse()) as Failures);
     const script = failures.apply((each) => rollCallScript(args, each));
-    const needed = plan.needsRollCall;
+    const needed = plan.needsRollCall || args.contacts.size > 0;
     this.step = new Step(
       name,
       { host: plan.manager, needed, title: ["swarm-roll-call"], script },
@@ -67,7 +70,7 @@ function runError(message: string): pulumi.RunError {
   });
 }
 
-function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Script {
+function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Failures): Script {
   const present = plan.hosts.filter(({ host, held }) => !held && !Object.hasOwn(failures, host.name));
   const among = (hosts: readonly HostSpec[]): HostSpec[] =>
     hosts.filter((host) => present.some((each) => each.host === host));
@@ -87,6 +90,9 @@ function rollCallScript({ layout, plan }: RollCallArgs, failures: Failures): Scr
       PULLS: present.map(({ pulls }) => pulls.join(" ")),
       ENTRIES: present.map(({ records, entry }) => (records ? JSON.stringify(entry) : "")),
       LEAVERS: [...plan.leavers, ...plan.released],
+      RESETS: plan.resets.map(({ name }) => name),
+      CONTACT_NAMES: [...contacts.keys()],
+      CONTACT_VALUES: [...contacts.values()].map((contact) => (contact ? JSON.stringify(contact) : "")),
       OTHERS_FAILED: Object.keys(failures).length > 0,
       BUNDLED: layout.spec.bundle !== undefined,
       LOGINS: registryLogins(layout.spec),

@@ -2,11 +2,12 @@ import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec } from "../../config/spec";
 import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, issue } from "../certificates";
+import { declareStash } from "../stash";
 
 /** Made once, and then kept in the stack's state as a secret. */
 export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.Output<Authorities> {
   const input = pulumi.secret(createAuthorities());
-  const stash = new pulumi.Stash(name, { input }, { parent, ignoreChanges: ["input"] });
+  const stash = declareStash(name, input, { parent, ignoreChanges: ["input"], irreplaceable: true });
   return pulumi.secret(stash.output as pulumi.Output<Authorities>).apply((authorities) => {
     if (authorities.format === 1) return authorities;
     throw new pulumi.ResourceError("its authorities were made by a newer Muster. Upgrade Muster.", parent, true);

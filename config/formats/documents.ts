@@ -1,8 +1,7 @@
 /** YAML documents with the line of every key, and within the limits. */
 import * as yaml from "js-yaml";
 import { MusterError } from "../errors";
-import { type Budget, checkLimit, LIMITS } from "../limits";
-import type { Place } from "../place";
+import { type Budget, LIMITS } from "../limits";
 import { quote } from "../terminal";
 import { LIST_SCHEMA, syntaxFault } from "../yaml";
 import { Entry, LINES } from "./entry";
@@ -26,23 +25,10 @@ export function readDocuments(file: string, text: string, budget: Budget): Docum
       .loadAll(text, null, options)
       .filter((value) => value !== null && value !== undefined)
       .map((value) => new Entry(value, { file, line: LINES.get(value)?.values().next().value ?? 1 }));
-    for (const { value, place } of documents) weigh(value, place, 0, budget);
+    for (const { value, place } of documents) budget.weigh(value, place, (parent, key) => LINES.get(parent)?.get(key));
     return { documents, repeats: recorder.repeats };
   } catch (error) {
     throw error instanceof yaml.YAMLException ? new MusterError(syntaxFault(file, text, error)) : error;
-  }
-}
-
-/** Walks every alias as if it were written out. The budget ends the walk long before a bomb would. */
-function weigh(value: unknown, place: Place, depth: number, budget: Budget): void {
-  budget.spend("values", 1, place);
-  if (typeof value === "string") budget.spend("characters", value.length, place);
-  if (typeof value !== "object" || value === null) return;
-  checkLimit("depth", depth, place);
-  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    budget.spend("characters", String(key).length, place);
-    const line = Math.max(place.line ?? 1, LINES.get(value)?.get(key) ?? 1);
-    weigh(inner, { file: place.file, line }, depth + 1, budget);
   }
 }
 

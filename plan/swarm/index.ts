@@ -1,14 +1,16 @@
 /** (list, survey) -> what each host of the Swarm needs, or refusals. */
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
+import type { Contacts } from "../../survey/contacts";
 import type { Survey } from "../../survey/swarm";
 import type { Look } from "../../survey/swarm/look";
 import { fixedSettings, type Mark, type RosterEntry } from "../../survey/swarm/records";
+import type { Reset } from "../membership/removal";
 import { renewalIsDue } from "../turns";
 import type { Identity } from "../types";
-import { departures } from "./leavers";
+import { swarmDepartures } from "./leavers";
 import { foreignParts, handBuiltParts, refusals } from "./refusals";
-import { engineSettings, type EngineSettings, wantedEntry } from "./wanted";
+import { engineSettings, type EngineSettings, isCurrent, wantedEntry } from "./wanted";
 import { warnings } from "./warnings";
 
 export interface HostPlan {
@@ -53,6 +55,12 @@ export interface Plan {
   readonly leavers: readonly string[];
   /** The same, but their hosts are left running. */
   readonly released: readonly string[];
+  /** The leavers, and the hosts that never joined or whose removal broke off. */
+  readonly resets: readonly Reset[];
+  /** The etcd members that are removed, by host name or else by address. */
+  readonly etcdLeavers: readonly string[];
+  /** Those that the roster has. */
+  readonly contacts: Contacts;
   /** Whether `pulumi destroy` is refused. */
   readonly protect: boolean;
   /** The manager that takes the roll call and is exported. */
@@ -64,7 +72,7 @@ export interface Plan {
 /** Whether a host must be looked at and worked on. Etcd and the managers alone can tell. */
 export function isUnsettled(survey: Survey, host: HostSpec, { id }: Identity): boolean {
   return (
-    survey.roster.get(host.name)?.digest !== wantedEntry(survey.layout, host, id).digest ||
+    !isCurrent(survey.layout, host, id, survey.roster.get(host.name)?.digest) ||
     !survey.isHealthy(host) ||
     renewalIsDue(survey.certificatesEnd(host))
   );
@@ -73,24 +81,25 @@ export function isUnsettled(survey: Survey, host: HostSpec, { id }: Identity): b
 /** Throws a MusterError with every refusal. */
 export function plan(survey: Survey, identity: Identity): Plan {
   const { layout } = survey;
-  const { leavers, released, ...departing } = departures(survey, identity);
+  const { leavers, released, resets, etcdLeavers, ...departing } = swarmDepartures(survey, identity);
   const problems = [...refusals(survey, identity), ...departing.refusals];
   const [manager] = survey.seen(layout.managers);
   if (problems.length > 0 || !manager) throw new MusterError(problems);
 
   const adopted = isAdopted(survey, identity);
   const hosts = layout.hosts.map((host) => planHost(survey, host, identity, adopted));
-  const peers = layout.etcd.map((host) => layout.peerUrl(host));
-  const hasExtraMember = !!survey.etcd?.members.some(({ peerUrl }) => !peers.includes(peerUrl));
   return {
     hosts,
     etcd: planEtcd(survey),
     leavers,
     released,
+    resets,
+    etcdLeavers,
+    contacts: survey.contacts,
     protect: layout.spec.protect ?? adopted,
     manager: manager.host,
-    needsRollCall: leavers.length + released.length > 0 || hasExtraMember || hosts.some((each) => each.records),
-    warnings: [...warnings(survey, hosts, leavers)],
+    needsRollCall: resets.length + released.length + etcdLeavers.length > 0 || hosts.some((each) => each.records),
+    warnings: [...warnings(survey, hosts, resets)],
   };
 }
 

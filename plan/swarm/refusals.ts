@@ -3,23 +3,21 @@ import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import type { Container, Look, Part } from "../../survey/swarm/look";
-import { fixedSettings, type Mark, MARK_FORMAT } from "../../survey/swarm/records";
+import { fixedSettings, type Mark } from "../../survey/swarm/records";
+import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
+import { ownershipFault } from "../membership/ownership";
 import type { Identity } from "../types";
 import { firewalls } from "./firewalls";
-
-const READD = "Delete its line, run pulumi up, then add it back.";
 
 export function* refusals(survey: Survey, identity: Identity): Generator<string> {
   const { layout, roster } = survey;
   for (const host of layout.hosts) {
     const look = survey.looks.get(host.name);
     const problems = look
-      ? [...markProblems(layout, host, look.mark, identity), ...hostProblems(layout, host, look)]
+      ? [...markProblems(survey, host, look.mark, identity), ...hostProblems(layout, host, look)]
       : [];
-    const known = roster.get(host.name);
-    if (known && known.address !== host.internalAddress && problems.length === 0) {
-      problems.push(`it joined the Swarm at ${known.address}, and a member cannot change its address. ${READD}`);
-    }
+    const moved = identityFault(host, { address: roster.get(host.name)?.address });
+    if (moved && problems.length === 0) problems.push(moved);
     yield* problems.map((problem) => `${describeHost(host)}: ${problem}`);
   }
   yield* absences(survey, identity);
@@ -60,23 +58,15 @@ function* lostQuorum(survey: Survey): Generator<string> {
   );
 }
 
-function* markProblems(layout: Layout, host: HostSpec, mark: Mark | undefined, identity: Identity): Generator<string> {
+function* markProblems(survey: Survey, host: HostSpec, mark: Mark | undefined, identity: Identity): Generator<string> {
   if (!mark) return;
-  if (mark.format !== MARK_FORMAT)
-    return yield `a newer Muster set it up (mark format ${mark.format}). Upgrade Muster.`;
-  if (mark.cluster !== identity.id) {
-    if (mark.project !== identity.project || mark.stack !== identity.stack) {
-      return yield `it is in the Swarm of the stack ${mark.project}/${mark.stack}. Remove it there. If that stack is gone, delete /var/lib/muster/swarm/mark and set adopt: true.`;
-    }
-    if (!layout.spec.adopt) {
-      return yield `it is in a Swarm that this stack built, but the stack's state has been lost. Restore the state, or set adopt: true.`;
-    }
-  }
-  if (mark.name !== host.name)
-    yield `it is in the Swarm as ${mark.name}, and a member cannot change its name. ${READD}`;
-  if (mark.address !== host.internalAddress) {
-    yield `it joined the Swarm at ${mark.address}, and a member cannot change its address. ${READD}`;
-  }
+  const { layout, contacts, roster } = survey;
+  // An adoption sets every host up anew, so it can take one whose Swarm is down.
+  const isLive = layout.spec.adopt || roster.has(host.name);
+  const owned = ownershipFault({ part: "swarm", mark, contacts, isLive }, { spec: layout.spec, identity });
+  if (owned) return yield owned;
+  const changed = identityFault(host, mark);
+  if (changed) yield changed;
   for (const [key, value] of Object.entries(fixedSettings(layout.settings))) {
     if (mark[key] === value) continue;
     yield `its Swarm was built with ${key}: ${mark[key]}, which cannot become ${value}. Set it back, or destroy the Swarm and build it again.`;
@@ -85,10 +75,8 @@ function* markProblems(layout: Layout, host: HostSpec, mark: Mark | undefined, i
 
 function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<string> {
   const { adopt, swarm } = layout.spec;
-  if (!look.has.systemd) return yield `it does not run systemd, which Muster needs to set Docker up. Use another host.`;
-  if (!look.addresses.includes(host.internalAddress)) {
-    yield `no interface has the address ${host.internalAddress}. Set internalAddress to the one at which the other hosts reach it.`;
-  }
+  if (!look.has.systemd) return yield* platformFaults(false);
+  yield* addressFaults(host, look.addresses);
   if (look.docker === "absent" && !look.has.dockerSource) {
     yield `Docker is not installed, and no package source has it. Add Docker's docker-ce.repo to /etc/yum.repos.d, or install Docker Engine as docker.service.`;
   }
@@ -116,10 +104,8 @@ function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<st
     ...(layout.etcd.includes(host) &&
       !runs("etcd") && { "etcd.clientPort": clientPort, "etcd.peerPort": peerPort, "etcd.legacyPort": legacyPort }),
   };
-  for (const [key, port] of Object.entries(needed)) {
-    if (look.listening.includes(port))
-      yield `another program listens on port ${port}. Stop it, or change swarm.${key}.`;
-  }
+  const ports = Object.entries(needed).map(([key, port]) => ({ port, setting: `swarm.${key}` }));
+  yield* portFaults(ports, look.listening);
 }
 
 function isUp({ status }: Container): boolean {

@@ -1,14 +1,16 @@
 import type { HostPlan, Plan } from ".";
+import { onlyReset } from "../membership/removal";
 
 /** The plan in an operator's words, such as "join n4, n5; reset n2". Empty if no host changes. */
-export function summarize({ hosts, leavers, released }: Plan): string {
+export function summarize({ hosts, leavers, released, resets, etcdLeavers }: Plan): string {
   const those = (test: (each: HostPlan) => boolean): string[] => hosts.filter(test).map(({ host }) => host.name);
   const clauses = {
     join: those(({ needsWork, isMember }) => needsWork && !isMember),
     "renew the certificates of": those(({ renews }) => renews),
     update: those(({ needsWork, isMember, renews }) => needsWork && isMember && !renews),
     "pull images on": those(({ pulls }) => pulls.length > 0),
-    reset: leavers,
+    "remove the etcd member of": etcdLeavers,
+    reset: [...leavers, ...onlyReset(resets, leavers)],
     "stop managing": released,
   };
   return Object.entries(clauses)

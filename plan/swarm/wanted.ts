@@ -4,6 +4,7 @@ import { readText } from "../../config/files";
 import type { HostSpec } from "../../config/spec";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import { fixedSettings, type RosterEntry } from "../../survey/swarm/records";
+import { orderings } from "../orderings";
 import { etcdContainer, joinContainer, managerContainer } from "./containers";
 
 /** Raise it when a change to the scripts must reach hosts that are already members. */
@@ -38,12 +39,14 @@ export function engineSettings(layout: Layout, host: HostSpec, clusterId: string
   return { ...settings, digest: isEmpty ? "" : digestOf([settings, tls && clusterId]) };
 }
 
-/** The certificates of registries with a CA of their own, by registry. */
-export function registryAuthorities({ spec }: Layout): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(spec.registries).flatMap(([name, { caPath }]) =>
-      caPath === undefined ? [] : [[name, readText(caPath, `registries[${JSON.stringify(name)}].caPath`)]],
-    ),
+/** The certificates of registries with a CA of their own, by registry in order of name. */
+export function registryAuthorities(layout: Layout): Record<string, string> {
+  return Object.fromEntries(listedAuthorities(layout).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function listedAuthorities({ spec }: Layout): [string, string][] {
+  return Object.entries(spec.registries).flatMap(([name, { caPath }]) =>
+    caPath === undefined ? [] : [[name, readText(caPath, `registries[${JSON.stringify(name)}].caPath`)]],
   );
 }
 
@@ -52,16 +55,25 @@ export function wantedImages({ settings }: Layout): string[] {
   return [...new Set([...settings.images, ...Object.values(settings.containers).map(({ image }) => image)])].sort();
 }
 
-export function wantedEntry(layout: Layout, host: HostSpec, clusterId: string): RosterEntry {
-  const isNode = layout.nodes.includes(host);
-  const digest = digestOf([
+function hostDigest(layout: Layout, host: HostSpec, clusterId: string, authorities: Record<string, string>): string {
+  return digestOf([
     [REVISION, clusterId, fixedSettings(layout.settings)],
-    [engineSettings(layout, host, clusterId).digest, registryAuthorities(layout)],
+    [engineSettings(layout, host, clusterId).digest, authorities],
     layout.etcd.includes(host) && etcdContainer(layout, host),
     layout.managers.includes(host) && managerContainer(layout, host),
-    isNode && joinContainer(layout, host),
+    layout.nodes.includes(host) && joinContainer(layout, host),
   ]);
-  const images = isNode ? wantedImages(layout) : [];
+}
+
+/** Whether a host that the roster has this digest for needs no change. */
+export function isCurrent(layout: Layout, host: HostSpec, clusterId: string, recorded: string | undefined): boolean {
+  const orders = [registryAuthorities(layout), ...orderings(listedAuthorities(layout)).map(Object.fromEntries)];
+  return orders.some((authorities) => hostDigest(layout, host, clusterId, authorities) === recorded);
+}
+
+export function wantedEntry(layout: Layout, host: HostSpec, clusterId: string): RosterEntry {
+  const digest = hostDigest(layout, host, clusterId, registryAuthorities(layout));
+  const images = layout.nodes.includes(host) ? wantedImages(layout) : [];
   const retain = host.retain ?? layout.spec.retain;
   return { cluster: clusterId, address: host.internalAddress, roles: swarmRoles(host), digest, images, retain };
 }

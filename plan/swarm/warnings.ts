@@ -3,7 +3,9 @@ import { describeHost } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { CONTAINER_NAMES } from "../../survey/swarm/look";
 import type { HostPlan } from ".";
+import type { Reset } from "../membership/removal";
 import { standing } from "./diagnose";
+import { isCurrent } from "./wanted";
 
 function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
   const { host, held, needsWork, replaces, restartsDocker, mark } = planned;
@@ -12,9 +14,8 @@ function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
   if (held) yield `${survey.failures.get(host.name)?.message} It stays in the Swarm, and catches up in a later run.`;
   if (!look || !needsWork) return;
   if (
-    survey.roster.has(host.name) &&
     !survey.isHealthy(host) &&
-    survey.roster.get(host.name)?.digest === planned.entry.digest
+    isCurrent(survey.layout, host, planned.entry.cluster, survey.roster.get(host.name)?.digest)
   ) {
     yield `${who}: ${standing(survey, host)}. This run repairs it.`;
   }
@@ -32,13 +33,17 @@ function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
   }
 }
 
-export function* warnings(survey: Survey, hosts: readonly HostPlan[], leavers: readonly string[]): Generator<string> {
+export function* warnings(survey: Survey, hosts: readonly HostPlan[], resets: readonly Reset[]): Generator<string> {
   const { layout, roster } = survey;
   for (const host of hosts) yield* hostWarnings(survey, host);
   if (!layout.settings.tls) {
     yield `swarm.tls is false: whoever can reach port ${layout.settings.enginePort} or ${layout.settings.managerPort} is root on every node.`;
   }
-  for (const [name, { address }] of [...roster].filter(([name]) => leavers.includes(name))) {
+  const leavers = resets.map(({ name, contact }) => ({
+    name,
+    address: roster.get(name)?.address ?? contact?.internalAddress ?? "",
+  }));
+  for (const { name, address } of leavers) {
     yield `${describeHost({ name, address })}: it leaves the Swarm. Docker will be restarted if Muster changed its settings, which interrupts its running containers.`;
   }
   if (leavers.length > 0 && Object.keys(layout.settings.containers).length > 0) {
@@ -46,7 +51,7 @@ export function* warnings(survey: Survey, hosts: readonly HostPlan[], leavers: r
   }
   const known = [
     ...layout.nodes.map((host) => host.internalAddress),
-    ...[...roster.values()].map(({ address }) => address),
+    ...[...roster.values(), ...leavers].map(({ address }) => address),
   ];
   for (const address of survey.etcd?.registered ?? []) {
     if (known.includes(address.split(":")[0] ?? "")) continue;

@@ -1,6 +1,7 @@
 /** Reads the HTTP answers of etcd and of a Swarm manager. */
 import { basename } from "node:path/posix";
 import { listOf, type Tree, treeOf } from "../../config/tree";
+import type { Contact, Contacts } from "../contacts";
 import type { Roster, RosterEntry } from "./records";
 
 export interface EtcdView {
@@ -12,6 +13,7 @@ export interface EtcdView {
   /** The engines' addresses under the discovery path. */
   readonly registered: readonly string[];
   readonly roster: Roster;
+  readonly contacts: Contacts;
 }
 
 export interface NodeView {
@@ -44,12 +46,25 @@ function read(answer = ""): { status: number; body: Tree } {
 
 const ETCD_KEY_NOT_FOUND = 100;
 
+function children({ body }: { body: Tree }): Tree[] {
+  return listOf(treeOf(body.node).nodes).map(treeOf);
+}
+
+/** The JSON values in a folder of etcd, by name. */
+function entriesOf(answer: string | undefined): (readonly [string, Tree])[] {
+  return children(read(answer)).map(({ key, value }) => [basename(String(key)), parseJson(String(value))]);
+}
+
+export function parseContacts(answer: string | undefined): Contacts {
+  const whole = entriesOf(answer).filter(([, { address }]) => typeof address === "string");
+  return new Map(whole.map(([name, contact]) => [name, contact as unknown as Contact]));
+}
+
 export function parseEtcd(
   address: string,
-  answers: Record<"members" | "registered" | "roster", string | undefined>,
+  answers: Record<"members" | "registered" | "roster" | "contacts", string | undefined>,
 ): EtcdView {
   const [members, registered, roster] = [read(answers.members), read(answers.registered), read(answers.roster)];
-  const children = ({ body }: { body: Tree }): Tree[] => listOf(treeOf(body.node).nodes).map(treeOf);
   const stateOf = (): EtcdView["state"] => {
     if (roster.status === 200 || roster.body.errorCode === ETCD_KEY_NOT_FOUND) return "healthy";
     if (members.status === 200) return "no-quorum";
@@ -63,11 +78,11 @@ export function parseEtcd(
       .map(({ name, peerURLs }) => ({ name: String(name ?? ""), peerUrl: String(listOf(peerURLs)[0]) })),
     registered: children(registered).map(({ value }) => String(value)),
     roster: new Map(
-      children(roster)
-        .map(({ key, value }) => [basename(String(key)), parseJson(String(value))] as const)
+      entriesOf(answers.roster)
         .filter(([, entry]) => Array.isArray(entry.roles) && Array.isArray(entry.images))
         .map(([name, entry]) => [name, entry as unknown as RosterEntry]),
     ),
+    contacts: parseContacts(answers.contacts),
   };
 }
 

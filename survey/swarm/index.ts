@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
+import type { Contacts } from "../contacts";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";
 import { type Look, lookScript, parseLook } from "./look";
@@ -57,6 +58,10 @@ export class Survey {
 
   get roster(): Roster {
     return this.etcd?.roster ?? new Map();
+  }
+
+  get contacts(): Contacts {
+    return this.etcd?.contacts ?? new Map();
   }
 
   /** What each manager that answers says of this node. It is matched by its exact address. */

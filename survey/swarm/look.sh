@@ -75,6 +75,7 @@ look_at_etcd() {
   answer "members:$1" etcd "$1/v2/members"
   answer "registered:$1" etcd "$1/v2/keys$NODES_KEY"
   answer "roster:$1" etcd "$1/v2/keys$ROSTER?quorum=true"
+  answer "contacts:$1" etcd "$1/v2/keys$CONTACTS"
 }
 
 # The manager may still use members that have left the list. They are how a new member finds the cluster.

@@ -112,6 +112,7 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
         members: facts[`members:${address}`],
         registered: facts[`registered:${address}`],
         roster: facts[`roster:${address}`],
+        contacts: facts[`contacts:${address}`],
       }),
     ),
     manager: parseManager(facts.info),

@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { inc } = require("semver");
 const { DEFAULT_VERSION } = require("../../config/versions");
-const { remains } = require("../../plan/quorum");
+const { remains } = require("../../plan/stacked-etcd");
 const { summarize } = require("../../plan/summary");
 const { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World } = require("../support/world");
 

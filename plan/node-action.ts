@@ -2,18 +2,19 @@
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import type { Survey } from "../survey";
 import type { LiveCluster, LiveNode } from "../survey/live-cluster";
-import { type Mark, MARK_FORMAT, MARK_PATH, WIPE_BY_HAND } from "../survey/mark";
+import type { Mark } from "../survey/mark";
 import { ADOPTED, type NodeRole, type RosterEntry } from "../survey/roster";
 import { isForeign } from "./adoption";
 import { asFound } from "./inherited";
-import { runtimeDigest, setupDigest } from "./settings";
+import { identityFault, IN_TWO_RUNS } from "./membership/host-checks";
+import { ownershipFault, WIPE_BY_HAND } from "./membership/ownership";
+import { hasCurrentRuntime, setupDigest } from "./settings";
 import { turnFor } from "./turns";
 import type { Action, Wanted } from "./types";
 
 export type Standing = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
 
 const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
-const IN_TWO_RUNS = "Delete its line, run pulumi up, and then add it back";
 
 export function roleOf(host: HostSpec): NodeRole {
   return isControlPlane(host) ? "control-plane" : "worker";
@@ -38,7 +39,7 @@ function describeTrouble({ status }: LiveNode): string {
 }
 
 function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec): boolean {
-  return setup !== ADOPTED && (setup !== setupDigest(spec) || runtime !== runtimeDigest(spec));
+  return setup !== ADOPTED && (setup !== setupDigest(spec) || !hasCurrentRuntime(spec, runtime));
 }
 
 function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
@@ -68,7 +69,7 @@ export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: 
     if (mayAdopt && node?.machineId === machineId) return { action: "adopt" };
     const remedy = node && !mayAdopt ? "Set adopt: true to take the cluster over as it is" : "Take it off the list";
     return {
-      refusal: `${who}: is already a Kubernetes node that this stack did not join (it has /etc/kubernetes/kubelet.conf). ${remedy} or, if that node may be wiped, ${WIPE_BY_HAND}.`,
+      refusal: `${who}: is already a Kubernetes node that this stack did not join (it has /etc/kubernetes/kubelet.conf). ${remedy} or, if that node may be wiped, ${WIPE_BY_HAND.kubernetes}.`,
     };
   }
   if (mark?.join === "done" && hasKubeletConf) {
@@ -105,7 +106,7 @@ function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | 
     [...(roster?.hosts ?? [])].find(([name, { address, state }]) => {
       return state === "member" && address === host.internalAddress && name !== host.name;
     })?.[0];
-  if (twin) return `this address is the node ${twin}, and a node cannot be renamed. ${IN_TWO_RUNS} under the new name.`;
+  if (twin) return identityFault(host, { name: twin });
   if (
     node?.answers &&
     !entry &&
@@ -115,25 +116,20 @@ function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | 
     return `the node ${host.name} ${isControlPlane(host) ? "is no" : "is a"} control plane. List it with the role that it has.`;
   }
   if (!node && entry?.state !== "member") return undefined;
-  const address = entry?.address ?? node?.address;
-  if (address && address !== host.internalAddress) {
-    return `the node ${host.name} has the address ${address}, and a node cannot move. ${IN_TWO_RUNS} at the new address.`;
-  }
+  const moved = identityFault(host, { address: entry?.address ?? node?.address });
+  if (moved) return moved;
   if (entry && entry.role !== roleOf(host)) return `joined as a ${entry.role}. ${IN_TWO_RUNS} with the new role.`;
   return undefined;
 }
 
 function markConflict(host: HostSpec, wanted: Wanted, cluster?: LiveCluster, mark?: Mark): string | undefined {
-  const { spec, identity } = wanted;
   if (!mark) return undefined;
-  if (mark.format !== MARK_FORMAT) return `${MARK_PATH} has a format that is unknown here. Upgrade Muster.`;
-  if (mark.cluster === identity.id) {
-    const same = mark.name === host.name && mark.role === roleOf(host);
-    return same || mark.join === "none" ? undefined : `was joined as the ${mark.role} ${mark.name}. ${IN_TWO_RUNS}.`;
-  }
-  if (mark.project !== identity.project || mark.stack !== identity.stack) {
-    return `belongs to the stack ${mark.project}/${mark.stack}. Remove it from that stack first. If that stack is gone, delete ${MARK_PATH} on it.`;
-  }
-  if (spec.adopt && mark.join === "done" && cluster?.nodes.has(host.name)) return undefined;
-  return `belongs to an earlier cluster of this stack: the state was lost, or the host was off during a destroy. Set adopt: true to take that cluster over or, if the node may be wiped, ${WIPE_BY_HAND}.`;
+  const isLive = mark.join === "done" && !!cluster?.nodes.has(host.name);
+  const fault = ownershipFault(
+    { part: "kubernetes", mark, contacts: cluster?.roster?.contacts.kubernetes, isLive },
+    wanted,
+  );
+  if (fault || mark.cluster !== wanted.identity.id || mark.join === "none") return fault;
+  const same = mark.name === host.name && mark.role === roleOf(host);
+  return same ? undefined : `was joined as the ${mark.role} ${mark.name}. ${IN_TWO_RUNS}.`;
 }

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Deletes the contacts of the hosts that were reset from the roster. FIELDS is an array for `record`.
+source ../shell/roster.sh
+
+lock
+step "updating the roster"
+record "${FIELDS[@]}"

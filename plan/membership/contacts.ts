@@ -1,0 +1,79 @@
+/** How a host's login is noted in a roster with no secret, and made whole again from the list. */
+import type { HostSpec, Login, Spec, Ssh } from "../../config/spec";
+import type { Target } from "../../ssh/script";
+import type { Contact, Contacts, Route } from "../../survey/contacts";
+import { digest } from "../digest";
+import type { Wanted } from "../types";
+import type { Reset } from "./removal";
+
+type Keys = Pick<Login, "key" | "keyPath" | "passphrase" | "password">;
+
+/** All of a login that a roster must not hold. */
+export type SshCredentials = Keys & Pick<Ssh, "sudoPassword"> & { readonly bastion?: Keys };
+
+/** Those that a contact can refer to. */
+export type KnownCredentials = Readonly<Partial<Record<Contact["credentials"], SshCredentials>>>;
+
+export function credentialsOf(ssh: Ssh): SshCredentials {
+  const keysOf = ({ key, keyPath, passphrase, password }: Login): Keys => ({ key, keyPath, passphrase, password });
+  return { ...keysOf(ssh), sudoPassword: ssh.sudoPassword, bastion: ssh.bastion && keysOf(ssh.bastion) };
+}
+
+/** KubeKey's and Kubespray's lists often repeat one password for every host. */
+export function knownCredentials({ sharedSsh, hosts }: Spec): KnownCredentials {
+  const [first, ...others] = hosts.map(({ ssh }) => credentialsOf(ssh));
+  const areAlike = new Set([first, ...others].map(digest)).size === 1;
+  return { shared: credentialsOf(sharedSsh), alike: areAlike ? first : undefined };
+}
+
+export function routeOf({ address, ssh }: Target): Pick<Contact, keyof Route | "bastion"> {
+  const route = (to: string, { port, user, hostKey }: Login): Route => ({ address: to, port, user, hostKey });
+  return { ...route(address, ssh), bastion: ssh.bastion && route(ssh.bastion.address, ssh.bastion) };
+}
+
+export function targetOf(name: string, route: ReturnType<typeof routeOf>, credentials: SshCredentials): Target {
+  const { address, port, user, hostKey } = route;
+  const bastion = route.bastion && { ...route.bastion, ...credentials.bastion };
+  return { name, address, ssh: { ...credentials, port, user, hostKey, bastion } };
+}
+
+/** Undefined if its keys or passwords were its own, and so went with its line. */
+export function targetFrom(name: string, contact: Contact, known: KnownCredentials): Target | undefined {
+  const credentials = known[contact.credentials];
+  return credentials && targetOf(name, contact, credentials);
+}
+
+export interface ContactArgs {
+  readonly listed: readonly HostSpec[];
+  /** Those that the roster has. */
+  readonly contacts: Contacts;
+  /** Theirs stay until they are reset. */
+  readonly resets: readonly Reset[];
+}
+
+/** By host name, the contacts to write and, as null, to delete. Call it once the host keys are known. */
+export function contactEdits(
+  { spec, identity }: Pick<Wanted, "spec" | "identity">,
+  { listed, contacts, resets }: ContactArgs,
+): Map<string, Contact | null> {
+  const { shared, alike } = knownCredentials(spec);
+  const kept = new Set([...listed, ...resets].map(({ name }) => name));
+  const edits = new Map<string, Contact | null>(
+    [...contacts.keys()].flatMap((name) => (kept.has(name) ? [] : [[name, null]])),
+  );
+  for (const host of listed.filter(({ pending }) => !pending)) {
+    const before = contacts.get(host.name);
+    const contact: Contact = {
+      ...routeOf(host),
+      // An older state may have no pin for a host that is off.
+      hostKey: host.ssh.hostKey ?? before?.hostKey,
+      cluster: identity.id,
+      stack: `${identity.project}/${identity.stack}`,
+      internalAddress: host.internalAddress,
+      credentials: digest(credentialsOf(host.ssh)) === digest(shared) ? "shared" : alike ? "alike" : "own",
+      retain: host.retain ?? (spec.retain || undefined),
+    };
+    if (digest(contact) !== digest(before ?? null)) edits.set(host.name, contact);
+  }
+  return edits;
+}

@@ -1,0 +1,96 @@
+/** What becomes of a host whose line was deleted. The same rules hold for nodes, a separate etcd and the Swarm. */
+import type { Spec } from "../../config/spec";
+import type { Contact, Contacts } from "../../survey/contacts";
+import type { Identity } from "../types";
+
+/** Which of a host's marks is meant. */
+export type Part = "kubernetes" | "etcd" | "swarm";
+
+/** A host that its group's roster holds. */
+export interface Member {
+  readonly name: string;
+  /** Whether it was just seen running, so that a run which cannot reach it must fail. */
+  readonly up: boolean;
+  /** Whether it had `retain` when it was last listed. */
+  readonly retain?: boolean;
+  /** Whether it has never been seen healthy. */
+  readonly joining?: boolean;
+  /** Whether it is from before an adoption, so that this stack never listed it. */
+  readonly foreign?: boolean;
+}
+
+export interface Group<M extends Member> {
+  readonly part: Part;
+  readonly listed: readonly { readonly name: string }[];
+  readonly members: readonly M[];
+  readonly contacts: Contacts;
+}
+
+/** A host that is wiped once its group has let it go. One with no contact is reached only by its `Leave`. */
+export interface Reset extends Pick<Member, "name" | "up"> {
+  readonly part: Part;
+  readonly contact?: Contact;
+}
+
+export interface Departures<M extends Member> {
+  /** The members that are removed, in that order. */
+  readonly leavers: readonly M[];
+  /** Those that keep running, and are only struck from the roster. */
+  readonly released: readonly M[];
+  readonly resets: readonly Reset[];
+  readonly refusals: readonly string[];
+}
+
+const WHOLE: Record<Part, (count: number) => string> = {
+  kubernetes: (count) => `${count} nodes`,
+  etcd: (count) => `etcd's ${count} members`,
+  swarm: (count) => `the Swarm's ${count} hosts`,
+};
+
+const namesOf = (hosts: readonly { name: string }[]): string => hosts.map(({ name }) => name).join(", ");
+
+export function departures<M extends Member>(
+  { part, listed, members, contacts }: Group<M>,
+  spec: Spec,
+  identity: Identity,
+): Departures<M> {
+  const listedNames = new Set(listed.map(({ name }) => name));
+  const gone = members.filter(({ name }) => !listedNames.has(name));
+  const stays = ({ retain, foreign }: M): boolean => !!retain || !!foreign;
+  // etcd cannot keep a member that is not listed. A retained one keeps only its files.
+  const released = part === "etcd" ? [] : gone.filter(stays);
+  // Those that are down go first, since dropping a dead etcd member never costs the quorum.
+  const leavers = gone.filter((each) => !released.includes(each)).sort((a, b) => Number(a.up) - Number(b.up));
+
+  // A contact with no member is that of a host which never joined, or whose removal broke off before its reset.
+  const unfinished = [...contacts]
+    .filter(([name]) => !listedNames.has(name) && !members.some((member) => member.name === name))
+    .filter(([, { cluster, retain }]) => cluster === identity.id && !retain)
+    .map(([name]) => ({ name, up: false }));
+  const resets = [...leavers.filter((each) => !stays(each)), ...unfinished].map(({ name, up }) => ({
+    part,
+    name,
+    up,
+    contact: contacts.get(name),
+  }));
+
+  const refusals: string[] = [];
+  const [leaving = 0, all = 0] = [leavers, members].map((some) => some.filter(({ joining }) => !joining).length);
+  if (leaving > all / 2 && !spec.allowMassRemoval) {
+    refusals.push(
+      `${namesOf(leavers)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
+    );
+  }
+  const late = spec.retain ? resets.filter(({ contact }) => contact?.retain !== false) : [];
+  if (late.length > 0) {
+    refusals.push(
+      `${namesOf(late)}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`,
+    );
+  }
+  return { leavers, released, resets, refusals };
+}
+
+/** The names of the resets that finish an earlier run's work, and so have no member to remove. */
+export function onlyReset(resets: readonly Reset[], leavers: readonly string[]): string[] {
+  return resets.map(({ name }) => name).filter((name) => !leavers.includes(name));
+}

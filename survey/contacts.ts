@@ -1,0 +1,25 @@
+/** Beside each roster: how a listed host is reached, so that it can be reset when the state no longer knows it. */
+
+/** Where SSH goes, with no credential. */
+export interface Route {
+  readonly address: string;
+  readonly port: number;
+  readonly user: string;
+  readonly hostKey?: string;
+}
+
+/** It is written when a host begins to join, and deleted once the host was reset or let go. */
+export interface Contact extends Route {
+  readonly cluster: string;
+  /** PROJECT/STACK at the last run. A mark keeps the name from before a `pulumi stack rename`. */
+  readonly stack: string;
+  readonly internalAddress: string;
+  readonly bastion?: Route;
+  /** Whether its keys and passwords are those of the top-level `ssh`, the same as every other host's, or its own. */
+  readonly credentials: "shared" | "alike" | "own";
+  /** False only if the host's own line says so. */
+  readonly retain?: boolean;
+}
+
+/** By host name. */
+export type Contacts = ReadonlyMap<string, Contact>;
