@@ -16,6 +16,7 @@ const HOSTS = {
   n6: worker(6),
   n7: worker(7),
   n8: worker(8),
+  second: { address: "198.51.100.70", roles: ["control-plane"] },
 };
 const MINE = "app=my-daemonset";
 const FLUENTD = "app=fluentd-elasticsearch";
@@ -27,6 +28,7 @@ describe("a Kubernetes cluster", function () {
   const project = new Project(lab);
   const cluster = new LiveCluster(project);
   const hosts = structuredClone(HOSTS);
+  const kubernetes = { network: "flannel", podsCidr: "10.32.0.0/16", manifests: ["web.yaml", "logs.yaml"] };
   let listed;
 
   function list(...names) {
@@ -34,11 +36,7 @@ describe("a Kubernetes cluster", function () {
     project.write("hosts.yaml", {
       ssh: { user: "root", keyPath: "~/.ssh/id_rsa" },
       hosts: Object.fromEntries(names.map((name) => [name, hosts[name]])),
-      kubernetes: {
-        network: "flannel",
-        podsCidr: "10.32.0.0/16",
-        manifests: ["web.yaml", "logs.yaml"],
-      },
+      kubernetes,
     });
   }
   const up = () => project.succeed("up", "--diff");
@@ -130,6 +128,15 @@ describe("a Kubernetes cluster", function () {
       list(...listed.toReversed());
       assert.deepEqual((await up()).changes, []);
     });
+  });
+
+  it("resets no node for --replace", async () => {
+    const before = await cluster.containersOn(listed);
+    const { output } = await project.succeed("up", "--replace", "**cluster-blank**", "--replace", "**cluster-master**");
+    assert.match(output, /blank .*left running, since its cluster has not let it go/);
+    assert.match((await project.fail("up", "--replace", "**")).output, /go only with the whole cluster/);
+    assert.deepEqual(await cluster.containersOn(listed), before);
+    assert.deepEqual((await project.succeed("preview")).changes, []);
   });
 
   it("sets and removes labels and taints by editing, and keeps other owners'", async () => {
@@ -226,6 +233,9 @@ describe("a Kubernetes cluster", function () {
 
   it("removes the pods of a deleted manifest", async () => {
     project.write("logs.yaml", "");
+    assert.match((await project.fail("up")).output, /logs\.yaml: gives no Kubernetes object/);
+    kubernetes.manifests = ["web.yaml"];
+    list(...listed);
     const { changes } = await up();
     assert.ok(changes.includes("delete cluster-DaemonSet.apps/fluentd-elasticsearch"));
     await eventually(async () => assert.deepEqual(await cluster.list("pods", "-l", FLUENTD), []));
@@ -247,16 +257,60 @@ describe("a Kubernetes cluster", function () {
     assert.deepEqual((await up()).changes, []);
   });
 
+  it("takes a second control plane, and then loses the first with its etcd member", async () => {
+    await boot(["second"]);
+    list(...listed, "second");
+    await up();
+    list(...listed.filter((name) => name !== "master"));
+    assert.match((await up()).output, /Plan: .*drain and reset master/);
+    await cluster.connect();
+    await assertListedAreReady();
+    await assertClean(lab, "master");
+    await cluster.assertPodsTalk(MINE, "blank", "n6", "web");
+  });
+
+  it("is restored from a backup onto a blank host, after its control plane is lost", async () => {
+    await cluster.kubectl("create", "configmap", "memory", "--from-literal", "word=kept");
+    await project.exec("muster", "backup", "-o", "backup.json");
+    await lab.run(["wipe", "second"]);
+    await project.exec("muster", "restore", "backup.json");
+    await up();
+    await cluster.connect();
+    assert.equal(await cluster.kubectl("get", "configmap", "memory", "-o", "jsonpath={.data.word}"), "kept");
+    await eventually(assertListedAreReady);
+    await cluster.assertPodsTalk(MINE, "blank", "n6", "web");
+  });
+
   it("has shown no secret in its output or its plain state", () => project.assertNoSecretShown());
 
-  it("leaves the hosts clean on destroy, and is built anew on them with another pod range", async () => {
+  it("leaves the hosts clean on destroy, and is built anew on them with another version and pod range", async function () {
+    // The lab fetches both versions, and builds their etcd.
+    this.timeout(25 * MINUTE);
     await project.succeed("destroy");
     for (const name of listed) await assertClean(lab, name);
+    for (const version of ["v1.34.3", "v1.33.4"])
+      await project.boot({ hosts: { second: HOSTS.second }, kubernetes: { version } });
     await project.pulumi("config", "set", "--path", "muster:kubernetes.podsCidr", "10.48.0.0/16");
+    kubernetes.version = "v1.33.4";
+    list("second", "blank", "n6");
     await up();
     await cluster.connect();
     await assertListedAreReady();
     await cluster.assertPodsTalk(MINE, "blank", "n6", "web");
     assert.match((await cluster.readyPods(MINE)).n6.status.podIP, /^10\.48\./);
+  });
+
+  it("is upgraded from 1.33.4 to 1.34.3", async () => {
+    kubernetes.version = "v1.34.3";
+    list(...listed);
+    assert.match((await up()).output, /Plan: upgrade blank, n6, second/);
+    await cluster.connect();
+    const nodes = await cluster.list("nodes");
+    assert.deepEqual(
+      nodes.map(({ spec, status }) => [status.nodeInfo.kubeletVersion, spec.unschedulable]),
+      Array(3).fill(["v1.34.3", undefined]),
+    );
+    assert.equal(JSON.parse(await cluster.kubectl("get", "--raw", "/version")).gitVersion, "v1.34.3");
+    await cluster.assertPodsTalk(MINE, "blank", "n6", "web");
   });
 });

@@ -173,6 +173,16 @@ describe("a classic Swarm", function () {
       for (const text of [state, project.transcript]) assert.doesNotMatch(text, /PRIVATE KEY/);
     });
 
+    it("resets no host and replaces no CA for --replace", async () => {
+      const look = () => Promise.all(NAMES.map((name) => swarm.processes(name)));
+      const before = await look();
+      assert.match((await project.succeed("up", "--replace", "**swarm-*-node*")).output, /node1 .*left running/);
+      assert.match((await project.fail("up", "--replace", "**authorities")).output, /go only with the whole cluster/);
+      assert.deepEqual((await swarm.up()).changes, []);
+      await swarm.assertHealthy();
+      assert.deepEqual(await look(), before);
+    });
+
     it("fails for a new host whose firewall poses as a closed port, and names both hosts", async () => {
       await project.boot({ hosts: FOUR }, "--blank");
       await lab.on("node4", "apt-get -qq update && apt-get -qq install iptables iproute2 >/dev/null");

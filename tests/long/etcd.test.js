@@ -7,13 +7,15 @@ const { controlPlane, etcdHost, worker } = require("../support/world");
 
 const HOSTS = {
   e1: etcdHost(2),
-  e2: etcdHost(21),
+  // With a login of its own, only the state can reach it once its line is gone.
+  e2: etcdHost(21, { ssh: { keyPath: "~/.ssh/id_rsa" } }),
   e3: etcdHost(22),
   m1: controlPlane(10),
   m2: controlPlane(11),
   n1: worker(31, { roles: ["worker", "etcd"] }),
 };
 const PKI = "/var/lib/muster/etcd/pki";
+const TRACES = "ls -d /var/lib/muster-etcd /var/lib/muster/etcd 2>/dev/null; pgrep -x etcd || true";
 
 describe("a cluster whose etcd is separate", function () {
   this.timeout(10 * MINUTE);
@@ -72,13 +74,39 @@ describe("a cluster whose etcd is separate", function () {
     assert.match(await lab.on("e3", "ls /var/lib/muster/etcd/snapshots"), /\.db$/);
   });
 
+  it("wipes no member for --replace", async () => {
+    const started = () =>
+      Promise.all(["e2", "e3"].map((name) => lab.on(name, "systemctl show -p InvocationID muster-etcd")));
+    const before = await started();
+    const { output } = await project.succeed("up", "--replace", "**cluster-e2**", "--replace", "**cluster-e3**");
+    assert.match(output, /e2 .*left running, since its cluster has not let it go/);
+    assert.deepEqual(await started(), before);
+    assert.deepEqual(await members("e3"), ["e2", "e3", "n1"]);
+  });
+
+  it("removes and wipes a member that an older state has forgotten, though not under --target or a late retain", async () => {
+    await project.exportState("older.json");
+    await lab.run(["wipe", "e1"]);
+    await up(["e1", "e2", "e3", "m1", "n1"]);
+    await project.importState("older.json");
+    list(["e2", "e3", "m1", "n1"], { retain: true });
+    assert.match((await project.fail("preview")).output, /e1: would be reset, since retain was not set/);
+    list(["e2", "e3", "m1", "n1"]);
+    assert.match((await project.fail("up", "--target", "**cluster-e2**")).output, /this run leaves it out/);
+    assert.deepEqual(await members("e3"), ["e1", "e2", "e3", "n1"]);
+    assert.match((await up(["e2", "e3", "m1", "n1"])).output, /Plan: remove the etcd member of e1/);
+    assert.deepEqual(await members("e3"), ["e2", "e3", "n1"]);
+    assert.equal(await lab.on("e1", TRACES), "");
+  });
+
   it("shrinks to one member, and leaves the worker a node", async () => {
     hosts.n1.roles = ["worker"];
-    await up(["e3", "m1", "n1"]);
+    list(["e3", "m1", "n1"]);
+    assert.match((await project.fail("preview")).output, /e2, n1: this run would remove 2 of etcd's 3 members/);
+    await up(["e3", "m1", "n1"], { allowMassRemoval: true });
     assert.deepEqual(await members("e3"), ["e3"]);
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
-    const traces = "ls -d /var/lib/muster-etcd /var/lib/muster/etcd 2>/dev/null; pgrep -x etcd || true";
-    for (const name of ["e2", "n1"]) assert.equal(await lab.on(name, traces), "");
+    for (const name of ["e2", "n1"]) assert.equal(await lab.on(name, TRACES), "");
   });
 
   it("starts no empty etcd when its hosts are lost, and is restored from a backup", async () => {

@@ -183,13 +183,13 @@ describe("a Kubernetes cluster in trouble", function () {
       return (await project.fail("up")).output;
     };
     await lab.on("n2", "echo theirs >/etc/kubernetes/kubelet.conf");
-    assert.match(await refusal({ m1, other: n1, n2 }), /n2 .*did not join[^]*other .*this address is the node n1/);
+    assert.match(await refusal({ m1, other: n1, n2 }), /n2 .*did not join[^]*other .*it joined as n1/);
     assert.match(await refusal({ m1, n1: controlPlane(11) }), /n1 .*joined as a worker/);
     assert.equal(await lab.on("n2", "cat /etc/kubernetes/kubelet.conf; rm /etc/kubernetes/kubelet.conf"), "theirs");
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1"]);
   });
 
-  it("runs nothing on a host for a new SSH key, user and port", async () => {
+  it("changes no node for a new SSH key, user and port", async () => {
     const before = await cluster.containersOn(["m1", "n1"]);
     await project.exec("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "new-key");
     const admit = [
@@ -206,6 +206,10 @@ describe("a Kubernetes cluster in trouble", function () {
       "delete cluster-other-host-key",
       "update cluster-m1-leave",
       "update cluster-n1-leave",
+      // It notes the new user and port in the roster.
+      "update cluster-roll-call",
+      "update cluster-teardown-reach",
+      "update cluster-teardown-reset",
     ]);
     assert.deepEqual(await cluster.containersOn(["m1", "n1"]), before);
   });
@@ -221,7 +225,7 @@ describe("a Kubernetes cluster in trouble", function () {
   it("fails, and says how to go on, when a host's line goes together with its key", async () => {
     await lab.on("n2", "rm -r ~ops/.ssh");
     list(["m1", "n1"]);
-    assert.match((await project.fail("up")).output, /n2 .*refused the login[^]*It was not reset.*list it again/);
+    assert.match((await project.fail("up")).output, /n2 .*refused the login[^]*It was not wiped[^]*list it again/);
     await lab.on("n2", "test -f /etc/kubernetes/kubelet.conf");
     list(["m1", "n1", "n2"]);
     await project.succeed("up");

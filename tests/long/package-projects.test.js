@@ -103,7 +103,7 @@ describe("a project that depends on the package", function () {
       shell.attempt(["node", "-e", `require('pulumi-muster/${name}')`], { input: JSON.stringify(order) }).output;
     assert.equal(run("rollout", { stages: [] }), "{}\n");
     assert.equal(run("supply", { deliveries: [] }), "{}\n");
-    assert.match(run("leave", { format: 2, host: { name: "a", address: "198.51.100.9" } }), /by a newer Muster/);
+    assert.match(run("leave", { format: 3, host: { name: "a", address: "198.51.100.9" } }), /by a newer Muster/);
   }
 
   async function assertPreviews(shell, node) {
@@ -129,7 +129,9 @@ describe("a project that depends on the package", function () {
       shipped.filter((file) => /(?<!\.d)\.ts$/.test(file)),
       ["dist/cli/templates/index.ts"],
     );
-    const entries = ["leave", "load", "muster", "rollout", "supply", "typescript"].map((name) => `cli/${name}.js`);
+    const entries = ["leave", "load", "muster", "removal", "rollout", "supply", "teardown", "typescript"].map(
+      (name) => `cli/${name}.js`,
+    );
     assert.deepEqual(shipped.filter((file) => !/^(dist|docs)\//.test(file)).sort(), [
       "LICENSE",
       "README.md",

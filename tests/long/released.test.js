@@ -121,7 +121,7 @@ for (const { commit, version } of RELEASES) {
         list("cp", "w1");
       });
 
-      it("changes no command or object on up, restarts nothing, keeps the version, and matches the list", () =>
+      it("changes no node or object on up, restarts nothing, keeps the version, and matches the list", () =>
         restartingNothing(["cp", "w1", "s1", "s2"], async () => {
           const before = await resources();
           const { changes } = await up();
@@ -131,10 +131,14 @@ for (const { commit, version } of RELEASES) {
           for (const name of ["cluster-w1-join", "cluster-swarm-join-s2", "cluster-DaemonSet.apps/web"]) {
             assert.ok(acting.includes(name), name);
           }
+          // These note how to reach each host, or are new and have nothing to run.
+          const notes =
+            /^update cluster-(.*leave.*|(swarm-)?roll-call)$|^create cluster-(swarm-)?(teardown-\w+|removal|\w+-data)$/;
           assert.deepEqual(
-            changes.filter((change) => acting.includes(change.split(" ")[1])),
+            changes.filter((change) => acting.includes(change.split(" ")[1]) && !notes.test(change)),
             [],
           );
+          assert.deepEqual((await project.succeed("preview")).changes, []);
           await assertNodes("cp", "w1");
           await swarm.assertHealthy();
           const status = JSON.parse(await project.exec("muster", "status", "--json"));

@@ -178,7 +178,7 @@ describe("a classic Swarm over time", function () {
     const { d, ...others } = LARGE;
     swarm.list({ ...others, renamed: d }, { tls: false });
     const { output } = await project.fail("preview");
-    assert.match(output, /renamed \(198.51.100.23\): it is in the Swarm as d/);
+    assert.match(output, /renamed \(198.51.100.23\): it joined as d/);
     assert.match(output, /built with swarm.tls: true, which cannot become false/);
   });
 
@@ -225,7 +225,7 @@ describe("a classic Swarm over time", function () {
   it("is taken back only with adopt, keeping etcd's keys", async () => {
     const { b, d } = swarm.hosts;
     swarm.list({ b, d });
-    assert.match((await project.fail("preview")).output, /b .*the stack's state has been lost/);
+    assert.match((await project.fail("preview")).output, /b .*If the state was lost.*adopt: true/);
     swarm.list({ b, d }, {}, { adopt: true });
     await swarm.up();
     await swarm.assertHealthy();

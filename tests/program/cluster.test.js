@@ -57,12 +57,17 @@ describe("Cluster", () => {
         "muster:index:Cluster c",
         "muster:index:Protection c-protection",
         "pulumi:index:Stash c-id",
-        "command:local:Command c-rollout",
+        "muster:index:Teardown c-teardown",
+        ...["rollout", "removal", "teardown-reset", "teardown-guard", "teardown-reach"].map(
+          (step) => `command:local:Command c-${step}`,
+        ),
         "pulumi:index:Stash c-has-kubernetes",
         "pulumi:index:Stash c-has-swarm",
         ...perHost("m1", "ControlPlane"),
         ...perHost("n1", "Worker"),
-        ...["init", "admit", "roll-call", "check-pods"].map((step) => `command:remote:Command c-${step}`),
+        ...["init", "admit", "roll-call", "replace-data", "delete-data", "check-pods"].map(
+          (step) => `command:remote:Command c-${step}`,
+        ),
         "pulumi:providers:kubernetes c-kubernetes",
         "kubernetes:apps/v1:DaemonSet c-DaemonSet.apps/agent",
       ].sort(),
@@ -230,7 +235,7 @@ describe("Cluster", () => {
     world.hosts.n3 = { traits: "systemd\npackages\nkubelet-conf" };
     world.nodes.n3 = { address: "198.51.100.73" };
     const { named } = await declare({ hosts: { ...HOSTS, n3: worker(73) } });
-    assert.deepEqual(named("c-n3-leave").dependsOn, ["c-roll-call"]);
+    assert.deepEqual(named("c-n3-leave").dependsOn, ["c-roll-call", "c-teardown-reset"]);
   });
 
   describe("with outputs of other resources", () => {

@@ -32,7 +32,11 @@ describe("the Swarm's resources", () => {
     const components = resources.filter(({ type }) => /^(muster|pulumi|command:local)/.test(type));
     assert.deepEqual(components.map(({ type, name }) => `${type} ${name}`).sort(), [
       ...["a", "b", "c"].map((name) => `command:local:Command x-swarm-leave-${name}`),
+      ...["removal", "teardown-guard", "teardown-reach", "teardown-reset"].map(
+        (name) => `command:local:Command x-swarm-${name}`,
+      ),
       "muster:index:Protection x-swarm-protection",
+      "muster:index:Teardown x-swarm-teardown",
       ...["a", "b", "c"].map((name) => `muster:swarm:Engine x-swarm-engine-${name}`),
       "muster:swarm:EtcdMember x-swarm-etcd-a",
       "muster:swarm:RollCall x-swarm-roll-call",

@@ -41,6 +41,8 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
       dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
       ignoreChanges: request.getIgnorechangesList(),
       replaceOnChanges: request.getReplaceonchangesList(),
+      retainOnDelete: request.getRetainondelete(),
+      secretOutputs: request.getAdditionalsecretoutputsList(),
       aliases: request.getAliasesList().map((alias) => `${alias.getSpec()?.getType()} ${alias.getSpec()?.getName()}`),
     });
     return register(request, callback);

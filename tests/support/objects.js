@@ -25,6 +25,30 @@ const budget = ({ metadata, spec }, limit) => ({
   spec: { ...limit, selector: spec.selector },
 });
 
+const core = (kind, name, namespace, more) => ({
+  apiVersion: "v1",
+  kind,
+  metadata: { name, ...(namespace && { namespace }) },
+  ...more,
+});
+
+/** A volume on one node's disk and the claim that binds it. Deleting the claim deletes the volume. */
+function storage(namespace, node, accessModes = ["ReadWriteOnce"]) {
+  const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [node] }];
+  const volume = {
+    accessModes: ["ReadWriteOnce", "ReadWriteMany"],
+    capacity: { storage: "1Mi" },
+    hostPath: { path: `/tmp/${namespace}` },
+    persistentVolumeReclaimPolicy: "Delete",
+    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+  };
+  const claim = { accessModes, resources: { requests: { storage: "1Mi" } } };
+  return [
+    core("PersistentVolume", "disk", undefined, { spec: volume }),
+    core("PersistentVolumeClaim", "data", namespace, { spec: claim }),
+  ];
+}
+
 const manifest = (...objects) => objects.map((object) => yaml.dump(object, { noRefs: true })).join("---\n");
 
 const ON_CONTROL_PLANES = {
@@ -33,4 +57,15 @@ const ON_CONTROL_PLANES = {
 
 const ON_MASTERS = { tolerations: [{ key: "node-role.kubernetes.io/master", operator: "Exists" }] };
 
-module.exports = { budget, daemonSet, IMAGE, manifest, ON_CONTROL_PLANES, ON_MASTERS, service, workload };
+module.exports = {
+  budget,
+  core,
+  daemonSet,
+  IMAGE,
+  manifest,
+  ON_CONTROL_PLANES,
+  ON_MASTERS,
+  service,
+  storage,
+  workload,
+};

@@ -91,15 +91,43 @@ class Project {
     return result;
   }
 
-  /** Starts `pulumi up`, kills it as soon as `sign` stops throwing, and unlocks the stack. Gives the result of `sign`. */
-  async killUp(sign) {
-    const run = this.exec("sh", "-c", "echo $$ >pid; exec pulumi up --yes --skip-preview --non-interactive");
-    const ended = assert.rejects(run);
-    const seen = await eventually(sign, 300);
-    await this.exec("sh", "-c", 'kill -KILL "$(cat pid)"');
-    await ended;
+  /** Starts `pulumi up`, and sends it these signals as soon as `sign` stops throwing. Gives {code, output, seen}. */
+  async interruptUp(sign, signals, flags = []) {
+    const start = 'echo $$ >pid; exec pulumi up --yes --skip-preview --non-interactive "$@"';
+    const run = this.lab.muster(["lab", "exec", "--", "sh", "-c", start, "sh", ...flags], { cwd: this.folder });
+    let ended = false;
+    void run.then(() => (ended = true));
+    const seen = await eventually(() => ended || sign(), 300);
+    const send = 'for signal; do kill -"$signal" "$(cat pid)" 2>/dev/null; sleep 1; done';
+    if (!ended) await this.exec("sh", "-c", send, "sh", ...signals);
+    const result = await run;
     await this.pulumi("cancel", "--yes");
+    return { ...result, seen };
+  }
+
+  /** Kills a `pulumi up` as soon as `sign` stops throwing, and unlocks the stack. Gives the result of `sign`. */
+  async killUp(sign) {
+    const { code, output, seen } = await this.interruptUp(sign, ["KILL"]);
+    assert.notEqual(code, 0, output);
     return seen;
+  }
+
+  exportState(file) {
+    return this.pulumi("stack", "export", "--file", file);
+  }
+
+  importState(file) {
+    return this.pulumi("stack", "import", "--file", file);
+  }
+
+  async resourceNames() {
+    const { resources = [] } = JSON.parse(await this.pulumi("stack", "export")).deployment;
+    return resources.map(({ urn }) => urn.split("::").at(-1)).sort();
+  }
+
+  /** `pulumi VERB` with MUSTER_FORCE set, which must succeed. Gives its output. */
+  force(verb) {
+    return this.exec("env", "MUSTER_FORCE=1", "pulumi", verb, "--yes", "--skip-preview", "--non-interactive");
   }
 
   async assertNoSecretShown() {

@@ -4,12 +4,16 @@ const { readManifests } = require("../../config/manifests");
 const { etcdHostsOf, nodesOf } = require("../../config/spec");
 const { validate } = require("../../config/validate");
 const { plan } = require("../../plan");
+const { contactEdits } = require("../../plan/membership/contacts");
 const { needsVisit } = require("../../plan/node-action");
 const { wantedLabels, wantedTaints } = require("../../plan/scheduling");
 const { fixedSettings } = require("../../plan/settings");
+const { contactKey } = require("../../survey/roster");
 const { survey } = require("../../survey");
 const { CLUSTER_ID } = require("./mocks");
 
+/** When the roster was made. */
+const BUILT = "2026-01-01T00:00:00Z";
 const IDENTITY = { id: CLUSTER_ID, project: "muster", stack: "test" };
 const ADMIN_CONF = `clusters: [{cluster: {certificate-authority-data: Q0E=, server: "https://127.0.0.1:6444"}}]
 users: [{user: {client-certificate-data: Q0VSVA==, client-key-data: S0VZ}}]`;
@@ -36,6 +40,8 @@ class World {
   kubeadm = {};
   /** Lines of the survey's `objects` fact. */
   objects = [];
+  /** More facts of the cluster, such as `data` and `volumes`. */
+  facts = {};
   /** By "SOURCE ADDRESS:PORT": how a connection ends, if it is not open. */
   links = {};
   /** By name: the facts of a separate etcd's host that differ from a blank one's. */
@@ -88,8 +94,8 @@ class World {
     const own = { "api-ready": "yes", "admin-conf": ADMIN_CONF, "etcd-servers": this.etcdServers };
     if (!IS_LEAD) return own;
     const items = Object.entries(this.nodes).map(
-      ([name, { address, ready = true, message, labels, taints, runtime }]) => ({
-        metadata: { name, labels },
+      ([name, { address, ready = true, message, labels, annotations, taints, runtime }]) => ({
+        metadata: { name, labels, annotations },
         spec: { taints },
         status: {
           addresses: [{ type: "InternalIP", address }],
@@ -106,10 +112,11 @@ class World {
     const silent = Object.values(this.nodes).flatMap(({ silent, address }) => (silent ? [address] : []));
     return {
       nodes: JSON.stringify({ items }),
-      roster: this.roster && JSON.stringify({ data: this.roster }),
+      roster: this.roster && JSON.stringify({ data: this.roster, metadata: { creationTimestamp: BUILT } }),
       kubeadm: JSON.stringify(this.kubeadm),
       silent: silent.join("\n"),
       objects: this.objects.map((line) => JSON.stringify(line)).join("\n"),
+      ...this.facts,
       ...own,
     };
   }
@@ -132,6 +139,14 @@ class World {
     Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
     this.kubeadm.kubernetesVersion = spec.kubernetes.version;
     this.applyEtcd(planned.etcd);
+    if (planned.objects.emptyPaths) this.roster["empty-paths"] = JSON.stringify(planned.objects.emptyPaths);
+    for (const [part, listed] of Object.entries({ kubernetes: nodesOf(spec), etcd: etcdHostsOf(spec) })) {
+      const known = { listed, contacts: planned.contacts[part], resets: [] };
+      for (const [name, contact] of contactEdits({ spec, identity: IDENTITY }, known)) {
+        if (contact) this.roster[contactKey(part, name)] = JSON.stringify(contact);
+        else delete this.roster[contactKey(part, name)];
+      }
+    }
     if (network || spec.inherited) this.roster.network = network ?? spec.kubernetes.network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;
@@ -186,4 +201,4 @@ class World {
   }
 }
 
-module.exports = { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World };
+module.exports = { ADMIN_CONF, BUILT, controlPlane, etcdHost, IDENTITY, markText, worker, World };

@@ -98,7 +98,7 @@ describe("the plan for etcd", () => {
 
     it("refuses to rename or move a member", async () => {
       await refuses({ hosts: { ...list("e2", "e3").hosts, other: ETCD.e1 } }, /other .*is the etcd member muster-e1/);
-      await refuses({ hosts: { ...list("e2", "e3").hosts, e1: ETCD.e4 } }, /e1 .*cannot move/);
+      await refuses({ hosts: { ...list("e2", "e3").hosts, e1: ETCD.e4 } }, /e1 .*cannot change its address/);
     });
 
     it("never starts an empty etcd under the cluster", async () => {

@@ -161,7 +161,7 @@ describe("the plan", () => {
     });
 
     it("refuses to rename a node, move it or change its role", async () => {
-      await refuses({ hosts: { ...without(HOSTS, "n1"), renamed: worker(71) } }, /renamed .*is the node n1/);
+      await refuses({ hosts: { ...without(HOSTS, "n1"), renamed: worker(71) } }, /renamed .*it joined as n1/);
       await refuses({ hosts: { ...HOSTS, n1: worker(80) } }, /has the address 198.51.100.71/);
       await refuses({ hosts: { ...HOSTS, n1: controlPlane(71) } }, /n1 .*joined as a worker/);
     });
@@ -252,7 +252,7 @@ describe("the plan", () => {
     it("refuses a change that needs the one that is off", async () => {
       world.powerOff("m3");
       await refuses({ hosts: without(THREE, "m2") }, /m2: without it only 1 of 2 etcd members/);
-      await refuses({ hosts: { ...THREE, m4: controlPlane(4) } }, /m4: .*cannot join while another is down/);
+      await refuses({ hosts: { ...THREE, m4: controlPlane(4) } }, /m4: .*cannot join etcd while a member is down/);
     });
   });
 });

@@ -226,7 +226,10 @@ describe("stored digests", () => {
     const OBJECTS = [agent("logs", "kube-system"), SETTINGS_MAP];
 
     async function declare(live) {
-      const program = () => pulumi.all(declareObjects("c", OBJECTS, live, {}).map(({ urn }) => urn));
+      const program = () =>
+        pulumi.all(
+          declareObjects({ prefix: "c", cluster: { id: CLUSTER_ID } }, OBJECTS, live, {}).map(({ urn }) => urn),
+        );
       const { resources } = await underMocks(program);
       return Object.fromEntries(resources.map((each) => [each.name, each]));
     }

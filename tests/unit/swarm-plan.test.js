@@ -153,7 +153,12 @@ describe("the plan for a Swarm", () => {
       { ...built(), c: null },
       /unreachable/,
     ],
-    ["a port that is taken", {}, blankC({ listening: sockets(2375) }), /c .*another program listens on port 2375/],
+    [
+      "a port that is taken",
+      {},
+      blankC({ listening: sockets(2375) }),
+      /c .*another program listens on TCP port 2375.*swarm.enginePort/,
+    ],
     ["an address that the host lacks", {}, blankC({ addresses: "10.0.0.1" }), /no interface has the address/],
     ["a host with neither Docker nor a source of it", {}, blankC({ dockerSource: undefined }), /docker-ce.repo/],
     ["a retain that comes with the deleted line", { hosts: TWO, retain: true }, built(), /c: would be reset/],
@@ -174,7 +179,7 @@ describe("the plan for a Swarm", () => {
       /cannot change its address/,
     ],
     ["a new discovery path", { swarm: { discoveryPath: "/x" } }, built(), /swarm.discoveryPath: \/swarm/],
-    ["lost state", {}, built(), /state has been lost/, { ...IDENTITY, id: "new" }],
+    ["lost state", {}, built(), /If the state was lost.*adopt: true/, { ...IDENTITY, id: "new" }],
   ]) {
     it(`refuses ${what}`, () => assert.rejects(planOf(settings, facts, identity), message));
   }

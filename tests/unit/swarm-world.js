@@ -1,6 +1,7 @@
 // What look.sh would report of a Swarm, for tests that need no host.
 const { UnreachableError } = require("../../ssh/dial");
 const { validate } = require("../../config/validate");
+const { contactEdits } = require("../../plan/membership/contacts");
 const { engineSettings, wantedEntry } = require("../../plan/swarm/wanted");
 const { Survey } = require("../../survey/swarm");
 const { addressOf, Layout } = require("../../survey/swarm/layout");
@@ -45,10 +46,16 @@ function builtFacts(settings) {
     key: `/hosts/${each.name}`,
     value: JSON.stringify(wantedEntry(layout, each, IDENTITY.id)),
   }));
+  const known = { listed: layout.hosts, contacts: new Map(), resets: [] };
+  const contacts = [...contactEdits({ spec: layout.spec, identity: IDENTITY }, known)].map(([name, contact]) => ({
+    key: `/contacts/${name}`,
+    value: JSON.stringify(contact),
+  }));
   const etcd = layout.etcdAddresses.flatMap((address) => [
     [`members:${address}`, answer({ members })],
     [`registered:${address}`, answer({ node: { nodes: engines.map((value) => ({ value })) } })],
     [`roster:${address}`, answer({ node: { nodes: roster } })],
+    [`contacts:${address}`, answer({ node: { nodes: contacts } })],
   ]);
   const factsOf = (each) => {
     const { name, internalAddress: address } = each;
