@@ -32,8 +32,9 @@ export async function declareManifests(
     // kubeadm and the pod network may have made a listed object since the survey, and that is not Muster's to delete.
     const isNew = !plan.objects.live && !pulumi.runtime.isDryRun();
     const live = isNew ? await lookUpObjects(plan.lead, manifests.objects, run) : plan.objects.live;
-    return declareObjects({ prefix: name, cluster: identity }, manifests.objects, live, {
-      ...after(...(plan.objects.replaced.length > 0 ? [replacing] : [])),
+    const replaced = plan.objects.replaced.map(({ id }) => id);
+    return declareObjects({ prefix: name, cluster: identity, replaced }, manifests.objects, live, {
+      ...after(...(replaced.length > 0 ? [replacing] : [])),
       provider: newProvider(`${name}-kubernetes`, kubeconfig, identity.id, after()),
       // A destroy takes them with the cluster, so it also passes a cluster that is dead.
       deletedWith: init,

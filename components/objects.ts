@@ -6,6 +6,7 @@ import { createdNote, isFound } from "../plan/objects";
 import type { Identity } from "../plan/types";
 import { dataId, holdsData } from "../survey/data";
 import type { LiveObject } from "../survey/objects";
+import { unknownOutput } from "./inputs";
 
 /** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and how its manifest last spelled it. */
 const DECLARED = "muster/declared";
@@ -32,12 +33,14 @@ export interface Owner {
   /** Opens each resource's name. */
   readonly prefix: string;
   readonly cluster: Identity;
+  /** The IDs of the objects that this run deletes first. */
+  readonly replaced?: readonly string[];
 }
 
 /** One object of a manifest, of any kind. `live` is undefined if it does not exist. */
 class ListedObject extends pulumi.CustomResource {
   constructor(
-    { prefix, cluster }: Owner,
+    { prefix, cluster, replaced }: Owner,
     object: KubernetesObject,
     live: LiveObject | undefined,
     opts: pulumi.CustomResourceOptions,
@@ -60,10 +63,13 @@ class ListedObject extends pulumi.CustomResource {
       ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
     const inputs = merge(object, { metadata: { annotations } });
+    const notes = treeOf(treeOf(inputs.metadata).annotations);
+    // An unknown value keeps the provider from trying the new object against the old one, which a preview leaves there.
+    if (replaced?.includes(dataId(object)) && pulumi.runtime.isDryRun()) notes[DECLARED] = unknownOutput();
     const isSecret = kind === "Secret";
     if (isSecret) {
       // The provider would strip the mark of a secret from it.
-      delete treeOf(treeOf(inputs.metadata).annotations)[LAST_APPLIED];
+      delete notes[LAST_APPLIED];
       for (const key of ["data", "stringData"]) if (isTree(inputs[key])) inputs[key] = pulumi.secret(inputs[key]);
     }
     super(identity.type, identity.name, inputs, {

@@ -7,7 +7,7 @@ const { local } = require("@pulumi/command");
 const pulumi = require("@pulumi/pulumi");
 const { Cluster } = require("../../components");
 const { CLUSTER_ID, underMocks } = require("../support/mocks");
-const { daemonSet, manifest } = require("../support/objects");
+const { core, daemonSet, manifest, storage } = require("../support/objects");
 const { useScratch } = require("../support/scratch");
 const { EXAMPLE, likeTheExample } = require("../support/sixty-hosts");
 const { ADMIN_CONF, controlPlane, worker, World } = require("../support/world");
@@ -34,7 +34,7 @@ describe("Cluster", () => {
       commands,
       named: (name) => resources.findLast((resource) => resource.name === name),
       running: commands
-        .filter(({ inputs }) => inputs.stdin !== "")
+        .filter(({ inputs }) => /^[^#]/.test(inputs.stdin))
         .map(({ name }) => name)
         .sort(),
       count: (type) => resources.filter((resource) => resource.type === `muster:index:${type}`).length,
@@ -82,7 +82,7 @@ describe("Cluster", () => {
 
   it("hands a rollout's scripts their empty values too", async () => {
     await world.up({ hosts: HOSTS });
-    const { named } = await declare({ hosts: HOSTS, containerd: { version: "1.7.30" } });
+    const { named } = await declare({ hosts: HOSTS, containerd: { version: "2.3.7" } });
     const calls = JSON.parse(named("c-rollout").inputs.stdin).stages.flatMap(({ jobs }) => jobs.flat());
     const { values } = calls.find(({ title }) => title === "n1: set-up").script;
     assert.deepEqual([values.HOSTS_LINE, values.IMAGE_REPOSITORY], ["", ""]);
@@ -97,6 +97,8 @@ describe("Cluster", () => {
       ...jobs.flat().flatMap(({ title }) => title.match(/^.*(?=: drain)/) ?? []),
     ];
     assert.deepEqual(JSON.parse(named("c-rollout").inputs.stdin).stages.slice(1).map(drains), [
+      // A separate etcd's stage.
+      [1],
       [1, "m1", "m2"],
       [2, "n1", "n2", "n3"],
     ]);
@@ -228,6 +230,50 @@ describe("Cluster", () => {
     await world.up(settings);
     world.hosts.m1["doubt-0"] = "conversion webhook failed";
     assert.deepEqual((await declare(settings)).named("c-DaemonSet.apps/agent").replaceOnChanges, []);
+  });
+
+  it("gives a step with nothing to do no command, so that creating it dials nobody", async () => {
+    await world.up({ hosts: HOSTS });
+    world.powerOff("n1");
+    const { named } = await declare({ hosts: HOSTS });
+    assert.deepEqual(
+      ["c-n1-prepare", "c-n1-join"].map((name) => named(name).inputs.create),
+      [undefined, undefined],
+    );
+  });
+
+  it("never lets the engine delete what holds data or was there before, and hides a Secret's copy", async () => {
+    const copy = { "kubectl.kubernetes.io/last-applied-configuration": '{"data":{"a":"c2VjcmV0"}}' };
+    const secret = { ...core("Secret"), metadata: { name: "s", annotations: copy }, data: { a: "c2VjcmV0" } };
+    const objects = [core("Namespace", "shop"), ...storage("shop", "n1"), core("ConfigMap", "theirs"), secret];
+    const settings = { hosts: HOSTS, kubernetes: { manifests: [write("data.yaml", manifest(...objects))] } };
+    await world.up(settings);
+    world.objects = [["v1", "ConfigMap", "default", "theirs", ""]];
+    const { resources, named } = await declare(settings);
+    assert.deepEqual(
+      resources
+        .filter(({ retainOnDelete }) => retainOnDelete)
+        .map(({ name }) => name)
+        .sort(),
+      ["c-ConfigMap/theirs", "c-Namespace/shop", "c-PersistentVolume/disk", "c-PersistentVolumeClaim/shop/data"],
+    );
+    const { inputs, secrets, secretOutputs } = named("c-Secret/s");
+    assert.doesNotMatch(JSON.stringify(inputs.metadata), /c2VjcmV0/);
+    assert.deepEqual([secrets, secretOutputs], [["data"], ["metadata"]]);
+  });
+
+  it("hides an argument that was given as a secret, in a refusal and in a script's errors", async () => {
+    const kubernetes = { podsCidr: pulumi.secret("hush-hush") };
+    await assert.rejects(
+      declare({ hosts: HOSTS, kubernetes }),
+      ({ message }) => /podsCidr: "\[secret\]/.test(message) && !/hush/.test(message),
+    );
+    const { named } = await declare({
+      hosts: HOSTS,
+      kubernetes: { kubeletArgs: { token: pulumi.secret("sesame-42") } },
+    });
+    assert.match(named("c-init").inputs.stdin, /SECRETS=\('\\''sesame-42'/);
+    assert.doesNotMatch(named("c-roll-call").inputs.stdin, /sesame/);
   });
 
   it("can reset a node that it adopts only once the roll call has passed", async () => {

@@ -1,6 +1,7 @@
 const assert = require("node:assert/strict");
 const pulumi = require("@pulumi/pulumi");
 const { planSwarm } = require("../../components/swarm");
+const { rememberSecret } = require("../../config/secrets");
 const { underMocks } = require("../support/mocks");
 const { builtFacts, host, IDENTITY, inDays, runnerFor, specOf, THREE } = require("../unit/swarm-world");
 
@@ -67,6 +68,13 @@ describe("the Swarm's resources", () => {
       (await declare({ hosts }, Object.create(null))).named("x-swarm-roll-call").inputs.stdin;
     assert.ok(!(await rollCall(THREE)).includes(host(4, "node").address));
     assert.ok((await rollCall({ ...THREE, constructor: host(4, "node") })).includes(host(4, "node").address));
+  });
+
+  it("keeps a container's command secret, and any other field that holds a secret", async () => {
+    rememberSecret("r.example/hidden:1");
+    const web = { image: "r.example/hidden:1", command: ["serve", "a-token"] };
+    const { resources, named } = await declare({ swarm: { containers: { web } } });
+    assert.deepEqual(named("x-swarm-containers-web", resources).secrets.sort(), ["command", "envs", "image"]);
   });
 
   it("runs nothing when all is well, and logs in to no plain node", async () => {

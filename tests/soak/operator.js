@@ -33,7 +33,7 @@ class Operator {
   constructor(project, { seed, accidents, swarm, version }) {
     Object.assign(this, { project, lab: project.lab, seed, accidents, version });
     this.hosts = { ...NODES, ...(swarm ? SWARM : MORE_NODES) };
-    const names = Object.keys(this.hosts).filter((name) => !/^(cp[23]|w3|s[34])$/.test(name));
+    const names = Object.keys(this.hosts).filter((name) => !/^(cp[23]|w3|s[23])$/.test(name));
     this.list = { names, labels: {}, listsCoreDns: false };
   }
 
@@ -86,12 +86,14 @@ class Operator {
   edit(note) {
     const { list } = this;
     const name = this.pick(Object.keys(this.hosts));
+    // A Swarm has one etcd member or three.
+    const names = /^s[23]$/.test(name) ? ["s2", "s3"] : [name];
     if (!list.names.includes(name)) {
-      list.names.push(name);
-      note(`add ${name}`);
+      list.names.push(...names);
+      note(`add ${names.join(" ")}`);
     } else if (!ANCHORS.includes(name) && this.draw(3) > 0) {
-      list.names = list.names.filter((each) => each !== name);
-      note(`delete ${name}`);
+      list.names = list.names.filter((each) => !names.includes(each));
+      note(`delete ${names.join(" ")}`);
     } else if (!SWARM[name]) {
       list.labels[name] = `n${this.draws}`;
       note(`label ${name}`);
@@ -187,7 +189,7 @@ class Operator {
     const again = Object.keys(this.hosts).filter((name) => first.code !== 0 && isNamed(name));
     if (again.length === 0) return { ...first, mustSucceed: true };
     note(`list ${again.join(" ")} again, as the error says`);
-    this.list.names.push(...again);
+    this.list.names = [...new Set([...this.list.names, ...again, ...(/s[23]/.test(again) ? ["s2", "s3"] : [])])];
     this.write();
     const second = await this.up(note);
     return { ...second, earlier: first.output, relisted: again, mustSucceed: true };

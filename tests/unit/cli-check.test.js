@@ -27,6 +27,21 @@ describe("muster check", () => {
     );
   });
 
+  it("reads the list's manifests", () => {
+    for (const [text, fault] of [
+      ["", /gives no Kubernetes object/],
+      ["kind: Service", /object 1: apiVersion is missing/],
+    ]) {
+      const list = {
+        hosts: { m: { address: "192.0.2.1", roles: ["control-plane"] } },
+        kubernetes: { manifests: [write(text)] },
+      };
+      const { status, stderr } = muster("check", write(JSON.stringify(list)));
+      assert.equal(status, 1);
+      assert.match(stderr, fault);
+    }
+  });
+
   it("takes a host with only the role etcd", () => {
     const { status, stderr } = muster("check", write(edited("native.yaml", ["- worker", "- etcd"])));
     assert.equal(status, 0);

@@ -14,6 +14,30 @@ describe("manifests", () => {
     assert.deepEqual(read(write("a.yaml", text))[0].spec, { mode: 420, open: true, day: "2024-01-02", ratio: 0.5 });
   });
 
+  it("have the limits of a host list", () => {
+    const aliases = Array.from({ length: 9 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`);
+    for (const [text, fault] of [
+      [`a0: &a0 x\n${aliases.join("\n")}`, /expands past the limit/],
+      ["a: &a [*a]", /nests past the limit/],
+      [`a: ${"[".repeat(70)}${"]".repeat(70)}`, /nests past the limit/],
+      [`#${"x".repeat(5 * 2 ** 20)}`, /larger than the limit of 5 MB/],
+    ]) {
+      assert.throws(() => read(write("a.yaml", text)), { name: "MusterError", message: fault });
+    }
+  });
+
+  it("that give no object are noted: a file, a folder, and a file in a folder", () => {
+    const [file, inFolder] = [write("none.yaml", "# nothing\n---\n"), write("some/b.yaml", "{kind: List, items: []}")];
+    write("some/a.yaml", configMap("{name: a}"));
+    const folder = path.dirname(write("bare/README", ""));
+    const manifests = [file, folder, path.dirname(inFolder)];
+    assert.deepEqual(readManifests({ kubernetes: { manifests, network: "none" } }).empty.toSorted(), [
+      folder,
+      file,
+      inFolder,
+    ]);
+  });
+
   it("keep digits with an underscore as text, in keys and values", () => {
     const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {2024_01: 2024_01_15}";
     assert.deepEqual(read(write("a.yaml", text))[0].data, { "2024_01": "2024_01_15" });

@@ -86,7 +86,7 @@ describe("the plan for etcd", () => {
 
     it("is adopted only whole, after its state is lost", async () => {
       for (const facts of Object.values(world.etcdHosts)) facts.mark = facts.mark.replace(/cluster=.*/, "cluster=old");
-      await refuses(list("e1", "e2", "e3"), /e1 .*Set adopt: true/);
+      await refuses(list("e1", "e2", "e3"), /e1 .*set adopt: true/);
       await refuses({ ...list("e1"), adopt: true }, /e2, e3: are members of the etcd to adopt/);
       assert.equal(await summary({ ...list("e1", "e2", "e3"), adopt: true }), "adopt the etcd of e1, e2, e3");
     });
@@ -97,7 +97,7 @@ describe("the plan for etcd", () => {
     });
 
     it("refuses to rename or move a member", async () => {
-      await refuses({ hosts: { ...list("e2", "e3").hosts, other: ETCD.e1 } }, /other .*is the etcd member muster-e1/);
+      await refuses({ hosts: { ...list("e2", "e3").hosts, other: ETCD.e1 } }, /other .*it joined as e1/);
       await refuses({ hosts: { ...list("e2", "e3").hosts, e1: ETCD.e4 } }, /e1 .*cannot change its address/);
     });
 

@@ -162,7 +162,7 @@ describe("the plan", () => {
 
     it("refuses to rename a node, move it or change its role", async () => {
       await refuses({ hosts: { ...without(HOSTS, "n1"), renamed: worker(71) } }, /renamed .*it joined as n1/);
-      await refuses({ hosts: { ...HOSTS, n1: worker(80) } }, /has the address 198.51.100.71/);
+      await refuses({ hosts: { ...HOSTS, n1: worker(80) } }, /it joined at 198.51.100.71/);
       await refuses({ hosts: { ...HOSTS, n1: controlPlane(71) } }, /n1 .*joined as a worker/);
     });
 

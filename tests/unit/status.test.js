@@ -10,17 +10,25 @@ describe("the status", () => {
   const hosts = { m1: controlPlane(69), n1: worker(71, { labels: { disk: "ssd" }, taints: ["a=b:NoSchedule"] }) };
   const etcd = new Map([["https://198.51.100.69:2379", true]]);
 
-  async function statusAfter(change, { listed = hosts, objects = [], workloads } = {}) {
+  async function statusAfter(change, { listed = hosts, objects = [], empty = [], workloads } = {}) {
     const world = new World();
     await world.up({ hosts });
     change(world);
     const spec = validate([{ source: "test", settings: { hosts: listed } }]);
     const seen = await survey({ nodes: spec.hosts, objects, needsVisit: () => false, run: world.run });
-    return statusOf(spec, { objects }, seen, { daemonSets: [], etcd, ...workloads });
+    return statusOf(spec, { objects, empty }, seen, { daemonSets: [], etcd, ...workloads });
   }
 
   it("is ok for a cluster that matches its list", async () => {
     assert.equal((await statusAfter(() => {})).ok, true);
+  });
+
+  it("is not ok with a path that gives no object, or a node that a drain left cordoned", async () => {
+    assert.equal((await statusAfter(() => {}, { empty: ["a.yaml"] })).ok, false);
+    assert.equal(
+      (await statusAfter((world) => (world.nodes.n1.annotations = { "muster/cordoned": "true" }))).ok,
+      false,
+    );
   });
 
   it("names each kind of drift", async () => {

@@ -174,7 +174,9 @@ describe("stored digests", () => {
       it(`are the release's: ${name}`, async () => {
         const world = new World();
         await world.up(withLogin(withVersion(list)));
-        assertGolden(`roster: ${name}`, parsed(world.roster));
+        // These keys came after the release, and hold no digest.
+        const keys = Object.entries(world.roster).filter(([key]) => !/^contact\.|^empty-paths$/.test(key));
+        assertGolden(`roster: ${name}`, parsed(Object.fromEntries(keys)));
       });
 
       it(`ask for no work as the release wrote them: ${name}`, async () => {

@@ -162,7 +162,7 @@ describe("the plan for a Swarm", () => {
     ["an address that the host lacks", {}, blankC({ addresses: "10.0.0.1" }), /no interface has the address/],
     ["a host with neither Docker nor a source of it", {}, blankC({ dockerSource: undefined }), /docker-ce.repo/],
     ["a retain that comes with the deleted line", { hosts: TWO, retain: true }, built(), /c: would be reset/],
-    ["another stack's hosts, even with adopt", { adopt: true }, built(), /of the stack muster\/test/, OTHER],
+    ["another stack's hosts, even with adopt", { adopt: true }, built(), /belongs to the stack muster\/test/, OTHER],
     [
       "containers that no mark accounts for",
       {},
