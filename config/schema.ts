@@ -64,7 +64,7 @@ const host = section({
     .boolean()
     .optional()
     .describe(
-      "Deleting its line [leaves the node running](changes.md#protecting-and-letting-go). Unset, the top level's.",
+      "Deleting its line [leaves the node running](removal.md#protecting-and-letting-go). Unset, the top level's.",
     ),
 });
 
@@ -190,15 +190,15 @@ export const schema = section({
   protect: z
     .boolean()
     .optional()
-    .describe("[Refuse `pulumi destroy`](changes.md#protecting-and-letting-go). Unset, only an adopted cluster does."),
+    .describe("[Refuse `pulumi destroy`](removal.md#protecting-and-letting-go). Unset, only an adopted cluster does."),
   retain: z
     .boolean()
     .default(false)
-    .describe("Deleting a line, or the stack, [leaves nodes running](changes.md#protecting-and-letting-go)."),
+    .describe("Deleting a line, or the stack, [leaves nodes running](removal.md#protecting-and-letting-go)."),
   allowMassRemoval: z
     .boolean()
     .default(false)
-    .describe("Let one run [remove more than half the hosts](changes.md#nodes)."),
+    .describe("Let one run [remove more than half the hosts](removal.md#deleting-a-line)."),
   system: section({
     openFirewall: z.boolean().default(false).describe("Open the cluster's ports where firewalld runs."),
     permissiveSelinux: z.boolean().default(false).describe("Make SELinux permissive where it enforces."),

@@ -95,6 +95,7 @@ describe("membership", () => {
 
     it("resets nothing when the roster is lost", async () => {
       world.roster = undefined;
+      world.nodes.m.labels = { "node-role.kubernetes.io/control-plane": "" };
       const { resets, warnings } = await world.plan({ ...FEWER, adopt: true });
       assert.deepEqual(resets, []);
       assert.match(warnings.join(), /b .*leaves it alone/);
@@ -124,7 +125,10 @@ describe("membership", () => {
   it("lets no member join a Swarm's etcd while another is off", async () => {
     const { builtFacts, host, IDENTITY, surveyOf } = swarmWorld;
     const hosts = { m: host(10, "etcd", "manager", "node"), ...hostsOf((octet) => host(octet, "etcd"), "ab") };
-    const survey = await surveyOf({ hosts: { ...hosts, c: host(30, "etcd") } }, { ...builtFacts({ hosts }), b: null });
+    const survey = await surveyOf(
+      { hosts: { m: hosts.m, b: hosts.b, c: host(30, "etcd") } },
+      { ...builtFacts({ hosts }), b: null },
+    );
     assert.throws(() => swarmPlan.plan(survey, IDENTITY), /c: cannot join etcd while a member is down. Bring b back/);
   });
 });
