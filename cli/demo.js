@@ -36,7 +36,7 @@ if (why) {
 } else {
   console.log(
     "This boots three hosts on this machine and makes them a Kubernetes cluster with `pulumi up`.\n" +
-      "On two cores that takes about 3 minutes, once the lab is built.\n" +
+      "On two cores that takes about a minute, once the lab is built.\n" +
       (upstream
         ? ""
         : "With the internet, `npm run demo -- --upstream` downloads Kubernetes and does not compile it.\n"),

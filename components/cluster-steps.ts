@@ -70,7 +70,7 @@ export function admit(wanted: Wanted, plan: Plan, { token, certificateKey }: Inv
           rosterField(hostKey(host.name), { ...entry, state: "joining" }),
           rosterField(podsKey(host.name), null),
         ]),
-      CONTACTS: contactFields(wanted, plan),
+      CONTACTS: contactFields(wanted, plan).early,
       TOKEN: joiners.length > 0 && token,
       CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.lead, { certificateKey }),
       ...networkValues(wanted, plan),
@@ -84,7 +84,8 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
     plan.nodes.filter((node) => node[kind].length > 0).map((node) => [node.host.name, ...node[kind]].join(" "));
   const leaving = plan.leavers.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.leavers.length : 0;
   const { emptyPaths } = plan.objects;
-  const notes = [...contactFields(wanted, plan), ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
+  const contacts = contactFields(wanted, plan);
+  const notes = [...contacts.early, ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
   const script = (failures: readonly (string | undefined)[]): Script =>
     onLead(wanted, plan, "roll-call.sh", 900 + timeouts.ready + leaving, {
       WANTED: plan.nodes
@@ -100,6 +101,7 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
       ENTRIES: plan.nodes.map(({ host, entry }) => `${host.name} ${rosterField(hostKey(host.name), entry)}`),
       LEAVING: plan.leavers.map(nodeToDrop),
       CLOSING: [
+        ...contacts.late,
         ...plan.released.flatMap((name) => [hostKey(name), podsKey(name)].map((key) => rosterField(key, null))),
         ...(plan.adopting ? [rosterField("cluster", wanted.identity.id), rosterField("adopted", "true")] : []),
       ],
@@ -118,14 +120,13 @@ export function rollCall(wanted: Wanted, plan: Plan, nodes: readonly Node[]): St
 
 /** Only what is created again in this run is waited for. The rest may be held by a pod that the engine deletes last. */
 export function deleteObjects(wanted: Wanted, plan: Plan, which: "deleted" | "replaced"): StepArgs {
-  const { drain } = wanted.spec.kubernetes.timeouts;
   // A volume cannot go while its claim exists.
   const isVolume = ({ kind }: DataObject): number => Number(kind === "PersistentVolume");
   const objects = plan.objects[which].toSorted((a, b) => isVolume(a) - isVolume(b));
   const script = (): Script =>
-    onLead(wanted, plan, "delete-objects.sh", 900 + drain * objects.length, {
+    onLead(wanted, plan, "delete-objects.sh", 900 + 180 * objects.length, {
       OBJECTS: objects.map(({ kind, name, namespace = "" }) => `${kind} ${name} ${namespace}`),
-      WAIT_SECONDS: which === "replaced" && drain,
+      REPLACING: which === "replaced",
     });
   return { host: plan.lead, title: ["delete-objects"], needed: objects.length > 0, script };
 }

@@ -4,11 +4,12 @@ import * as pulumi from "@pulumi/pulumi";
 import { allProblems, MusterError } from "../config/errors";
 import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
-import { nodesOf, type Spec } from "../config/spec";
+import { nodesOf } from "../config/spec";
 import { formatPath } from "../config/tree";
 import type { Credentials, Identity } from "../plan/types";
 import type { Runner } from "../ssh/run";
 import { checkApiReach } from "./api-reach";
+import { guardHalf } from "./half-guard";
 import { HostKeys } from "./host-keys";
 import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
@@ -107,8 +108,8 @@ export class Cluster extends pulumi.ComponentResource {
     }));
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
     await allProblems([
-      this.guard(name, "Kubernetes", nodes.length > 0, spec),
-      this.guard(name, "Swarm", hasSwarm, spec),
+      guardHalf(name, { name: "Kubernetes", listed: nodes.length > 0 }, spec, this),
+      guardHalf(name, { name: "Swarm", listed: hasSwarm }, spec, this),
     ]);
     const keys = new HostKeys(name, spec.hosts, this);
     const run = surveyWith ?? keys.run;
@@ -163,15 +164,5 @@ export class Cluster extends pulumi.ComponentResource {
       irreplaceable: true,
     });
     return { id, project: pulumi.getProject(), stack: pulumi.getStack() };
-  }
-
-  /** With no host listed, a half is not even surveyed, so only the state can tell that all of it would be reset. */
-  private async guard(name: string, half: string, listed: boolean, { allowMassRemoval }: Spec): Promise<void> {
-    const memory = listed || allowMassRemoval ? { replaceOnChanges: ["input"] } : { ignoreChanges: ["input"] };
-    const had = await stash(`${name}-has-${half.toLowerCase()}`, listed, { parent: this, protect: false, ...memory });
-    if (!had || listed || allowMassRemoval) return;
-    throw new MusterError(
-      `hosts: lists no ${half} host any more, so this run would reset them all. If you mean that, set allowMassRemoval: true.`,
-    );
   }
 }

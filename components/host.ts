@@ -12,7 +12,7 @@ import { markValues } from "./values";
 export interface HostArgs {
   readonly wanted: Wanted;
   readonly node: NodePlan;
-  /** Unset while the cluster itself is being adopted. */
+  /** Unset in a run that adopts a node. */
   readonly teardown?: Teardown;
   /** The commands that must be done before this host is prepared. */
   readonly after?: readonly pulumi.Resource[];
@@ -43,7 +43,7 @@ export class Host extends pulumi.ComponentResource {
       );
     // First, so that the state can undo whatever follows. But a node that was running before is this stack's to reset
     // only once its adoption has succeeded.
-    const leave = adopting || !teardown ? [] : [declareLeave(teardown)];
+    const leave = teardown ? [declareLeave(teardown)] : [];
     this.takeCharge = (late, rollCall) => void (leave.length === 0 && declareLeave(late, rollCall));
     const adoptScript = { file: join(__dirname, "adopt.sh"), deadline: 900, values: markValues(wanted.identity, host) };
     const prepare = new Step(

@@ -6,6 +6,7 @@ import { supportWarnings } from "../config/versions";
 import { installingNodes, kubernetesDeliveries } from "../plan/bundle";
 import { operatorEndpoint } from "../plan/endpoint";
 import { exportedKubeconfig, type Invitation } from "../plan/kubeadm";
+import { onlyInState } from "../plan/membership/removal";
 import { summarize } from "../plan/summary";
 import type { Plan, Wanted } from "../plan/types";
 import type { Runner } from "../ssh/run";
@@ -58,6 +59,7 @@ export async function planKubernetes(context: KubernetesContext): Promise<() => 
     const summary = summarize(plan);
     if (summary) inform(`Plan: ${summary}`, context.parent);
     const warnings = [...supportWarnings(plan.spec.kubernetes.version), ...plan.warnings];
+    for (const { name } of plan.resets.filter(({ contact }) => !contact)) warnings.push(onlyInState(name));
     for (const warning of warnings) warn(warning, context.parent);
     return declare({ ...context, wanted }, plan, { etcd, liveConf: adminConf, order });
   };
@@ -90,8 +92,8 @@ async function declare(
   const invitation = newInvitation();
   const newTeardown = (...after: pulumi.Resource[]): Teardown =>
     new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted), after }, { parent });
-  // A cluster that was running before is this stack's to destroy only once its adoption has succeeded.
-  const early = plan.adopting ? undefined : newTeardown();
+  // What was running before is this stack's to destroy only once its adoption has succeeded.
+  const early = plan.adopting || plan.nodes.some(({ action }) => action === "adopt") ? undefined : newTeardown();
 
   const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", order, { parent })] : [];
   const [preparing, joining] = [pLimit(PREPARED_AT_ONCE), pLimit(JOINING_AT_ONCE)];

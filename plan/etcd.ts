@@ -168,7 +168,7 @@ export function planEtcd(
   for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
-  const etcd: EtcdPlan = { hosts, leavers, version, authority };
+  const etcd: EtcdPlan = { hosts, leavers, wiped: leaving.resets.map(({ name }) => name), version, authority };
   if (refusals.length === 0) refusals.push(...leaving.refusals, ...changeRefusals(etcd, survey));
   return { etcd, resets: leaving.resets, refusals, warnings };
 }

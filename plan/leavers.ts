@@ -29,7 +29,15 @@ function membersOf({ spec, identity }: Wanted, { roster, nodes }: LiveCluster, a
   const back = [...(roster?.contacts.kubernetes ?? [])]
     .filter(([name, { internalAddress }]) => !roster?.hosts.has(name) && nodes.get(name)?.address === internalAddress)
     .map(([name, { internalAddress: address, retain, cluster }]) => {
-      return { name, address, hasEtcd: false, up: up(name), retain, joining: true, foreign: cluster !== identity.id };
+      return {
+        name,
+        address,
+        hasEtcd: false,
+        up: up(name),
+        retain,
+        joining: true,
+        foreign: adopting || cluster !== identity.id,
+      };
     });
   return [...onRoster, ...back];
 }

@@ -47,7 +47,7 @@ function emptyPathChecks({ manifests }: Wanted, cluster?: LiveCluster): { refuse
       .map(objectId),
   );
   const { roster, data } = cluster ?? {};
-  const known = roster && (roster.emptyPaths ?? (data?.declared.every((id) => listed.has(id)) ? manifests.empty : []));
+  const known = roster && (roster.emptyPaths ?? (data?.declared?.every((id) => listed.has(id)) ? manifests.empty : []));
   const isBorne = (path: string): boolean => !!known?.includes(path);
   return { refused: manifests.empty.filter((path) => !isBorne(path)), borne: manifests.empty.filter(isBorne) };
 }
@@ -80,8 +80,12 @@ export function planObjects(
     const loss = lossOf(object, wanted, cluster);
     if (loss)
       refusals.push(
-        `${object.id}: is no longer listed, and deleting it would delete ${loss}. List it again or, if that may go, ${allow(object)}.`,
+        `${object.id}: is no longer listed, and deleting it would delete ${loss}. List it again or, if that may go, ${allow(object)}.${object.created ? " To keep it unlisted, remove its annotation muster/declared." : " If it is a copy, or no longer in the state, remove its annotation muster/declared."}`,
       );
+  }
+
+  for (const { id } of cluster.data.objects.filter((each) => each.ending && listed.has(each.id))) {
+    warnings.push(`${id}: is listed, but someone has deleted it. It goes, with its data, once nothing uses it.`);
   }
 
   const replaced = cluster.data.objects.filter(({ immutable }) => immutable);

@@ -49,7 +49,14 @@ export function summarize({ nodes, leavers, released, resets, objects, etcd }: P
     { verb: "uncordon", names: those(({ uncordons }) => !!uncordons) },
     { verb: "drain and reset", names: leaving(true) },
     { verb: "remove", names: leaving(false) },
-    { verb: "reset", names: onlyReset(resets, [...leavers.map(({ name }) => name), ...etcd.leavers.map(hostNameOf)]) },
+    {
+      verb: "reset",
+      names: onlyReset(
+        resets.filter(({ part }) => part !== "etcd"),
+        leavers.map(({ name }) => name),
+      ),
+    },
+    { verb: "delete the etcd data of", names: etcd.wiped ?? [] },
     { verb: "stop managing", names: released },
     { verb: "replace, with its data,", names: objects.replaced.map(({ id }) => id) },
     { verb: "delete", names: objects.deleted.map(({ id }) => id) },

@@ -104,6 +104,8 @@ export interface EtcdPlan {
   readonly hosts: readonly EtcdHostPlan[];
   /** In the order of removal. */
   readonly leavers: readonly EtcdMember[];
+  /** The names of the hosts whose data is deleted. A retained leaver is not among them. */
+  readonly wiped?: readonly string[];
   /** What a member that joins or is upgraded gets. Unset, the one that goes with this Kubernetes. */
   readonly version?: string;
   readonly authority?: EtcdLook["authority"];

@@ -39,8 +39,8 @@ export interface LiveData {
   readonly objects: readonly DataObject[];
   /** The bound volumes that only some nodes can mount. */
   readonly localVolumes: readonly LocalVolume[];
-  /** The IDs of all objects that Muster has applied. Asked only while a listed path gives none. */
-  readonly declared: readonly string[];
+  /** The IDs of all objects that Muster has applied. Asked only while a listed path gives none; unset if that failed. */
+  readonly declared?: readonly string[];
 }
 
 const claimsAndVolumes = (listed: readonly KubernetesObject[]): KubernetesObject[] =>
@@ -94,6 +94,9 @@ export function parseLiveData(listed: readonly KubernetesObject[], facts: Facts)
       const terms = nodeAffinity?.required?.nodeSelectorTerms;
       return claimRef && terms ? [{ name: metadata.name, claim: `${claimRef.namespace}/${claimRef.name}`, terms }] : [];
     }),
-    declared: linesOf(facts["all-declared"]).map((line) => parseLine(line).id),
+    declared:
+      facts["all-declared"] === undefined
+        ? undefined
+        : linesOf(facts["all-declared"]).map((line) => parseLine(line).id),
   };
 }

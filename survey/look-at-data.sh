@@ -10,7 +10,7 @@ look_at_data() {
   unlisted_crds_in_use | fact crds-in-use
   if grep -q '^\["v1","PersistentVolume",' "$WORK/data"; then ask volumes get --raw /api/v1/persistentvolumes; fi
   ((${#STORAGE[@]} == 0)) || try_storage "${STORAGE[@]}" || find_immutable
-  [[ -z ${FIND_DECLARED?} ]] || all_declared | fact all-declared
+  [[ -z ${FIND_DECLARED?} ]] || all_declared
 }
 
 # One whose objects cannot be listed counts as used.
@@ -34,10 +34,11 @@ find_immutable() {
   done
 }
 
-# A controller may copy its owner's annotations. An API that is down fails the call, and the others are still printed.
+# A controller may copy its owner's annotations. An API that is down fails the first call, which still prints the others.
 all_declared() {
   local kinds template='{{range .items}}{{if and .metadata.annotations (not .metadata.ownerReferences)}}'
   template+='{{if index .metadata.annotations "muster/declared"}}{{template "one" .}}{{end}}{{end}}{{end}}'
   kinds=$(kube api-resources --verbs list,delete -o name 2>/dev/null | grep -vE '^events(\.|$)' | paste -sd ,) || true
-  kube get "$kinds" --all-namespaces -o "go-template=$ONE_OBJECT$template" 2>/dev/null || true
+  kube get "$kinds" --all-namespaces -o "go-template=$ONE_OBJECT$template" >"$WORK/declared" 2>/dev/null || return 0
+  fact all-declared <"$WORK/declared"
 }

@@ -5,7 +5,7 @@ import { describeHost } from "../../config/spec";
 import { run } from "../../ssh/run";
 import { failUnlessForced, HOSTS_AT_ONCE, type Outcome, report, resetHost } from "./reset";
 
-/** Gives nothing for a host that is left to its `Leave`, which runs at the end and has the login that it was listed with. */
+/** A host that the list cannot log in to is left to its `Leave`, which runs at the end and has the login that it was listed with. */
 async function resetRemoved(clusterId: string, reset: RemovalOrder["resets"][number]): Promise<Outcome[]> {
   const { login, inState, up } = reset;
   const who = describeHost(reset);
@@ -14,7 +14,8 @@ async function resetRemoved(clusterId: string, reset: RemovalOrder["resets"][num
   const outcome = await resetHost({ ...reset, host: login, clusterId }, "not-member");
   if (outcome.state === "member") return failed("has come back into the cluster since its removal");
   if (outcome.state === "off" && up) return failed("is running, but SSH does not reach it");
-  return inState && outcome.state !== "clean" ? [] : [outcome];
+  if (outcome.state !== "failed" || !inState) return [outcome];
+  return [{ state: "off", message: `${outcome.message} The login in the state is tried when this run ends.` }];
 }
 
 export async function remove({ clusterId, resets, host, script }: RemovalOrder): Promise<void> {

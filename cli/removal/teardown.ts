@@ -18,6 +18,8 @@ import { failUnlessForced, HOSTS_AT_ONCE, isForced, type Outcome, outcomeOf, rep
 type Listed = TeardownOrder["hosts"][number] & { readonly host: Target };
 type OnRoster = { readonly part: Part; readonly name: string; readonly contact: Contact };
 
+const RERUN =
+  "Rerun once they can be reached. If their ssh settings changed, correct the list and run pulumi up first.";
 const limit = pLimit(HOSTS_AT_ONCE);
 const fileOf = (path: string): string => join(__dirname, "../..", path);
 
@@ -33,7 +35,7 @@ function judge(outcomes: readonly Outcome[]): void {
     silent ? outcomes.map((each) => ({ ...each, state: "failed" })) : outcomes,
     silent
       ? "No host of the cluster was reached, and it may still be running. Check this machine's way to them, such as a VPN, and rerun."
-      : "Rerun once they can be reached. If their ssh settings changed, correct the list and run pulumi up first.",
+      : RERUN,
   );
 }
 
@@ -70,15 +72,24 @@ async function resetAll(order: TeardownOrder): Promise<void> {
     const message = `${describeHost({ name, ...contact })}: is on the roster, but the state has no login that works for it, so it was not wiped.`;
     return { state: "off", message };
   };
-  const outcomes = await Promise.all([
-    ...listed
-      .filter((each) => !each.retain && !isKept(each))
-      .map((each) => limit(resetHost, { ...each, clusterId }, "destroying")),
-    ...[...roster.values()]
-      .filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each))
-      .map((each) => limit(resetForgotten, each)),
-  ]);
+  const resetListed = (core: boolean): Promise<Outcome>[] =>
+    listed
+      .filter((each) => !each.retain && !isKept(each) && (!!each.readsRosterAt || each.part === "etcd") === core)
+      .map((each) => limit(resetHost, { ...each, clusterId }, "destroying"));
+  const forgotten = [...roster.values()].filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each));
+  const outcomes = await Promise.all([...resetListed(false), ...forgotten.map((each) => limit(resetForgotten, each))]);
+  // What holds the roster goes last, so that a destroy which fails before that can read it again.
+  failUnlessForced(outcomes, RERUN);
+  outcomes.push(...(await Promise.all(resetListed(true))));
   judge(outcomes);
+  const earlier = linesOf(process.env.PULUMI_COMMAND_STDOUT).filter((key) => !listedKeys.has(key));
+  if (roster.size === 0 && earlier.length > 0) {
+    const names = earlier.map((key) => key.split("/")[1]).join(", ");
+    outcomes.push({
+      state: "off",
+      message: `${names}: were listed earlier, and no roster answered. Any whose removal broke off was not wiped.`,
+    });
+  }
   await report(outcomes);
 }
 

@@ -10,7 +10,7 @@ export interface EtcdHostArgs {
   readonly wanted: Wanted;
   readonly member: EtcdHostPlan;
   readonly scripts: EtcdScripts;
-  /** Unset while the cluster is being adopted. */
+  /** Unset in a run that adopts a node. */
   readonly teardown?: Teardown;
   /** The member before it, since they join one at a time. */
   readonly after: readonly pulumi.Resource[];
@@ -53,7 +53,7 @@ export function declareEtcd(
   { after: before, ...args }: Omit<EtcdHostArgs, "member">,
   parent: pulumi.Resource,
 ): { members: EtcdHost[]; isUp: Step[] } {
-  const { hosts, leavers } = args.scripts.plan;
+  const { hosts, leavers, wiped = [] } = args.scripts.plan;
   const lead = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
   if (!lead) return { members: [], isUp: [] };
   const members: EtcdHost[] = [];
@@ -62,7 +62,7 @@ export function declareEtcd(
   for (const member of hosts) {
     members.push(new EtcdHost(`${name}-${member.host.name}-etcd`, { ...args, member, after: after() }, { parent }));
   }
-  const needed = hosts.some(hasWork) || leavers.length > 0;
+  const needed = hosts.some(hasWork) || leavers.length + wiped.length > 0;
   const rollCall = { host: lead, title: ["roll-call", "etcd"], needed, script: () => args.scripts.rollCall(lead) };
   return { members, isUp: [new Step(`${name}-etcd-roll-call`, rollCall, { parent, dependsOn: after() })] };
 }

@@ -7,20 +7,24 @@ source ../shell/let-go.sh
 source ../shell/files.sh
 source ../shell/security.sh
 
-list_members() {
+# A retained host is no member either, so only the key that a removal writes counts.
+ask_peers() {
   local peer
-  for peer in "${PEERS[@]}"; do ! quietly ask_etcd "$peer" member list || return 0; done
+  for peer in "${PEERS[@]}"; do
+    ask_etcd "$peer" get "$REMOVED/$NAME" >"$WORK/removed" 2>/dev/null || continue
+    ask_etcd "$peer" member list >"$WORK/members" 2>/dev/null || continue
+    if [[ $(mark join) == "done" && ! -s $WORK/removed ]] || grep -qF ", muster-$NAME, " "$WORK/members"; then
+      echo member
+    else
+      echo removed
+    fi
+    return
+  done
   return 1
 }
 
 ask_cluster() {
-  if retry 10 list_members; then
-    if grep -qF ", muster-$NAME, " "$WORK/said"; then echo member; else echo removed; fi
-  elif [[ $(mark join) == "done" ]]; then
-    echo unknown
-  else
-    echo removed
-  fi
+  retry 10 ask_peers || if [[ $(mark join) == "done" ]]; then echo unknown; else echo removed; fi
 }
 
 lock

@@ -72,6 +72,8 @@ export class EtcdScripts {
       ...markValues(this.wanted.identity, lead),
       ENDPOINTS: hosts.flatMap(({ host, action }) => (action === "hold" ? [] : [etcdUrl(host)])).join(","),
       LEAVING: leavers.map(({ peer }) => peer),
+      STAYING: hosts.map(({ host }) => host.name),
+      WIPED: this.plan.wiped ?? [],
     };
     return { file: join(__dirname, "roll-call.sh"), deadline: 900, values };
   }

@@ -24,15 +24,29 @@ export function kubernetesTeardown(wanted: Wanted): TeardownArgs {
   };
 }
 
-/** The roster's fields that bring its contacts up to date. */
-export function contactFields(wanted: Wanted, { contacts, resets }: Plan): string[] {
-  if (!contacts) return [];
+/**
+ * The roster's fields that bring its contacts up to date. A contact allows a reset, so that of a host which is being
+ * adopted is among the `late` ones, for when the roll call has passed.
+ */
+export function contactFields(
+  wanted: Wanted,
+  { contacts, resets, nodes, adopting }: Plan,
+): Record<"early" | "late", string[]> {
+  const fields = { early: [] as string[], late: [] as string[] };
+  if (!contacts) return fields;
   const listed = { kubernetes: nodesOf(wanted.spec), etcd: etcdHostsOf(wanted.spec) };
-  return (["kubernetes", "etcd"] as const).flatMap((part) => {
+  const adopted = new Set(nodes.filter(({ action }) => action === "adopt").map(({ host }) => host.name));
+  for (const part of ["kubernetes", "etcd"] as const) {
     const own = resets.filter((reset) => reset.part === part);
-    const edits = contactEdits(wanted, { listed: listed[part], contacts: contacts[part], resets: own });
-    return [...edits].map(([name, contact]) => rosterField(contactKey(part, name), contact));
-  });
+    for (const [name, contact] of contactEdits(wanted, {
+      listed: listed[part],
+      contacts: contacts[part],
+      resets: own,
+    })) {
+      fields[adopting || adopted.has(name) ? "late" : "early"].push(rosterField(contactKey(part, name), contact));
+    }
+  }
+  return fields;
 }
 
 export function forgetInCluster({ identity }: Wanted, { lead }: Plan): RemovalArgs["forget"] {

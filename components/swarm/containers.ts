@@ -57,6 +57,7 @@ export class Containers extends pulumi.ComponentResource {
           provider,
           dependsOn: args.after,
           deleteBeforeReplace: true,
+          additionalSecretOutputs: ["command"],
           // Swarm reports each port at its engine's address, and an engine adds its own defaults for the other two.
           // The provider would take either for an edit, and replace the container in every run.
           ignoreChanges: ["ports", "logOpts", "ulimits"],

@@ -49,6 +49,10 @@ const WHOLE: Record<Part, (count: number) => string> = {
 
 const namesOf = (hosts: readonly { name: string }[]): string => hosts.map(({ name }) => name).join(", ");
 
+export function lateRetainFault(names: string): string {
+  return `${names}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`;
+}
+
 export function departures<M extends Member>(
   { part, listed, members, contacts }: Group<M>,
   spec: Spec,
@@ -82,15 +86,15 @@ export function departures<M extends Member>(
     );
   }
   const late = spec.retain ? resets.filter(({ contact }) => contact?.retain !== false) : [];
-  if (late.length > 0) {
-    refusals.push(
-      `${namesOf(late)}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`,
-    );
-  }
+  if (late.length > 0) refusals.push(lateRetainFault(namesOf(late)));
   return { leavers, released, resets, refusals };
 }
 
 /** The names of the resets that finish an earlier run's work, and so have no member to remove. */
 export function onlyReset(resets: readonly Reset[], leavers: readonly string[]): string[] {
   return resets.map(({ name }) => name).filter((name) => !leavers.includes(name));
+}
+
+export function onlyInState(name: string): string {
+  return `${name}: the roster does not say how to reach it, so it is reset only if the stack's state still has it.`;
 }

@@ -3,7 +3,7 @@ import { describeHost } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { CONTAINER_NAMES } from "../../survey/swarm/look";
 import type { HostPlan } from ".";
-import type { Reset } from "../membership/removal";
+import { onlyInState, type Reset } from "../membership/removal";
 import { standing } from "./diagnose";
 import { isCurrent } from "./wanted";
 
@@ -46,6 +46,7 @@ export function* warnings(survey: Survey, hosts: readonly HostPlan[], resets: re
   for (const { name, address } of leavers) {
     yield `${describeHost({ name, address })}: it leaves the Swarm. Docker will be restarted if Muster changed its settings, which interrupts its running containers.`;
   }
+  yield* resets.filter(({ contact }) => !contact).map(({ name }) => onlyInState(name));
   if (leavers.length > 0 && Object.keys(layout.settings.containers).length > 0) {
     yield `Any of swarm.containers on a host that leaves goes with it. Run "pulumi up --refresh" afterwards to start it elsewhere.`;
   }

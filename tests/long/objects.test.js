@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { core, manifest, storage } = require("../support/objects");
+const { core, IMAGE, manifest, storage } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
@@ -132,6 +132,21 @@ describe("the objects of a cluster", function () {
   it("replaces and deletes what the setting names, and needs no setting for what holds nothing", async () => {
     const [, edited] = storage("shop", "w1", ["ReadWriteMany"]);
     const allowDataLoss = [CLAIM_ID, "PersistentVolume/disk"];
+    const spec = {
+      containers: [{ name: "a", image: IMAGE }],
+      volumes: [{ name: "v", persistentVolumeClaim: { claimName: "data" } }],
+    };
+    project.write("pod.yaml", core("Pod", "user", "shop", { spec }));
+    await cluster.kubectl("create", "-f", "pod.yaml");
+    assert.match(
+      await refusal([SHOP, edited, CRD], { allowDataLoss }),
+      /the claim shop\/data is used by user, so it was not replaced/,
+    );
+    assert.equal(
+      await cluster.kubectl("-n", "shop", "get", "pvc/data", "-o", "jsonpath={.metadata.deletionTimestamp}"),
+      "",
+    );
+    await cluster.kubectl("delete", "-f", "pod.yaml", "--now");
     assert.match(
       await up([SHOP, edited, CRD], { allowDataLoss }),
       /Plan: replace, with its data, PersistentVolumeClaim\/shop\/data; delete PersistentVolume\/disk/,

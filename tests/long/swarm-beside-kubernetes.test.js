@@ -42,8 +42,10 @@ describe("a Swarm beside Kubernetes", function () {
   it("leaves only with allowMassRemoval, and Kubernetes stays", async () => {
     swarm.list(only("control-plane"));
     assert.match((await project.fail("preview")).output, /lists no Swarm host any more/);
+    swarm.list(only("control-plane"), {}, { allowMassRemoval: true, retain: true });
+    assert.match((await project.fail("up")).output, /The Swarm hosts: would be reset, since retain was not set/);
     swarm.list(only("control-plane"), {}, { allowMassRemoval: true });
-    await swarm.up();
+    assert.match((await swarm.up()).output, /Plan: reset every Swarm host/);
     await swarm.assertReset("both");
     await eventually(assertReady);
   });

@@ -63,6 +63,8 @@ describe("Cluster", () => {
         ),
         "pulumi:index:Stash c-has-kubernetes",
         "pulumi:index:Stash c-has-swarm",
+        "pulumi:index:Stash c-removing-kubernetes",
+        "pulumi:index:Stash c-removing-swarm",
         ...perHost("m1", "ControlPlane"),
         ...perHost("n1", "Worker"),
         ...["init", "admit", "roll-call", "replace-data", "delete-data", "check-pods"].map(
@@ -282,6 +284,9 @@ describe("Cluster", () => {
     world.nodes.n3 = { address: "198.51.100.73" };
     const { named } = await declare({ hosts: { ...HOSTS, n3: worker(73) } });
     assert.deepEqual(named("c-n3-leave").dependsOn, ["c-roll-call", "c-teardown-reset"]);
+    assert.ok(named("c-teardown-reset").dependsOn.includes("c-roll-call"));
+    assert.doesNotMatch(named("c-admit").inputs.stdin, /contact\.kubernetes\.n3/);
+    assert.match(named("c-roll-call").inputs.stdin, /^CLOSING=.*contact\.kubernetes\.n3/m);
   });
 
   describe("with outputs of other resources", () => {

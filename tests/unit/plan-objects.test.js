@@ -97,7 +97,10 @@ describe("the plan for objects", () => {
     delete world.roster["empty-paths"];
     world.facts["all-declared"] = line("ConfigMap/gone");
     await assert.rejects(world.plan(list([])), /m\.yaml: gives no Kubernetes object/);
+    // The search for them failed.
     world.facts = {};
+    await assert.rejects(world.plan(list([])), /m\.yaml: gives no Kubernetes object/);
+    world.facts = { "all-declared": "" };
     await world.up(list([]));
     assert.match((await world.plan(list([]))).warnings.join(), /m\.yaml: gives no Kubernetes object/);
     await world.up(list([OTHER]));
