@@ -94,6 +94,7 @@ async function declare(
     new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted), after }, { parent });
   // What was running before is this stack's to destroy only once its adoption has succeeded.
   const early = plan.adopting || plan.nodes.some(({ action }) => action === "adopt") ? undefined : newTeardown();
+  await carriedOut(early ? [early] : []);
 
   const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", order, { parent })] : [];
   const [preparing, joining] = [pLimit(PREPARED_AT_ONCE), pLimit(JOINING_AT_ONCE)];
@@ -114,6 +115,7 @@ async function declare(
     protect: plan.protect,
   });
   const prepared = hosts.filter(({ node }) => node.turn).map((host) => host.prepared);
+  await carriedOut(prepared);
   const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared, ...etcdIsUp));
   const fromInit = (): pulumi.Output<string> => init.facts.apply((facts) => facts["admin-conf"] ?? "");
   const adminConf = plan.lead.pending
@@ -122,6 +124,7 @@ async function declare(
       ? fromInit()
       : rollout.adminConfAfter(liveConf);
   const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, invitation), after(init, rollout, ...lead));
+  await carriedOut([rollout, admit]);
 
   const nodes: Node[] = [];
   let turn: pulumi.Resource = admit;
@@ -137,7 +140,7 @@ async function declare(
   }
   const joins = nodes.map(({ joined }) => joined);
   const setUp = [...hosts.map((host) => host.prepared), ...members.map(({ joined }) => joined), ...etcdIsUp];
-  await carriedOut([...(early ? [early] : []), ...supplied, ...setUp, rollout, admit, ...joins]);
+  await carriedOut([...supplied, ...setUp, ...joins]);
   const rollCall = new Step(`${name}-roll-call`, steps.rollCall(wanted, plan, nodes), after(...joins));
   await carriedOut([rollCall]);
 

@@ -85,8 +85,9 @@ async function declare(context: SwarmContext, layout: Layout, plan: Plan, order?
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
   const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", order, { parent })] : [];
   const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout), { parent });
+  await carriedOut([teardown]);
   const steps = declareHosts(context, layout, plan, { authorities, supplied, teardown });
-  await carriedOut([teardown, ...supplied, ...steps.map(({ step }) => step)]);
+  await carriedOut([...supplied, ...steps.map(({ step }) => step)]);
 
   const contacts = contactEdits(context, { listed: layout.hosts, contacts: plan.contacts, resets: plan.resets });
   const rollCall = new RollCall(
