@@ -29,7 +29,7 @@ async function soak(lab, story) {
     swarm: options.swarm,
     version,
   });
-  const promises = new Promises(lab, operator);
+  const promises = new Promises(operator);
   const take = async (title, step) => {
     const began = Date.now();
     story.push(title);
@@ -55,7 +55,7 @@ async function main() {
   if (unknown.length > 0 || !/^\d+ \d+$/.test(`${options.seed} ${options.steps}`)) {
     throw new Error(`--seed and --steps take whole numbers, and --only some of ${ACCIDENTS.join()}.`);
   }
-  const lab = new Lab(process.env.MUSTER_LAB ?? `test-soak-${options.seed}`);
+  const lab = new Lab((process.env.MUSTER_LAB ??= `test-soak-${options.seed}`));
   const story = [];
   await lab.run(["down"]);
   try {

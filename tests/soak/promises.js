@@ -1,7 +1,10 @@
 // What must hold after every step, judged by the hosts and their APIs. A run's output counts only as its claim.
 const assert = require("node:assert/strict");
+const { execFile } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
+const { promisify } = require("node:util");
+const { sshCommand } = require("../../lab");
 const { eventually } = require("../support/lab");
 
 const PROBE = fs.readFileSync(path.join(__dirname, "probe.sh"), "utf8");
@@ -23,15 +26,19 @@ class Promises {
   /** The hosts whose removal some plan has announced since they last worked. */
   condemned = new Set();
 
-  constructor(lab, operator) {
-    Object.assign(this, { lab, operator });
+  constructor(operator) {
+    this.operator = operator;
     operator.awaitBoot = (name) => this.awaitBoot(name);
   }
 
   async look() {
     const { hosts, off } = this.operator;
     const probe = async ([name, { address }]) => {
-      const text = await this.lab.on(name, `ADDRESS=${address} bash`, PROBE);
+      // Not through `muster lab ssh`, whose start would cost more than the probe.
+      const [program, ...words] = sshCommand(name, [`ADDRESS=${address} bash`]);
+      const probing = promisify(execFile)(program, words);
+      probing.child.stdin.end(PROBE);
+      const { stdout: text } = await probing;
       return [name, Object.fromEntries([...text.matchAll(/^(\w+) (.*)$/gm)].map(([, key, value]) => [key, value]))];
     };
     const on = Object.fromEntries(
