@@ -76,7 +76,7 @@ describe("accidents with a cluster", function () {
     const before = await joinsOf(...all);
     for (const flags of [
       ["--replace", "**cluster-id"],
-      ["--replace", "**teardown-reset", "--continue-on-error"],
+      ["--replace", "**teardown-reset"],
       ["--target-replace", "**teardown-reset"],
     ]) {
       assert.match((await project.fail("up", ...flags)).output, /go only with the whole cluster/);
