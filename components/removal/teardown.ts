@@ -77,7 +77,7 @@ const call = (verb: string): string => `require('pulumi-muster/teardown').${verb
 /**
  * Resets every host when the whole cluster is deleted, and at no other time. A delete is not told why it runs, so the
  * engine's own rules decide: `reset` cannot go before `guard`, whose delete always fails, and the engine skips that
- * delete only when this component goes too. No flag replaces a component.
+ * delete only when this component goes too. A replaced component goes at the end of a run, too late for that.
  */
 export class Teardown extends pulumi.ComponentResource implements Watched {
   readonly clusterId: string;

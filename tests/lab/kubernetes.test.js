@@ -135,8 +135,10 @@ describe("a Kubernetes cluster", function () {
     const { output } = await project.succeed("up", "--replace", "**cluster-blank**", "--replace", "**cluster-master**");
     assert.match(output, /blank .*left running, since its cluster has not let it go/);
     assert.match((await project.fail("up", "--replace", "**")).output, /go only with the whole cluster/);
+    assert.match((await project.fail("up", "--replace", "**teardown**")).output, /go only with the whole cluster/);
+    // This deletes the old copies of the components that those runs replaced.
+    assert.doesNotMatch((await up()).output, /Plan:/);
     assert.deepEqual(await cluster.containersOn(listed), before);
-    assert.deepEqual((await project.succeed("preview")).changes, []);
   });
 
   it("sets and removes labels and taints by editing, and keeps other owners'", async () => {
