@@ -111,6 +111,7 @@ export class Cluster extends pulumi.ComponentResource {
       guardHalf(name, { name: "Kubernetes", listed: nodes.length > 0 }, spec, this),
       guardHalf(name, { name: "Swarm", listed: hasSwarm }, spec, this),
     ]);
+    const runId = randomUUID().slice(0, 8);
     const keys = new HostKeys(name, spec.hosts, this);
     const run = surveyWith ?? keys.run;
 
@@ -119,13 +120,13 @@ export class Cluster extends pulumi.ComponentResource {
       nodes.length > 0
         ? planKubernetes({
             name,
-            wanted: { spec, manifests, identity },
+            wanted: { spec, manifests, identity, runId },
             parent: this,
             run,
             firstRun: identity.id === freshId,
           })
         : undefined,
-      hasSwarm ? planSwarm({ name, spec, identity, parent: this, run }) : undefined,
+      hasSwarm ? planSwarm({ name, spec, identity, runId, parent: this, run }) : undefined,
     ]).catch((error: unknown) => {
       keys.refuseChanged(error);
       throw error;

@@ -91,7 +91,7 @@ async function declare(
   const carriedOut = summarize(plan) ? assertRun : () => undefined;
   const invitation = newInvitation();
   const newTeardown = (...after: pulumi.Resource[]): Teardown =>
-    new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted), after }, { parent });
+    new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted, plan), after }, { parent });
   // What was running before is this stack's to destroy only once its adoption has succeeded.
   const early = plan.adopting || plan.nodes.some(({ action }) => action === "adopt") ? undefined : newTeardown();
   await carriedOut(early ? [early] : []);

@@ -26,6 +26,8 @@ export interface Wanted {
   readonly spec: Spec;
   readonly manifests: Manifests;
   readonly identity: Identity;
+  /** Random, and new in every run. */
+  readonly runId?: string;
   /** What the API servers show a separate etcd. */
   readonly etcdLogin?: Credentials;
 }

@@ -13,6 +13,8 @@ export interface Contact extends Route {
   readonly cluster: string;
   /** PROJECT/STACK at the last run. A mark keeps the name from before a `pulumi stack rename`. */
   readonly stack: string;
+  /** The ID of the run that first wrote it. A state that knows the name by another is from before the host was added again. */
+  readonly listing?: string;
   readonly internalAddress: string;
   readonly bastion?: Route;
   /** Whether its keys and passwords are those of the top-level `ssh`, the same as every other host's, or its own. */

@@ -82,7 +82,8 @@ async function resetAll(order: TeardownOrder): Promise<void> {
   failUnlessForced(outcomes, RERUN);
   outcomes.push(...(await Promise.all(resetListed(true))));
   judge(outcomes);
-  const earlier = linesOf(process.env.PULUMI_COMMAND_STDOUT).filter((key) => !listedKeys.has(key));
+  const held = linesOf(process.env.PULUMI_COMMAND_STDOUT).map((line) => line.split("/", 2).join("/"));
+  const earlier = [...new Set(held)].filter((key) => !listedKeys.has(key));
   if (roster.size === 0 && earlier.length > 0) {
     const names = earlier.map((key) => key.split("/")[1]).join(", ");
     outcomes.push({
@@ -111,7 +112,10 @@ export const reset = (): Promise<void> => takeOrder(resetAll);
 /** Prints the hosts that it printed last time, and those that are listed now. */
 export const remember = (): Promise<void> =>
   takeOrder(async ({ hosts }: TeardownOrder) => {
-    const all = [...linesOf(process.env.PULUMI_COMMAND_STDOUT), ...hosts.map(({ part, name }) => `${part}/${name}`)];
+    const all = [
+      ...linesOf(process.env.PULUMI_COMMAND_STDOUT),
+      ...hosts.map((each) => `${each.part}/${each.name}/${each.listing}`),
+    ];
     console.log([...new Set(all)].join("\n"));
   });
 

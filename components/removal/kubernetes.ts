@@ -10,15 +10,15 @@ import { markValues, rosterField } from "../values";
 import type { RemovalArgs } from "./removal";
 import type { TeardownArgs } from "./teardown";
 
-export function kubernetesTeardown(wanted: Wanted): TeardownArgs {
+export function kubernetesTeardown(wanted: Wanted, { contacts }: Plan): TeardownArgs {
   const [nodes, etcd] = [nodesOf(wanted.spec), etcdHostsOf(wanted.spec)];
   const controlPlanes = nodes.filter(isControlPlane);
   const apiServers = controlPlanes.map(({ internalAddress }) => `https://${internalAddress}:${API_PORT}`);
   return {
     wanted,
     groups: [
-      { part: "kubernetes", hosts: nodes, peers: apiServers },
-      { part: "etcd", hosts: etcd, peers: etcd.map((host) => etcdUrl(host)) },
+      { part: "kubernetes", hosts: nodes, contacts: contacts?.kubernetes, peers: apiServers },
+      { part: "etcd", hosts: etcd, contacts: contacts?.etcd, peers: etcd.map((host) => etcdUrl(host)) },
     ],
     readers: new Map(controlPlanes.map(({ name, internalAddress }) => [name, internalAddress])),
   };

@@ -39,7 +39,7 @@ function orderOf({ spec, resets, teardown, forget }: RemovalArgs, held: readonly
     // A host that keeps other roles is still listed.
     const listed = spec.hosts.find((host) => host.name === name && host.internalAddress === contact.internalAddress);
     const login = listed ? { name, address: listed.address, ssh: listed.ssh } : targetFrom(name, contact, known);
-    const inState = held.includes(`${part}/${name}`);
+    const inState = held.includes(`${part}/${name}/${contact.listing}`);
     return [{ name, address: contact.address, part, up, peers: teardown.peersOf(part), login, inState }];
   });
   return { clusterId: teardown.clusterId, resets: reachable, ...forget(resets) };

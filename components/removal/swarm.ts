@@ -5,10 +5,10 @@ import type { Layout } from "../../survey/swarm/layout";
 import type { RemovalArgs } from "./removal";
 import type { TeardownArgs } from "./teardown";
 
-export function swarmTeardown(wanted: TeardownArgs["wanted"], layout: Layout): TeardownArgs {
+export function swarmTeardown(wanted: TeardownArgs["wanted"], layout: Layout, { contacts }: Plan): TeardownArgs {
   return {
     wanted,
-    groups: [{ part: "swarm", hosts: layout.hosts, peers: layout.etcdAddresses }],
+    groups: [{ part: "swarm", hosts: layout.hosts, contacts, peers: layout.etcdAddresses }],
     readers: new Map(layout.etcd.map((host) => [host.name, layout.etcdAddress(host)])),
   };
 }

@@ -11,6 +11,7 @@ import {
 } from "../../plan/membership/contacts";
 import type { Part } from "../../plan/membership/removal";
 import type { Wanted } from "../../plan/types";
+import type { Contacts } from "../../survey/contacts";
 import { type Watched, whetherLeftOut } from "../left-out";
 import { stashesOf } from "../stash";
 
@@ -18,12 +19,13 @@ import { stashesOf } from "../stash";
 export interface TeardownGroup {
   readonly part: Part;
   readonly hosts: readonly HostSpec[];
+  readonly contacts?: Contacts;
   /** Where a host can ask who the members are. */
   readonly peers: readonly string[];
 }
 
 export interface TeardownArgs {
-  readonly wanted: Pick<Wanted, "spec" | "identity">;
+  readonly wanted: Pick<Wanted, "spec" | "identity" | "runId">;
   readonly groups: readonly TeardownGroup[];
   /** The hosts that can read the roster, each with the address at which it asks. */
   readonly readers: ReadonlyMap<string, string>;
@@ -40,6 +42,8 @@ export interface TeardownOrder {
     readonly route: ReturnType<typeof routeOf>;
     /** An index into `credentials`, since most hosts have the same. */
     readonly credentials: number;
+    /** As its contact has it. */
+    readonly listing?: string;
     readonly retain?: boolean;
     readonly readsRosterAt?: string;
   }[];
@@ -48,16 +52,17 @@ export interface TeardownOrder {
   readonly known: KnownCredentials;
 }
 
-function orderOf({ wanted: { spec, identity }, groups, readers }: TeardownArgs): TeardownOrder {
+function orderOf({ wanted: { spec, identity, runId }, groups, readers }: TeardownArgs): TeardownOrder {
   const credentials = new Map<string, SshCredentials>();
   const indexOf = (each: SshCredentials): number =>
     [...credentials.set(digest(each), each).keys()].indexOf(digest(each));
-  const hosts = groups.flatMap(({ part, hosts }) =>
+  const hosts = groups.flatMap(({ part, hosts, contacts }) =>
     hosts.map((host) => ({
       name: host.name,
       part,
       route: routeOf(host),
       credentials: indexOf(credentialsOf(host.ssh)),
+      listing: contacts?.has(host.name) ? contacts.get(host.name)?.listing : runId,
       retain: (host.retain ?? spec.retain) || undefined,
       readsRosterAt: part === "etcd" ? undefined : readers.get(host.name),
     })),
@@ -81,7 +86,7 @@ const call = (verb: string): string => `require('pulumi-muster/teardown').${verb
  */
 export class Teardown extends pulumi.ComponentResource implements Watched {
   readonly clusterId: string;
-  /** Its stdout has a line PART/NAME for every host that this state has ever held. */
+  /** Its stdout has a line PART/NAME/LISTING for every host that this state has ever held. */
   readonly reset: local.Command;
   readonly leftOut: Promise<string | undefined>;
   readonly peersOf: (part: Part) => readonly string[];

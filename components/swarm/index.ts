@@ -37,6 +37,8 @@ export interface SwarmContext {
   readonly name: string;
   readonly spec: Spec;
   readonly identity: Identity;
+  /** Random, and new in every run. */
+  readonly runId?: string;
   readonly parent: pulumi.Resource;
   readonly run: Runner;
 }
@@ -84,7 +86,7 @@ async function declare(context: SwarmContext, layout: Layout, plan: Plan, order?
   const { tls, containers } = layout.settings;
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
   const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", order, { parent })] : [];
-  const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout), { parent });
+  const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout, plan), { parent });
   await carriedOut([teardown]);
   const steps = declareHosts(context, layout, plan, { authorities, supplied, teardown });
   await carriedOut([...supplied, ...steps.map(({ step }) => step)]);

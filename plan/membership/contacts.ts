@@ -53,7 +53,7 @@ export interface ContactArgs {
 
 /** By host name, the contacts to write and, as null, to delete. Call it once the host keys are known. */
 export function contactEdits(
-  { spec, identity }: Pick<Wanted, "spec" | "identity">,
+  { spec, identity, runId }: Pick<Wanted, "spec" | "identity" | "runId">,
   { listed, contacts, resets }: ContactArgs,
 ): Map<string, Contact | null> {
   const { shared, alike } = knownCredentials(spec);
@@ -69,6 +69,7 @@ export function contactEdits(
       hostKey: host.ssh.hostKey ?? before?.hostKey,
       cluster: identity.id,
       stack: `${identity.project}/${identity.stack}`,
+      listing: before ? before.listing : runId,
       internalAddress: host.internalAddress,
       credentials: digest(credentialsOf(host.ssh)) === digest(shared) ? "shared" : alike ? "alike" : "own",
       retain: host.retain ?? (spec.retain || undefined),

@@ -234,6 +234,18 @@ describe("Cluster", () => {
     assert.deepEqual((await declare(settings)).named("c-DaemonSet.apps/agent").replaceOnChanges, []);
   });
 
+  it("leaves a host with its own login to the state only if that has known it since it was last added", async () => {
+    await world.up({ hosts: { ...HOSTS, n2: worker(72, { ssh: { password: "own" } }) }, ssh });
+    const contact = JSON.parse(world.roster["contact.kubernetes.n2"]);
+    world.roster["contact.kubernetes.n2"] = JSON.stringify({ ...contact, listing: "second" });
+    const inState = async (held) => {
+      const { named } = await declare({ hosts: HOSTS }, { "c-teardown-reset": held });
+      return JSON.parse(named("c-removal").inputs.stdin).resets.map(({ login, inState }) => [login, inState]);
+    };
+    assert.deepEqual(await inState("kubernetes/n2/first"), [[undefined, false]]);
+    assert.deepEqual(await inState("kubernetes/n2/first\nkubernetes/n2/second"), [[undefined, true]]);
+  });
+
   it("gives a step with nothing to do no command, so that creating it dials nobody", async () => {
     await world.up({ hosts: HOSTS });
     world.powerOff("n1");

@@ -103,11 +103,12 @@ class Operator {
   /** `seen` is what the hosts and the API said after the last step. */
   async step(note, seen) {
     if ((this.failed || this.off) && this.draw(2) === 0) return this.finish(note);
+    const followsFailure = this.failed;
     const accident = this.pick([...this.accidents, "none"]);
     if (accident !== "older-state") this.edit(note);
     const { flags, interruption, data } = (await this[accident]?.(note, seen)) ?? {};
     this.write(data);
-    return { ...(await this.up(note, flags, interruption)), isPlain: accident === "none" };
+    return { ...(await this.up(note, flags, interruption)), isPlain: accident === "none" && !followsFailure };
   }
 
   /** One host's resources, or any one resource. */

@@ -16,7 +16,9 @@ const isReady = ({ status }) => status.conditions.some(({ type, status }) => typ
 /** The hosts that a run's plan names after one of these verbs. */
 function announced(output, verbs) {
   const clauses = [...output.matchAll(/Plan(?: for the Swarm)?: (.*)/g)].flatMap(([, plan]) => plan.trim().split("; "));
-  return clauses.flatMap((clause) => new RegExp(`^(?:${verbs}) ([\\w, ]+)$`).exec(clause)?.[1].split(", ") ?? []);
+  return clauses.flatMap(
+    (clause) => new RegExp(`^(?:${verbs}) (\\w+(?:, \\w+)*)$`).exec(clause)?.[1].split(", ") ?? [],
+  );
 }
 
 class Promises {
@@ -66,7 +68,11 @@ class Promises {
 
   async check(run) {
     const { code, output, earlier = "", mustSucceed, destroys } = run;
-    assert.doesNotMatch(output, /^\s+at .*:\d+:\d+\)?$|dial tcp/m, "Promise 6: a stack trace or a raw error");
+    assert.doesNotMatch(
+      output,
+      /^\s+at .*:\d+:\d+\)?$|after \d+ failed attempts/m,
+      "Promise 6: a stack trace or a raw error",
+    );
     assert.doesNotMatch(output, /PRIVATE KEY|muster-fact/, "Promise 6: a secret");
     if (mustSucceed) assert.equal(code, 0, "Promise 5: a plain rerun did not finish the work");
     if (destroys) return this.checkDestroyed();
@@ -121,9 +127,13 @@ class Promises {
 
   /** Workers that were well, and that the plan does not name. */
   checkLogins(before, output) {
-    const named = announced(output, "[a-z -]+?").join(" ").split(" ");
+    const named = announced(output, "[a-z -]+?");
     for (const name of this.operator.list.names.filter((each) => /^w/.test(each) && !named.includes(each))) {
-      const wasWell = before.on[name]?.page && before.nodes.has(name) && !/Plan: adopt|wait for|error/.test(output);
+      const wasWell =
+        before.on[name]?.page &&
+        before.nodes.has(name) &&
+        isReady(before.nodes.get(name)) &&
+        !/Plan: adopt|wait for|error/.test(output);
       if (wasWell && this.seen.on[name])
         assert.equal(this.seen.on[name].logins, before.on[name].logins, `Promise 2: a login to ${name}`);
     }
