@@ -186,7 +186,7 @@ describe("a Kubernetes cluster", function () {
     );
     await eventually(async () => assert.equal((await cluster.nodesRunning(FLUENTD)).length, 5));
     const { changes } = await leavingAlone(["blank", "node01.local", "n6", "n7"], up);
-    const steps = ["admit", "check-pods", "n8-join", "n8-prepare", "roll-call"];
+    const steps = ["admit", "check-pods", "n8-join", "n8-prepare", "roll-call", "teardown-reach"];
     assert.deepEqual(
       changes,
       steps.map((step) => `update cluster-${step}`),
