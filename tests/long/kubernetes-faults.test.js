@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const { LiveCluster } = require("../support/cluster");
 const { setUpFaults } = require("../support/faults");
 const { MINUTE, useLab } = require("../support/lab");
-const { budget, daemonSet, IMAGE, manifest, workload } = require("../support/objects");
+const { budget, core, daemonSet, IMAGE, manifest, workload } = require("../support/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
@@ -52,7 +52,7 @@ describe("a Kubernetes cluster in trouble", function () {
   before(async function () {
     this.timeout(50 * MINUTE);
     await project.boot({ hosts: HOSTS });
-    objects();
+    objects(core("ConfigMap", "first"));
     await project.init();
   });
   after(() => project.remove());
