@@ -6,7 +6,7 @@ const toml = require("smol-toml");
 const { LiveCluster } = require("../support/cluster");
 const { setUpFaults } = require("../support/faults");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest, service } = require("../support/objects");
+const { core, daemonSet, manifest, service } = require("../support/objects");
 const { Project } = require("../support/project");
 const site = require("../support/site");
 const { controlPlane, worker } = require("../support/world");
@@ -191,7 +191,7 @@ describe("a cluster on awkward hosts", function () {
   });
 
   it("leaves alone a machine with another key when its line is deleted, and gives the others back as found", async () => {
-    project.write("web.yaml", "");
+    project.write("web.yaml", manifest(core("ConfigMap", "only")));
     list("m1");
     const { output } = await project.succeed("up");
     assert.match(output, /bare .*left alone, since its host key has changed/);
