@@ -61,7 +61,7 @@ describe("the plan for etcd", () => {
     it("tells the control planes, and no worker, of new members", async () => {
       assert.equal(
         await summary(list("e2", "e3", "e4")),
-        "add an etcd member on e4; remove the etcd member of e1; roll the new settings out to m1",
+        "add an etcd member on e4; remove the etcd member of e1; roll the new settings out to m1; delete the etcd data of e1",
       );
       assert.ok(!world.logins.includes("n1"));
     });
