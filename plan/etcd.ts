@@ -159,7 +159,9 @@ export function planEtcd(
   const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
   // A member that never started has no name yet.
   const isOurs = ({ name, learner }: EtcdMember): boolean => name.startsWith(MEMBER_PREFIX) || (learner && !name);
-  const ours = members.filter(isOurs).map((member) => {
+  // etcd lists them by their random IDs.
+  const byName = members.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const ours = byName.filter(isOurs).map((member) => {
     const name = listed.find((host) => etcdUrl(host, 2380) === member.peer)?.name ?? hostNameOf(member);
     return { member, name, up: member.healthy, joining: member.learner, retain: contacts.get(name)?.retain };
   });
