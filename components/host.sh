@@ -181,6 +181,8 @@ resolve_endpoint() {
 
 start_proxy() {
   [[ -n $PROXY_CONFIG ]] || return 0
+  # A Swarm that came first made this folder for its keys, and the proxy does not run as root.
+  install -d -m 755 /etc/muster
   put /etc/muster/api-proxy.cfg "$PROXY_CONFIG"
   if changed api-proxy; then run_service muster-api-proxy reload-or-restart; else run_service muster-api-proxy start; fi
 }
