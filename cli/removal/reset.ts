@@ -41,7 +41,7 @@ export function outcomeOf(host: Target, error: unknown): Outcome {
 /** components/shell/let-go.sh explains `resetIf`. */
 export async function resetHost(
   { host, part, clusterId, peers = [] }: Omit<LeaveOrder, "format">,
-  resetIf: "destroying" | "not-member" | "removed",
+  resetIf: "destroying" | "not-retained" | "not-member" | "removed" | "never",
 ): Promise<Outcome> {
   const who = describeHost(host);
   const values = { CLUSTER_ID: clusterId, NAME: host.name, PEERS: peers, RESET_IF: resetIf };
@@ -49,6 +49,9 @@ export async function resetHost(
     const facts = await run(host, { file: join(__dirname, "../../components", SCRIPTS[part]), values, deadline: 900 });
     if (facts.stranger) return { state: "stranger", message: `${who}: left alone, since ${facts.stranger}.` };
     if (!facts["cluster-says"]) return { state: "clean", message: `${who}: is clean.` };
+    if (facts["cluster-says"] === "retained") {
+      return { state: "member", message: `${who}: left running, since the roster has retain for it.` };
+    }
     if (facts["cluster-says"] === "member") {
       return { state: "member", message: `${who}: left running, since its cluster has not let it go.` };
     }

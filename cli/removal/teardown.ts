@@ -72,15 +72,18 @@ async function resetAll(order: TeardownOrder): Promise<void> {
     const message = `${describeHost({ name, ...contact })}: is on the roster, but the state has no login that works for it, so it was not wiped.`;
     return { state: "off", message };
   };
-  const resetListed = (core: boolean): Promise<Outcome>[] =>
-    listed
-      .filter((each) => !each.retain && !isKept(each) && (!!each.readsRosterAt || each.part === "etcd") === core)
-      .map((each) => limit(resetHost, { ...each, clusterId }, "destroying"));
-  const forgotten = [...roster.values()].filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each));
-  const outcomes = await Promise.all([...resetListed(false), ...forgotten.map((each) => limit(resetForgotten, each))]);
+  const resetListed = (each: Listed): Promise<Outcome> =>
+    resetHost({ ...each, clusterId }, isKept(each) ? "never" : roster.size > 0 ? "destroying" : "not-retained");
+  const hosts = listed.filter(({ retain }) => !retain);
   // What holds the roster goes last, so that a destroy which fails before that can read it again.
+  const last = hosts.filter((each) => !isKept(each) && (!!each.readsRosterAt || each.part === "etcd"));
+  const forgotten = [...roster.values()].filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each));
+  const outcomes = await Promise.all([
+    ...hosts.filter((each) => !last.includes(each)).map((each) => limit(resetListed, each)),
+    ...forgotten.map((each) => limit(resetForgotten, each)),
+  ]);
   failUnlessForced(outcomes, RERUN);
-  outcomes.push(...(await Promise.all(resetListed(true))));
+  outcomes.push(...(await Promise.all(last.map((each) => limit(resetListed, each)))));
   judge(outcomes);
   const held = linesOf(process.env.PULUMI_COMMAND_STDOUT).map((line) => line.split("/", 2).join("/"));
   const earlier = [...new Set(held)].filter((key) => !listedKeys.has(key));

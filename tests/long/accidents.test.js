@@ -17,6 +17,7 @@ const HOSTS = {
   w1: worker(21),
   w2: worker(22, OWN_LOGIN),
   w3: worker(23),
+  w4: worker(24),
 };
 const LEFT_OUT = /the plan needs it, but this run leaves it out/;
 
@@ -171,14 +172,16 @@ describe("accidents with a cluster", function () {
   });
 
   it("keeps its whole state when a destroy reaches no host, or a host hangs up", async () => {
+    await up(["cp1", "w1", "w4"], { protect: false });
     await project.exportState("before-w3.json");
-    await up(["cp1", "w1", "w3"], { protect: false });
+    const hosts = { cp1: HOSTS.cp1, w1: HOSTS.w1, w3: HOSTS.w3, w4: { ...HOSTS.w4, retain: true } };
+    await up([], { hosts, protect: false });
     await project.importState("before-w3.json");
     const before = await project.resourceNames();
-    const ssh = (verb) => Promise.all(["cp1", "w1"].map((name) => lab.on(name, `systemctl ${verb} ssh`)));
+    const ssh = (verb) => Promise.all(["cp1", "w1", "w4"].map((name) => lab.on(name, `systemctl ${verb} ssh`)));
     await ssh("stop");
     assert.match((await project.fail("destroy")).output, /No host of the cluster was reached[^]*MUSTER_FORCE=1/);
-    await lab.on("cp1", "systemctl start ssh");
+    for (const name of ["cp1", "w4"]) await lab.on(name, "systemctl start ssh");
     await lab.on("w1", "systemd-run --quiet --unit hang-up socat TCP-LISTEN:22,fork,reuseaddr /dev/null");
     assert.match((await project.fail("destroy")).output, /w1 .*hangs up before the login/);
     const spared = before.filter((name) => name !== "cluster-protection");
@@ -186,7 +189,7 @@ describe("accidents with a cluster", function () {
       (await project.resourceNames()).filter((name) => name !== "cluster-protection"),
       spared,
     );
-    assert.deepEqual(Object.keys(await cluster.readyNodes()), ["cp1", "w1", "w3"]);
+    assert.deepEqual(Object.keys(await cluster.readyNodes()), ["cp1", "w1", "w3", "w4"]);
   });
 
   it("is destroyed by force, with the host that its state forgot, and lists at the end what was not wiped", async () => {
@@ -194,5 +197,11 @@ describe("accidents with a cluster", function () {
     for (const name of ["cp1", "w3"]) await assertClean(lab, name);
     await lab.on("w1", "test -f /etc/kubernetes/kubelet.conf");
     assert.deepEqual(await project.resourceNames(), []);
+  });
+
+  it("spares a host whose retain only the roster had, also when the destroy runs again with no roster", async () => {
+    await project.importState("before-w3.json");
+    assert.match(await project.force("destroy"), /w4 .*left running, since the roster has retain for it/);
+    await lab.on("w4", "test -f /etc/kubernetes/kubelet.conf");
   });
 });
