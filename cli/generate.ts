@@ -1,10 +1,10 @@
 /** `npm run generate`: rewrites the files that follow from the validator. A test fails while one is stale. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { editorSchema } from "../config/json-schema";
-import { settingsReference } from "../config/reference";
+import { editorSchema } from "../config/schema/json-schema";
+import { settingsReference } from "../config/schema/reference";
 
-const MARKER = "<!-- The rest is written by `npm run generate`, from config/schema.ts and config/swarm.ts. -->";
+const MARKER = "<!-- The rest is written by `npm run generate`, from config/schema/index.ts and config/schema/swarm.ts. -->";
 
 /** What each file should hold, by its path. */
 export function generated(): Record<string, string> {

@@ -12,7 +12,7 @@ const program = new Command("muster")
 // Loading them all takes a second, so that is left to the help and to mistakes.
 const asked = NAMES.filter((name) => name === process.argv[2]);
 for (const name of asked.length > 0 ? asked : NAMES) {
-  const exported = require(`./${name}`) as Record<string, () => Command>;
+  const exported = require(`./commands/${name}`) as Record<string, () => Command>;
   program.addCommand(exported[`${name}Command`]!());
 }
 

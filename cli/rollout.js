@@ -1,4 +1,4 @@
 // The command of the `Rollout` resource.
 const load = require("./load");
 
-load("cli/take-order").takeOrder(load("cli/rollout-run").rollOut);
+load("cli/hooks/run-hook").takeOrder(load("cli/hooks/rollout").rollOut);

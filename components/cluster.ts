@@ -5,17 +5,17 @@ import { allProblems, MusterError } from "../config/errors";
 import { readManifests } from "../config/manifests";
 import type { Role, Settings } from "../config/schema";
 import { nodesOf } from "../config/spec";
-import { formatPath } from "../config/tree";
-import type { Credentials, Identity } from "../plan/types";
+import { formatPath } from "../config/text/tree";
+import type { Credentials, Identity } from "../plan/kubernetes/types";
 import type { Runner } from "../ssh/run";
-import { checkApiReach } from "./api-reach";
-import { guardHalf } from "./half-guard";
-import { HostKeys } from "./host-keys";
+import { checkApiReach } from "./kubernetes/manifests/api-reach";
+import { guardHalf } from "./runtime/half-guard";
+import { HostKeys } from "./runtime/host-keys";
 import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
-import { warn } from "./log";
-import { newProvider } from "./provider";
-import { stash } from "./stash";
+import { warn } from "./runtime/log";
+import { newProvider } from "./kubernetes/manifests/provider";
+import { stash } from "./runtime/stash";
 import { planSwarm } from "./swarm";
 
 /** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */

@@ -1,6 +1,6 @@
 export { Cluster, type ClusterArgs, type ClusterInputs, type ClusterNode, type ClusterOptions } from "./cluster";
 export { EtcdHost, type EtcdHostArgs } from "./etcd";
-export { Host, type HostArgs } from "./host";
-export { ControlPlane, type NodeArgs, Worker } from "./node";
+export { Host, type HostArgs } from "./kubernetes/prepare";
+export { ControlPlane, type NodeArgs, Worker } from "./kubernetes/join";
 export { stackConfig } from "./stack-config";
 export { EtcdMember, SwarmJoin, SwarmManager } from "./swarm";

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { loadSpec } from "../config/load";
 import { rememberSecret, secretsIn } from "../config/secrets";
 import type { Spec } from "../config/spec";
-import { isTree, leaves, type Path, type Tree, treeOf } from "../config/tree";
+import { isTree, leaves, type Path, type Tree, treeOf } from "../config/text/tree";
 
 /** T, of which any part may be a promise or an output. */
 export type Inputs<T> = pulumi.Input<

@@ -1,6 +1,6 @@
 import { isIP, isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
-import { isDnsName } from "./names";
+import { isDnsName } from "./schema/names";
 
 export function isHostAddress(text: string): boolean {
   // A mistyped address such as 10.0.0.300 would otherwise pass as a name.

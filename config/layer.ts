@@ -1,6 +1,6 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import type { Place } from "./place";
-import { isTree, listOf, type Path, type Tree, treeOf } from "./tree";
+import type { Place } from "./text/place";
+import { isTree, listOf, type Path, type Tree, treeOf } from "./text/tree";
 
 /** Something that a foreign file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
 export interface Gap {

@@ -1,9 +1,9 @@
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
 import type { Layer } from "./layer";
-import { at } from "./place";
+import { at } from "./text/place";
 import type { Spec } from "./spec";
-import { validate } from "./validate";
+import { validate } from "./schema/validate";
 
 export function siteDefaults(): Layer[] {
   const file = process.env.MUSTER_DEFAULTS;

@@ -2,11 +2,11 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { MusterError } from "./errors";
-import { reading, readLimited } from "./files";
-import { Budget } from "./limits";
+import { reading, readLimited } from "./text/files";
+import { Budget } from "./text/limits";
 import type { Spec } from "./spec";
-import { formatPath, listOf, treeOf } from "./tree";
-import { KUBECTL_SCHEMA, parseYaml } from "./yaml";
+import { formatPath, listOf, treeOf } from "./text/tree";
+import { KUBECTL_SCHEMA, parseYaml } from "./text/yaml";
 
 const NEEDS = "Each needs apiVersion, kind and metadata.name.";
 const EMPTY = "is empty. Give it a value.";

@@ -1,7 +1,7 @@
 import type { Layer } from "./layer";
-import { at, type Place } from "./place";
-import { quote } from "./terminal";
-import { isTree, type Path } from "./tree";
+import { at, type Place } from "./text/place";
+import { quote } from "./text/terminal";
+import { isTree, type Path } from "./text/tree";
 
 /** Names the layer's hosts in lower case, as Kubernetes names nodes. Layers then agree however each spells a name. */
 export function withNodeNames(layer: Layer): Layer {

@@ -1,5 +1,5 @@
 import type { Parsed, Role, SshSettings } from "./schema";
-import { isSupported } from "./versions";
+import { isSupported } from "./releases/versions";
 
 /** How to log in to one machine. Paths stay paths, so that state which holds them works in any checkout. */
 export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPassword"> & {

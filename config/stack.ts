@@ -1,4 +1,4 @@
-import { type Tree, treeOf } from "./tree";
+import { type Tree, treeOf } from "./text/tree";
 
 const PREFIX = "muster:";
 

@@ -5,8 +5,8 @@ import type { Headline, Layer } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { emptyPathFault, readManifests } from "./manifests";
 import { withNodeNames } from "./node-names";
-import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./tree";
-import { review } from "./validate";
+import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./text/tree";
+import { review } from "./schema/validate";
 
 export interface HostSummary {
   /** As the file spells it. */

@@ -4,7 +4,7 @@ import { readHostList } from "../config/load";
 import { pendingSteps, roughly } from "./build/step";
 import { exec } from "./exec";
 import type { Argv } from "./processes";
-import { stepsOfLab } from "./stock";
+import { stepsOfLab } from "./services/stock";
 import { toolSteps } from "./tools";
 import { takesUpstream, up } from "./up";
 

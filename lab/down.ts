@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { endGroup } from "./cgroups";
+import { endGroup } from "./hosts/cgroups";
 import { requireLabCanRun } from "./foundation";
-import { removeNetwork } from "./network";
+import { removeNetwork } from "./hosts/network";
 import { stateDir } from "./settings";
 
 /** Removes the lab with its hosts and its Pulumi state. The cache stays. */

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { inGroup } from "./cgroups";
+import { inGroup } from "./hosts/cgroups";
 import { ensureFoundation, requireLabCanRun } from "./foundation";
-import { onNetwork } from "./network";
+import { onNetwork } from "./hosts/network";
 import { type Argv, runAttached } from "./processes";
 import { PASSPHRASE, stateDir } from "./settings";
-import { ensureToolbox } from "./toolbox";
+import { ensureToolbox } from "./tools/toolbox";
 
 /** Variables that would lead a command to the operator's own proxies, keys, clusters or accounts. */
 const OPERATORS_OWN =

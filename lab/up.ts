@@ -5,16 +5,16 @@ import { readHostList } from "../config/load";
 import { nodesOf } from "../config/spec";
 import { ensureFoundation, requireLabCanRun } from "./foundation";
 import { layOut } from "./layout";
-import { checkLimits } from "./limits";
-import { ensureMirror } from "./mirror";
-import { powerOn, stopForwards } from "./power";
+import { checkLimits } from "./hosts/limits";
+import { ensureMirror } from "./services/mirror";
+import { powerOn, stopForwards } from "./hosts/power";
 import { requirePrograms } from "./prerequisites";
 import { say } from "./processes";
 import { allHosts, type LabHost, saveHost } from "./records";
-import { ensureRegistry } from "./registry";
-import { pluginLayer, shareImages } from "./slim";
-import { blankDisk, builtStock, upstreamStock } from "./stock";
-import { isUpstreamLab, keepToUpstream } from "./upstream";
+import { ensureRegistry } from "./services/registry";
+import { pluginLayer, shareImages } from "./hosts/slim";
+import { blankDisk, builtStock, upstreamStock } from "./services/stock";
+import { isUpstreamLab, keepToUpstream } from "./services/upstream";
 
 const BOOTS_AT_ONCE = 8;
 

@@ -1,16 +1,16 @@
 /** What a bundle must hold for a list, and which of its files each host is sent. */
-import { type Bundle, bundleOf, ON_HOST } from "../config/bundle";
-import { type Arch, archOf, downloadsOf, networkUrl } from "../config/downloads";
-import { fullName, imagesIn } from "../config/images";
+import { type Bundle, bundleOf, ON_HOST } from "../config/releases/bundle";
+import { type Arch, archOf, downloadsOf, networkUrl } from "../config/releases/downloads";
+import { fullName, imagesIn } from "../config/releases/images";
 import type { Manifests } from "../config/manifests";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../config/spec";
 import type { Layout } from "../survey/swarm/layout";
 import { digest } from "./digest";
-import { isStacked } from "./etcd-layout";
+import { isStacked } from "./etcd/layout";
 import type { Plan as SwarmPlan } from "./swarm";
 import { etcdContainer, joinContainer } from "./swarm/containers";
-import type { EtcdPlan, NodePlan, Plan } from "./types";
-import { hasWork } from "./work";
+import type { EtcdPlan, NodePlan, Plan } from "./kubernetes/types";
+import { hasWork } from "./kubernetes/work";
 
 export interface Parcel {
   /** In the bundle, and on the host. */

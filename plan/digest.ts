@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isTree } from "../config/tree";
+import { isTree } from "../config/text/tree";
 
 /** The same for equal values, whatever the order of their keys. Rosters store these, so the method must not change. */
 export function digest(value: unknown): string {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { utils } from "ssh2";
 import { MusterError } from "../config/errors";
-import { expandHome, readText } from "../config/files";
+import { expandHome, readText } from "../config/text/files";
 import type { Login } from "../config/spec";
 
 const USUAL_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa"];

@@ -1,6 +1,6 @@
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
-import { printable } from "../config/terminal";
+import { printable } from "../config/text/terminal";
 import { dial } from "./dial";
 import type { Pin } from "./host-key";
 import { type Facts, parseFacts, render, type Script, type Target } from "./script";

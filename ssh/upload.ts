@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
-import { printable } from "../config/terminal";
+import { printable } from "../config/text/terminal";
 import { dial } from "./dial";
 import { quote, type Target } from "./script";
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-source ../../survey/etcd-host.sh
+source ../../survey/etcd/member.sh
 
 # Stops this host's member and deletes its data. The folder stays, since it may be a mount point.
 clear_etcd() {

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { EtcdHostPlan, Wanted } from "../../plan/types";
-import { hasWork } from "../../plan/work";
-import { Leave } from "../removal/leave";
-import type { Teardown } from "../removal/teardown";
-import { Step } from "../step";
+import type { EtcdHostPlan, Wanted } from "../../plan/kubernetes/types";
+import { hasWork } from "../../plan/kubernetes/work";
+import { Leave } from "../runtime/removal/leave";
+import type { Teardown } from "../runtime/removal/teardown";
+import { Step } from "../runtime/step";
 import type { EtcdScripts } from "./scripts";
 
 export interface EtcdHostArgs {

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Changes to the members of the separate etcd, asked of those at ENDPOINTS.
-source ../shell/mark.sh
+source ../kubernetes/shell/mark.sh
 source ../shell/keep-snapshot.sh
-source ../../survey/etcd-host.sh
+source ../../survey/etcd/member.sh
 : "${ENDPOINTS?}"
 
 # id_of PEER_URL, in the listing that was asked for last.

@@ -1,5 +1,5 @@
 #!/bin/bash
-source ../../survey/etcd-host.sh
+source ../../survey/etcd/member.sh
 source ../shell/download.sh
 
 # Copies, since SELinux lets a service run a program in a folder named bin, and a node's reset removes what is staged.

@@ -2,7 +2,7 @@
 # Removes the separate etcd's member, with its data. It touches only a host with this entry's mark, which the
 # other members have let go.
 source ./clear.sh
-source ../shell/mark.sh
+source ../kubernetes/shell/mark.sh
 source ../shell/let-go.sh
 source ../shell/files.sh
 source ../shell/security.sh

@@ -2,12 +2,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HostSpec } from "../../config/spec";
-import { etcdUrl } from "../../plan/etcd-layout";
-import type { EtcdHostPlan, EtcdPlan, Wanted } from "../../plan/types";
+import { etcdUrl } from "../../plan/etcd/layout";
+import type { EtcdHostPlan, EtcdPlan, Wanted } from "../../plan/kubernetes/types";
 import type { Script } from "../../ssh/script";
 import { MEMBER_PREFIX } from "../../survey/etcd";
-import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../certificates";
-import { downloadValues, markValues } from "../values";
+import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../runtime/certificates";
+import { downloadValues, markValues } from "../kubernetes/values";
 
 /** As long as the CA's. An etcd whose certificates had lapsed could not be asked what it needs. */
 const lifetime = CA_LIFETIME;
@@ -58,7 +58,7 @@ export class EtcdScripts {
         ...later.filter((each) => each.action === "join").map((each) => etcdUrl(each.host, 2380)),
       ],
       PKI: Object.entries(pki).flat(),
-      UNIT: readFileSync(join(__dirname, "../host-files/muster-etcd.service"), "utf8"),
+      UNIT: readFileSync(join(__dirname, "muster-etcd.service"), "utf8"),
       LOCK_SECONDS: spec.system.packageLockTimeout,
       FIREWALL_RULES: spec.system.openFirewall ? ["port=2379-2380/tcp"] : [],
       ARCHIVE: action === "start" && archive,

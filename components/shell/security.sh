@@ -1,6 +1,6 @@
 #!/bin/bash
 # Changes to firewalld and SELinux. Each is made only if a setting asks for it.
-source ../../survey/guards.sh
+source ../../survey/host/guards.sh
 source ./files.sh
 
 make_selinux_permissive() {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Starts services so that they can be put back as they were found.
-source ../../survey/node.sh
+source ../../survey/kubernetes/node.sh
 
 # Notes, the first time only, whether the owner had this service enabled and running.
 remember_service() {

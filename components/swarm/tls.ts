@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec } from "../../config/spec";
-import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, issue } from "../certificates";
-import { declareStash } from "../stash";
+import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, issue } from "../runtime/certificates";
+import { declareStash } from "../runtime/stash";
 
 /** Made once, and then kept in the stack's state as a secret. */
 export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.Output<Authorities> {

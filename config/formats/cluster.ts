@@ -1,10 +1,10 @@
 /** The settings that KubeKey and Kubespray share, under other names. Each function carries one into a draft. */
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
-import type { Place } from "../place";
-import { quote } from "../terminal";
-import { listOf, treeOf, valueAt } from "../tree";
-import { DEFAULT_VERSION } from "../versions";
+import type { Place } from "../text/place";
+import { quote } from "../text/terminal";
+import { listOf, treeOf, valueAt } from "../text/tree";
+import { DEFAULT_VERSION } from "../releases/versions";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 

@@ -1,5 +1,5 @@
 /** Carries the settings of Kubernetes's own programs into a draft. */
-import { isTree, type Path, treeOf, valueAt } from "../tree";
+import { isTree, type Path, treeOf, valueAt } from "../text/tree";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 

@@ -1,9 +1,9 @@
 /** YAML documents with the line of every key, and within the limits. */
 import * as yaml from "js-yaml";
 import { MusterError } from "../errors";
-import { type Budget, LIMITS } from "../limits";
-import { quote } from "../terminal";
-import { LIST_SCHEMA, syntaxFault } from "../yaml";
+import { type Budget, LIMITS } from "../text/limits";
+import { quote } from "../text/terminal";
+import { LIST_SCHEMA, syntaxFault } from "../text/yaml";
 import { Entry, LINES } from "./entry";
 import { Recorder, type Repeat } from "./recorder";
 

@@ -1,8 +1,8 @@
 import type { MusterError } from "../errors";
 import type { Foreign, Gap, Headline, Layer } from "../layer";
-import { at, type Place } from "../place";
+import { at, type Place } from "../text/place";
 import type { Role } from "../schema";
-import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../tree";
+import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 import type { Entry } from "./entry";
 
 /** The path without the host's name or number. */

@@ -1,5 +1,5 @@
-import type { Place } from "../place";
-import { isTree, treeOf } from "../tree";
+import type { Place } from "../text/place";
+import { isTree, treeOf } from "../text/tree";
 
 /** The line of each key or item of a map or list. The parser fills it in. */
 export const LINES = new WeakMap<object, ReadonlyMap<PropertyKey, number>>();

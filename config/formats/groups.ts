@@ -1,6 +1,6 @@
-import { type Budget, checkLimit } from "../limits";
-import type { Place } from "../place";
-import { quote } from "../terminal";
+import { type Budget, checkLimit } from "../text/limits";
+import type { Place } from "../text/place";
+import { quote } from "../text/terminal";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 

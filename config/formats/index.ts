@@ -1,19 +1,19 @@
 import { dirname } from "node:path";
-import { UNDECODED } from "../encoding";
+import { UNDECODED } from "../text/encoding";
 import { MusterError } from "../errors";
-import { expandHome, readLimited } from "../files";
+import { expandHome, readLimited } from "../text/files";
 import { type Layer, rebasePaths } from "../layer";
-import { Budget } from "../limits";
-import { at } from "../place";
-import { suggest } from "../suggest";
-import { quote } from "../terminal";
-import { isTree, leaves, treeOf } from "../tree";
+import { Budget } from "../text/limits";
+import { at } from "../text/place";
+import { suggest } from "../schema/suggest";
+import { quote } from "../text/terminal";
+import { isTree, leaves, treeOf } from "../text/tree";
 import { isIni, readIni } from "./ansible/ini";
 import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
 import { readDocuments, repeatedKey, VAULT } from "./documents";
 import type { Entry } from "./entry";
 import { fromKubeKey } from "./kubekey";
-import { fromKubeKeyV4 } from "./kubekey-v4";
+import { fromKubeKeyV4 } from "./kubekey/v4";
 import { fromKubespray } from "./kubespray";
 import { fromNative } from "./native";
 

@@ -1,8 +1,8 @@
 /** Muster's own files: a host list, site defaults or a Pulumi.STACK.yaml. */
 import type { Layer } from "../layer";
-import type { Place } from "../place";
+import type { Place } from "../text/place";
 import { stackSettings } from "../stack";
-import { isTree, type Path, treeOf } from "../tree";
+import { isTree, type Path, treeOf } from "../text/tree";
 import type { Entry } from "./entry";
 
 export function fromNative(document: Entry): Layer {

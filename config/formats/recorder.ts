@@ -1,7 +1,7 @@
 import type * as yaml from "js-yaml";
-import { checkLimit, LIMITS } from "../limits";
-import type { Place } from "../place";
-import type { Tree } from "../tree";
+import { checkLimit, LIMITS } from "../text/limits";
+import type { Place } from "../text/place";
+import type { Tree } from "../text/tree";
 import { LINES } from "./entry";
 
 /** A key that one map has twice. The later value is kept. */

@@ -1,6 +1,6 @@
 /** Carries image registries into a draft. */
 import { isRange } from "../addresses";
-import type { Path } from "../tree";
+import type { Path } from "../text/tree";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 

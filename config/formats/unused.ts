@@ -1,6 +1,6 @@
 /** Names every key of a foreign file that no reader used, so that none is dropped in silence. */
-import type { Place } from "../place";
-import { formatPath, isTree } from "../tree";
+import type { Place } from "../text/place";
+import { formatPath, isTree } from "../text/tree";
 import { type Draft, kindOf } from "./draft";
 import type { Entry } from "./entry";
 

@@ -1,6 +1,6 @@
 /** The programs that the lab compiles from Go modules, or takes from conda-forge. */
 import { lt } from "semver";
-import { DEFAULT_VERSION, minorOf, releaseFor } from "../../config/versions";
+import { DEFAULT_VERSION, minorOf, releaseFor } from "../../config/releases/versions";
 import type { Step } from "./step";
 
 const PULUMI = "v3.248.0";

@@ -1,6 +1,6 @@
 /** What the lab makes of its programs: hosts' disks, image layers and the mirror's files. */
 import { major } from "semver";
-import { minorOf, releaseFor } from "../../config/versions";
+import { minorOf, releaseFor } from "../../config/releases/versions";
 import { ARCH, MIRROR_URL, REGISTRY } from "../settings";
 import * as programs from "./programs";
 import type { Step } from "./step";

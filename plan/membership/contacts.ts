@@ -3,7 +3,7 @@ import type { HostSpec, Login, Spec, Ssh } from "../../config/spec";
 import type { Target } from "../../ssh/script";
 import type { Contact, Contacts, Route } from "../../survey/contacts";
 import { digest } from "../digest";
-import type { Wanted } from "../types";
+import type { Wanted } from "../kubernetes/types";
 import type { Reset } from "./removal";
 
 type Keys = Pick<Login, "key" | "keyPath" | "passphrase" | "password">;

@@ -1,7 +1,7 @@
 /** Whose a marked host is. */
 import type { Contacts } from "../../survey/contacts";
 import { MARK_FORMAT } from "../../survey/mark";
-import type { Wanted } from "../types";
+import type { Wanted } from "../kubernetes/types";
 import type { Part } from "./removal";
 
 export interface Claim {

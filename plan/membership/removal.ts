@@ -1,7 +1,7 @@
 /** What becomes of a host whose line was deleted. The same rules hold for nodes, a separate etcd and the Swarm. */
 import type { Spec } from "../../config/spec";
 import type { Contact, Contacts } from "../../survey/contacts";
-import type { Identity } from "../types";
+import type { Identity } from "../kubernetes/types";
 
 /** Which of a host's marks is meant. */
 export type Part = "kubernetes" | "etcd" | "swarm";

@@ -1,7 +1,7 @@
 /** The containers that make a Swarm, as arguments for `docker run`. */
 import type { HostSpec } from "../../config/spec";
 import type { Layout } from "../../survey/swarm/layout";
-import { CONTAINER_NAMES } from "../../survey/swarm/look";
+import { CONTAINER_NAMES } from "../../survey/swarm/probe";
 
 export interface ContainerPlan {
   readonly name: string;

@@ -2,7 +2,7 @@
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import type { Layout } from "../../survey/swarm/layout";
-import type { Container, Look, Part } from "../../survey/swarm/look";
+import type { Container, Look, Part } from "../../survey/swarm/probe";
 import { firewalls } from "./firewalls";
 
 /** The version of Docker's API that Swarm 1.2.9 first calls an engine with is 1.31. */

@@ -2,11 +2,11 @@
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
-import type { Container, Look, Part } from "../../survey/swarm/look";
+import type { Container, Look, Part } from "../../survey/swarm/probe";
 import { fixedSettings, type Mark } from "../../survey/swarm/records";
 import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
-import type { Identity } from "../types";
+import type { Identity } from "../kubernetes/types";
 import { firewalls } from "./firewalls";
 
 export function* refusals(survey: Survey, identity: Identity): Generator<string> {

@@ -1,8 +1,8 @@
 /** A Swarm's wanted against live, for `muster status`. */
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
-import type { HostStatus } from "../status";
-import { daysUntil, renewalIsDue } from "../turns";
+import type { HostStatus } from "../kubernetes/status";
+import { daysUntil, renewalIsDue } from "../kubernetes/rollout/updates";
 import { standing } from "./diagnose";
 import { wantedEntry } from "./wanted";
 

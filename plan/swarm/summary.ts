@@ -1,4 +1,4 @@
-import type { HostPlan, Plan } from ".";
+import type { HostPlan, Plan } from "./index";
 import { onlyReset } from "../membership/removal";
 
 /** The plan in an operator's words, such as "join n4, n5; reset n2". Empty if no host changes. */

@@ -1,6 +1,6 @@
 /** What the list asks of each host, whatever it has now. */
 import { createHash } from "node:crypto";
-import { readText } from "../../config/files";
+import { readText } from "../../config/text/files";
 import type { HostSpec } from "../../config/spec";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import { fixedSettings, type RosterEntry } from "../../survey/swarm/records";

@@ -1,8 +1,8 @@
 /** What the operator should know before a run changes a Swarm. */
 import { describeHost } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
-import { CONTAINER_NAMES } from "../../survey/swarm/look";
-import type { HostPlan } from ".";
+import { CONTAINER_NAMES } from "../../survey/swarm/probe";
+import type { HostPlan } from "./index";
 import { onlyInState, type Reset } from "../membership/removal";
 import { standing } from "./diagnose";
 import { isCurrent } from "./wanted";

@@ -1,6 +1,6 @@
 /** Reads the HTTP answers of etcd and of a Swarm manager. */
 import { basename } from "node:path/posix";
-import { listOf, type Tree, treeOf } from "../../config/tree";
+import { listOf, type Tree, treeOf } from "../../config/text/tree";
 import type { Contact, Contacts } from "../contacts";
 import type { Roster, RosterEntry } from "./records";
 

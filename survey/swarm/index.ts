@@ -6,7 +6,7 @@ import type { Runner } from "../../ssh/run";
 import type { Contacts } from "../contacts";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";
-import { type Look, lookScript, parseLook } from "./look";
+import { type Look, lookScript, parseLook } from "./probe";
 import type { Roster } from "./records";
 
 const LOGINS_AT_ONCE = 8;

@@ -1,5 +1,5 @@
 /** What Muster remembers of a Swarm: a mark on each host, and a roster in etcd. */
-import type { SwarmSettings } from "../../config/swarm";
+import type { SwarmSettings } from "../../config/schema/swarm";
 
 export const MARK_FORMAT = "1";
 

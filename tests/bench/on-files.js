@@ -1,10 +1,10 @@
 // The part of the benchmark that reads host lists with `muster check`. It needs no lab.
 const assert = require("node:assert/strict");
 const path = require("node:path");
-const { LIMITS } = require("../../config/limits");
+const { LIMITS } = require("../../config/text/limits");
 const { LISTS, TOO_MUCH } = require("../support/big-lists");
 const { CHECKOUT } = require("../support/lab");
-const { write } = require("../unit/config-support");
+const { write } = require("../unit/config/support");
 const { Stopwatch } = require("./stopwatch");
 
 /** The most time and the most memory that any of these takes. Each is the arguments of `write`. */

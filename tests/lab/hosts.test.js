@@ -4,8 +4,8 @@ const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
-const { downloadsFor, flannelManifestUrl } = require("../../config/downloads");
-const { DEFAULT_VERSION, releaseFor } = require("../../config/versions");
+const { downloadsFor, flannelManifestUrl } = require("../../config/releases/downloads");
+const { DEFAULT_VERSION, releaseFor } = require("../../config/releases/versions");
 const { MIRROR_URL, mirrorLog, stateDir, whyLabCannotRun } = require("../../lab");
 const { ARCH, CHECKOUT } = require("../../lab/settings");
 

@@ -1,10 +1,10 @@
 // One cluster's life, on real hosts with the real engine. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/objects");
+const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/lab/objects");
 const { Project } = require("../support/project");
-const { assertClean } = require("../support/traces");
+const { assertClean } = require("../support/lab/traces");
 
 const worker = (octet, more) => ({ address: `198.51.100.${octet}`, roles: ["worker"], ...more });
 

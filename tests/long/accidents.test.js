@@ -2,11 +2,11 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { budget, manifest, workload } = require("../support/objects");
+const { budget, manifest, workload } = require("../support/lab/objects");
 const { Project } = require("../support/project");
-const { assertClean } = require("../support/traces");
+const { assertClean } = require("../support/lab/traces");
 const { controlPlane, worker } = require("../support/world");
 
 const OWN_LOGIN = { ssh: { keyPath: "~/.ssh/id_rsa" } };

@@ -1,10 +1,10 @@
 // Later changes, each an edit and `pulumi up`. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { budget, daemonSet, manifest, workload } = require("../support/objects");
+const { budget, daemonSet, manifest, workload } = require("../support/lab/objects");
 const { Project } = require("../support/project");
-const { keepAsking, shop } = require("../support/shop");
+const { keepAsking, shop } = require("../support/lab/shop");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12), n3: worker(13) };

@@ -1,8 +1,8 @@
 // Several control planes. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { manifest } = require("../support/objects");
+const { manifest } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 

@@ -1,6 +1,6 @@
 // An etcd that is not on the control planes. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
 const { controlPlane, etcdHost, worker } = require("../support/world");

@@ -1,9 +1,9 @@
 // A cluster as KubeKey 1.0 leaves it, taken over with its own file. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest, ON_MASTERS } = require("../support/objects");
+const { daemonSet, manifest, ON_MASTERS } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 
 const ADDRESSES = { m01: "198.51.100.69", n01: "198.51.100.71", n40: "198.51.100.6" };
@@ -39,7 +39,7 @@ describe("a cluster that KubeKey 1.0 built", function () {
     this.timeout(50 * MINUTE);
     await project.boot(kubekeyFile(["n01", "n40"]));
     await project.boot(kubekeyFile(["n01", "n40"], NEXT));
-    const script = fs.readFileSync(require.resolve("../support/kubekey-shape.sh"));
+    const script = fs.readFileSync(require.resolve("../support/lab/kubekey-shape.sh"));
     await lab.on("m01", `bash -s master ${ADDRESSES.m01}`, script);
     await lab.on("n01", `bash -s worker ${ADDRESSES.m01}`, script);
     project.write(

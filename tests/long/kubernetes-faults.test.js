@@ -1,9 +1,9 @@
 // What goes wrong around a small cluster. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
-const { setUpFaults } = require("../support/faults");
+const { LiveCluster } = require("../support/lab/cluster");
+const { setUpFaults } = require("../support/lab/faults");
 const { MINUTE, useLab } = require("../support/lab");
-const { budget, core, daemonSet, IMAGE, manifest, workload } = require("../support/objects");
+const { budget, core, daemonSet, IMAGE, manifest, workload } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 

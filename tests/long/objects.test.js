@@ -1,8 +1,8 @@
 // Edits of manifests that must cost no data. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { core, IMAGE, manifest, storage } = require("../support/objects");
+const { core, IMAGE, manifest, storage } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 

@@ -3,9 +3,9 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { host, LiveSwarm, WEB } = require("../lab/swarm-support");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { MINUTE, useLab } = require("../support/lab");
-const { daemonSet, IMAGE, manifest } = require("../support/objects");
+const { daemonSet, IMAGE, manifest } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 

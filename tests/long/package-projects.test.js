@@ -7,11 +7,11 @@ const os = require("node:os");
 const path = require("node:path");
 const yaml = require("js-yaml");
 const semver = require("semver");
-const { DEFAULT_VERSION } = require("../../config/versions");
-const { LiveCluster } = require("../support/cluster");
+const { DEFAULT_VERSION } = require("../../config/releases/versions");
+const { LiveCluster } = require("../support/lab/cluster");
 const { CHECKOUT, Lab, MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
-const { fromConda, here, pack, pathWith, publish } = require("../support/team");
+const { fromConda, here, pack, pathWith, publish } = require("../support/lab/team");
 
 /** The last one that runs on Node 20. */
 const OLDEST_SDK = "3.248.0";

@@ -4,10 +4,10 @@ const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
 const yaml = require("js-yaml");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { CHECKOUT, eventually, MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
-const { commitAll, fromConda, here, install, publish, QUIET_NPM, startBucket } = require("../support/team");
+const { commitAll, fromConda, here, install, publish, QUIET_NPM, startBucket } = require("../support/lab/team");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { cp1: controlPlane(10), worker1: worker(11) };

@@ -1,11 +1,11 @@
 // Today's code takes over what each release built. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const { host, LiveSwarm, WEB } = require("../lab/swarm-support");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/objects");
-const { ReleasedProject } = require("../support/releases");
-const { assertClean } = require("../support/traces");
+const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/lab/objects");
+const { ReleasedProject } = require("../support/lab/releases");
+const { assertClean } = require("../support/lab/traces");
 const { controlPlane, worker } = require("../support/world");
 
 /** Add each release, and remove none. `version` is the Kubernetes that it builds from a list that names none. */

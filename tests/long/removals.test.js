@@ -1,13 +1,13 @@
-// config/removals.ts against the programs themselves. It needs the lab's builds, and no host.
+// config/releases/removed-features.ts against the programs themselves. It needs the lab's builds, and no host.
 const assert = require("node:assert/strict");
 const { spawnSync } = require("node:child_process");
 const path = require("node:path");
-const { REMOVALS } = require("../../config/removals");
-const { minorOf } = require("../../config/versions");
+const { REMOVALS } = require("../../config/releases/removed-features");
+const { minorOf } = require("../../config/releases/versions");
 const { kubernetes: programsOf } = require("../../lab/build/programs");
 const { build, outputOf } = require("../../lab/build/step");
 const { MINUTE, useLab } = require("../support/lab");
-const { VERSIONS } = require("../support/versions");
+const { VERSIONS } = require("../support/lab/versions");
 
 describe("the list of what each version removed", function () {
   this.timeout(60 * MINUTE);

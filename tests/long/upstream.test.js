@@ -5,13 +5,13 @@ const os = require("node:os");
 const path = require("node:path");
 const yaml = require("js-yaml");
 const { readHostList } = require("../../config/load");
-const { releaseFor } = require("../../config/versions");
+const { releaseFor } = require("../../config/releases/versions");
 const { outputOf } = require("../../lab/build/step");
 const { debian } = require("../../lab/build/steps");
 const { ARCH } = require("../../lab/settings");
 const { chooseTools } = require("../../lab/tools");
 const { CHECKOUT, eventually, MINUTE, useLab } = require("../support/lab");
-const { publishLikeUpstream, runBeside, SITE } = require("../support/upstream");
+const { publishLikeUpstream, runBeside, SITE } = require("../support/lab/upstream");
 const { controlPlane, worker } = require("../support/world");
 
 describe("the demo with --upstream", function () {

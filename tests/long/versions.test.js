@@ -1,13 +1,13 @@
 // From the last version of the first release to the default one. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { minorOf, releaseFor } = require("../../config/versions");
+const { minorOf, releaseFor } = require("../../config/releases/versions");
 const { SITE_DEFAULTS } = require("../../lab/site-defaults");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest } = require("../support/objects");
+const { daemonSet, manifest } = require("../support/lab/objects");
 const { Project } = require("../support/project");
-const { keepAsking, shop } = require("../support/shop");
-const { VERSIONS } = require("../support/versions");
+const { keepAsking, shop } = require("../support/lab/shop");
+const { VERSIONS } = require("../support/lab/versions");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12) };

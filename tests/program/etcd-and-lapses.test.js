@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const path = require("node:path");
 const { Cluster } = require("../../components");
-const { createAuthority, issue } = require("../../components/certificates");
+const { createAuthority, issue } = require("../../components/runtime/certificates");
 const { underMocks } = require("../support/mocks");
 const { ADMIN_CONF, controlPlane, etcdHost, worker, World } = require("../support/world");
 
@@ -57,7 +57,7 @@ describe("a Cluster", () => {
   describe("whose certificates have expired", () => {
     let parts;
     const surveyWith = async (host, script) => {
-      if (path.basename(script.file) !== "renew-lapsed.sh") return world.run(host, script);
+      if (path.basename(script.file) !== "renew-expired.sh") return world.run(host, script);
       parts.push(`${script.values.PART} ${host.name} ${script.values.API}`);
       for (const fact of ["api-fault", "certificates", "kubelet-certificate"]) delete world.hosts[host.name][fact];
       return {};

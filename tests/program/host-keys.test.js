@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const pulumi = require("@pulumi/pulumi");
 const { Cluster } = require("../../components");
-const { HostKeys } = require("../../components/host-keys");
+const { HostKeys } = require("../../components/runtime/host-keys");
 const { underMocks } = require("../support/mocks");
 const { newKey, useSshd } = require("../support/sshd");
 const { ADMIN_CONF } = require("../support/world");

@@ -3,7 +3,7 @@ const pulumi = require("@pulumi/pulumi");
 const { planSwarm } = require("../../components/swarm");
 const { rememberSecret } = require("../../config/secrets");
 const { underMocks } = require("../support/mocks");
-const { builtFacts, host, IDENTITY, inDays, runnerFor, specOf, THREE } = require("../unit/swarm-world");
+const { builtFacts, host, IDENTITY, inDays, runnerFor, specOf, THREE } = require("../unit/swarm/world");
 
 const COMPLETE = `muster-fact complete ${btoa("yes")}`;
 

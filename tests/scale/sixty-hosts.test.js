@@ -2,9 +2,9 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const yaml = require("js-yaml");
-const { LiveCluster } = require("../support/cluster");
+const { LiveCluster } = require("../support/lab/cluster");
 const { MINUTE, useLab } = require("../support/lab");
-const { daemonSet, manifest } = require("../support/objects");
+const { daemonSet, manifest } = require("../support/lab/objects");
 const { Project } = require("../support/project");
 const { EXAMPLE, likeTheExample, LOST } = require("../support/sixty-hosts");
 

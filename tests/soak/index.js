@@ -2,7 +2,7 @@
 const { parseArgs } = require("node:util");
 const { Lab } = require("../support/lab");
 const { Project } = require("../support/project");
-const { ReleasedProject } = require("../support/releases");
+const { ReleasedProject } = require("../support/lab/releases");
 const { ACCIDENTS, Operator } = require("./operator");
 const { Promises } = require("./promises");
 

@@ -1,7 +1,7 @@
 // An operator who edits the list at random, and has accidents.
 const { createHash } = require("node:crypto");
 const { host } = require("../lab/swarm-support");
-const { core, daemonSet, manifest, ON_CONTROL_PLANES, service, storage } = require("../support/objects");
+const { core, daemonSet, manifest, ON_CONTROL_PLANES, service, storage } = require("../support/lab/objects");
 const { controlPlane, worker } = require("../support/world");
 
 const ACCIDENTS = ["target", "replace", "refresh", "kill", "older-state", "lost-roster", "power-cut", "manifest"];

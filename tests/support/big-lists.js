@@ -1,6 +1,6 @@
 // Host lists of any size in each format, and files that go past each limit, with what their refusal says.
-const { LIMITS } = require("../../config/limits");
-const { fixtureText } = require("../unit/config-support");
+const { LIMITS } = require("../../config/text/limits");
+const { fixtureText } = require("../unit/config/support");
 
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join("");
 const ip = (n) => `172.16.${n >> 8}.${n & 255}`;

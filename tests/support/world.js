@@ -2,14 +2,14 @@
 const { MusterError } = require("../../config/errors");
 const { readManifests } = require("../../config/manifests");
 const { etcdHostsOf, nodesOf } = require("../../config/spec");
-const { validate } = require("../../config/validate");
-const { plan } = require("../../plan");
+const { validate } = require("../../config/schema/validate");
+const { plan } = require("../../plan/kubernetes");
 const { contactEdits } = require("../../plan/membership/contacts");
-const { needsVisit } = require("../../plan/node-action");
-const { wantedLabels, wantedTaints } = require("../../plan/scheduling");
-const { fixedSettings } = require("../../plan/settings");
-const { contactKey } = require("../../survey/roster");
-const { survey } = require("../../survey");
+const { needsVisit } = require("../../plan/kubernetes/nodes/action");
+const { wantedLabels, wantedTaints } = require("../../plan/kubernetes/nodes/scheduling");
+const { fixedSettings } = require("../../plan/kubernetes/settings");
+const { contactKey } = require("../../survey/kubernetes/roster");
+const { survey } = require("../../survey/kubernetes");
 const { CLUSTER_ID } = require("./mocks");
 
 /** When the roster was made. */

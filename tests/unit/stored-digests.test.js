@@ -6,27 +6,27 @@ const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
 const pulumi = require("@pulumi/pulumi");
-const { createAuthorities } = require("../../components/certificates");
-const { declareObjects } = require("../../components/objects");
+const { createAuthorities } = require("../../components/runtime/certificates");
+const { declareObjects } = require("../../components/kubernetes/manifests/objects");
 const { containerScript } = require("../../components/swarm/role");
 const { issueFor } = require("../../components/swarm/tls");
-const { checksumOf } = require("../../config/bundle");
+const { checksumOf } = require("../../config/releases/bundle");
 const { objectId } = require("../../config/manifests");
-const { validate } = require("../../config/validate");
+const { validate } = require("../../config/schema/validate");
 const { imagePath, madeFor } = require("../../plan/bundle");
 const { digest } = require("../../plan/digest");
-const { externalEtcd } = require("../../plan/etcd-layout");
-const { configDigest, fixedSettings } = require("../../plan/settings");
+const { externalEtcd } = require("../../plan/etcd/layout");
+const { configDigest, fixedSettings } = require("../../plan/kubernetes/settings");
 const { etcdContainer, joinContainer, managerContainer } = require("../../plan/swarm/containers");
 const { engineSettings, wantedEntry } = require("../../plan/swarm/wanted");
 const { Layout } = require("../../survey/swarm/layout");
 const swarmRecords = require("../../survey/swarm/records");
 const GOLDEN = require("../fixtures/stored-digests.json");
 const { underMocks } = require("../support/mocks");
-const { manifest } = require("../support/objects");
+const { manifest } = require("../support/lab/objects");
 const { useScratch } = require("../support/scratch");
 const { controlPlane, etcdHost, worker, World } = require("../support/world");
-const { host } = require("./swarm-world");
+const { host } = require("./swarm/world");
 
 const VERSION = "v1.34.3";
 const CLUSTER_ID = "0f8fad5b-d9cb-469f-a165-70867728950e";
@@ -286,7 +286,7 @@ describe("stored digests", () => {
 
     // Only a host runs this shell, so its text stands for it.
     it("reach a container's label by the release's shell", () => {
-      const script = fs.readFileSync(path.join(__dirname, "../../components/swarm/container.sh"), "utf8");
+      const script = fs.readFileSync(path.join(__dirname, "../../components/swarm/shell/container.sh"), "utf8");
       const [, body] = /^container_digest\(\) \{\n([^]*?)\n\}$/m.exec(script);
       assertGolden("container_digest", body.trim().split(/\s*\n\s*/));
       assert.ok(script.includes('--label "muster.digest=$(container_digest)"'));

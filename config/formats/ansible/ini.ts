@@ -1,7 +1,7 @@
 /** An Ansible inventory in INI form. */
-import type { Budget } from "../../limits";
-import type { Place } from "../../place";
-import { quote } from "../../terminal";
+import type { Budget } from "../../text/limits";
+import type { Place } from "../../text/place";
+import { quote } from "../../text/terminal";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Group, Inventory } from "../groups";

@@ -1,5 +1,5 @@
 import { splitPort } from "../../addresses";
-import type { Tree } from "../../tree";
+import type { Tree } from "../../text/tree";
 import { splitWords } from "./words";
 
 /** The options of ssh that are followed by a value. */

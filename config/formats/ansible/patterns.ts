@@ -1,8 +1,8 @@
 /** Ansible's host patterns: `node1`, `n[01:10]`, `h[a:c]`, `s[1:5:2].example.com:2200`. */
 import { isIP } from "node:net";
-import { checkLimit } from "../../limits";
-import type { Place } from "../../place";
-import { quote } from "../../terminal";
+import { checkLimit } from "../../text/limits";
+import type { Place } from "../../text/place";
+import { quote } from "../../text/terminal";
 import { Entry } from "../entry";
 import type { Group, Inventory } from "../groups";
 

@@ -1,7 +1,7 @@
 /** What each host's variables come to, by Ansible's order of precedence. */
 import { dirname } from "node:path";
-import { expandHome } from "../../files";
-import { isTree, type Path } from "../../tree";
+import { expandHome } from "../../text/files";
+import { isTree, type Path } from "../../text/tree";
 import { VAULT } from "../documents";
 import { Entry } from "../entry";
 import type { Group, Host, Inventory } from "../groups";

@@ -2,9 +2,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { MusterError } from "../../errors";
-import { expandHome, reading, readLimited } from "../../files";
-import { checkLimit } from "../../limits";
-import { isTree } from "../../tree";
+import { expandHome, reading, readLimited } from "../../text/files";
+import { checkLimit } from "../../text/limits";
+import { isTree } from "../../text/tree";
 import { readDocuments, repeatedKey, VAULT } from "../documents";
 import type { Entry } from "../entry";
 import type { Inventory } from "../groups";

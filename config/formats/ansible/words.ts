@@ -1,6 +1,6 @@
 /** The two small languages inside an INI inventory: shell words and Python literals. */
 import * as yaml from "js-yaml";
-import { LIST_SCHEMA } from "../../yaml";
+import { LIST_SCHEMA } from "../../text/yaml";
 
 /**
  * Splits as Python's shlex does, where `#` starts a comment even inside a word. `cut` says that it did so.

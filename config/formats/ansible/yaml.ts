@@ -1,7 +1,7 @@
 /** An Ansible inventory in YAML form. */
-import type { Budget } from "../../limits";
-import { quote } from "../../terminal";
-import { isTree, treeOf } from "../../tree";
+import type { Budget } from "../../text/limits";
+import { quote } from "../../text/terminal";
+import { isTree, treeOf } from "../../text/tree";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Group, Inventory } from "../groups";

@@ -1,0 +1,77 @@
+/** `muster backup`, and the file that it writes. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command } from "commander";
+import { z } from "zod";
+import { checkedOrder, supply } from "../../components/kubernetes/supply";
+import { downloadValues } from "../../components/kubernetes/values";
+import { MusterError, messageOf } from "../../config/errors";
+import { describeHost } from "../../config/spec";
+import { etcdDelivery } from "../../plan/bundle";
+import { isStacked } from "../../plan/etcd/layout";
+import { asFound } from "../../plan/kubernetes/inherited";
+import { run } from "../../ssh/run";
+import { findCluster, LIST_ARGUMENT, specOf } from "./live";
+
+const backupFile = z.object({
+  format: z.literal(1),
+  taken: z.string(),
+  identity: z.object({ id: z.string(), project: z.string(), stack: z.string() }),
+  version: z.string(),
+  /** Set if another tool built the cluster: how its nodes reach the API. */
+  inherited: z.object({ endpoint: z.string().optional(), hostsLine: z.string().optional() }).optional(),
+  /** A .tar.gz in base64: etcd.db, and pki/ with the CAs and the service account key. */
+  archive: z.string(),
+});
+export type Backup = z.output<typeof backupFile>;
+
+export function backupCommand(): Command {
+  return new Command("backup")
+    .description("save etcd's data and the cluster's CA to a file on this machine")
+    .argument(...LIST_ARGUMENT)
+    .option("-o, --output <path>", "the file to write (default: muster-backup-TIME.json)")
+    .action((file: string | undefined, { output }: { output?: string }) => backUp(file, output));
+}
+
+async function backUp(file: string | undefined, output: string | undefined): Promise<void> {
+  const taken = new Date().toISOString();
+  const path = output ?? `muster-backup-${taken.replace(/[-:]|\.\d+/g, "")}.json`;
+  if (existsSync(path)) throw new MusterError(`${path}: exists already. Name another file.`);
+  const listed = specOf(file);
+  const { lead, cluster, visits } = await findCluster(listed);
+  const spec = asFound(listed, cluster);
+  const facts = visits.get(lead.name)?.facts;
+  const mark = facts?.mark;
+  if (!mark) throw new MusterError(`${describeHost(lead)}: belongs to no stack. Adopt its cluster first.`);
+  const order = await checkedOrder(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: lead, facts })]);
+  if (order) await supply(order);
+  const values = { ADDRESS: lead.internalAddress, ...downloadValues(spec, facts) };
+  const { archive = "" } = await run(lead, {
+    file: join(__dirname, "../../components/kubernetes/backup/backup.sh"),
+    values,
+    deadline: 1800,
+  });
+  const backup: Backup = {
+    format: 1,
+    taken,
+    identity: { id: mark.cluster, project: mark.project, stack: mark.stack },
+    version: cluster.kubeadm.kubernetesVersion ?? "",
+    inherited: spec.inherited && { endpoint: spec.kubernetes.endpoint, hostsLine: spec.inherited.hostsLine },
+    archive,
+  };
+  try {
+    writeFileSync(path, `${JSON.stringify(backup, null, 2)}\n`, { mode: 0o600, flag: "wx" });
+  } catch (error) {
+    throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Name another file.`);
+  }
+  console.log(`Wrote ${path}. It holds the cluster's CA and all its Secrets, unencrypted: keep it safe.`);
+}
+
+export function readBackup(path: string): Backup {
+  try {
+    return backupFile.parse(JSON.parse(readFileSync(path, "utf8")));
+  } catch (error) {
+    const cause = existsSync(path) ? "is not a backup of this release, or is damaged" : messageOf(error);
+    throw new MusterError(`${path}: ${cause}. Name a file that muster backup wrote.`);
+  }
+}

@@ -1,0 +1,134 @@
+/** `muster bundle`: what goes into one. */
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, Option } from "commander";
+import { lte } from "semver";
+import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../../config/releases/bundle";
+import { type Arch, ARCHES, downloadsOf, networkUrl } from "../../../config/releases/downloads";
+import { allProblems, MusterError } from "../../../config/errors";
+import { expandHome } from "../../../config/text/files";
+import { fullName, imagesIn } from "../../../config/releases/images";
+import { type Manifests, readManifests } from "../../../config/manifests";
+import { etcdHostsOf, isControlPlane, type Spec, withVersion } from "../../../config/spec";
+import { shellWord } from "../../../config/text/terminal";
+import { leaves } from "../../../config/text/tree";
+import { ETCD_VERSIONS, releaseFor } from "../../../config/releases/versions";
+import { KUBECTL_SCHEMA, parseYaml } from "../../../config/text/yaml";
+import { imagePath, listedImages, madeFor, pathOf, swarmImagesOn } from "../../../plan/bundle";
+import { wantedImages } from "../../../plan/swarm/wanted";
+import { Layout } from "../../../survey/swarm/layout";
+import { LIST_ARGUMENT, specOf } from "../live";
+import { Folder } from "./folder";
+import { download, downloadChecked, kubeadmImages, saveImage } from "./sources";
+
+export function bundleCommand(): Command {
+  const arch = new Option("--arch <arch...>", "the hosts' processors (default: as before, or amd64)").choices(ARCHES);
+  return new Command("bundle")
+    .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
+    .argument(...LIST_ARGUMENT)
+    .option(
+      "-o, --output <folder>",
+      "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)",
+    )
+    .addOption(arch)
+    .action((file: string | undefined, options: { output?: string; arch?: Arches }) =>
+      makeBundle(specOf(file), options.output, options.arch),
+    );
+}
+
+async function makeBundle(listed: Spec, output: string | undefined, asked: Arches | undefined): Promise<void> {
+  const path = output ?? listed.bundle ?? "bundle";
+  // No cluster is asked from here, but a bundle that the list has used holds its cluster's version.
+  const earlier = [listed.bundle ?? path, path].find(
+    (each) => listed.versionUnset && existsSync(expandHome(join(each, INDEX))),
+  );
+  // Without its bundle, whose programs may be those of an earlier release.
+  const spec = withVersion(
+    { ...listed, bundle: undefined },
+    versionOf(earlier === undefined ? undefined : readBundle(earlier)),
+  );
+  const manifests = readManifests(spec);
+  const folder = new Folder(path, asked);
+  const { arches } = folder;
+  const hasKubernetes = spec.hosts.some(isControlPlane);
+  await allProblems([
+    hasKubernetes && addKubernetes(folder, spec, manifests, arches),
+    addSwarm(folder, spec, arches[0]),
+  ]);
+  console.log(`${path} holds ${folder.close(hasKubernetes ? madeFor(spec) : {})} files.`);
+  if (hasKubernetes && spec.versionUnset) {
+    console.error(
+      `warning: kubernetes.version is not set, so it holds ${spec.kubernetes.version}. For a running cluster, set that cluster's.`,
+    );
+  }
+  for (const image of alwaysPulled(manifests)) {
+    console.error(`warning: a pod pulls ${image} at every start. Give it imagePullPolicy: IfNotPresent.`);
+  }
+  if (listed.bundle !== path) console.log(`Use it with: pulumi config set muster:bundle ${shellWord(path)}`);
+}
+
+async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, arches: Arches): Promise<void> {
+  // A separate etcd may run an earlier line than goes with this Kubernetes.
+  const { etcd } = releaseFor(spec.kubernetes.version);
+  const lines = etcdHostsOf(spec).length > 0 ? ETCD_VERSIONS.filter((line) => lte(line, etcd)) : [etcd];
+  const programs = arches.flatMap((arch) => lines.flatMap((line) => downloadsOf(spec, arch, ON_HOST, line)));
+  await allProblems(programs.map((program) => downloadChecked(folder, spec, program)));
+  const images = [
+    ...(await kubeadmImages(folder, spec)),
+    ...(await addNetwork(folder, spec)),
+    ...listedImages(manifests),
+  ];
+  await allProblems(
+    arches.flatMap((arch) =>
+      images.map((image) => folder.add(imagePath(arch, image), (file) => saveImage(spec, image, arch, file))),
+    ),
+  );
+}
+
+/** Gives its images, under the names that network.sh gives them. */
+async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
+  const url = networkUrl(spec, ON_HOST);
+  if (!url) return [];
+  // An upgrade leaves the network as it is, so a new node needs the images of the version that was applied.
+  const anyVersion = (path: string): string => path.replace(/\/v[\d.]+\//, "/");
+  const paths = new Set([
+    pathOf(url),
+    ...folder.earlierPaths.filter((path) => anyVersion(path) === anyVersion(pathOf(url))),
+  ]);
+  return (await allProblems([...paths].map((path) => addManifest(folder, spec, path)))).flat();
+}
+
+async function addManifest(folder: Folder, spec: Spec, path: string): Promise<string[]> {
+  await folder.add(path, (file) => download(spec, path, file));
+  const file = join(folder.path, path);
+  const { registry } = spec.images;
+  const images = imagesIn(parseYaml(file, readFileSync(file, "utf8"), KUBECTL_SCHEMA, []));
+  return images.map((image) => (registry ? fullName(image.replace(/^[^/]+/, registry)) : image));
+}
+
+async function addSwarm(folder: Folder, spec: Spec, arch: Arch): Promise<void> {
+  const layout = new Layout(spec);
+  if (layout.hosts.length === 0) return;
+  const images = [
+    ...layout.hosts.flatMap((host) => swarmImagesOn(layout, host)),
+    ...wantedImages(layout).map(fullName),
+  ];
+  const add = async (image: string): Promise<void> => {
+    if (image.includes("@")) throw new MusterError(`${image}: Docker loads no image under a digest. Name it by a tag.`);
+    await folder.add(imagePath("docker", image), (file) => saveImage(spec, image, arch, file));
+  };
+  await allProblems(images.map(add));
+}
+
+/** The images for which the kubelet asks a registry, whatever its node holds. */
+function alwaysPulled({ objects, network }: Manifests): string[] {
+  const values = [...leaves([...objects, ...network])];
+  const policies = new Map(values.map(([path, value]) => [path.join(), value]));
+  return values.flatMap(([path, value]) => {
+    if (path.at(-1) !== "image" || !/ontainers$/.test(String(path.at(-3)))) return [];
+    const byDefault = fullName(String(value)).endsWith(":latest") ? "Always" : undefined;
+    return (policies.get([...path.slice(0, -1), "imagePullPolicy"].join()) ?? byDefault) === "Always"
+      ? [String(value)]
+      : [];
+  });
+}

@@ -1,0 +1,148 @@
+/** Where a bundle's files come from. curl and skopeo fetch them, since both honour a site's proxy. */
+import { execFile } from "node:child_process";
+import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { checksumOf, ON_HOST } from "../../../config/releases/bundle";
+import { type Arch, archOf, type Download, downloadsOf, located } from "../../../config/releases/downloads";
+import { MusterError } from "../../../config/errors";
+import { readText } from "../../../config/text/files";
+import { fullName, isImageName } from "../../../config/releases/images";
+import { isControlPlane, type Spec } from "../../../config/spec";
+import { printable, quote } from "../../../config/text/terminal";
+import { pathOf } from "../../../plan/bundle";
+import { initConfig } from "../../../plan/render/kubeadm";
+import type { Folder } from "./folder";
+
+const DEADLINE_MS = 60 * 60_000;
+
+/** Gives its output. `failure` words the last line of its complaint. */
+function call(argv: readonly [string, ...string[]], failure: (cause: string) => string, cwd?: string): Promise<string> {
+  const [program, ...args] = argv;
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { cwd, timeout: DEADLINE_MS }, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      const cause =
+        stderr
+          .trim()
+          .replace(/\nTo see the stack trace.*/, "")
+          .split("\n")
+          .at(-1) || String(error.code);
+      const message = error.code === "ENOENT" ? `muster bundle needs ${program}. Install it.` : failure(cause);
+      reject(new MusterError(printable(message.replace(/:\/\/[^/@ ]+@/g, "://[login]@"))));
+    });
+  });
+}
+
+async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), "muster-bundle-"));
+  return work(folder).finally(() => rmSync(folder, { recursive: true }));
+}
+
+/** `path` is upstream's HOST/PATH. */
+export async function download({ downloads }: Spec, path: string, file: string): Promise<void> {
+  const url = located(path, downloads.mirror);
+  const patience = ["--retry", "3", "--connect-timeout", "15", "--speed-limit", "1000", "--speed-time", "60"];
+  await call(
+    [
+      "curl",
+      "--fail",
+      "--silent",
+      "--show-error",
+      "--location",
+      "--globoff",
+      ...patience,
+      "--output",
+      file,
+      "--url",
+      url,
+    ],
+    (cause) => `cannot download ${url}: ${cause}. Let this machine reach it, or set downloads.mirror.`,
+  );
+}
+
+/** Adds a program and its published checksum, against which it is checked here and again on each host. */
+export async function downloadChecked(folder: Folder, spec: Spec, { url, checksumUrl }: Download): Promise<void> {
+  const [path, checksums] = [pathOf(url), pathOf(checksumUrl)];
+  await folder.add(checksums, (file) => download(spec, checksums, file));
+  await folder.add(path, async (file) => {
+    await download(spec, path, file);
+    if (readFileSync(join(folder.path, checksums), "utf8").includes((await checksumOf(file)) ?? "unreadable")) return;
+    rmSync(join(folder.path, checksums));
+    throw new MusterError(
+      `${path} does not match its checksum in ${checksums}. Repair the mirror or proxy, then rerun.`,
+    );
+  });
+}
+
+/** Only kubeadm knows which tags its version asks for, so this runs it. */
+export async function kubeadmImages(folder: Folder, spec: Spec): Promise<string[]> {
+  if (process.platform !== "linux") throw new MusterError("muster bundle runs kubeadm, so run it on Linux.");
+  const [host] = spec.hosts.filter(isControlPlane);
+  const kubeadm = downloadsOf(spec, archOf(process.arch), ON_HOST).find(({ name }) => name === "kubeadm");
+  if (!host || !kubeadm) return [];
+  await downloadChecked(folder, spec, kubeadm);
+  const program = join(folder.path, pathOf(kubeadm.url));
+  chmodSync(program, 0o755);
+  const list = await inScratch((scratch) => {
+    writeFileSync(join(scratch, "kubeadm.yaml"), initConfig(spec, host));
+    return call(
+      [program, "config", "images", "list", "--config", join(scratch, "kubeadm.yaml")],
+      (cause) => `kubeadm cannot list its images: ${cause}. Check kubernetes.kubeadm.`,
+    );
+  });
+  // restore.sh needs the later etcd in place of that one.
+  const images = list.split("\n").flatMap((image) => [image, image.replace(/:3\.6\.4-0$/, ":3.6.5-0")]);
+  return images.filter(Boolean).map(fullName);
+}
+
+/** Tries the registry's mirrors and then the registry, as containerd does. */
+export async function saveImage(spec: Spec, image: string, arch: Arch, file: string): Promise<void> {
+  if (!isImageName(image)) throw new MusterError(`${quote(image)} is not an image's name. Correct the manifest.`);
+  const [, registry = "", rest = ""] = /^([^/]+)\/(.*)$/.exec(image) ?? [];
+  const mirrors = (spec.registries[registry]?.mirrors ?? []).map((url) => new URL(url));
+  for (const { host, pathname, protocol } of mirrors) {
+    const prefix = pathname.replace(/^\/v2(?=\/|$)|\/+$/g, "");
+    const copied = copyImage(spec, { host, path: `${prefix}/${rest}`, plain: protocol === "http:" }, image, arch, file);
+    if (
+      await copied.then(
+        () => true,
+        () => false,
+      )
+    )
+      return;
+  }
+  await copyImage(spec, { host: registry, path: `/${rest}` }, image, arch, file);
+}
+
+function copyImage(
+  { registries }: Spec,
+  { host, path, plain }: { host: string; path: string; plain?: boolean },
+  image: string,
+  arch: Arch,
+  file: string,
+): Promise<string> {
+  const { plainHttp, skipVerify, caPath, username, password = "" } = registries[host] ?? {};
+  return inScratch((scratch) => {
+    const flags = [`--src-tls-verify=${!(plain || plainHttp || skipVerify)}`];
+    if (caPath) {
+      writeFileSync(join(scratch, "ca.crt"), readText(caPath, "registries"));
+      flags.push("--src-cert-dir", scratch);
+    }
+    if (username !== undefined) {
+      // A file, since arguments show in the process list.
+      const auth = Buffer.from(`${username}:${password}`).toString("base64");
+      writeFileSync(join(scratch, "auth.json"), JSON.stringify({ auths: { [host]: { auth } } }));
+      flags.push("--src-authfile", join(scratch, "auth.json"));
+    }
+    rmSync(file, { force: true });
+    // The file is named from its folder, because skopeo ends a path at its first colon.
+    const archive = `docker-archive:${basename(file)}${image.includes("@") ? "" : `:${image}`}`;
+    const platform = ["--insecure-policy", "--override-os", "linux", "--override-arch", arch];
+    return call(
+      ["skopeo", ...platform, "copy", "--quiet", ...flags, `docker://${host}${path}`, archive],
+      (cause) => `cannot pull ${image}: ${cause}. Correct its name, or this machine's way to the registry.`,
+      dirname(file),
+    );
+  });
+}

@@ -1,0 +1,44 @@
+import { writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { Command } from "commander";
+import { messageOf, MusterError } from "../../config/errors";
+import { nativeText } from "../../config/formats/native-text";
+import { checkFile } from "../../config/summary";
+import { printable, shellWord } from "../../config/text/terminal";
+import { formatPath } from "../../config/text/tree";
+
+export function importCommand(): Command {
+  return new Command("import")
+    .description("Write a KubeKey or Kubespray file as a Muster host list, leaving its passwords to stack secrets.")
+    .argument("<file>", "the file to convert; it is not changed")
+    .option("-o, --output <file>", "write to this new file instead of standard output")
+    .action((file: string, { output }: { output?: string }) => importFile(file, output));
+}
+
+function importFile(file: string, output?: string): void {
+  const { settings, format, refusals, warnings } = checkFile(file);
+  const notes = [...refusals, ...warnings];
+  const { text, secrets } = nativeText(settings, dirname(output ?? "."), [`From ${file} (${format}).`, ...notes]);
+  if (output === undefined) process.stdout.write(text);
+  else writeNew(output, text);
+  const advice = notes.map((note) => `warning: ${note}`);
+  advice.push(
+    "Point the stack at the new list:",
+    `  pulumi config set muster:inventory ${shellWord(output ?? "FILE")}`,
+  );
+  if (secrets.length > 0) advice.push("Passwords and keys were left out. Each command asks for one, and encrypts it:");
+  for (const path of secrets) {
+    const input = path.at(-1) === "key" ? " < KEY_FILE" : "";
+    advice.push(`  pulumi config set --secret --path ${shellWord(`muster:${formatPath(path)}`)}${input}`);
+  }
+  console.error(advice.map(printable).join("\n"));
+}
+
+function writeNew(file: string, text: string): void {
+  try {
+    writeFileSync(file, text, { flag: "wx" });
+  } catch (error) {
+    const cause = (error as NodeJS.ErrnoException).code === "EEXIST" ? "it exists already" : messageOf(error);
+    throw new MusterError(printable(`cannot write ${file}: ${cause}. Choose another name.`));
+  }
+}

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { Command } from "commander";
+import { EtcdScripts } from "../../components/etcd/scripts";
+import { prepareScript } from "../../components/kubernetes/prepare/script";
+import { checkedOrder, supply } from "../../components/kubernetes/supply";
+import { kubeadmValues, markValues } from "../../components/kubernetes/values";
+import { MusterError } from "../../config/errors";
+import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec, withVersion } from "../../config/spec";
+import { kubernetesDeliveries } from "../../plan/bundle";
+import { planEtcd } from "../../plan/etcd";
+import { etcdLayout } from "../../plan/etcd/layout";
+import { initConfig } from "../../plan/render/kubeadm";
+import { preflight } from "../../plan/kubernetes/nodes/preflight";
+import { removedSettings } from "../../plan/kubernetes/rollout/removed-features";
+import { followingParts } from "../../plan/kubernetes/nodes/runtime";
+import { run } from "../../ssh/run";
+import type { Survey } from "../../survey/kubernetes";
+import { type Backup, readBackup } from "./backup";
+import { askControlPlanes, LIST_ARGUMENT, specOf } from "./live";
+
+export function restoreCommand(): Command {
+  return new Command("restore")
+    .description("start the cluster again from a backup, after every control plane is lost")
+    .argument("<backup>", "a file that muster backup wrote")
+    .argument(...LIST_ARGUMENT)
+    .action(restore);
+}
+
+/** The nodes that are left know the cluster by its old endpoint. */
+function asBackedUp(spec: Spec, { inherited }: Backup): Spec {
+  if (!inherited) return spec;
+  const kubernetes = { ...spec.kubernetes, endpoint: inherited.endpoint };
+  return { ...spec, kubernetes, inherited: { hostsLine: inherited.hostsLine } };
+}
+
+/** One control plane that still runs, or might, would make two clusters with one CA. */
+function refusalsFor(host: HostSpec, { visits }: Survey, { identity }: Backup): string[] {
+  const { fault, facts } = visits.get(host.name) ?? {};
+  if (!facts) return [`${fault} If it is gone for good, delete its line.`];
+  const ours = facts.mark?.cluster === identity.id;
+  if (facts.mark && !ours)
+    return [`${describeHost(host)}: belongs to another cluster than the backup. Use a blank host.`];
+  return facts.hasKubeletConf && facts.mark?.join !== "started"
+    ? [`${describeHost(host)}: is still a node. If its cluster is beyond repair, run "kubeadm reset" on it.`]
+    : [];
+}
+
+async function restore(path: string, file: string | undefined): Promise<void> {
+  const backup = readBackup(path);
+  const { identity, version, archive, taken } = backup;
+  const spec = asBackedUp(withVersion(specOf(file), version), backup);
+  const survey = await askControlPlanes(spec, [], etcdHostsOf(spec));
+  const controlPlanes = spec.hosts.filter(isControlPlane);
+  const [host] = controlPlanes;
+  if (!host) return;
+
+  const { etcd, refusals } = planEtcd({ spec, identity }, { ...survey, visits: new Map() });
+  refusals.push(...controlPlanes.flatMap((each) => refusalsFor(each, survey, backup)));
+  if (spec.kubernetes.version !== version)
+    refusals.push(`kubernetes.version: the backup is of ${version}. Set it to that.`);
+  refusals.push(...preflight([host], host, spec, survey), ...removedSettings(spec, version));
+  if (refusals.length > 0) throw new MusterError(refusals);
+
+  const facts = survey.visits.get(host.name)?.facts;
+  const order = await checkedOrder(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
+  if (order) await supply(order);
+  const scripts = new EtcdScripts({ spec, identity }, etcd);
+  for (const member of etcd.hosts.filter(({ action }) => action === "start" || action === "join")) {
+    console.log(`Starting etcd on ${member.host.name}`);
+    await run(member.host, await scripts.forHost(member, archive));
+  }
+  console.log(`Preparing ${host.name}`);
+  await run(host, prepareScript({ spec, identity }, { host, facts }, followingParts(spec, facts)));
+  const etcdLives = etcdLayout(spec) === "external" || etcd.authority !== undefined;
+  console.log(etcdLives ? "Restoring the CA. etcd keeps the data that it has" : `Restoring the backup of ${taken}`);
+  const values = {
+    ...markValues(identity, host),
+    ...kubeadmValues({ spec, etcdLogin: await scripts.login() }, { host, facts }),
+    KUBEADM_CONFIG: initConfig(spec, host, { facts }),
+    ARCHIVE: archive,
+  };
+  await run(host, { file: join(__dirname, "../../components/kubernetes/backup/restore.sh"), values, deadline: 1800 });
+  console.log(`The cluster runs on ${host.name}. Now run pulumi up, which brings back the other hosts.`);
+}

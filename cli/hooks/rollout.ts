@@ -1,0 +1,30 @@
+import pLimit from "p-limit";
+import type { Stage } from "../../components/kubernetes/rollout/stages";
+import { allProblems } from "../../config/errors";
+import { run } from "../../ssh/run";
+
+/** Makes the calls, and gives each control plane's admin.conf. */
+export async function rollOut({ stages }: { stages: readonly Stage[] }): Promise<Record<string, string>> {
+  const adminConfs: Record<string, string> = {};
+  const parent = process.ppid;
+  let failed = false;
+  // After a failure no job starts, but those under way finish, so that they leave no node cordoned.
+  const take = async (job: Stage["jobs"][number]): Promise<void> => {
+    if (failed) return;
+    for (const { title, host, script } of job) {
+      // A rollout that outlived its run would meet the next one's, and two control planes could restart at once.
+      if (process.ppid !== parent) process.exit(1);
+      console.error(title);
+      const facts = await run(host, script).catch((error: unknown) => {
+        failed = true;
+        throw error;
+      });
+      if (facts["admin-conf"]) adminConfs[host.name] = facts["admin-conf"];
+    }
+  };
+  for (const { atOnce, jobs } of stages) {
+    const limit = pLimit(atOnce);
+    await allProblems(jobs.map((job) => limit(take, job)));
+  }
+  return adminConfs;
+}

@@ -1,0 +1,131 @@
+/** The commands of a `Teardown`. */
+import { join } from "node:path";
+import pLimit from "p-limit";
+import type { TeardownOrder } from "../../components/runtime/removal/teardown";
+import { MusterError } from "../../config/errors";
+import { describeHost } from "../../config/spec";
+import { targetFrom, targetOf } from "../../plan/membership/contacts";
+import type { Part } from "../../plan/membership/removal";
+import { run } from "../../ssh/run";
+import type { Target } from "../../ssh/script";
+import type { Contact } from "../../survey/contacts";
+import { linesOf } from "../../survey/host/facts";
+import { parseRoster } from "../../survey/kubernetes/roster";
+import { parseContacts } from "../../survey/swarm/answers";
+import { takeOrder } from "./run-hook";
+import { failUnlessForced, HOSTS_AT_ONCE, isForced, type Outcome, outcomeOf, report, resetHost } from "./reset";
+
+type Listed = TeardownOrder["hosts"][number] & { readonly host: Target };
+type OnRoster = { readonly part: Part; readonly name: string; readonly contact: Contact };
+
+const RERUN =
+  "Rerun once they can be reached. If their ssh settings changed, correct the list and run pulumi up first.";
+const limit = pLimit(HOSTS_AT_ONCE);
+const fileOf = (path: string): string => join(__dirname, "../..", path);
+
+function listedIn({ format, hosts, credentials }: TeardownOrder): Listed[] {
+  if (format !== 1) throw new MusterError("The cluster was declared by a newer Muster. Upgrade Muster.");
+  return hosts.map((each) => ({ ...each, host: targetOf(each.name, each.route, credentials[each.credentials] ?? {}) }));
+}
+
+/** With no host that answers, the fault is more likely a VPN that is down than a cluster that is gone. */
+function judge(outcomes: readonly Outcome[]): void {
+  const silent = outcomes.length > 0 && outcomes.every(({ state }) => state === "off" || state === "reinstalled");
+  failUnlessForced(
+    silent ? outcomes.map((each) => ({ ...each, state: "failed" })) : outcomes,
+    silent
+      ? "No host of the cluster was reached, and it may still be running. Check this machine's way to them, such as a VPN, and rerun."
+      : RERUN,
+  );
+}
+
+/** Nothing if the cluster no longer answers there. */
+async function readContacts({ host, part, readsRosterAt }: Listed): Promise<OnRoster[]> {
+  const file = fileOf(part === "swarm" ? "survey/swarm/contacts.sh" : "survey/kubernetes/roster.sh");
+  const facts = await run(host, { file, values: { ADDRESS: readsRosterAt }, deadline: 60 }).catch((error: unknown) => {
+    if (!(error instanceof MusterError)) throw error;
+  });
+  const byPart = facts?.roster ? parseRoster(facts.roster).contacts : { swarm: parseContacts(facts?.contacts) };
+  return Object.entries(byPart).flatMap(([part, contacts]) =>
+    [...contacts].map(([name, contact]) => ({ part: part as Part, name, contact })),
+  );
+}
+
+async function resetAll(order: TeardownOrder): Promise<void> {
+  const { clusterId, known } = order;
+  const listed = listedIn(order);
+  const keyOf = ({ part, name }: Pick<OnRoster, "part" | "name">): string => `${part}/${name}`;
+  // An older state knows neither the hosts that joined since, nor those that were marked `retain`.
+  const answers = await Promise.all(
+    listed.filter(({ readsRosterAt }) => readsRosterAt).map((each) => limit(readContacts, each)),
+  );
+  const roster = new Map(
+    answers.flat().flatMap((each) => (each.contact.cluster === clusterId ? [[keyOf(each), each]] : [])),
+  );
+  const isKept = (each: Pick<OnRoster, "part" | "name">): boolean => !!roster.get(keyOf(each))?.contact.retain;
+  const listedKeys = new Set(listed.map(keyOf));
+
+  const resetForgotten = async ({ part, name, contact }: OnRoster): Promise<Outcome> => {
+    const host = targetFrom(name, contact, known);
+    const outcome = host && (await resetHost({ host, part, clusterId }, "destroying"));
+    if (outcome && outcome.state !== "failed") return outcome;
+    const message = `${describeHost({ name, ...contact })}: is on the roster, but the state has no login that works for it, so it was not wiped.`;
+    return { state: "off", message };
+  };
+  const resetListed = (each: Listed): Promise<Outcome> =>
+    resetHost({ ...each, clusterId }, isKept(each) ? "never" : roster.size > 0 ? "destroying" : "not-retained");
+  const hosts = listed.filter(({ retain }) => !retain);
+  // What holds the roster goes last, so that a destroy which fails before that can read it again.
+  const last = hosts.filter((each) => !isKept(each) && (!!each.readsRosterAt || each.part === "etcd"));
+  const forgotten = [...roster.values()].filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each));
+  const outcomes = await Promise.all([
+    ...hosts.filter((each) => !last.includes(each)).map((each) => limit(resetListed, each)),
+    ...forgotten.map((each) => limit(resetForgotten, each)),
+  ]);
+  failUnlessForced(outcomes, RERUN);
+  outcomes.push(...(await Promise.all(last.map((each) => limit(resetListed, each)))));
+  judge(outcomes);
+  const held = linesOf(process.env.PULUMI_COMMAND_STDOUT).map((line) => line.split("/", 2).join("/"));
+  const earlier = [...new Set(held)].filter((key) => !listedKeys.has(key));
+  if (roster.size === 0 && earlier.length > 0) {
+    const names = earlier.map((key) => key.split("/")[1]).join(", ");
+    outcomes.push({
+      state: "off",
+      message: `${names}: were listed earlier, and no roster answered. Any whose removal broke off was not wiped.`,
+    });
+  }
+  await report(outcomes);
+}
+
+async function reachAll(order: TeardownOrder): Promise<void> {
+  const tryHost = ({ host }: Listed): Promise<Outcome> =>
+    run(host, { file: fileOf("ssh/common.sh"), deadline: 60 }).then(
+      () => ({ state: "member", message: "" }),
+      (error: unknown) => outcomeOf(host, error),
+    );
+  const hosts = isForced() ? [] : listedIn(order).filter(({ retain }) => !retain);
+  judge(await Promise.all(hosts.map((each) => limit(tryHost, each))));
+}
+
+/** Deleted first, so that a destroy which could not finish changes nothing. */
+export const reach = (): Promise<void> => takeOrder(reachAll);
+
+export const reset = (): Promise<void> => takeOrder(resetAll);
+
+/** Prints the hosts that it printed last time, and those that are listed now. */
+export const remember = (): Promise<void> =>
+  takeOrder(async ({ hosts }: TeardownOrder) => {
+    const all = [
+      ...linesOf(process.env.PULUMI_COMMAND_STDOUT),
+      ...hosts.map((each) => `${each.part}/${each.name}/${each.listing}`),
+    ];
+    console.log([...new Set(all)].join("\n"));
+  });
+
+export function refuse(): void {
+  console.error(
+    "This run would replace or delete the cluster's ID, its CAs or what resets its hosts, and those go only with the whole cluster. " +
+      "Leave them out of --replace and --target. To reset one host, delete its line and run pulumi up.",
+  );
+  process.exitCode = 1;
+}

@@ -1,0 +1,46 @@
+#!/bin/bash
+# Starts a cluster again from ARCHIVE, on one prepared control plane, under its old CA.
+source ../shell/kubeadm.sh
+: "${ARCHIVE:?}" "${ADDRESS:?}"
+
+# Beside etcd's data if that is restored here, so that it can be moved into place.
+folder=/var/lib/${OWN_ETCD:+etcd/}muster-restore
+
+# from_etcd_image PROGRAM ARGUMENT...
+from_etcd_image() {
+  rm -rf "$folder/data"
+  quietly ctr -n k8s.io run --rm --mount "type=bind,src=$folder,dst=/restore,options=rbind:rw" "$IMAGE" "muster-restore-$$" \
+    "$1" snapshot restore /restore/etcd.db --data-dir /restore/data --name "$NAME" \
+    --initial-cluster "$NAME=https://$ADDRESS:2380" --initial-advertise-peer-urls "https://$ADDRESS:2380" "${@:2}"
+}
+
+restore_etcd() {
+  local leap=(--bump-revision 1000000000 --mark-compacted)
+  step "restoring etcd"
+  IMAGE=$(direct kubeadm config images list --config "$WORK/kubeadm.yaml" 2>/dev/null | grep '/etcd:')
+  # The image of Kubernetes 1.34.0 and 1.34.1 has no program that restores.
+  IMAGE=${IMAGE/%:3.6.4-0/:3.6.5-0}
+  quietly crictl inspecti "$IMAGE" || quietly crictl pull "$IMAGE" ||
+    fail "cannot pull $IMAGE: $(said 1). Let the host reach that registry."
+  # The revision leaps ahead, so that kubelets which saw later ones start their watches anew. Older images can do less.
+  from_etcd_image etcdutl "${leap[@]}" || from_etcd_image etcdctl "${leap[@]}" ||
+    from_etcd_image etcdutl || from_etcd_image etcdctl ||
+    fail "cannot restore the snapshot: $(said 2). Try an older backup."
+  mv "$folder/data/member" /var/lib/etcd/
+}
+
+lock
+[[ $(mark join) != "done" || ! -f /etc/kubernetes/kubelet.conf ]] || fail "has a cluster again. There is nothing to restore."
+begin_joining
+rm -rf "$folder"
+install -d -m 700 ${OWN_ETCD:+/var/lib/etcd} "$folder"
+base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" || fail "the backup is damaged: $(said 1). Try an older one."
+mkdir -p /etc/kubernetes
+cp -a "$folder/pki" /etc/kubernetes/
+[[ -z $OWN_ETCD ]] || restore_etcd
+rm -rf "$folder"
+step "running kubeadm init"
+# kubeadm refuses a named check beside "all".
+grep -qix ' *- all' "$WORK/kubeadm.yaml" && ignored=all || ignored=DirAvailable--var-lib-etcd
+run_kubeadm init --skip-token-print --ignore-preflight-errors "$ignored" || kubeadm_failed init
+write_mark "done"

@@ -1,0 +1,57 @@
+/** Only the objects of `kubernetes.manifests` need the API from the operator's machine. All else needs only SSH. */
+import { connect } from "node:net";
+import { isLoopback, joinPort, splitPort } from "../../../config/addresses";
+import { MusterError } from "../../../config/errors";
+import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import { shellWord } from "../../../config/text/terminal";
+import { API_PORT, operatorEndpoint } from "../../../plan/kubernetes/endpoint";
+
+const KNOCK_SECONDS = 5;
+
+/** Throws if no control plane's API port can be reached. Where this run may yet open the way, it gives a warning. */
+export async function checkApiReach(spec: Spec): Promise<string | undefined> {
+  const controlPlanes = spec.hosts.filter(isControlPlane).filter(({ pending }) => !pending);
+  const [first] = controlPlanes;
+  // The provider would go through that proxy, so a direct connection proves nothing.
+  if (!first || process.env.HTTPS_PROXY || process.env.https_proxy) return undefined;
+  const endpoints = [...new Set(controlPlanes.map((host) => operatorEndpoint(spec, host)))];
+  const reached = await Promise.any(endpoints.map(knock)).catch(() => false);
+  if (reached) return undefined;
+
+  const { host, port = API_PORT } = splitPort(operatorEndpoint(spec, first));
+  const local = isLoopback(host) ? joinPort(host, port) : `127.0.0.1:${API_PORT}`;
+  const message = [
+    `${describeHost(first)}: kubernetes.manifests needs the API, and this machine cannot reach ${endpoints.join(" or ")}. Forward it, and leave that running:`,
+    forwardCommand(first, local),
+    ...(isLoopback(host) ? [] : [`pulumi config set --path muster:kubernetes.apiAddress ${local}`]),
+  ].join("\n    ");
+  const isBalancer = spec.kubernetes.apiAddress !== undefined && !isLoopback(host);
+  if (isBalancer || (spec.system.openFirewall && !isLoopback(host))) return message;
+  throw new MusterError(message);
+}
+
+/** A host that refuses is within reach, and has no cluster yet. On loopback, a refusal is a forward that is not there. */
+function knock(endpoint: string): Promise<true> {
+  const { host, port = API_PORT } = splitPort(endpoint);
+  const socket = connect({ host, port, timeout: KNOCK_SECONDS * 1000 });
+  return new Promise<true>((resolve, reject) => {
+    socket
+      .on("connect", () => resolve(true))
+      .on("timeout", () => reject(new Error("no answer")))
+      .on("error", (error: NodeJS.ErrnoException) =>
+        error.code === "ECONNREFUSED" && !isLoopback(host) ? resolve(true) : reject(error),
+      );
+  }).finally(() => socket.destroy());
+}
+
+function forwardCommand({ address, internalAddress, ssh }: HostSpec, local: string): string {
+  const { bastion, keyPath, port, user } = ssh;
+  return [
+    ...["ssh", "-N", "-L", `${local}:${internalAddress}:${API_PORT}`],
+    ...(bastion ? ["-J", `${bastion.user}@${joinPort(bastion.address, bastion.port)}`] : []),
+    ...(keyPath ? ["-i", keyPath] : []),
+    ...["-p", String(port), "-l", user, address],
+  ]
+    .map(shellWord)
+    .join(" ");
+}

@@ -1,0 +1,88 @@
+#!/bin/bash
+# Waits until the pods of DAEMONSETS (each NAMESPACE/NAME) are Ready on NODES, and then records FIELDS in the roster.
+# With ROLLED_OUT, a pod must also come from its DaemonSet's newest template.
+source ../shell/roster.sh
+source ../shell/pods.sh
+: "${READY_SECONDS:?}" "${ROLLED_OUT?}" "${NO_NETWORK?}"
+
+declare -A checked=() generations=()
+waiting=()
+
+# Without a pod network, only Ready nodes can run pods.
+choose_nodes() {
+  local name
+  [[ -z $NO_NETWORK ]] ||
+    surely get nodes -o 'go-template={{range .items}}{{.metadata.name}}={{range .status.conditions}}{{if eq .type "Ready"}}{{.status}}{{end}}{{end}}{{"\n"}}{{end}}'
+  for name in "${NODES[@]}"; do
+    if [[ -z $NO_NETWORK ]] || grep -qxF "$name=True" "$WORK/said"; then checked[$name]=yes; fi
+  done
+}
+
+# A few nodes are asked for by name, so that an add does not list a large cluster's pods at every look. The pods with no
+# node come first: one that is scheduled meanwhile is then seen twice, and not missed.
+list_pods() {
+  local node
+  if ((${#NODES[@]} > 3)); then
+    daemon_pods >"$WORK/pods"
+    return
+  fi
+  : >"$WORK/pods"
+  for node in "" "${NODES[@]}"; do daemon_pods --field-selector "spec.nodeName=$node" >>"$WORK/pods" || return 1; done
+}
+
+# Fills `waiting` with lines of NODE NAMESPACE NAME REASON. NODE is "-" for a DaemonSet that still lacks a pod.
+look() {
+  local id settled generation strategy node pod ready reason
+  local template='{{range .items}}{{.metadata.namespace}}/{{.metadata.name}} '
+  template+='{{and (eq (print .metadata.generation) (print .status.observedGeneration)) (ge .status.currentNumberScheduled .status.desiredNumberScheduled)}} '
+  template+='{{index .metadata.annotations "deprecated.daemonset.template.generation"}} {{.spec.updateStrategy.type}}{{"\n"}}{{end}}'
+  waiting=() generations=()
+  surely get daemonsets --all-namespaces -o "go-template=$template"
+  while read -r id settled generation strategy; do
+    [[ " ${DAEMONSETS[*]} " == *" $id "* ]] || continue
+    [[ $settled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
+    if [[ -n $ROLLED_OUT && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
+  done <"$WORK/said"
+  retry 30 list_pods 2>"$WORK/said" || fail "cannot list the pods: $(said 2). Rerun pulumi up."
+  while read -r id node pod generation ready reason; do
+    [[ -n ${generations[$id]:-} && -n ${checked[$node]:-} ]] || continue
+    if [[ $ready != isTrue ]]; then
+      waiting+=("$node ${id%/*} $pod $reason")
+    elif [[ ${generations[$id]} != any && ${generations[$id]} != "$generation" ]]; then
+      waiting+=("$node ${id%/*} $pod its turn in the rollout has not come")
+    fi
+  done <"$WORK/pods"
+}
+
+explain() {
+  local item node namespace name reason
+  for item in "${waiting[@]:0:20}"; do
+    read -r node namespace name reason <<<"$item"
+    if [[ $node == - ]]; then
+      echo "DaemonSet $namespace/$name cannot create its pods: $(last_warning "$namespace" "$name")"
+    else
+      echo "$node: $(explain_pod "$namespace" "$name" "$reason")"
+    fi
+  done
+}
+
+lock
+step "waiting for the DaemonSet pods of ${#NODES[@]} nodes"
+choose_nodes
+# The time starts anew whenever fewer are waiting, since a rollout goes node by node. It takes two good looks in a row,
+# since a DaemonSet's status lags behind a change of its nodes.
+fewest=-1 good=0
+while ((good < 2)); do
+  look
+  if ((fewest < 0 || ${#waiting[@]} < fewest)); then fewest=${#waiting[@]} end=$((SECONDS + READY_SECONDS)); fi
+  if ((${#waiting[@]} == 0)); then
+    good=$((good + 1))
+  elif ((SECONDS < end)); then
+    good=0
+  else
+    fail "DaemonSet pods are not Ready after $READY_SECONDS s:"$'\n'"$(explain)"$'\n'"Mend the manifest or the node, then rerun pulumi up."
+  fi
+  # While many are waiting, the end is far and the API server busy.
+  ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))
+done
+record "${FIELDS[@]}"

@@ -1,0 +1,205 @@
+#!/bin/bash
+# Marks a host and gives it all that kubeadm needs. Each step checks its own result, so a second run changes nothing.
+source ../shell/mark.sh
+source ../../shell/files.sh
+source ../../shell/packages.sh
+source ../../shell/download.sh
+source ../../shell/bundle.sh
+source ../../shell/services.sh
+source ../../shell/security.sh
+: "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
+: "${PERMISSIVE_SELINUX?}" "${CLUSTER_RANGES:?}" "${OWN_CONTAINERD?}" "${HOSTS_LINE?}"
+
+mark_host() {
+  if has_begun_joining; then
+    is_marked_as_ours || fail "is now marked as $(mark name) of $(mark project)/$(mark stack). Rerun pulumi up."
+    return
+  fi
+  [[ ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
+    fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
+  write_mark none
+  [[ -f $STATE/owners-cni ]] || printf '%s\n' /etc/cni/net.d/* >"$STATE/owners-cni"
+}
+
+install_packages() {
+  local needs=(curl:curl:curl tar:tar:tar cmp:diffutils:diffutils ip:iproute2:iproute
+    iptables:iptables:iptables conntrack:conntrack:conntrack-tools ethtool:ethtool:ethtool socat:socat:socat
+    modprobe:kmod:kmod sysctl:procps:procps-ng update-ca-certificates:ca-certificates:ca-certificates)
+  if has update-ca-trust; then unset 'needs[-1]'; fi
+  remember_service haproxy
+  if [[ -n $PROXY_CONFIG ]]; then needs+=(haproxy:haproxy:haproxy); fi
+  need_packages "${needs[@]}"
+  # Debian starts what it installs, and Muster runs its own instance.
+  was haproxy enabled || was haproxy active || systemctl disable --now --quiet haproxy 2>/dev/null || true
+}
+
+write_files() {
+  local i path
+  # FILES holds two items for each: path and text.
+  for ((i = 0; i < ${#FILES[@]}; i += 2)); do put "${FILES[i]}" "${FILES[i + 1]}"; done
+  # The files of a registry that is no longer in the settings.
+  while read -r path; do
+    [[ $path != /etc/containerd/certs.d/* || " ${FILES[*]} " == *" $path "* ]] || release "$path"
+  done <"$STATE/ledger"
+}
+
+set_up_kernel() {
+  step "setting up the kernel"
+  grep -qw overlay /proc/filesystems || load_module overlay
+  [[ -d /proc/sys/net/bridge ]] || load_module br_netfilter
+  quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(said)"
+  if (($(wc -l </proc/swaps) > 1)); then
+    quietly swapoff -a || fail "cannot switch swap off: $(said 2). Free some memory, then rerun pulumi up."
+  fi
+}
+
+load_module() {
+  quietly modprobe "$1" ||
+    fail "kernel $(uname -r) cannot load $1. Install that kernel's modules package, then rerun pulumi up."
+}
+
+# flannel asks for version 1.0.0 of the CNI specification, which plugins up to 0.9 lack.
+is_outdated() {
+  local versions
+  [[ $(mark join) != "done" ]] && versions=$(CNI_COMMAND=VERSION timeout 5 "$1" 2>/dev/null) &&
+    [[ $versions == *supportedVersions* && $versions != *'"1.0.0"'* ]]
+}
+
+install_kubernetes() {
+  local name plugin
+  for name in kubeadm kubelet kubectl crictl; do
+    # A member's programs are never swapped under it.
+    if [[ $(mark join) == "done" && -x /usr/local/bin/$name ]]; then continue; fi
+    stage "$name"
+    link "$STAGED/$name" "/usr/local/bin/$name"
+  done
+  stage cni-plugins
+  for plugin in "$STAGED"/*; do
+    name=/opt/cni/bin/${plugin##*/}
+    if [[ ! -x $plugin ]] || { [[ -e $name ]] && ! is_outdated "$name"; }; then continue; fi
+    claim "$name"
+    # Not symbolic links: pod networks mount this folder and write over its files.
+    cp "$plugin" "$name.new"
+    mv "$name.new" "$name"
+  done
+}
+
+# FOLLOWING names what Muster installed earlier, and an upgrade now replaces.
+follows() {
+  [[ " ${FOLLOWING[*]} " == *" $1 "* ]]
+}
+
+install_containerd() {
+  local program
+  remember_service containerd
+  if ! has runc || follows runc; then
+    stage runc
+    link "$STAGED/runc" /usr/local/sbin/runc
+  fi
+  if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
+    touch "$STATE/containerd.brought"
+  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]] && ! follows containerd; then
+    return 0
+  fi
+  stage containerd
+  [[ $(readlink /usr/local/bin/containerd) == "$STAGED/bin/containerd" ]] || echo "$CONTAINERD_CONFIG" >>"$STATE/changed"
+  for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
+  put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
+  # So that a version that is unset again gives way to the default.
+  if [[ -n $OWN_CONTAINERD ]]; then touch "$STATE/containerd.chosen"; else rm -f "$STATE/containerd.chosen"; fi
+}
+
+# A service does not read /etc/environment. Network plugins inherit this, so it exempts the cluster's ranges. It names
+# no node, so that a new one changes nothing here.
+pass_proxy_to_containerd() {
+  local unit=/etc/systemd/system/containerd.service.d/muster-proxy.conf values=/etc/muster/containerd-proxy.env
+  if has_site_proxy && [[ $(systemctl show --property Environment containerd) != *_[Pp][Rr][Oo][Xx][Yy]=* ]]; then
+    put "$values" "$(printf "%s='%s'\n" HTTP_PROXY "${http_proxy?}" HTTPS_PROXY "${https_proxy?}" \
+      NO_PROXY "${no_proxy:+$no_proxy,}localhost,127.0.0.1,$CLUSTER_RANGES")"$'\n' 600
+    put "$unit" $'[Service]\n'"EnvironmentFile=$values"$'\n'
+  elif [[ -f $unit ]]; then
+    echo "$values" >>"$STATE/changed"
+    release "$unit"
+    release "$values"
+  fi
+}
+
+need_image() {
+  quietly crictl inspecti "$1" || quietly crictl pull "$1" ||
+    fail "cannot pull $1: $(said 1)"$'\n'"Let the host reach that registry and put the image there, or set images.registry."
+}
+
+# The running daemon is asked, since an import, or another --config in its unit, can override the file.
+check_cgroup_driver() {
+  quietly crictl info --output go-template --template '{{with .config.containerd}}{{index .runtimes .defaultRuntimeName}}{{end}}' ||
+    fail "containerd does not tell its default runtime: $(said 1). Check containerd.config, then rerun pulumi up."
+  # Shims such as Kata's have no such option.
+  grep -qE 'runtimeType:io\.containerd\.(runc|runtime)\.' "$WORK/said" || return 0
+  grep -q SystemdCgroup:true "$WORK/said" ||
+    fail "containerd's default runtime does not use the systemd cgroup driver." \
+      "Check containerd.config, the imports of $CONTAINERD_CONFIG, and that containerd's unit reads that file."
+}
+
+configure_containerd() {
+  local pause image wanted=/kube-proxy: kubeadm=kubeadm
+  step "starting containerd"
+  # Before the kubelet's restart, the kubeadm on PATH is still the old one.
+  if ((${#FOLLOWING[@]} > 0)); then
+    stage kubeadm
+    kubeadm=$STAGED/kubeadm
+  fi
+  direct "$kubeadm" config images list --kubernetes-version "$VERSION" \
+    ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/said" ||
+    fail "kubeadm cannot list its images: $(said 2)"
+  pause=$(grep '/pause:' "$WORK/images")
+  claim "$CONTAINERD_CONFIG"
+  if owner_wrote_containerd_config; then keep_original "$CONTAINERD_CONFIG"; fi
+  # It may hold registry passwords.
+  put "$CONTAINERD_CONFIG" "${CONTAINERD_TOML//@PAUSE@/$pause}" 600
+  cp -p "$CONTAINERD_CONFIG" "$STATE/containerd.toml"
+  # Together, since each would otherwise cost a reload of its own.
+  systemctl enable --quiet --no-reload containerd kubelet ${PROXY_CONFIG:+muster-api-proxy}
+  systemctl daemon-reload
+  if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
+  retry 30 quietly crictl info || service_failed containerd
+  check_cgroup_driver
+  import_images
+  # kubeadm only warns about a missing image on a worker, whose pods would then never start.
+  need_image "$pause"
+  [[ $(mark join) != "done" ]] || return 0
+  # Control planes join in turn, so they pull now, side by side.
+  [[ $ROLE != control-plane ]] || wanted='/kube-[a-z-]+:'
+  while read -r image; do need_image "$image" </dev/null; done <<<"$(grep -E "$wanted" "$WORK/images")"
+}
+
+# For an adopted cluster whose endpoint is a name in its nodes' /etc/hosts.
+resolve_endpoint() {
+  if [[ -z $HOSTS_LINE ]] || getent hosts "${HOSTS_LINE#* }" >/dev/null; then return; fi
+  [[ -z $(tail -c 1 /etc/hosts) ]] || echo >>/etc/hosts
+  echo "$HOSTS_LINE # muster" >>/etc/hosts
+}
+
+start_proxy() {
+  [[ -n $PROXY_CONFIG ]] || return 0
+  # A Swarm that came first made this folder for its keys, and the proxy does not run as root.
+  install -d -m 755 /etc/muster
+  put /etc/muster/api-proxy.cfg "$PROXY_CONFIG"
+  if changed api-proxy; then run_service muster-api-proxy reload-or-restart; else run_service muster-api-proxy start; fi
+}
+
+lock
+mark_host
+use_site_proxy
+bypass_proxy "${SITE_SERVERS[@]}"
+install_packages
+[[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
+((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
+write_files
+set_up_kernel
+install_kubernetes
+install_containerd
+pass_proxy_to_containerd
+configure_containerd
+resolve_endpoint
+start_proxy
+settle

@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isControlPlane } from "../../../config/spec";
+import { containerdConfig, registryFiles } from "../../../plan/render/containerd";
+import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
+import { firewallRules } from "../../../plan/kubernetes/nodes/firewall";
+import { imageRepository } from "../../../plan/render/kubeadm";
+import { containerdOn } from "../../../plan/kubernetes/nodes/runtime";
+import type { NodePlan, RuntimePart, Wanted } from "../../../plan/kubernetes/types";
+import type { Script } from "../../../ssh/script";
+import { downloadValues, markValues } from "../values";
+
+/** host.sh with its values. `following` is what it replaces, on a host that is drained or has not joined. */
+export function prepareScript(
+  { spec, identity }: Pick<Wanted, "spec" | "identity">,
+  { host, facts, action }: Pick<NodePlan, "host" | "facts"> & Partial<Pick<NodePlan, "action">>,
+  following: readonly RuntimePart[] = [],
+): Script {
+  const file = (name: string): string => readFileSync(join(__dirname, "files", name), "utf8");
+  const backends = proxyBackends(spec);
+  const files = {
+    "/etc/modules-load.d/muster.conf": file("modules.conf"),
+    // Last in order, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
+    "/etc/sysctl.d/zz-muster.conf": file("sysctl.conf"),
+    "/etc/systemd/system/kubelet.service": file("kubelet.service"),
+    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": file("10-kubeadm.conf"),
+    ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
+    ...registryFiles(spec),
+  };
+  // An update reaches all nodes at once, so it must not be what changes containerd's config.
+  const keepsConfig = action === "update" && following.length === 0 && !facts?.pullsLocally;
+  const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
+  return {
+    file: join(__dirname, "prepare.sh"),
+    deadline: 1800,
+    values: {
+      ...markValues(identity, host),
+      REPORT_ONLY: !isControlPlane(host),
+      VERSION: spec.kubernetes.version,
+      IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
+      ...downloadValues(spec, facts),
+      CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,
+      LOCK_SECONDS: spec.system.packageLockTimeout,
+      PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
+      FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
+      FILES: Object.entries(files).flat(),
+      CONTAINERD_UNIT: file("containerd.service"),
+      CONTAINERD_TOML: containerdConfig(
+        spec,
+        facts?.containerdConfig,
+        keepsConfig ? undefined : containerdOn(spec, facts, following.includes("containerd")),
+      ),
+      FOLLOWING: following,
+      OWN_CONTAINERD: spec.containerd.version !== undefined,
+      HOSTS_LINE: spec.inherited?.hostsLine,
+      PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
+    },
+  };
+}

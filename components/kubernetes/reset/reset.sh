@@ -1,0 +1,70 @@
+#!/bin/bash
+# Gives a host back as it was found, but for distribution packages. It touches only a host with this entry's mark,
+# which its cluster has let go.
+source ../shell/clear-node.sh
+source ../../shell/let-go.sh
+source ../../shell/files.sh
+source ../../shell/services.sh
+source ../../shell/security.sh
+
+# Prints what the API at PEERS, or at the kubelet's own endpoint, says of this node.
+ask_for_node() {
+  local server
+  for server in "${PEERS[@]}" ""; do
+    if quietly direct kubectl --kubeconfig /etc/kubernetes/kubelet.conf ${server:+"--server=$server"} \
+      --request-timeout 5s get --raw "/api/v1/nodes/$NAME"; then
+      echo member
+    elif grep -qF "nodes \"$NAME\" not found" "$WORK/said"; then
+      echo removed
+    else
+      continue
+    fi
+    return
+  done
+  return 1
+}
+
+ask_cluster() {
+  # A control plane whose Node someone deleted still counts towards etcd's quorum.
+  if [[ $(mark join) == "done" ]] && is_stacked && quietly etcd_control endpoint health; then
+    echo member
+  elif [[ ! -f /etc/kubernetes/kubelet.conf ]]; then
+    echo removed
+  elif ! retry 10 ask_for_node; then
+    if [[ $(mark join) == "done" ]]; then echo unknown; else echo removed; fi
+  fi
+}
+
+# What Muster installed is removed with its images. The owner's gets its own settings back.
+restore_containerd() {
+  [[ -f $STATE/containerd.was ]] || return 0
+  was containerd enabled || systemctl disable --quiet containerd 2>/dev/null || true
+  # Docker may have come to rely on it.
+  was containerd active || systemctl is-active --quiet docker || systemctl stop containerd 2>/dev/null || true
+  if [[ -f $STATE/containerd.brought ]] && ! systemctl is-active --quiet containerd; then
+    empty /var/lib/containerd
+  fi
+  if owner_wrote_containerd_config && [[ -f $STATE/containerd.toml ]]; then keep_original "$CONTAINERD_CONFIG"; fi
+}
+
+lock
+end_unless_ours
+end_unless_let_go
+step resetting
+if has_begun_joining; then clear_node; fi
+systemctl disable --now --quiet kubelet 2>/dev/null || true
+systemctl disable --now --quiet muster-api-proxy 2>/dev/null || true
+restore_containerd
+close_firewall
+# In place, since it may be a mount point.
+if grep -qs ' # muster$' /etc/hosts; then
+  sed '/ # muster$/d' /etc/hosts >"$WORK/hosts"
+  cat "$WORK/hosts" >/etc/hosts
+fi
+release_all
+systemctl daemon-reload
+[[ ! -f $STATE/containerd.was ]] || systemctl try-restart containerd 2>/dev/null || true
+rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-bundle
+# The mark goes last, so that a reset that breaks off runs again.
+rm -rf "$STATE"
+rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

@@ -1,0 +1,85 @@
+import { randomUUID } from "node:crypto";
+import { remote, type types } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import type { Limit } from "p-limit";
+import { describeHost, type Login } from "../../config/spec";
+import { credentialsFor } from "../../ssh/credentials";
+import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../../ssh/script";
+import { keptSecret } from "../inputs";
+import { type Watched, whetherLeftOut } from "./left-out";
+
+export interface StepArgs {
+  readonly host: Target;
+  /** What previews and errors show, such as ["join", "n4", "v1.34.3"]. Only words that need no quoting. */
+  readonly title: readonly string[];
+  /** Whether the plan wants it run. Otherwise the resource keeps what the state has, and nobody is dialled. */
+  readonly needed: boolean;
+  /** As a function, it is called only if the step is needed. */
+  readonly script: pulumi.Input<Script> | (() => pulumi.Input<Script | undefined>);
+  /** Runs when first created and never again, whatever `needed` says. */
+  readonly once?: boolean;
+  /** Shared by steps of which only so many may run together. */
+  readonly pace?: Limit;
+}
+
+/** A script that runs on a host when the plan says so. Deleting it runs nothing. */
+export class Step extends remote.Command implements Watched {
+  /** Why a REPORT_ONLY script failed in this run. An earlier run's failure never comes back. */
+  readonly failure: pulumi.Output<string | undefined>;
+  readonly leftOut: Promise<string | undefined>;
+
+  constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
+    const { host, title, needed, script, once, pace } = args;
+    const chosen = typeof script === "function" ? needed && script() : needed && script;
+    // It differs in every run, so a needed step always runs.
+    const lastLine = `# ${randomUUID()}\n`;
+    let release = (): void => {};
+    const done = new Promise<void>((resolve) => (release = resolve));
+    const whenDue = async (each: Script): Promise<string> => {
+      // It waits by holding back an input. A dependency would be stored, and its loss would rewrite the state next time.
+      if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
+      return renderPacked(host, each) + lastLine;
+    };
+    const stdin = chosen
+      ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : lastLine))
+      : "";
+    super(
+      name,
+      {
+        connection: pulumi.secret(connectionTo(host)),
+        // With no command the provider dials nobody, also when the state lacks the step or --replace names it.
+        create: needed ? keptSecret(`sh -s ${title.join(" ")}`) : undefined,
+        stdin: pulumi.secret(stdin),
+        logging: "stderr",
+        addPreviousOutputInEnv: false,
+      },
+      pulumi.mergeOptions(opts, {
+        // The three go together: a `create` that changed alone would run with the old `stdin`.
+        ignoreChanges: needed && !once ? [] : ["create", "stdin", "connection"],
+        additionalSecretOutputs: ["stdout"],
+      }),
+    );
+    if (pace && needed) this.urn.apply(release);
+    this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
+    this.leftOut = whetherLeftOut(name, this, needed && !once ? lastLine : undefined);
+  }
+
+  /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
+  get facts(): pulumi.Output<Facts> {
+    return pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? ""));
+  }
+}
+
+/** A bastion drops logins past its MaxStartups, and the provider dials it for every host at once. */
+const BASTION_DIALS = 40;
+
+function connectionTo(host: Target): types.input.remote.ConnectionArgs {
+  const hop = (address: string, login: Login): types.input.remote.ProxyConnectionArgs => {
+    const { privateKey, passphrase, password } = credentialsFor(login, describeHost(host));
+    const { user, port, hostKey } = login;
+    return { host: address, user, port, hostKey, privateKey, privateKeyPassword: passphrase, password };
+  };
+  const { bastion } = host.ssh;
+  const proxy = bastion && { ...hop(bastion.address, bastion), dialErrorLimit: BASTION_DIALS };
+  return { ...hop(host.address, host.ssh), ...(proxy && { proxy }) };
+}

@@ -1,0 +1,124 @@
+#!/bin/bash
+# Makes a host fit for its Swarm roles: its mark, Docker, certificates and listener. It also ends the roles it has lost.
+source dockerd.sh
+source ../shell/container.sh
+source ../shell/members.sh
+source ../../shell/files.sh
+source ../../shell/packages.sh
+: "${CLUSTER_ID:?}" "${MARK:?}" "${ROLES:?}" "${ADOPT?}" "${LISTENER?}" "${TLS?}" "${DIGEST?}" "${CERTIFICATES_FOR?}" "${RENEW?}"
+
+take_host() {
+  if [[ -f $STATE/mark && ! $ADOPT ]] && ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
+    fail "another stack has just taken it into its Swarm. Remove it there, or from this list."
+  fi
+  mkdir -p "$STATE"
+  rm -f "$STATE/ready"
+  printf '%s' "$MARK" >"$STATE/mark.new"
+  mv -f "$STATE/mark.new" "$STATE/mark"
+}
+
+install_docker() {
+  need_packages curl:curl:curl
+  if [[ ! $(owner_command) ]]; then
+    # Docker brings the distribution's containerd, whose package would ask about a config.toml that is already there.
+    DPKG_FORCE=confold need_packages dockerd:docker.io:docker-ce update-ca-certificates:ca-certificates:ca-certificates
+    need_packages docker:docker-cli:docker-ce-cli
+    systemctl daemon-reload
+    [[ $(owner_command) ]] || fail "dockerd is installed, but not as docker.service. Add that unit, or uninstall it."
+  fi
+  systemctl -q enable docker.service
+}
+
+# put_certificate PATH TEXT. Fresh certificates come with every run, and are used only if needed.
+put_certificate() {
+  local folder=${1%/*}
+  [[ $RENEW || $(cat "$folder/issued-for" 2>/dev/null) != "$CERTIFICATES_FOR" ]] || return 0
+  if ! printf '%s' "$2" | cmp -s - "$1"; then
+    rm -f "$folder/issued-for"
+    [[ $folder != "$CERTS/engine" ]] || touch "$STATE/restart"
+    (umask 077 && mkdir -p "$folder" && printf '%s' "$2" >"$1")
+  fi
+  # The key comes last, so this stamp means that the folder is whole.
+  [[ $1 != */key.pem ]] || echo "$CERTIFICATES_FOR" >"$folder/issued-for"
+}
+
+# FILES holds a path, then its text, and so on.
+put_files() {
+  local index path
+  # Docker must stop trusting a registry's CA that has left the list.
+  for path in /etc/docker/certs.d/*/muster.crt; do
+    [[ " ${FILES[*]-} " == *" $path "* ]] || release "$path"
+  done
+  for ((index = 0; index < ${#FILES[@]}; index += 2)); do
+    if [[ ${FILES[index]} == "$CERTS"/* ]]; then put_certificate "${FILES[@]:index:2}"; else put "${FILES[@]:index:2}"; fi
+  done
+}
+
+add_listener() {
+  local port=${LISTENER##*:}
+  [[ $(owner_settings) =~ (unix|fd):// ]] || add_item hosts host unix:///var/run/docker.sock
+  grep -qxF -e "$LISTENER" -e ":$port" -e "0.0.0.0:$port" -e "[::]:$port" <<<"$(owner_listeners)" || add_item hosts host "tcp://$LISTENER"
+  if [[ $TLS ]]; then
+    add_flag --tlsverify
+    add_flag "--tlscacert=$CERTS/engine/ca.pem"
+    add_flag "--tlscert=$CERTS/engine/cert.pem"
+    add_flag "--tlskey=$CERTS/engine/key.pem"
+  else
+    # Unless this is spelled out, dockerd holds back its start to protest at a plain listener.
+    add_flag --tls=false
+  fi
+}
+
+configure_docker() {
+  local item cause
+  begin_settings
+  [[ ! $LISTENER ]] || add_listener
+  for item in ${INSECURE[@]+"${INSECURE[@]}"}; do add_item insecure-registries insecure-registry "$item"; done
+  for item in ${MIRRORS[@]+"${MIRRORS[@]}"}; do add_item registry-mirrors registry-mirror "$item"; done
+  commit_settings
+  if ! docker_runs || [[ $LISTENER && $(probe "$LISTENER") == refused ]]; then touch "$STATE/restart"; fi
+  if [[ -f $STATE/restart ]] && ! restart_docker; then
+    cause=$(docker_said)
+    remove_settings
+    restart_docker || fail "Docker does not start, even without Muster's settings: $cause"$'\n'"Repair it, then rerun pulumi up."
+    fail "Docker does not start with Muster's settings, so they were taken back: $cause"$'\n'"Mend that, then rerun pulumi up."
+  fi
+  echo "$DIGEST" >"$STATE/engine"
+}
+
+stop_hand_built() {
+  local name
+  for name in ${REPLACES[@]+"${REPLACES[@]}"}; do
+    step "stopping $name"
+    # Docker refuses the update for a container that removes itself.
+    quietly docker update --restart no "$name" || true
+    quietly docker stop --time 5 "$name" || fail "cannot stop the container $name: $(said 1)"$'\n'"Stop it by hand, then rerun pulumi up."
+  done
+}
+
+end_lost_roles() {
+  if [[ $ROLES != *swarm-node* ]]; then
+    stop_joining
+    rm -rf "$CERTS/engine"
+  fi
+  if [[ $ROLES != *swarm-manager* ]]; then
+    remove_container muster-swarm-manager
+    rm -rf "$CERTS/manager"
+  fi
+  if [[ $ROLES != *swarm-etcd* && -d $STATE/etcd ]]; then
+    drop_unlisted all
+    remove_container muster-swarm-etcd
+    rm -rf "$STATE/etcd" "$STATE/member"
+  fi
+}
+
+lock
+step "preparing Docker"
+take_host
+install_docker
+put_files
+configure_docker
+stop_hand_built
+end_lost_roles
+settle
+touch "$STATE/ready"

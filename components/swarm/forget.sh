@@ -1,8 +1,0 @@
-#!/bin/bash
-# Deletes the contacts of the hosts in NAMES, which were reset.
-source roster.sh
-
-lock
-step "updating the roster"
-need_quorum
-for name in "${NAMES[@]}"; do store "$CONTACTS/$name" ""; done

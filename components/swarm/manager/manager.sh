@@ -1,0 +1,16 @@
+#!/bin/bash
+# Runs `swarm manage`, which serves Docker's API for all the engines that it finds in etcd.
+source ../shell/container.sh
+: "${CLUSTER_ID:?}" "${CONTAINER:?}" "${IMAGE:?}" "${ADDRESS:?}"
+
+answers() {
+  quietly ask manager "$ADDRESS/_ping" --fail
+}
+
+lock
+if ! is_current || ! answers; then
+  need_image
+  start_container
+  await_container 30 answers ||
+    fail "its manager does not answer on $ADDRESS: $(said 1)"$'\n'"Allow that port in the host's firewall, then rerun pulumi up."
+fi

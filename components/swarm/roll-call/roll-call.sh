@@ -1,0 +1,129 @@
+#!/bin/bash
+# Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
+# NAMES, ENGINES, PULLS and ENTRIES go together, one item for each host. A host that is no node has no engine.
+# So do CONTACT_NAMES and CONTACT_VALUES. LEAVERS are struck off the roster, and RESETS are noted as removed.
+source ../shell/container.sh
+source ../shell/roster.sh
+: "${MANAGERS:?}" "${NODES_KEY:?}"
+PULLS_AT_ONCE=8
+
+# Writes lines of ADDRESS STATUS, one for each node of each manager. Fails unless all of them answer and have a primary.
+read_managers() {
+  local manager info replicas=() named=
+  : >"$WORK/listed"
+  for manager in "${MANAGERS[@]}"; do
+    info=$(ask manager "$manager/v1.24/info" --fail 2>/dev/null) || return 1
+    if [[ $info != *'["Role","primary"]'* ]]; then
+      named+=$(grep -oE '\["Primary","[0-9][^"]*"' <<<"$info") || return 1
+      replicas+=("$manager")
+    fi
+    { grep -oE '\[" [^ ][^"]*","[^"]*"\]|\["  [^"]* Status","[^"]*"\]' <<<"$info" || true; } | cut -d'"' -f4 | paste -d' ' - - >>"$WORK/listed"
+  done
+  # A primary that restarts is a replica, and is still named until its old claim expires.
+  for manager in ${replicas[@]+"${replicas[@]}"}; do
+    [[ $named != *"\"$manager\""* ]] || return 1
+  done
+}
+
+# A manager takes minutes to notice a loss, so its word counts only with a registration and an open port.
+is_healthy() {
+  [[ $(grep -cxF "$1 Healthy" "$WORK/listed") == "${#MANAGERS[@]}" ]] && grep -qF "\"value\":\"$1\"" "$WORK/registered" &&
+    [[ $(probe "$1") == open ]]
+}
+
+# A manager retries a Pending engine ever more slowly, and one with a new ID never. Striking the engine off makes the
+# manager forget it, and the next heartbeat brings it back as new.
+nudge() {
+  grep -F "$1 " "$WORK/listed" | grep -vxF "$1 Healthy" | cut -d' ' -f1 | grep -qxF "$1" || return 0
+  quietly ask etcd "$VIA/v2/keys$NODES_KEY/$1" -X DELETE || true
+}
+
+# Narrows WAITING to the hosts that are not well yet.
+call_roll() {
+  local index still=() nudging=
+  read_managers || return 1
+  ask etcd "$VIA/v2/keys$NODES_KEY" >"$WORK/registered" 2>&1 || find_quorum || return 1
+  if ((SECONDS >= NEXT_NUDGE)); then nudging=yes NEXT_NUDGE=$((SECONDS + 20)); fi
+  for index in "${WAITING[@]}"; do
+    [[ ${ENGINES[index]} ]] || continue
+    ! is_healthy "${ENGINES[index]}" || continue
+    still+=("$index")
+    [[ ! $nudging ]] || nudge "${ENGINES[index]}"
+  done
+  WAITING=(${still[@]+"${still[@]}"})
+  ((${#WAITING[@]} == 0))
+}
+
+# Straight to the engine: a pull through the manager reaches every engine, and does not say which of them failed.
+pull() {
+  local index=$1 image tls=()
+  [[ ! -f $CERTS/manager/cert.pem ]] || tls=(--tlsverify)
+  for image in ${PULLS[index]}; do
+    DOCKER_CERT_PATH=$CERTS/manager obtain_for_docker "$image" \
+      docker_with_logins -H "tcp://${ENGINES[index]}" ${tls[@]+"${tls[@]}"} >"$WORK/pull-$index" 2>&1 ||
+      echo "$image: $(tail -n 1 "$WORK/pull-$index" | cut -c1-400)" >>"$WORK/unpulled-$index"
+  done
+}
+
+pull_everywhere() {
+  local index count=0
+  for index in "$@"; do
+    [[ ${PULLS[index]} ]] || continue
+    pull "$index" &
+    ((++count % PULLS_AT_ONCE)) || wait
+  done
+  wait
+}
+
+# Before the wait, so that a host which never turns healthy can be removed like any other.
+record_contacts() {
+  local index
+  for index in "${!CONTACT_NAMES[@]}"; do
+    store "$CONTACTS/${CONTACT_NAMES[index]}" "${CONTACT_VALUES[index]}"
+    [[ ! ${CONTACT_VALUES[index]} ]] || store "$REMOVED/${CONTACT_NAMES[index]}" ""
+  done
+}
+
+record() {
+  local index
+  for index in "$@"; do
+    if [[ -f $WORK/unpulled-$index ]]; then
+      redact <"$WORK/unpulled-$index" | fact "unpulled:${NAMES[index]}"
+      COMPLETE=
+    elif [[ ${ENTRIES[index]} ]]; then
+      store "$REMOVED/${NAMES[index]}" ""
+      store "$ROSTER/${NAMES[index]}" "${ENTRIES[index]}"
+    fi
+  done
+}
+
+strike_leavers() {
+  local name
+  drop_unlisted all
+  need_quorum
+  for name in ${RESETS[@]+"${RESETS[@]}"}; do store "$REMOVED/$name" yes; done
+  for name in ${LEAVERS[@]+"${LEAVERS[@]}"}; do store "$ROSTER/$name" ""; done
+}
+
+lock
+step "calling the roll"
+need_quorum
+record_contacts
+WAITING=("${!NAMES[@]}")
+NEXT_NUDGE=$((SECONDS + 2))
+COMPLETE=yes
+((${#WAITING[@]} == 0)) || retry "$TIMEOUT" call_roll || COMPLETE=
+WELL=()
+for index in "${!NAMES[@]}"; do
+  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${NAMES[index]}" <<<yes; else WELL+=("$index"); fi
+done
+step "pulling images"
+pull_everywhere ${WELL[@]+"${WELL[@]}"}
+record ${WELL[@]+"${WELL[@]}"}
+if [[ $COMPLETE && ! $OTHERS_FAILED ]]; then
+  for address in "${ETCD[@]}"; do
+    retry 30 has_quorum "$address" || fail "the etcd member at $address does not answer. Read the log of muster-swarm-etcd there."
+  done
+  strike_leavers
+  fact complete <<<yes
+fi

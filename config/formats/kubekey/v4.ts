@@ -1,0 +1,139 @@
+/** KubeKey v4's `kind: Inventory` document, and a `kind: Config` in the same file, as native settings. */
+import type { Layer } from "../../layer";
+import type { Budget } from "../../text/limits";
+import type { Role } from "../../schema";
+import { quote } from "../../text/terminal";
+import { isTree } from "../../text/tree";
+import * as cluster from "../cluster";
+import * as component from "../components";
+import { Draft } from "../draft";
+import { Entry } from "../entry";
+import { type Host, Inventory } from "../groups";
+import { warnOfSlips } from "./index";
+import * as registry from "../registries";
+import { type Harmless, warnOfUnused } from "../unused";
+
+const ROLES = new Map<string, Role>([
+  ["kube_control_plane", "control-plane"],
+  ["kube_worker", "worker"],
+  ["etcd", "etcd"],
+]);
+const LOGIN = { user: "user", port: "port", password: "password", keyPath: "private_key", key: "private_key_content" };
+const HARMLESS: Harmless = [/^(type=(ssh|local)|container_manager=containerd|port=6443)$/];
+
+/** Finds a variable by its path. */
+type Lookup = (...path: string[]) => Entry;
+
+/** The first source that sets it wins. Those after it count as used, since they lose in KubeKey too. */
+function lookupIn(sources: readonly Entry[]): Lookup {
+  return (...path) => {
+    const candidates = sources.map((source) => source.get(...path));
+    const [winner = candidates[0] as Entry, ...losers] = candidates.filter((entry) => !entry.isBlank);
+    for (const loser of losers) loser.take();
+    // A template is left unused, and so is named in a warning.
+    return typeof winner.value === "string" && winner.value.includes("{{")
+      ? new Entry(undefined, winner.place)
+      : winner;
+  };
+}
+
+export function fromKubeKeyV4(document: Entry, config: Entry | undefined, budget: Budget): Layer {
+  const spec = document.get("spec");
+  const draft = new Draft(spec.get("groups").place);
+  const inventory = readInventory(new Inventory(draft, budget), spec);
+  for (const host of inventory.hosts.values()) carryHost(inventory, host, spec);
+  cluster.checkEtcd(draft, spec.get("groups", "etcd").place);
+  carryClusterSettings(draft, lookupIn([...(config ? [config.get("spec")] : []), spec.get("vars")]));
+  // The inventory proper has no version or network, and that is what `muster check --json` describes.
+  for (const key of Object.keys(draft.stated)) Reflect.deleteProperty(draft.stated, key);
+  warnOfUnused(draft, [...spec.unused(), ...(config?.get("spec").unused() ?? [])], HARMLESS);
+  return draft.finish({ format: "KubeKey v4 Inventory", defaultUser: "root" });
+}
+
+function readInventory(inventory: Inventory, spec: Entry): Inventory {
+  const { draft } = inventory;
+  for (const [name, { place }] of spec.get("hosts").entries()) inventory.host(name, place);
+  if (inventory.hosts.size === 0) draft.fail(spec.get("hosts").place, "lists no hosts. Write a map of them, by name.");
+  const groups = spec
+    .get("groups")
+    .entries()
+    .map(([name, entry]) => [inventory.group(name, entry.place), entry] as const);
+  for (const [group, entry] of groups) {
+    cluster.warnOfNearMiss(draft, group.name, [...ROLES.keys()], group.place);
+    for (const item of entry.get("hosts").items()) {
+      // KubeKey always knows the machine that it runs on.
+      const host =
+        item.text() === "localhost" ? inventory.host("localhost", item.place) : inventory.hosts.get(item.text() ?? "");
+      if (host) host.groups.add(group);
+      else
+        draft.fail(item.place, `unknown host ${quote(item.value)}. Add it to spec.hosts, or take it out of the group.`);
+    }
+    for (const item of entry.get("groups").items()) {
+      const child = inventory.groups.get(item.text() ?? "");
+      if (child) child.parents.add(group);
+      else
+        draft.fail(
+          item.place,
+          `unknown group ${quote(item.value)}. Add it to spec.groups, or take it out of this one.`,
+        );
+    }
+  }
+  for (const [group] of groups) inventory.depthOf(group);
+  return inventory;
+}
+
+function carryHost(inventory: Inventory, host: Host, spec: Entry): void {
+  const { draft } = inventory;
+  const { name } = host;
+  const own = spec.get("hosts", name);
+  const roles = new Set([...inventory.groupsOf(host)].flatMap((group) => ROLES.get(group.name) ?? []));
+  if (roles.size === 0) {
+    own.take();
+    return cluster.warnOfNoRole(draft, name, host.place);
+  }
+  const groupVars = [...host.groups].reverse().map((group) => spec.get("groups", group.name, "vars"));
+  const sources = [own, ...groupVars.filter(({ value }) => isTree(value)), spec.get("vars")];
+  inventory.budget.spend("values", 4 * sources.length, host.place);
+  const find = lookupIn(sources);
+  const [given, internal] = [find("connector", "host"), find("internal_ipv4")];
+  const isLocal = find("connector", "type").value === "local" || name === "localhost";
+  if (isLocal) draft.warn(host.place, "Muster has no local connector. It logs in to this host over SSH too.");
+  const fallback = isLocal && !internal.isBlank ? internal : new Entry(name, host.place);
+  draft.addHost(name, roles, given.isBlank ? fallback : given, host.place);
+  cluster.setInternalAddress(draft, name, internal);
+  warnOfSlips(draft, own.get("connector"));
+  // KubeKey has no `private_key_path`, but files have, and it can mean one thing only.
+  if (find("connector", "private_key").isBlank)
+    draft.copy(["hosts", name, "ssh", "keyPath"], find("connector", "private_key_path"));
+  for (const [native, key] of Object.entries(LOGIN)) draft.copy(["hosts", name, "ssh", native], find("connector", key));
+  for (const source of sources.toReversed()) {
+    const labels = source.get("kubernetes", "custom_labels");
+    inventory.budget.spend("values", labels.entries().length, host.place);
+    cluster.carryLabels(draft, name, labels);
+  }
+}
+
+function carryClusterSettings(draft: Draft, find: Lookup): void {
+  const version = find("kubernetes", "kube_version");
+  cluster.setVersion(draft, version.isBlank && !find("kube_version").isBlank ? find("kube_version") : version);
+  cluster.setNetwork(draft, find("cni", "type"), find("cni", "pod_cidr"), find("cni", "service_cidr"));
+  // The types of endpoint are all ways to serve its name from the nodes, which Muster's own proxy replaces.
+  cluster.addCertificateNames(draft, find("kubernetes", "control_plane_endpoint", "host"));
+  cluster.addCertificateNames(draft, find("kubernetes", "apiserver", "certSANs"));
+  component.setArguments(draft, "apiServer", find("kubernetes", "apiserver", "extra_args"));
+  component.setArguments(draft, "controllerManager", find("kubernetes", "controller_manager", "extra_args"));
+  component.setArguments(draft, "scheduler", find("kubernetes", "scheduler", "extra_args"));
+  component.setArguments(draft, "kubelet", find("kubernetes", "kubelet", "extra_args"));
+  draft.copy([...component.KUBE_PROXY, "mode"], find("kubernetes", "kube_proxy", "mode"));
+  component.setConfiguration(draft, component.KUBE_PROXY, find("kubernetes", "kube_proxy", "config"));
+  component.setMaxPods(draft, find("kubernetes", "kubelet", "max_pod"));
+  draft.copy(["images", "kubernetes"], find("kubernetes", "image_repository"));
+  registry.addMirrors(draft, "docker.io", find("cri", "registry", "mirrors"));
+  registry.addInsecureRegistries(draft, find("cri", "registry", "insecure_registries"));
+  for (const login of find("cri", "registry", "auths").items()) {
+    const name = login.get("registry").text();
+    if (name === undefined) continue;
+    registry.setRegistryLogin(draft, name, login);
+    registry.setSwitch(draft, name, "skipVerify", login.get("skip_tls_verify"));
+  }
+}

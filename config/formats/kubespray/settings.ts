@@ -1,0 +1,125 @@
+/** The Kubespray variables that are about the whole cluster. */
+import { quote } from "../../text/terminal";
+import { isTree, type Path } from "../../text/tree";
+import type { Variables } from "../ansible/variables";
+import * as cluster from "../cluster";
+import * as component from "../components";
+import { KUBE_PROXY, KUBELET } from "../components";
+import type { Draft } from "../draft";
+import type { Entry } from "../entry";
+import type { Host } from "../groups";
+import * as registry from "../registries";
+import type { Harmless } from "../unused";
+
+export const HARMLESS: Harmless = [
+  // These steer Ansible's own run, and leave no trace in the cluster.
+  /^ansible_(become|sudo|python_interpreter|group_priority|ssh_pipelining|pipelining|(ssh_)?timeout)=/,
+  /^ansible_(become_method=sudo|become_user=root|connection=(ssh|smart|paramiko))$/,
+  /^(download_(run_once|localhost|force_cache|cache_dir|keep_remote_cache)|local_release_dir|retry_stagger)=/,
+  /^(credentials_dir|unsafe_show_logs|kubeadm_certificate_key|kube(config|ctl)_localhost)=/,
+  // Muster does the same.
+  /^(container_manager=containerd|dns_mode=coredns|(kube|loadbalancer)_apiserver_port=6443)$/,
+  /^(kube_config_dir=\/etc\/kubernetes|etcd_data_dir=\/var\/lib\/etcd|k8s_image_pull_policy=IfNotPresent)$/,
+  /^(etcd_deployment_type=kubeadm|(loadbalancer_apiserver_localhost|kube_api_anonymous_auth)=true)$/i,
+  /^(kube_network_plugin_multus|kube_encrypt_secret_data|kubernetes_audit|auto_renew_certificates)=false$/i,
+];
+
+type Read = (name: string, needed?: Path) => Entry;
+
+/** `hosts` has the control planes first. */
+export function carryClusterSettings(draft: Draft, variables: Variables, hosts: readonly Host[]): void {
+  const read: Read = (name, needed) => agreed(draft, variables, hosts, name, needed);
+  const headline = (name: string, key: string): Entry => read(name, ["kubernetes", key]);
+  cluster.setVersion(draft, headline("kube_version", "version"));
+  const ranges = [
+    headline("kube_pods_subnet", "podsCidr"),
+    headline("kube_service_addresses", "servicesCidr"),
+  ] as const;
+  cluster.setNetwork(draft, headline("kube_network_plugin", "network"), ...ranges);
+  for (const name of ["cluster_name", "dns_domain"])
+    draft.copy(["kubernetes", "dnsDomain"], headline(name, "dnsDomain"));
+  const balancer = headline("loadbalancer_apiserver", "endpoint");
+  cluster.setEndpoint(draft, balancer.get("address"), balancer.get("port"));
+  cluster.addCertificateNames(
+    draft,
+    read("apiserver_loadbalancer_domain_name"),
+    read("supplementary_addresses_in_ssl_keys"),
+  );
+  carryComponents(draft, read);
+  draft.copy(["images", "kubernetes"], read("kube_image_repo"));
+  carryRegistries(draft, read);
+}
+
+/** Ansible lets each host have its own value, where a cluster has one. */
+function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name: string, needed?: Path): Entry {
+  const owners = new Map<Entry, Host>();
+  for (const host of hosts) {
+    const entry = variables.find(host, name);
+    if (entry && !entry.isBlank && !owners.has(entry)) owners.set(entry, host);
+  }
+  const [first, ...others] = owners;
+  if (!first) return variables.read(hosts[0] as Host, [name]);
+  const [{ value, place }, owner] = first;
+  const spelled = JSON.stringify(value);
+  const [rival, host] = others.find(([entry]) => JSON.stringify(entry.value) !== spelled) ?? [];
+  if (rival) {
+    const cause = `differs between ${quote(host?.name)} and ${quote(owner.name)} (${place.file}:${place.line}), but a cluster has one value.`;
+    if (needed)
+      draft.refuse(rival.place, `${cause} Make them agree, or set ${needed.join(".")} in the stack's config.`, needed);
+    else draft.warn(rival.place, `${cause} The latter's is used.`);
+  }
+  return variables.read(owner, [name], needed);
+}
+
+function carryComponents(draft: Draft, read: Read): void {
+  component.setNodePrefix(draft, read("kube_network_node_prefix"));
+  component.setMaxPods(draft, read("kubelet_max_pods"));
+  component.setFeatureGates(draft, read("kube_feature_gates"));
+  const ports = read("kube_apiserver_node_port_range");
+  component.setArgument(draft, "apiServer", "service-node-port-range", ports.text(), ports);
+  component.setArguments(draft, "apiServer", read("kube_kubeadm_apiserver_extra_args"));
+  component.setArguments(draft, "controllerManager", read("kube_kubeadm_controller_extra_args"));
+  component.setArguments(draft, "scheduler", read("kube_kubeadm_scheduler_extra_args"));
+  component.setArguments(draft, "kubelet", read("kubelet_custom_flags"));
+  component.setConfiguration(draft, KUBELET, read("kubelet_config_extra_args"));
+  draft.copy([...KUBE_PROXY, "mode"], read("kube_proxy_mode"));
+  const switches = {
+    kube_proxy_strict_arp: ["ipvs", "strictARP"],
+    kube_proxy_masquerade_all: ["iptables", "masqueradeAll"],
+  };
+  for (const [name, path] of Object.entries(switches)) {
+    const entry = read(name);
+    if (entry.flag()) draft.set([...KUBE_PROXY, ...path], true, entry.place);
+  }
+}
+
+function carryRegistries(draft: Draft, read: Read): void {
+  registry.addMirrors(draft, "docker.io", read("docker_registry_mirrors"));
+  registry.addInsecureRegistries(draft, read("docker_insecure_registries"));
+  for (const [name, mirrors] of read("containerd_registries").entries()) registry.addMirrors(draft, name, mirrors);
+  const insecure = read("containerd_insecure_registries");
+  if (!isTree(insecure.value)) registry.addInsecureRegistries(draft, insecure);
+  for (const [name, urls] of insecure.entries()) {
+    registry.addInsecureRegistries(draft, urls);
+    for (const url of urls.items()) addEndpoint(draft, name, url);
+  }
+  for (const item of read("containerd_registries_mirrors").items()) {
+    const prefix = item.get("prefix").text();
+    if (prefix === undefined) continue;
+    for (const mirror of item.get("mirrors").items()) {
+      addEndpoint(draft, prefix, mirror.get("host"));
+      registry.setSwitch(draft, mirror.get("host").text() ?? prefix, "skipVerify", mirror.get("skip_verify"));
+      mirror.get("capabilities").take();
+    }
+  }
+  for (const login of read("containerd_registry_auth").items()) {
+    const name = login.get("registry").text();
+    if (name !== undefined) registry.setRegistryLogin(draft, name, login);
+  }
+}
+
+/** Kubespray says that a registry speaks plain HTTP by listing it as its own mirror. */
+function addEndpoint(draft: Draft, name: string, url: Entry): void {
+  if (url.text()?.replace(/\/$/, "") === `http://${name}`) registry.addInsecureRegistries(draft, url);
+  else registry.addMirrors(draft, name, url);
+}

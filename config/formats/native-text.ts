@@ -1,0 +1,49 @@
+/** Settings as the text of a native host list. */
+import { isDeepStrictEqual } from "node:util";
+import { dump, load } from "js-yaml";
+import { rebasePaths } from "../layer";
+import { printable, printableLines } from "../text/terminal";
+import { leaves, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { LIST_SCHEMA } from "../text/yaml";
+
+const SECRET_KEYS: readonly unknown[] = ["password", "sudoPassword", "passphrase", "key"];
+
+function isSecret(path: Path): boolean {
+  const owner = path[0] === "hosts" ? path[2] : path[0];
+  return (owner === "ssh" || owner === "registries") && SECRET_KEYS.includes(path.at(-1));
+}
+
+/** The paths in `text` hold from `folder`. It has no secrets: `secrets` says where they were. */
+export function nativeText(given: Tree, folder: string, notes: readonly string[]): { text: string; secrets: Path[] } {
+  const settings = rebasePaths(given, ".", folder);
+  const secrets = [...leaves(settings)].map(([path]) => path).filter(isSecret);
+  for (const path of secrets) remove(settings, path);
+  const { hosts, ssh, ...rest } = settings;
+  const comments = notes.map((note) => `# ${printable(note)}\n`).join("");
+  return { text: comments + block(ssh ? { ssh } : {}) + block({ hosts }, 2) + block(rest), secrets };
+}
+
+function block(value: Tree, flowLevel = -1): string {
+  if (Object.keys(value).length === 0) return "";
+  const text = dump(value, { flowLevel, lineWidth: -1, quotingType: '"', noRefs: true });
+  // js-yaml leaves direction marks as they are, and some odd text unquoted. JSON, which is YAML too, escapes both.
+  if (printableLines(text) === text && readsBackAs(text, value)) return text;
+  return Object.entries(value)
+    .map(([key, inner]) => `${key}: ${printable(JSON.stringify(inner))}\n`)
+    .join("");
+}
+
+function readsBackAs(text: string, value: Tree): boolean {
+  try {
+    return isDeepStrictEqual(load(text, { schema: LIST_SCHEMA }), value);
+  } catch {
+    return false;
+  }
+}
+
+/** Deletes the value, and each map that held nothing else. */
+function remove(settings: Tree, path: Path): void {
+  const parent = treeOf(valueAt(settings, path.slice(0, -1)));
+  delete parent[String(path.at(-1))];
+  if (path.length > 1 && Object.keys(parent).length === 0) remove(settings, path.slice(0, -1));
+}

@@ -1,0 +1,87 @@
+/** A bundle: a folder with all that hosts would otherwise download, and an index of it. */
+import { createHash } from "node:crypto";
+import { createReadStream, existsSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { z } from "zod";
+import { ARCHES } from "./arches";
+import { MusterError } from "../errors";
+import { expandHome, readText } from "../text/files";
+import type { Spec } from "../spec";
+import { type Release, releaseFor } from "./versions";
+
+export const INDEX = "bundle.json";
+/** Where a host keeps what it was sent, under the bundle's own paths. It is BUNDLE in components/shell/bundle.sh. */
+export const ON_HOST = "file:///var/lib/muster-bundle";
+
+const index = z.object({
+  format: z.literal(1),
+  /** A Swarm's images are for the first. */
+  arches: z.tuple([z.enum(ARCHES)], z.enum(ARCHES)),
+  /** The settings that chose Kubernetes' own images, by their paths. */
+  madeFor: z.record(z.string(), z.string()),
+  /** Each file's SHA-256, by its path. No part of a path starts with a dot. */
+  files: z.record(z.string().regex(/^\w[\w.+=@-]*(\/\w[\w.+=@-]*)*$/), z.string().regex(/^[0-9a-f]{64}$/)),
+});
+export type Bundle = z.output<typeof index>;
+export type Arches = Bundle["arches"];
+
+export function readBundle(folder: string): Bundle {
+  const file = join(folder, INDEX);
+  if (!existsSync(expandHome(file))) throw new MusterError(`bundle: ${file} does not exist. Run muster bundle.`);
+  const text = readText(file, "bundle");
+  try {
+    return index.parse(JSON.parse(text));
+  } catch {
+    throw new MusterError(`${file}: is damaged, or is of a later release. Delete it, and run muster bundle again.`);
+  }
+}
+
+const bundles = new WeakMap<Spec["downloads"], Bundle>();
+
+/** The bundle that the settings name, read once. */
+export function bundleOf({ bundle, downloads }: Spec): Bundle | undefined {
+  if (bundle !== undefined && !bundles.has(downloads)) bundles.set(downloads, readBundle(bundle));
+  return bundles.get(downloads);
+}
+
+/** The Kubernetes that it holds. */
+export function versionOf(bundle: Bundle | undefined): string | undefined {
+  return bundle?.madeFor["kubernetes.version"];
+}
+
+/** The programs of the listed version. A bundle that an earlier release made for it decides where it has others. */
+export function releaseOf(spec: Spec): Release {
+  const release = releaseFor(spec.kubernetes.version);
+  // A backup needs no bundle, and may be taken where it is not.
+  const bundle =
+    spec.bundle !== undefined && existsSync(expandHome(join(spec.bundle, INDEX))) ? bundleOf(spec) : undefined;
+  if (!bundle || versionOf(bundle) !== release.version) return release;
+  const held = (project: string, wanted: string): string => {
+    const pattern = new RegExp(`/${project}/(?:releases/download/)?v([\\d.]+)/`);
+    const versions = Object.keys(bundle.files).flatMap((path) => pattern.exec(path)?.[1] ?? []);
+    return versions.includes(wanted) ? wanted : (versions.at(-1) ?? wanted);
+  };
+  const { containerd, runc, etcd, calico } = release;
+  return {
+    ...release,
+    containerd: held("containerd", containerd),
+    runc: held("runc", runc),
+    etcd: held("etcd", etcd),
+    calico: held("calico", calico),
+  };
+}
+
+/** Where hosts find their downloads. */
+export function mirrorOf({ bundle, downloads }: Spec): string | undefined {
+  return bundle === undefined ? downloads.mirror : ON_HOST;
+}
+
+/** Undefined if the file cannot be read. */
+export function checksumOf(file: string): Promise<string | undefined> {
+  const hash = createHash("sha256");
+  return pipeline(createReadStream(expandHome(file)), hash).then(
+    () => hash.digest("hex"),
+    () => undefined,
+  );
+}

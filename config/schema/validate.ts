@@ -1,0 +1,110 @@
+import type { z } from "zod";
+import { crossChecks, type Fault } from "./cross-checks";
+import { MusterError } from "../errors";
+import type { Layer } from "../layer";
+import { checkLimit } from "../text/limits";
+import { withNodeNames } from "../node-names";
+import { at } from "../text/place";
+import { type Parsed, schema } from "./index";
+import { type Spec, toSpec } from "../spec";
+import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+
+const KINDS: Record<string, string> = {
+  object: "a map, like {key: value}",
+  record: "a map, like {key: value}",
+  array: "a list, like [a, b]",
+  string: "text",
+  boolean: "true or false",
+};
+
+/** The wording for faults that a field does not word itself. It never repeats the value, which may be a secret. */
+function generalMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "invalid_key") return issue.issues[0]?.message;
+  if (issue.code !== "invalid_type") return undefined;
+  const kind = KINDS[issue.expected] ?? issue.expected;
+  if (issue.input === undefined) return "is missing. Add it.";
+  return issue.input === null ? `has no value. Give it ${kind}, or delete it.` : `must be ${kind}.`;
+}
+
+/** The last layer that says most about this path. */
+function layerOf(layers: readonly Layer[], path: Path): Layer {
+  return layers.findLast(({ settings }) => valueAt(settings, path) !== undefined) ?? layerOf(layers, path.slice(0, -1));
+}
+
+/** An unknown key is found on its own line, but named by the map that holds it: the key may be part of a password. */
+type Found = Fault & { readonly key?: string };
+
+function applySchema(settings: Tree, source: string): { parsed?: Parsed; faults: Found[] } {
+  try {
+    const { data, error } = schema.safeParse(settings, { error: generalMessage });
+    const faults = (error?.issues ?? []).flatMap((issue): Found[] =>
+      issue.code === "unrecognized_keys"
+        ? issue.message.split("\n").map((message, index) => ({ path: issue.path, message, key: issue.keys[index] }))
+        : [{ path: issue.path, message: issue.message }],
+    );
+    return { parsed: data, faults };
+  } catch (error) {
+    // The schema library passes its faults as arguments, and runs out of stack at about 100,000 of them.
+    if (!(error instanceof RangeError)) throw error;
+    throw new MusterError(at({ file: source }, "has too many faults to list. Check that it is the host list."));
+  }
+}
+
+/** Whether the fault is in what the file asks for, which a later layer can change, and not in how it is written. */
+function isMendable({ path, ownRule }: Fault): boolean {
+  return ownRule ?? (path[2] === "labels" || (path[0] !== "hosts" && path[0] !== "ssh"));
+}
+
+export interface Review {
+  /** Absent if a setting has the wrong form. */
+  readonly parsed?: Parsed;
+  readonly errors: readonly string[];
+  /** Settings of a foreign file that Muster refuses, though the file is sound. */
+  readonly refused: readonly string[];
+  /** What a foreign file asks for, Muster cannot build, and no later layer settles. */
+  readonly gaps: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+/** Merges the layers, later over earlier, and finds every fault at once. */
+export function review(given: readonly Layer[]): Review {
+  const layers = given.map(withNodeNames);
+  const settings = merge(...layers.map((layer) => layer.settings));
+  const owner = layerOf(layers, ["hosts"]);
+  checkLimit("hosts", Object.keys(treeOf(settings.hosts)).length, owner.locate?.(["hosts"]) ?? { file: owner.source });
+  const { parsed, faults } = applySchema(settings, owner.source);
+  const errors = layers.flatMap((layer) => layer.problems ?? []);
+  const refused: string[] = [];
+  for (const fault of [...faults, ...crossChecks(settings)] as Found[]) {
+    const path = fault.key === undefined ? fault.path : [...fault.path, fault.key];
+    const { source, locate, foreign } = layerOf(layers, path);
+    const place = { file: source, ...locate?.(path), ...(!foreign && { path: fault.path }) };
+    (foreign && isMendable(fault) ? refused : errors).push(at(place, fault.message));
+  }
+  const gaps = layers.flatMap(({ foreign }, index) => {
+    const isSettled = (path: Path): boolean =>
+      layers.slice(index + 1).some((later) => valueAt(later.settings, path) !== undefined);
+    return (foreign?.gaps ?? []).filter(({ settledBy }) => !settledBy || !isSettled(settledBy));
+  });
+  // A variable of a group is wrong once, however many hosts inherit it.
+  const distinct = (messages: readonly string[]): string[] => [...new Set(messages)];
+  return {
+    parsed,
+    errors: distinct(errors),
+    refused: distinct(refused),
+    gaps: distinct(gaps.filter((gap) => !gap.hasDefault).map(({ message }) => message)),
+    warnings: distinct([
+      ...layers.flatMap((layer) => layer.warnings ?? []),
+      ...gaps.filter((gap) => gap.hasDefault).map(({ message }) => message),
+    ]),
+  };
+}
+
+/** The spec, or every fault at once. Only a caller that builds nothing may have gaps as warnings. */
+export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings" = "errors"): Spec {
+  const { parsed, errors, refused, gaps, warnings } = review(layers);
+  const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];
+  if (!parsed || problems.length > 0) throw new MusterError(problems);
+  const versionUnset = layers.every(({ settings }) => valueAt(settings, ["kubernetes", "version"]) === undefined);
+  return { ...toSpec(parsed, [...gaps, ...warnings]), versionUnset };
+}

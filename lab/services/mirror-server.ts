@@ -1,0 +1,23 @@
+// The mirror's process: mirror-server.ts FOLDER LOG
+import fs from "node:fs";
+import http from "node:http";
+import path from "node:path";
+import querystring from "node:querystring";
+import { pipeline } from "node:stream";
+import { GATEWAY, MIRROR_PORT } from "../settings";
+
+const [folder = "", log = ""] = process.argv.slice(2);
+
+http
+  .createServer((request, response) => {
+    const wanted = path.posix.normalize(`/${querystring.unescape(request.url?.split("?")[0] ?? "")}`);
+    const file = path.join(folder, wanted);
+    const stat = fs.existsSync(file) ? fs.statSync(file) : undefined;
+    const status = stat?.isFile() ? 200 : 404;
+    // Before the answer, so that whoever has a file can count on its line.
+    fs.appendFileSync(log, `${request.socket.remoteAddress} ${request.method} ${wanted} ${status}\n`);
+    if (!stat?.isFile()) return void response.writeHead(status, { "content-length": 0 }).end();
+    response.writeHead(status, { "content-length": stat.size });
+    pipeline(fs.createReadStream(file, { highWaterMark: 2 ** 20 }), response, () => {});
+  })
+  .listen(MIRROR_PORT, GATEWAY);

@@ -1,0 +1,176 @@
+/** The separate etcd: what each host with the role etcd needs, and which members leave. */
+import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../../config/spec";
+import type { Survey } from "../../survey/kubernetes";
+import type { Contacts } from "../../survey/contacts";
+import { type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../../survey/etcd";
+import type { HostFacts } from "../../survey/host/facts";
+import { etcdUrl } from "./layout";
+import { etcdVersion, isOnOlderLine } from "./version";
+import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
+import { ownershipFault } from "../membership/ownership";
+import { bringBack, quorumRefusals } from "../membership/quorum";
+import { departures, type Reset } from "../membership/removal";
+import type { EtcdAction, EtcdPlan, Wanted } from "../kubernetes/types";
+
+type Owner = Pick<Wanted, "spec" | "identity">;
+type Standing = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
+
+export function hostNameOf({ name, peer }: EtcdMember): string {
+  return name.slice(MEMBER_PREFIX.length) || peer;
+}
+
+function holdsData({ facts }: Partial<EtcdLook> = {}): boolean {
+  return facts?.mark?.join === "done" && facts.hasEtcdData;
+}
+
+function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
+  yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
+  yield* addressFaults(host, facts.addresses);
+  if (facts.firewalld && !spec.system.openFirewall) {
+    yield "firewalld is running. Stop and disable it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
+  }
+  if ((facts.mark?.join ?? "none") !== "none") return;
+  if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
+  yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);
+}
+
+function standingOf(
+  host: HostSpec,
+  wanted: Owner,
+  look: EtcdLook,
+  members: readonly EtcdMember[],
+  contacts: Contacts,
+): Standing {
+  const refuse = (why: string): Standing => ({ refusal: `${describeHost(host)}: ${why}` });
+  const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays an etcd member.` });
+  const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
+  const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
+  const changed = identityFault(host, {
+    name: member && member !== namesake ? member.name.replace(MEMBER_PREFIX, "") : undefined,
+    address: namesake && new URL(namesake.peer).hostname,
+  });
+  if (changed) return refuse(changed);
+  if (!look.facts) return member ? hold(look.fault) : { refusal: look.fault };
+
+  const { mark } = look.facts;
+  const owned = mark && ownershipFault({ part: "etcd", mark, contacts, isLive: !!member }, wanted);
+  if (owned) return refuse(owned);
+  if (mark && mark.cluster !== wanted.identity.id) return { action: "adopt" };
+  if (member && holdsData(look)) {
+    if (!member.healthy) return hold(`${describeHost(host)}: its etcd is down. See "journalctl -u muster-etcd" on it.`);
+    return { action: "keep" };
+  }
+  const faults = [...hostFaults(host, look.facts, wanted)];
+  return faults.length > 0 ? refuse(faults.join(" ")) : { action: "join" };
+}
+
+/** With no member that answers, a new etcd is started only where no data could be lost by it. */
+function silenceRefusals(hosts: readonly HostSpec[], { etcd, visits }: Survey): string[] {
+  const names = (some: readonly HostSpec[]): string => some.map(({ name }) => name).join(", ");
+  const holders = hosts.filter(({ name }) => holdsData(etcd?.get(name)));
+  if (holders.length > 0) {
+    return [`${names(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`];
+  }
+  const hasCluster = [...visits.values()].some(
+    ({ facts }) => facts?.mark?.role === "control-plane" && facts.mark.join === "done",
+  );
+  return hasCluster
+    ? [`${names(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`]
+    : [];
+}
+
+const namesDown = ({ hosts }: EtcdPlan): string[] =>
+  hosts.flatMap(({ host, action }) => (action === "hold" ? [host.name] : []));
+
+export function joinRefusals(etcd: EtcdPlan, joiners: readonly HostSpec[]): string[] {
+  const down = namesDown(etcd);
+  return (down.length > 0 ? joiners.filter(isControlPlane) : []).map(
+    ({ name }) => `${name}: kubeadm takes no control plane while an etcd member is down. ${bringBack(down)}`,
+  );
+}
+
+function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Generator<string> {
+  const having = (...actions: EtcdAction[]): HostSpec[] =>
+    hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
+  const down = namesDown({ hosts, leavers });
+  const remedy = bringBack(down);
+  yield* quorumRefusals({
+    staying: hosts.map(({ host }) => host.name),
+    down,
+    joining: having("join").map(({ name }) => name),
+    leavingLive: leavers.filter(({ healthy }) => healthy).map(hostNameOf),
+  });
+  const upgrading = hosts
+    .filter(({ upgrades }) => upgrades)
+    .map(({ host }) => host)
+    .map(({ name }) => name)
+    .join(", ");
+  if (upgrading && down.length > 0) {
+    yield `${upgrading}: their etcd restarts for this upgrade, which could stop it while a member is down. ${remedy}`;
+  } else if (upgrading && having("join").length + leavers.length > 0) {
+    yield "kubernetes.version: changes together with the members of etcd, which this upgrade restarts. Make one change, run pulumi up, and then make the other.";
+  }
+  if (hosts.length > 0 && down.length === hosts.length) {
+    yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
+  }
+  // After lost state, a member that is not listed may only have been forgotten.
+  if (having("adopt").length > 0 && leavers.length > 0) {
+    yield `${leavers.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
+  }
+  const last = leavers.findLast(({ healthy }) => healthy);
+  if (!last) return;
+  // The API servers learn of new members only after the old ones have left.
+  const staying = having("keep", "adopt").map((host) => etcdUrl(host));
+  const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
+  if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
+    yield `${hostNameOf(last)}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
+  }
+}
+
+export function planEtcd(
+  wanted: Owner,
+  survey: Survey,
+): { etcd: EtcdPlan; resets: readonly Reset[]; refusals: string[]; warnings: string[] } {
+  const listed = etcdHostsOf(wanted.spec);
+  const looks = listed.map(({ name }) => survey.etcd?.get(name));
+  const { members = [], authority } = looks.find((look) => look?.members) ?? {};
+  const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
+  const warnings: string[] = [];
+  const contacts: Contacts = survey.cluster?.roster?.contacts.etcd ?? new Map();
+  const { version, mayMove } = etcdVersion(wanted.spec, survey);
+  const hosts = listed.flatMap((host, index) => {
+    const look = looks[index];
+    const standing: Standing = look ? standingOf(host, wanted, look, members, contacts) : { action: "join" };
+    if (standing.refusal !== undefined) {
+      refusals.push(standing.refusal);
+      return [];
+    }
+    if (standing.warning) warnings.push(standing.warning);
+    const action = members.length === 0 && index === 0 ? "start" : standing.action;
+    if (mayMove && action === "keep" && !look?.version) {
+      refusals.push(
+        `${describeHost(host)}: its etcd did not tell its version, which this upgrade needs. Rerun pulumi up.`,
+      );
+    }
+    const upgrades = mayMove && action === "keep" && isOnOlderLine(look?.version, version);
+    return [{ host, action, facts: look?.facts, ...(upgrades && { upgrades }) }];
+  });
+
+  const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
+  // A member that never started has no name yet.
+  const isOurs = ({ name, learner }: EtcdMember): boolean => name.startsWith(MEMBER_PREFIX) || (learner && !name);
+  // etcd lists them by their random IDs.
+  const byName = members.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const ours = byName.filter(isOurs).map((member) => {
+    const name = listed.find((host) => etcdUrl(host, 2380) === member.peer)?.name ?? hostNameOf(member);
+    return { member, name, up: member.healthy, joining: member.learner, retain: contacts.get(name)?.retain };
+  });
+  const leaving = departures({ part: "etcd", listed, members: ours, contacts }, wanted.spec, wanted.identity);
+  const leavers = leaving.leavers.map(({ member }) => member);
+  for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
+    warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
+  }
+  const etcd: EtcdPlan = { hosts, leavers, wiped: leaving.resets.map(({ name }) => name), version, authority };
+  if (refusals.length === 0) refusals.push(...leaving.refusals, ...changeRefusals(etcd, survey));
+  return { etcd, resets: leaving.resets, refusals, warnings };
+}

@@ -1,0 +1,60 @@
+/** Taking over a cluster that this stack did not build, or whose state was lost. */
+import { isControlPlane, type Spec } from "../../config/spec";
+import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
+import { ADOPTED } from "../../survey/kubernetes/roster";
+import { clusterEndpoint, withPort } from "./endpoint";
+import { hasCurrentRuntime } from "./settings";
+import type { Identity, NodePlan } from "./types";
+
+/** The roster gets the stack's ID only once every listed node has the stack's mark. */
+export function isForeign({ roster }: LiveCluster, identity: Identity): boolean {
+  return roster?.id !== identity.id;
+}
+
+/** Adoption changes nothing, so the list must describe the cluster as it is. */
+export function* adoptionRefusals(spec: Spec, { kubeadm }: LiveCluster): Generator<string> {
+  const { kubernetes } = spec;
+  const { kubernetesVersion, networking = {}, controlPlaneEndpoint } = kubeadm;
+  const pairs = {
+    version: [kubernetes.version, kubernetesVersion],
+    podsCidr: [kubernetes.podsCidr, networking.podSubnet],
+    servicesCidr: [kubernetes.servicesCidr, networking.serviceSubnet],
+    dnsDomain: [kubernetes.dnsDomain, networking.dnsDomain],
+    endpoint: [clusterEndpoint(spec), controlPlaneEndpoint && withPort(controlPlaneEndpoint)],
+  };
+  for (const [key, [listed, live]] of Object.entries(pairs)) {
+    if (live && live !== listed) yield `kubernetes.${key}: the cluster to adopt has ${live}. Set it to that.`;
+  }
+}
+
+/** What the way that another tool built the cluster rules out. */
+export function* inheritedRefusals(
+  spec: Spec,
+  nodes: readonly NodePlan[],
+  { kubeadm }: LiveCluster,
+): Generator<string> {
+  const named = spec.kubernetes.etcd?.endpoints.toSorted().join(", ");
+  const live = spec.inherited?.etcd?.endpoints.toSorted().join(", ");
+  if (named && named !== live) {
+    yield `kubernetes.etcd: the adopted cluster uses ${live ?? "a stacked etcd"}, and Muster cannot change that. Delete the setting.`;
+  }
+  for (const { host } of nodes.filter(({ host, action }) => action === "join" && isControlPlane(host))) {
+    if (kubeadm.controlPlaneEndpoint) return;
+    yield `${host.name}: the adopted cluster has no controlPlaneEndpoint, so kubeadm lets no control plane join. List it as a worker.`;
+  }
+}
+
+/** The settings that do not reach what Muster did not install. */
+export function* adoptionWarnings(spec: Spec, nodes: readonly NodePlan[], adopting: boolean): Generator<string> {
+  const apart = spec.hosts.filter(({ roles }) => roles.includes("etcd"));
+  if (adopting && spec.inherited) {
+    yield "The cluster is adopted as it is: the list's certificate names, component arguments and pod network are not applied to it.";
+    if (spec.inherited.etcd && apart.length > 0) {
+      yield `${apart.map(({ name }) => name).join(", ")}: their etcd runs outside kubeadm, and stays in your care.`;
+    }
+  }
+  const passed = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
+  if (passed.length > 0) {
+    yield `${passed.map(({ host }) => host.name).join(", ")}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
+  }
+}

@@ -1,0 +1,61 @@
+/** How nodes and operators reach the API. */
+import { isLoopback, joinPort, splitPort } from "../../config/addresses";
+import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
+
+export const API_PORT = 6443;
+const PROXY = "127.0.0.1:6444";
+
+export function withPort(address: string): string {
+  const { host, port = API_PORT } = splitPort(address);
+  return joinPort(host, port);
+}
+
+/** What nodes use: the operator's load balancer, or else the proxy that each node runs. */
+export function clusterEndpoint({ kubernetes }: Spec): string {
+  return withPort(kubernetes.endpoint ?? PROXY);
+}
+
+/** The control planes' addresses that each node's proxy spreads over. None if there is a load balancer. */
+export function proxyBackends(spec: Spec): string[] {
+  return spec.kubernetes.endpoint ? [] : spec.hosts.filter(isControlPlane).map((host) => host.internalAddress);
+}
+
+/** What the exported kubeconfig names. An SSH port forwarded on loopback says nothing about where the API is. */
+export function operatorEndpoint({ kubernetes }: Spec, lead: HostSpec): string {
+  if (kubernetes.apiAddress) return withPort(kubernetes.apiAddress);
+  return joinPort(isLoopback(lead.address) ? lead.internalAddress : lead.address, API_PORT);
+}
+
+export function proxyConfig(backends: readonly string[]): string {
+  const servers = backends.map((address) => `  server ${address} ${address}:${API_PORT}`);
+  return [
+    "global",
+    "  maxconn 4000",
+    "  spread-checks 30",
+    "defaults",
+    "  mode tcp",
+    "  option redispatch 1",
+    "  retries 3",
+    "  timeout connect 3s",
+    "  timeout check 10s",
+    // Watches and `kubectl logs -f` idle for a long time.
+    "  timeout client 4h",
+    "  timeout server 4h",
+    // A dead server's connections end once it acknowledges nothing. A busy one keeps them, or all would come back at once.
+    "  default-server tcp-ut 10s",
+    "frontend api",
+    `  bind ${PROXY}`,
+    // While none is ready, a server's own answer is of more use than a closed connection.
+    "  use_backend any if { nbsrv(ready) eq 0 }",
+    "  default_backend ready",
+    "backend ready",
+    "  option httpchk GET /readyz",
+    // Every node checks every server, at the cost of a TLS handshake. So checks are rare, and a failed connection starts one.
+    "  default-server check check-ssl verify none inter 20s fastinter 1s downinter 10s rise 1 fall 3",
+    "  default-server observe layer4 error-limit 1",
+    ...servers,
+    "backend any",
+    ...servers,
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,135 @@
+/** Where one listed host stands, and so what it needs. */
+import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import type { Survey } from "../../../survey/kubernetes";
+import type { LiveCluster, LiveNode } from "../../../survey/kubernetes/live-cluster";
+import type { Mark } from "../../../survey/mark";
+import { ADOPTED, type NodeRole, type RosterEntry } from "../../../survey/kubernetes/roster";
+import { isForeign } from "../adoption";
+import { asFound } from "../inherited";
+import { identityFault, IN_TWO_RUNS } from "../../membership/host-checks";
+import { ownershipFault, WIPE_BY_HAND } from "../../membership/ownership";
+import { hasCurrentRuntime, setupDigest } from "../settings";
+import { turnFor } from "../rollout/updates";
+import type { Action, Wanted } from "../types";
+
+export type Standing = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
+
+const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
+
+export function roleOf(host: HostSpec): NodeRole {
+  return isControlPlane(host) ? "control-plane" : "worker";
+}
+
+export function isUp(node: LiveNode | undefined, { kubernetes }: Spec): boolean {
+  return (
+    !!node?.answers && (node.status === "ready" || (node.status === "no-network" && kubernetes.network === "none"))
+  );
+}
+
+/** Only a host that is new, down or about to be changed is logged in to. */
+export function needsVisit({ identity, ...listed }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+  const spec = asFound(listed.spec, cluster);
+  const entry = cluster.roster?.hosts.get(host.name);
+  if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
+  return hasOldSetup(entry, spec) || !!turnFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
+}
+
+function describeTrouble({ status }: LiveNode): string {
+  return status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
+}
+
+function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec): boolean {
+  return setup !== ADOPTED && (setup !== setupDigest(spec) || !hasCurrentRuntime(spec, runtime));
+}
+
+function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
+  return roster !== undefined && !roster.network && kubernetes.network !== "none";
+}
+
+export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: Survey): Standing {
+  const { spec, identity } = wanted;
+  const who = describeHost(host);
+  const entry = cluster?.roster?.hosts.get(host.name);
+  const node = cluster?.nodes.get(host.name);
+  const visit = visits.get(host.name);
+  const adopting = cluster !== undefined && isForeign(cluster, identity);
+  const mayAdopt = cluster !== undefined && (!adopting || spec.adopt);
+  if (host.pending) return { action: entry?.state === "member" && isUp(node, spec) ? "keep" : "join" };
+
+  const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, visit?.facts?.mark);
+  if (conflict) return { refusal: `${who}: ${conflict}` };
+  if (!visit) return { action: "keep" };
+  const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays a member and is held back.` });
+  if (!visit.facts) return entry?.state === "member" && !adopting ? hold(visit.fault) : { refusal: visit.fault };
+
+  const { mark, hasKubeletConf, apiFault, machineId } = visit.facts;
+  const ours = mark?.cluster === identity.id && mark.join !== "none";
+  if (hasKubeletConf && !ours) {
+    // The machine ID shows that the Node of this name is this very machine.
+    if (mayAdopt && node?.machineId === machineId) return { action: "adopt" };
+    const remedy = node && !mayAdopt ? "Set adopt: true to take the cluster over as it is" : "Take it off the list";
+    return {
+      refusal: `${who}: is already a Kubernetes node that this stack did not join (it has /etc/kubernetes/kubelet.conf). ${remedy} or, if that node may be wiped, ${WIPE_BY_HAND.kubernetes}.`,
+    };
+  }
+  if (mark?.join === "done" && hasKubeletConf) {
+    if (!cluster) return { action: "hold" };
+    if (!node && isControlPlane(host) && (entry || cluster.lead === host.name)) {
+      return { refusal: `${who}: its Node was deleted. Run "systemctl restart kubelet" on it to register it again.` };
+    }
+    if (!node) return { action: "join" };
+    if (entry?.state !== "member") return { action: mark.origin === ADOPTED ? "adopt" : "finish" };
+    // A pod network that is applied in this run is what such a node has been waiting for.
+    if (node.answers && lacksNetwork(cluster, spec) && entry.setup !== ADOPTED) return { action: "finish" };
+    const silent = apiFault === undefined ? undefined : `${who}: its API server does not answer (${apiFault}).`;
+    const notUp = isUp(node, spec) ? undefined : `${who}: ${describeTrouble(node)}. See "journalctl -u kubelet" on it.`;
+    const warning = silent ?? notUp;
+    // It may be down for want of the new set-up, or because its turn failed.
+    if (hasOldSetup(entry, spec)) return { action: "update", warning };
+    return warning && !entry.midTurn ? hold(warning) : { action: "keep", warning };
+  }
+  // Its kubelet.conf is gone while its kubelet or its API server still serves, so this is not a host that was reset.
+  if ((node?.answers && !hasKubeletConf) || cluster?.lead === host.name) {
+    return {
+      refusal: `${who}: the node ${host.name} is running, but the machine at this address is not joined. Check its address and SSH port or, to join it afresh, run "kubeadm reset" on it.`,
+    };
+  }
+  return { action: "join" };
+}
+
+/** Edits that would turn one member into another. The old entry's removal could then reset a listed machine. */
+function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | undefined {
+  const entry = roster?.hosts.get(host.name);
+  const node = nodes.get(host.name);
+  const twin =
+    [...nodes.values()].find(({ name, address }) => address === host.internalAddress && name !== host.name)?.name ??
+    [...(roster?.hosts ?? [])].find(([name, { address, state }]) => {
+      return state === "member" && address === host.internalAddress && name !== host.name;
+    })?.[0];
+  if (twin) return identityFault(host, { name: twin });
+  if (
+    node?.answers &&
+    !entry &&
+    roster?.hosts.size !== 0 &&
+    isControlPlane(host) !== CONTROL_PLANE_LABELS.some((label) => label in node.labels)
+  ) {
+    return `the node ${host.name} ${isControlPlane(host) ? "is no" : "is a"} control plane. List it with the role that it has.`;
+  }
+  if (!node && entry?.state !== "member") return undefined;
+  const moved = identityFault(host, { address: entry?.address ?? node?.address });
+  if (moved) return moved;
+  if (entry && entry.role !== roleOf(host)) return `joined as a ${entry.role}. ${IN_TWO_RUNS} with the new role.`;
+  return undefined;
+}
+
+function markConflict(host: HostSpec, wanted: Wanted, cluster?: LiveCluster, mark?: Mark): string | undefined {
+  if (!mark) return undefined;
+  const isLive = mark.join === "done" && !!cluster?.nodes.has(host.name);
+  const fault = ownershipFault(
+    { part: "kubernetes", mark, contacts: cluster?.roster?.contacts.kubernetes, isLive },
+    wanted,
+  );
+  if (fault || mark.cluster !== wanted.identity.id || mark.join === "none") return fault;
+  const same = mark.name === host.name && mark.role === roleOf(host);
+  return same ? undefined : `was joined as the ${mark.role} ${mark.name}. ${IN_TWO_RUNS}.`;
+}

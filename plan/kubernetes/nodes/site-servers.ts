@@ -1,0 +1,18 @@
+import type { Spec } from "../../../config/spec";
+
+/** The mirrors and registries that the settings name, each as HOST:PORT. A host asks these without its proxy if it can. */
+export function siteServers({ bundle, downloads, images, registries }: Spec): string[] {
+  const names = [...Object.keys(registries), images.registry, images.kubernetes].flatMap((name) =>
+    name ? name.split("/", 1) : [],
+  );
+  const urls = [
+    ...(downloads.mirror && !bundle ? [downloads.mirror] : []),
+    ...Object.values(registries).flatMap(({ mirrors }) => mirrors),
+    ...names.map((name) => `${registries[name]?.plainHttp ? "http" : "https"}://${name}`),
+  ];
+  const servers = urls
+    .filter((url) => URL.canParse(url))
+    .map((url) => new URL(url))
+    .map(({ hostname, port, protocol }) => `${hostname}:${port || (protocol === "http:" ? 80 : 443)}`);
+  return [...new Set(servers)];
+}

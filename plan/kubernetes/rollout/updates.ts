@@ -1,0 +1,88 @@
+/** Changes that reach the members one after another: upgrades, settings, certificates and the runtime. */
+import { coerce, gt, lt, valid } from "semver";
+import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import { minorOf } from "../../../config/releases/versions";
+import type { Survey } from "../../../survey/kubernetes";
+import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
+import { ADOPTED, type RosterEntry } from "../../../survey/kubernetes/roster";
+import { isDown } from "../../etcd/stacked";
+import { configDigest, hasCurrentRuntime } from "../settings";
+import type { NodePlan, Turn } from "../types";
+
+const RENEW_WITHIN_DAYS = 60;
+
+export function daysUntil(date: Date): number {
+  return Math.floor((date.getTime() - Date.now()) / 86_400_000);
+}
+
+export function renewalIsDue(end: Date | undefined): boolean {
+  return end !== undefined && daysUntil(end) < RENEW_WITHIN_DAYS;
+}
+
+/** The turn that a node is owed, given what the roster says that it runs. */
+export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?: Survey["answers"]): Turn | undefined {
+  const due = renewalIsDue(answers?.get(host.name)?.certificatesEnd);
+  if (entry.setup === ADOPTED) {
+    if (isBehind(entry, spec.kubernetes.version)) return "upgrade";
+    return due || (entry.midTurn && isControlPlane(host)) ? "renew" : undefined;
+  }
+  if (entry.version !== spec.kubernetes.version) return "upgrade";
+  if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";
+  if (due) return "renew";
+  return hasCurrentRuntime(spec, entry.runtime) ? undefined : "runtime";
+}
+
+function isBehind({ version }: RosterEntry, than: string): boolean {
+  return lt(coerce(version) ?? than, than);
+}
+
+/** Control planes one at a time, any that its last turn left down first, and then the workers. */
+export function inTurns(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
+  const owed = nodes.filter(({ turn }) => turn !== undefined);
+  return {
+    controlPlanes: owed
+      .filter(({ host }) => isControlPlane(host))
+      .sort((a, b) => Number(isDown(b)) - Number(isDown(a))),
+    workers: owed.filter(({ host }) => !isControlPlane(host)),
+  };
+}
+
+export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
+  const names = (chosen: readonly NodePlan[]): string => chosen.map(({ host }) => host.name).join(", ");
+  const wanted = spec.kubernetes.version;
+  const live = valid(cluster.kubeadm.kubernetesVersion) ? String(cluster.kubeadm.kubernetesVersion) : wanted;
+  const members = nodes.filter(({ recorded }) => recorded !== undefined);
+  const outdated = members.filter(({ host, recorded }) => recorded?.config !== configDigest(spec, host));
+
+  if (lt(wanted, live)) {
+    yield `kubernetes.version: ${wanted} is older than the cluster's ${live}, and Kubernetes has no downgrade. Set it to ${live}.`;
+    return;
+  }
+  if (minorOf(wanted) > minorOf(live) + 1) {
+    yield `kubernetes.version: ${wanted} skips a minor version after the cluster's ${live}. Go to v1.${minorOf(live) + 1} first.`;
+    return;
+  }
+  // New settings would replace those that the node's builder gave it, which Muster does not know.
+  const fixed = outdated.filter(({ entry }) => spec.inherited || entry.setup === ADOPTED);
+  if (fixed.length > 0) {
+    const remedy = spec.inherited ? "and make it with kubeadm" : "or first remove each and add it back";
+    yield `${names(fixed)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
+    return;
+  }
+  const onDocker = nodes.filter(({ host, action }) => action !== "join" && cluster.nodes.get(host.name)?.onDockershim);
+  if (minorOf(wanted) >= 24 && minorOf(live) < 24 && onDocker.length > 0) {
+    yield `kubernetes.version: ${names(onDocker)} run on Docker, which Kubernetes cannot drive from 1.24 on. At ${live}, move each to containerd: delete its line, run pulumi up, add it back and run pulumi up.`;
+  }
+  const behind = members.filter(({ recorded }) => recorded && isBehind(recorded, live));
+  if (gt(wanted, live) && behind.length > 0) {
+    yield `kubernetes.version: ${names(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
+  }
+  const { controlPlanes } = inTurns(nodes);
+  if (controlPlanes.some((node) => node.turn === "upgrade" && outdated.includes(node))) {
+    yield "kubernetes.version: changes together with the settings of the kubelet or the control plane. Make one change, run pulumi up, and then make the other.";
+  }
+  const down = nodes.filter((node) => isDown(node) && !(node.recorded?.midTurn && node.turn));
+  if (down.length > 0 && controlPlanes.length > 0) {
+    yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
+  }
+}

@@ -1,0 +1,62 @@
+/** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
+import { describeHost, type Spec } from "../../../config/spec";
+import { isSupported, releaseFor } from "../../../config/releases/versions";
+import type { Survey } from "../../../survey/kubernetes";
+import type { LiveNode } from "../../../survey/kubernetes/live-cluster";
+import { ADOPTED } from "../../../survey/kubernetes/roster";
+import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed-features";
+import { containerdOn, runningRuntimeFault, runtimeFaults } from "../nodes/runtime";
+import type { NodePlan } from "../types";
+import { cgroupFaults } from "../nodes/waivers";
+
+function upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | undefined): string[] {
+  if (!facts) return [];
+  if (entry.setup !== ADOPTED) return [...cgroupFaults(spec, facts), ...runtimeFaults(spec, facts)];
+  const runtime = runningRuntimeFault(spec, live);
+  return [
+    ...cgroupFaults(spec, facts),
+    ...(runtime ? [`${runtime} It was adopted with it, so upgrade it yourself.`] : []),
+  ];
+}
+
+function networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): string[] {
+  const { calico } = releaseFor(version);
+  if (network !== "calico" || !isSupported(running) || releaseFor(running).calico === calico) return [];
+  return [
+    `kubernetes.network: an upgrade leaves calico as it is, and ${version} goes with calico ${calico}. Upgrade calico yourself.`,
+  ];
+}
+
+export function versionChecks(
+  spec: Spec,
+  nodes: readonly NodePlan[],
+  survey: Survey,
+): { refusals: string[]; warnings: string[] } {
+  const { cluster } = survey;
+  const [refusals, warnings]: [string[], string[]] = [[], []];
+  for (const node of nodes) {
+    const live = cluster?.nodes.get(node.host.name);
+    const who = describeHost(node.host);
+    if (node.turn === "upgrade") {
+      refusals.push(...upgradeFaults(spec, node, live).map((fault) => `${who}: ${fault}`));
+    } else if (
+      node.facts &&
+      node.setsUpInTurn &&
+      containerdOn(spec, node.facts, false) !== node.facts.containerdVersion
+    ) {
+      refusals.push(...[...runtimeFaults(spec, node.facts)].map((fault) => `${who}: ${fault}`));
+    } else if (node.recorded?.version === spec.kubernetes.version) {
+      const fault = runningRuntimeFault(spec, live);
+      if (fault) warnings.push(`${who}: ${fault} Upgrade it, or set containerd.version.`);
+    }
+  }
+  const readsSettings = nodes.some(
+    ({ action, turn }) => action === "init" || action === "join" || turn === "upgrade" || turn === "reconfigure",
+  );
+  const running = cluster && (cluster.kubeadm.kubernetesVersion ?? spec.kubernetes.version);
+  (readsSettings ? refusals : warnings).push(...removedSettings(spec, running), ...removedProxyGates(spec, cluster));
+  if (nodes.some(({ turn }) => turn === "upgrade")) {
+    warnings.push(...removedApiWarnings(spec, survey), ...networkWarnings(spec, running));
+  }
+  return { refusals, warnings };
+}

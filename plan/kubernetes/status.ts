@@ -1,0 +1,128 @@
+/** Wanted against live, for `muster status`. */
+import { type Manifests, objectId } from "../../config/manifests";
+import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../../config/spec";
+import type { Survey } from "../../survey/kubernetes";
+import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
+import type { Workloads } from "../../survey/kubernetes/workloads";
+import { etcdUrl, isStacked } from "../etcd/layout";
+import { asFound } from "./inherited";
+import { isUp } from "./nodes/action";
+import { keptOffBy } from "./objects/placement";
+import { removedSettings } from "./rollout/removed-features";
+import { runningRuntimeFault } from "./nodes/runtime";
+import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
+import { daysUntil, renewalIsDue } from "./rollout/updates";
+
+/** What is shown of a node and of a Swarm's host alike. */
+export interface HostStatus {
+  readonly etcd?: "healthy" | "unhealthy";
+  readonly certificateDays?: number;
+  /** Each way in which it differs from the list. */
+  readonly drift: readonly string[];
+}
+
+export interface NodeStatus extends HostStatus {
+  readonly name: string;
+  readonly address?: string;
+  readonly state: "Ready" | "not Ready" | "missing" | "extra";
+  readonly version?: string;
+}
+
+export interface Status {
+  /** Whether nothing drifts. */
+  readonly ok: boolean;
+  readonly nodes: readonly NodeStatus[];
+  /** For each endpoint of an etcd that is not on the control planes. */
+  readonly etcd: Readonly<Record<string, "healthy" | "unhealthy" | "missing">>;
+  /** For each DaemonSet and node: "Ready", "not Ready", "missing", or "off: " and what keeps it off. */
+  readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
+  /** Listed objects that do not exist. */
+  readonly missingObjects: readonly string[];
+  /** Listed paths that give no object. */
+  readonly emptyPaths: readonly string[];
+  /** Listed flags and feature gates that the listed version does not have. */
+  readonly removedSettings: readonly string[];
+}
+
+export function statusOf(
+  listed: Spec,
+  manifests: Manifests,
+  survey: Survey & { cluster: LiveCluster },
+  workloads: Workloads,
+): Status {
+  const { cluster } = survey;
+  const spec = asFound(listed, cluster);
+  const hosts = nodesOf(spec);
+  const live = [...cluster.nodes.values()];
+  const extra = live.filter((node) => !hosts.some(({ name }) => name === node.name));
+  const nodes = [
+    ...hosts.map((host) => listedNode(spec, host, survey, workloads)),
+    ...extra.map(({ name, address, version }) => ({
+      name,
+      address,
+      version,
+      state: "extra" as const,
+      drift: ["not on the list"],
+    })),
+  ];
+  const daemonSets = workloads.daemonSets.map(({ id, template, pods }): [string, Record<string, string>] => {
+    const stateOn = (node: LiveNode): string => {
+      if (pods.has(node.name)) return pods.get(node.name) ? "Ready" : "not Ready";
+      const reason = keptOffBy(template, node);
+      return reason ? `off: ${reason}` : "missing";
+    };
+    return [id, Object.fromEntries(live.map((node) => [node.name, stateOn(node)]))];
+  });
+  const missingObjects = manifests.objects.map(objectId).filter((id) => !cluster.objects.has(id));
+  const podsAreWell = daemonSets.every(([, states]) =>
+    Object.values(states).every((state) => /^(Ready|off)/.test(state)),
+  );
+  const etcd: Status["etcd"] = Object.fromEntries([
+    ...etcdHostsOf(spec).map((host) => [etcdUrl(host), "missing"] as const),
+    ...(isStacked(spec)
+      ? []
+      : [...workloads.etcd].map(([url, well]) => [url, well ? "healthy" : "unhealthy"] as const)),
+  ]);
+  const etcdIsWell = Object.values(etcd).every((state) => state === "healthy");
+  const removed = removedSettings(spec, cluster.kubeadm.kubernetesVersion);
+  const drifts = [...missingObjects, ...manifests.empty, ...removed, ...nodes.flatMap(({ drift }) => drift)];
+  const ok = podsAreWell && etcdIsWell && drifts.length === 0;
+  return {
+    ok,
+    nodes,
+    etcd,
+    daemonSets: Object.fromEntries(daemonSets),
+    missingObjects,
+    emptyPaths: manifests.empty,
+    removedSettings: removed,
+  };
+}
+
+function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, workloads: Workloads): NodeStatus {
+  const { name, internalAddress: address } = host;
+  const node = cluster?.nodes.get(name);
+  if (!node) return { name, address, state: "missing", drift: ["not in the cluster"] };
+  const { version } = spec.kubernetes;
+  const entry = cluster?.roster?.hosts.get(name);
+  const hasEtcd = isControlPlane(host) && isStacked(spec);
+  const etcd = hasEtcd ? (workloads.etcd.get(etcdUrl(host)) ? "healthy" : "unhealthy") : undefined;
+  const end = answers?.get(name)?.certificatesEnd;
+  const state = isUp(node, spec) ? "Ready" : "not Ready";
+  const edit = (kind: string) => (each: string) =>
+    each.endsWith("-") ? `still has ${kind} ${each.slice(0, -1)}` : `lacks ${kind} ${each}`;
+  const drift = [
+    state !== "Ready" && state,
+    node.address !== address && `has the address ${node.address}`,
+    node.version !== version && `wants ${version}`,
+    node.version === version &&
+      runningRuntimeFault(spec, node) !== undefined &&
+      `its containerd ${node.containerdVersion} is too old`,
+    !!node.cordoned && "is still cordoned for a drain",
+    etcd === "unhealthy" && "its etcd member is unhealthy",
+    isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
+    renewalIsDue(end) && "its certificates are due for renewal",
+    ...labelEdits(wantedLabels(host), node.labels, entry).map(edit("label")),
+    ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
+  ].filter((each) => each !== false);
+  return { name, address, state, version: node.version, etcd, certificateDays: end && daysUntil(end), drift };
+}

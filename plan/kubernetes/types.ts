@@ -1,0 +1,152 @@
+import type { Manifests } from "../../config/manifests";
+import type { HostSpec, Spec } from "../../config/spec";
+import type { DataObject } from "../../survey/kubernetes/objects/data";
+import type { EtcdLook, EtcdMember } from "../../survey/etcd";
+import type { HostFacts } from "../../survey/host/facts";
+import type { LiveObject } from "../../survey/kubernetes/objects";
+import type { Roster, RosterEntry } from "../../survey/kubernetes/roster";
+import type { Reset } from "../membership/removal";
+
+/** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
+export interface Credentials {
+  readonly ca: string;
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** Whose cluster this is. The ID is random, and lives in the stack's state. */
+export interface Identity {
+  readonly id: string;
+  readonly project: string;
+  readonly stack: string;
+}
+
+/** All that the operator asks for. */
+export interface Wanted {
+  readonly spec: Spec;
+  readonly manifests: Manifests;
+  readonly identity: Identity;
+  /** Random, and new in every run. */
+  readonly runId?: string;
+  /** What the API servers show a separate etcd. */
+  readonly etcdLogin?: Credentials;
+}
+
+export type Action =
+  /** A member that needs neither preparing nor a join. It may still have a turn. */
+  | "keep"
+  /** A member that is down. It is warned about, and catches up in a later run. */
+  | "hold"
+  /** A member whose set-up is out of date. */
+  | "update"
+  /** The first control plane of a new cluster. */
+  | "init"
+  /** Not in the cluster: new, reset, or left halfway. */
+  | "join"
+  /** Joined in an earlier run, but never seen Ready. */
+  | "finish"
+  /** A running node that is taken over as it is. */
+  | "adopt";
+
+/** What a member gets in its turn, while the others serve. */
+export type Turn = "upgrade" | "reconfigure" | "renew" | "runtime";
+
+export type RuntimePart = "containerd" | "runc";
+
+export interface NodePlan {
+  readonly host: HostSpec;
+  readonly action: Action;
+  /** Present if the survey logged in, as it did wherever there is work. */
+  readonly facts?: HostFacts;
+  readonly turn?: Turn;
+  /** Whether its turn opens with a new set-up, which restarts containerd. */
+  readonly setsUpInTurn?: boolean;
+  /** What Muster installed on it, and now replaces: in its upgrade, or before it joins again. */
+  readonly following?: readonly RuntimePart[];
+  readonly dueForRenewal?: boolean;
+  /** Whether the run fails unless it is seen Ready. */
+  readonly awaited: boolean;
+  /** What the roster holds now. */
+  readonly recorded?: RosterEntry;
+  /** Whether an earlier life of this joining host may have left a Node or an etcd member, which must go first. */
+  readonly stale: boolean;
+  /** What the roster holds once this run is over. */
+  readonly entry: RosterEntry;
+  /** Arguments for `kubectl label` and `kubectl taint`. */
+  readonly labelEdits: readonly string[];
+  readonly taintEdits: readonly string[];
+  /** Whether Muster's own cordon is lifted. */
+  readonly uncordons?: boolean;
+  /** Set if its DaemonSet pods must be checked: the digest to record once they are Ready. */
+  readonly podsDigest?: string;
+}
+
+/** A host on the roster whose line was deleted. */
+export interface Leaver {
+  readonly name: string;
+  readonly address: string;
+  /** Whether the stacked etcd member at its address, if there is one, is its own. */
+  readonly hasEtcd: boolean;
+  readonly up: boolean;
+}
+
+/** "start" is for the first member of a new etcd. The others mean what they do for a node. */
+export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";
+
+export interface EtcdHostPlan {
+  readonly host: HostSpec;
+  readonly action: EtcdAction;
+  /** Whether the rollout restarts it on the next line. */
+  readonly upgrades?: boolean;
+  readonly facts?: HostFacts;
+}
+
+/** Empty unless etcd is separate. */
+export interface EtcdPlan {
+  readonly hosts: readonly EtcdHostPlan[];
+  /** In the order of removal. */
+  readonly leavers: readonly EtcdMember[];
+  /** The names of the hosts whose data is deleted. A retained leaver is not among them. */
+  readonly wiped?: readonly string[];
+  /** What a member that joins or is upgraded gets. Unset, the one that goes with this Kubernetes. */
+  readonly version?: string;
+  readonly authority?: EtcdLook["authority"];
+}
+
+export interface ObjectPlan {
+  /** The listed objects that exist and stay, by ID. Unset until there is a cluster to ask. */
+  readonly live?: ReadonlyMap<string, LiveObject>;
+  /** Those that hold data and are no longer listed. */
+  readonly deleted: readonly DataObject[];
+  /** Those that hold data, and are deleted so that their manifests can create them anew. */
+  readonly replaced: readonly DataObject[];
+  /** Set if the roster's `empty-paths` must become this. */
+  readonly emptyPaths?: readonly string[];
+}
+
+export interface Plan {
+  /** The spec as it holds for the live cluster. */
+  readonly spec: Spec;
+  readonly etcd: EtcdPlan;
+  /** The control plane that runs the cluster-wide steps. */
+  readonly lead: HostSpec;
+  readonly nodes: readonly NodePlan[];
+  /** In the order of removal. */
+  readonly leavers: readonly Leaver[];
+  /** Hosts whose lines were deleted and that keep running. They are only struck from the roster. */
+  readonly released: readonly string[];
+  /** The nodes and etcd hosts that are wiped after the roll call. */
+  readonly resets: readonly Reset[];
+  /** Those that the roster has. Unset if the cluster cannot be asked. */
+  readonly contacts?: Roster["contacts"];
+  readonly objects: ObjectPlan;
+  /** Whether this run takes over a cluster that the stack did not build. */
+  readonly adopting: boolean;
+  /** Whether `pulumi destroy` is refused. */
+  readonly protect: boolean;
+  /** Set if the pod network must be applied: what to record in the roster. */
+  readonly network?: string;
+  readonly needsAdmit: boolean;
+  readonly needsRollCall: boolean;
+  readonly warnings: readonly string[];
+}

@@ -1,0 +1,106 @@
+/** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
+import { gte } from "semver";
+import { stringify, TomlError } from "smol-toml";
+import { readText } from "../../config/text/files";
+import type { Spec } from "../../config/spec";
+import { isTree, merge, type Tree, treeOf } from "../../config/text/tree";
+import type { HostFacts } from "../../survey/host/facts";
+import { CRI, CRI_IMAGES, CRI_RUNTIME, type OwnersConfig, ownersConfig } from "./containerd-owner";
+
+/** host.sh replaces this with the image that the host's kubeadm asks for. */
+const PAUSE = "@PAUSE@";
+const CONFIG = "/etc/containerd/config.toml";
+const HOSTS_FOLDER = "/etc/containerd/certs.d";
+
+/** The owner's setting, if any, beside which containerd takes no folder of hosts. */
+function oldRegistryKey({ registry }: OwnersConfig): string | undefined {
+  if (Object.keys(treeOf(registry.mirrors)).length > 0) return "registry.mirrors";
+  return Object.values(treeOf(registry.configs)).some((each) => treeOf(each).tls)
+    ? "registry.configs.*.tls"
+    : undefined;
+}
+
+export function containerdFault(
+  { registries }: Spec,
+  { containerdVersion, containerdConfig }: HostFacts,
+): string | undefined {
+  if (/^(0\.|1\.[0-5]\.)/.test(containerdVersion ?? "")) {
+    return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
+  }
+  try {
+    const key = oldRegistryKey(ownersConfig(containerdConfig));
+    if (!key || Object.keys(registries).length === 0) return undefined;
+    return `${CONFIG} has ${key}, which containerd cannot combine with Muster's registries. Move them into the registries setting.`;
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    return `${CONFIG} is not valid TOML at line ${error.line}. Correct or delete it.`;
+  }
+}
+
+function hostsFolders(owners: OwnersConfig, { registries }: Spec): string | undefined {
+  const own = String(owners.registry.config_path ?? "");
+  if (oldRegistryKey(owners) || (own && Object.keys(registries).length === 0)) return undefined;
+  const kept = owners.isVersion2 ? own.split(":").filter(Boolean) : [];
+  return [...new Set([HOSTS_FOLDER, ...kept])].join(":");
+}
+
+/** The settings with whole numbers as bigints, which alone are written as integers. */
+function withIntegers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withIntegers);
+  if (isTree(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, withIntegers(each)]));
+  return Number.isInteger(value) ? BigInt(value as number) : value;
+}
+
+/** `version` is containerd's. Without it, the config has nothing that depends on that. */
+export function containerdConfig(spec: Spec, ownersText: string | undefined, version?: string): string {
+  const owners = ownersConfig(ownersText);
+  const logins = Object.entries(spec.registries).flatMap(([host, { username, password }]) =>
+    username === undefined
+      ? []
+      : [{ [host === "docker.io" ? "registry-1.docker.io" : host]: { auth: { username, password } } }],
+  );
+  const registry = {
+    config_path: hostsFolders(owners, spec),
+    ...(logins.length > 0 && { configs: merge(...logins) }),
+  };
+  const options = { SystemdCgroup: true };
+  const runtimes = {
+    ...Object.fromEntries(owners.runcRuntimes.map((name) => [name, { options }])),
+    runc: { runtime_type: "io.containerd.runc.v2", options },
+  };
+  const cni = { bin_dir: "/opt/cni/bin", conf_dir: "/etc/cni/net.d" };
+  const plugins = owners.isVersion2
+    ? { [CRI]: { cni, containerd: { runtimes }, registry, sandbox_image: PAUSE } }
+    : // From containerd 2.1, bin_dir clashes with bin_dirs, whose default is the right one.
+      { [CRI_RUNTIME]: { containerd: { runtimes } }, [CRI_IMAGES]: { registry, pinned_images: { sandbox: PAUSE } } };
+  // From 2.1 it pulls through a service that reads no list of folders: https://github.com/containerd/containerd/issues/12808
+  const pullsLocally = registry.config_path?.includes(":") && version && gte(version, "2.1.0");
+  const pulling = pullsLocally ? { plugins: { [CRI_IMAGES]: { use_local_image_pull: true } } } : {};
+  const settings = merge(owners.settings, { plugins }, pulling, treeOf(withIntegers(spec.containerd.config)));
+  return `${stringify(settings, { numbersAsFloat: true })}\n`;
+}
+
+/** The files that tell containerd how to reach each registry, by path. */
+export function registryFiles({ registries }: Spec): Record<string, string> {
+  const trustIn = (host: string): Tree => ({
+    ...(registries[host]?.caPath && { ca: `${HOSTS_FOLDER}/${host}/ca.crt` }),
+    ...(registries[host]?.skipVerify && { skip_verify: true }),
+  });
+  const files = Object.entries(registries).flatMap(([host, { plainHttp, mirrors, caPath }]) => {
+    const folder = `${HOSTS_FOLDER}/${host}`;
+    const trust = trustIn(host);
+    const server = `${plainHttp ? "http" : "https"}://${host === "docker.io" ? "registry-1.docker.io" : host}`;
+    // containerd 1.6 ignores a file with no host table, so the server is listed as the last host too.
+    const hosts = [...mirrors, server].map((url) => {
+      const { host: own, pathname } = new URL(url);
+      // A path that starts with /v2/ is the whole root of the API, as Harbor's proxy projects have it.
+      const path = /^\/v2\/./.test(pathname) && { override_path: true };
+      return [url, { capabilities: ["pull", "resolve"], ...trust, ...trustIn(own), ...path }];
+    });
+    return [
+      [`${folder}/hosts.toml`, `${stringify({ server, ...trust, host: Object.fromEntries(hosts) as Tree })}\n`],
+      ...(caPath ? [[`${folder}/ca.crt`, readText(caPath, `registries.${host}.caPath`)]] : []),
+    ];
+  });
+  return Object.fromEntries(files) as Record<string, string>;
+}

@@ -1,0 +1,79 @@
+/** The Swarm's hosts whose lines were deleted, and the members that its etcd gains and loses. */
+import type { HostSpec } from "../../config/spec";
+import type { Survey } from "../../survey/swarm";
+import { quorumRefusals } from "../membership/quorum";
+import { departures, type Reset } from "../membership/removal";
+import type { Identity } from "../kubernetes/types";
+
+export interface SwarmDepartures {
+  /** The names of those that are removed. */
+  readonly leavers: readonly string[];
+  /** The names of those that are only struck off the roster. */
+  readonly released: readonly string[];
+  readonly resets: readonly Reset[];
+  /** The etcd members that are removed, by their hosts' names or else by their addresses. */
+  readonly etcdLeavers: readonly string[];
+  readonly refusals: readonly string[];
+}
+
+export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepartures {
+  const { layout, roster, contacts, etcd } = survey;
+  // An engine stays registered for a while after its host goes off, so none counts as seen running.
+  const members = [...roster].map(([name, { retain, cluster }]) => ({
+    name,
+    up: false,
+    retain,
+    foreign: cluster !== identity.id,
+  }));
+  const group = { part: "swarm" as const, listed: layout.hosts, members, contacts };
+  const { resets, ...leaving } = departures(group, layout.spec, identity);
+
+  const names = new Map([
+    ...[...contacts].map(([name, { internalAddress }]) => [internalAddress, name] as const),
+    ...[...roster].map(([name, { address }]) => [address, name] as const),
+    ...layout.hosts.map(({ name, internalAddress }) => [internalAddress, name] as const),
+  ]);
+  const isMember = (host: HostSpec): boolean => !!etcd?.members.some(({ peerUrl }) => peerUrl === layout.peerUrl(host));
+  // The members of an etcd that was built by hand are stopped with it, and never removed.
+  const isMusters = survey.seen(layout.core).some(({ look }) => look.mark);
+  const extra = (isMusters ? (etcd?.members ?? []) : [])
+    .filter(({ peerUrl }) => !layout.etcd.some((host) => layout.peerUrl(host) === peerUrl))
+    .map(({ peerUrl }) => {
+      const address = URL.canParse(peerUrl) ? new URL(peerUrl).hostname : peerUrl;
+      const up = survey.etcdViews.some((view) => view.address.startsWith(`${address}:`) && view.state === "healthy");
+      return { name: names.get(address) ?? address, address, up };
+    });
+  const mayGo = new Set([...layout.hosts, ...resets].map(({ name }) => name));
+  const namesOf = (hosts: readonly { name: string }[]): string[] => hosts.map(({ name }) => name);
+  const refusals = [
+    ...leaving.refusals,
+    ...extra
+      .filter(({ name, up }) => up && !mayGo.has(name))
+      .map(
+        ({ name, address }) =>
+          `${name} (${address}): would be left running, but the Swarm's etcd cannot keep a member that is not listed. List it again, and first take the role swarm-etcd from it.`,
+      ),
+    ...quorumRefusals({
+      staying: namesOf(layout.etcd),
+      down: namesOf(layout.etcd.filter((host) => survey.failures.has(host.name) && isMember(host))),
+      joining: namesOf(layout.etcd.filter((host) => survey.looks.get(host.name)?.has.etcdData === false)),
+      leavingLive: namesOf(extra.filter(({ up }) => up)),
+    }),
+  ];
+  return {
+    leavers: namesOf(leaving.leavers),
+    released: namesOf(leaving.released),
+    resets,
+    etcdLeavers: namesOf(extra),
+    refusals,
+  };
+}
+
+/** A list that has lost its way to the Swarm's etcd would found another, and forget the old hosts. */
+export function abandonedEtcd({ layout }: Survey, earlierMembers: readonly string[]): string | undefined {
+  if (layout.etcd.some(({ name }) => earlierMembers.includes(name))) return undefined;
+  return (
+    `${earlierMembers.join(", ")}: no listed host leads to the Swarm's etcd there, so this run would start an empty one, and ` +
+    `could reset no host that is no longer listed. Keep one of them or a manager for a run, or set allowMassRemoval: true.`
+  );
+}

@@ -1,0 +1,52 @@
+/** A look at a host with the role etcd, where the cluster's etcd runs apart from its control planes. */
+import { join } from "node:path";
+import { MusterError } from "../../config/errors";
+import type { HostSpec } from "../../config/spec";
+import type { Runner } from "../../ssh/run";
+import { type HostFacts, linesOf, parseHostFacts } from "../host/facts";
+
+export const ETCD_MARK_PATH = "/var/lib/muster/etcd/mark";
+/** Opens the name of each member that Muster added. So etcd's own list of members is their roster. */
+export const MEMBER_PREFIX = "muster-";
+
+export interface EtcdMember {
+  readonly name: string;
+  /** Such as https://192.0.2.5:2380. */
+  readonly peer: string;
+  readonly learner: boolean;
+  readonly healthy: boolean;
+}
+
+export type EtcdLook = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
+  /** Present if its own member answered. */
+  readonly members?: readonly EtcdMember[];
+  /** The version that its member runs, such as "3.5.36". */
+  readonly version?: string;
+  /** etcd's CA, which every member holds. */
+  readonly authority?: { readonly cert: string; readonly key: string };
+};
+
+/** Whether each endpoint is healthy, from what `etcdctl endpoint health` prints. */
+export function parseHealth(text = ""): Map<string, boolean> {
+  return new Map([...text.matchAll(/^(http\S+) is (un)?healthy/gm)].map(([, url = "", un]) => [url, !un]));
+}
+
+export async function lookAtEtcd(host: HostSpec, run: Runner): Promise<EtcdLook> {
+  try {
+    const values = { ADDRESS: host.internalAddress };
+    const facts = await run(host, { file: join(__dirname, "probe-etcd.sh"), values, deadline: 300 });
+    const health = parseHealth(facts.health);
+    const members = linesOf(facts.members).map((line): EtcdMember => {
+      const [, , name = "", peer = "", client = "", learner] = line.split(", ");
+      return { name, peer, learner: learner === "true", healthy: health.get(client) === true };
+    });
+    return {
+      facts: parseHostFacts(facts, Date.now()),
+      version: /"etcdserver":"(\d+\.\d+\.\d+)/.exec(facts["etcd-version"] ?? "")?.[1],
+      ...(members.length > 0 && { members, authority: { cert: `${facts.ca}\n`, key: `${facts["ca-key"]}\n` } }),
+    };
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+    return { fault: error.message };
+  }
+}

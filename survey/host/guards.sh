@@ -1,0 +1,17 @@
+#!/bin/bash
+# Whether SELinux or firewalld stands in a node's way. Changes nothing.
+source ../kubernetes/node.sh
+
+# Now, or from the next boot.
+selinux_enforces() {
+  has getenforce || return 1
+  case $(getenforce) in
+    Enforcing) ;;
+    Permissive) grep -qsiE '^SELINUX="?enforcing' /etc/selinux/config ;;
+    *) return 1 ;;
+  esac
+}
+
+firewalld_runs() {
+  has firewall-cmd && timeout 20 firewall-cmd --state &>/dev/null
+}

@@ -1,0 +1,39 @@
+import { X509Certificate } from "node:crypto";
+import type { Facts } from "../../ssh/script";
+
+/** Which of a node's certificates have expired, by its own clock. */
+export interface Lapse {
+  readonly controlPlane: boolean;
+  readonly kubelet: boolean;
+  /** A control plane's, which a preview needs though it may open nothing. */
+  readonly adminConf?: string;
+  /** That of the kubeadm which would renew them. */
+  readonly version?: string;
+}
+
+/** One that cannot be read counts as lapsed, and so is replaced. */
+function endOf(certificate: string): Date {
+  try {
+    return new Date(new X509Certificate(certificate).validTo);
+  } catch {
+    return new Date(0);
+  }
+}
+
+export function endsOf(pems = ""): Date[] {
+  return (pems.match(/-----BEGIN CERTIFICATE-----[^]*?-----END CERTIFICATE-----/g) ?? []).map(endOf);
+}
+
+export function earliestEnd(pems?: string): Date | undefined {
+  return endsOf(pems).sort((a, b) => +a - +b)[0];
+}
+
+export function parseLapse(facts: Facts): Lapse {
+  const isOver = (pems?: string): boolean => (earliestEnd(pems)?.getTime() ?? Infinity) <= Number(facts.time) * 1000;
+  return {
+    controlPlane: facts["api-fault"] !== undefined && isOver(facts.certificates),
+    kubelet: isOver(facts["kubelet-certificate"]),
+    adminConf: facts["admin-conf"],
+    version: facts["kubeadm-version"],
+  };
+}

@@ -1,0 +1,134 @@
+import * as yaml from "js-yaml";
+import type { KubernetesObject } from "../../config/manifests";
+import type { Taint } from "../../config/schema/names";
+import type { ExternalEtcd } from "../../config/spec";
+import { type Tree, treeOf } from "../../config/text/tree";
+import { minorOf } from "../../config/releases/versions";
+import type { Facts } from "../../ssh/script";
+import { earliestEnd } from "./certificates";
+import { type LiveData, parseLiveData } from "./objects/data";
+import { linesOf } from "../host/facts";
+import { parseMark } from "../mark";
+import { type LiveObject, parseLiveObjects } from "./objects";
+import { ADOPTED, parseRoster, type Roster } from "./roster";
+
+export interface LiveNode {
+  readonly name: string;
+  readonly address?: string;
+  readonly machineId?: string;
+  readonly version?: string;
+  /** Such as "2.3.9". Undefined if its runtime is another. */
+  readonly containerdVersion?: string;
+  /** Whether its kubelet drives Docker itself, which none can from 1.24 on. */
+  readonly onDockershim?: boolean;
+  /** "no-network" is a node that would be Ready if it had a pod network. */
+  readonly status: "ready" | "no-network" | "not-ready";
+  /** Whether its kubelet's port answers the control plane. */
+  readonly answers: boolean;
+  /** Whether it still has the note that Muster puts on a node that it cordons. */
+  readonly cordoned?: boolean;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+}
+
+export interface KubeadmRecord {
+  readonly kubernetesVersion?: string;
+  readonly controlPlaneEndpoint?: string;
+  readonly imageRepository?: string;
+  readonly etcd?: { readonly external?: ExternalEtcd };
+  readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
+}
+
+/** What each control plane says of itself. */
+export interface ApiServer {
+  /** When the first of its certificates lapses. */
+  readonly certificatesEnd?: Date;
+  /** The URLs at which it asks etcd. */
+  readonly etcdServers: readonly string[];
+  /** Those that its clients use, such as "servicecidrs of networking.k8s.io/v1beta1". Asked only before an upgrade. */
+  readonly deprecatedApis: readonly { readonly name: string; readonly removedInMinor: number }[];
+}
+
+export interface LiveCluster extends ApiServer {
+  /** The control plane that answered. */
+  readonly lead: string;
+  readonly adminConf: string;
+  /** What kubeadm holds of the cluster. */
+  readonly kubeadm: KubeadmRecord;
+  /** kube-proxy's feature gates. Asked only before an upgrade. */
+  readonly kubeProxyGates: Tree;
+  readonly roster?: Roster;
+  /** Whether another tool built it. */
+  readonly inherited: boolean;
+  /** That control plane's /etc/hosts. */
+  readonly hostsFile: string;
+  readonly nodes: ReadonlyMap<string, LiveNode>;
+  /** The listed objects that exist, by ID. */
+  readonly objects: ReadonlyMap<string, LiveObject>;
+  readonly data: LiveData;
+}
+
+interface NodeObject {
+  metadata: { name: string; labels?: Record<string, string>; annotations?: Record<string, string> };
+  spec?: { taints?: Taint[] };
+  status?: {
+    addresses?: { type: string; address: string }[];
+    conditions?: { type: string; status: string; message?: string }[];
+    nodeInfo?: { machineID?: string; kubeletVersion?: string; containerRuntimeVersion?: string };
+  };
+}
+
+export function parseApiServer(facts: Facts): ApiServer {
+  return {
+    certificatesEnd: earliestEnd(facts.certificates),
+    etcdServers: linesOf(facts["etcd-servers"]),
+    deprecatedApis: linesOf(facts["deprecated-apis"]).flatMap(parseDeprecatedApi),
+  };
+}
+
+/** A line of the metric apiserver_requested_deprecated_apis. An API with no end in sight gives nothing. */
+function parseDeprecatedApi(line: string): ApiServer["deprecatedApis"] {
+  const label = (key: string): string => new RegExp(`[{,]${key}="([^"]*)"`).exec(line)?.[1] ?? "";
+  const name = `${label("resource")} of ${[label("group"), label("version")].filter(Boolean).join("/")}`;
+  return label("removed_release") ? [{ name, removedInMinor: minorOf(label("removed_release")) }] : [];
+}
+
+export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
+  const silent = new Set(linesOf(facts.silent));
+  const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
+  const roster = facts.roster ? parseRoster(facts.roster) : undefined;
+  return {
+    ...parseApiServer(facts),
+    lead,
+    adminConf: facts["admin-conf"] ?? "",
+    kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
+    kubeProxyGates: treeOf(treeOf(yaml.load(facts["kube-proxy"] ?? "")).featureGates),
+    roster,
+    inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
+    hostsFile: facts["hosts-file"] ?? "",
+    nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
+    objects: parseLiveObjects(listed, facts),
+    data: parseLiveData(listed, facts),
+  };
+}
+
+function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<string>): LiveNode {
+  const address = status?.addresses?.find(({ type }) => type === "InternalIP")?.address;
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  const lacksNetwork = ready?.status === "False" && ready.message?.includes("NetworkReady=false");
+  return {
+    name: metadata.name,
+    address,
+    machineId: status?.nodeInfo?.machineID,
+    version: status?.nodeInfo?.kubeletVersion,
+    containerdVersion: /^containerd:\/\/v?(\d+\.\d+\.\d+)/.exec(status?.nodeInfo?.containerRuntimeVersion ?? "")?.[1],
+    onDockershim:
+      status?.nodeInfo?.containerRuntimeVersion?.startsWith("docker:") &&
+      !metadata.annotations?.["kubeadm.alpha.kubernetes.io/cri-socket"]?.includes("cri-dockerd"),
+    status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
+    answers: address !== undefined && !silent.has(address),
+    cordoned: metadata.annotations?.["muster/cordoned"] === "true",
+    labels: metadata.labels ?? {},
+    taints: spec?.taints ?? [],
+  };
+}

@@ -1,0 +1,74 @@
+/** Which of the listed objects exist. */
+import { join } from "node:path";
+import { type KubernetesObject, objectId } from "../../../config/manifests";
+import type { HostSpec } from "../../../config/spec";
+import type { Runner } from "../../../ssh/run";
+import type { Facts } from "../../../ssh/script";
+import { linesOf } from "../../host/facts";
+
+/** An object that exists, or may. */
+export interface LiveObject {
+  /** Its `muster/declared` annotation, or "". */
+  readonly declared: string;
+  /** Its creationTimestamp. */
+  readonly since?: string;
+  /** Why it could not be looked up. */
+  readonly doubt?: string;
+}
+
+/** With no version, since the listed one may be served only once this run has updated the kind's definition. */
+function resourceOf({ apiVersion, kind }: KubernetesObject): string {
+  return apiVersion.includes("/") ? `${kind}.${apiVersion.split("/")[0]}` : `${kind}.${apiVersion}.`;
+}
+
+function byKindAndNamespace(listed: readonly KubernetesObject[]): KubernetesObject[][] {
+  const groups = new Map<string, KubernetesObject[]>();
+  for (const object of listed) {
+    const key = `${resourceOf(object)} ${object.metadata.namespace ?? "default"}`;
+    groups.set(key, [...(groups.get(key) ?? []), object]);
+  }
+  return [...groups.values()];
+}
+
+/** For OBJECTS in look-at-objects.sh. */
+export function objectQueries(listed: readonly KubernetesObject[]): string[] {
+  return byKindAndNamespace(listed).map((group) => {
+    const names = group.map((object) => `${resourceOf(object)}/${object.metadata.name}`);
+    return [`--namespace=${group[0]?.metadata.namespace ?? "default"}`, "--", ...names].join("\n");
+  });
+}
+
+/** By ID. A listed object that is absent here is known not to exist. */
+export function parseLiveObjects(listed: readonly KubernetesObject[], facts: Facts): Map<string, LiveObject> {
+  const live = new Map(
+    linesOf(facts.objects).map((line) => {
+      const [apiVersion = "", kind = "", namespace, name = "", declared = "", , since] = JSON.parse(line) as string[];
+      const id = objectId({ apiVersion, kind, metadata: { name, namespace } });
+      return [namespace ? id : `cluster-wide ${id}`, { declared, since }];
+    }),
+  );
+  const found = byKindAndNamespace(listed).flatMap((group, index) =>
+    group.flatMap((object): [string, LiveObject][] => {
+      // A manifest may give a cluster-wide object a namespace, which the API drops.
+      const bare = objectId({ ...object, metadata: { name: object.metadata.name } });
+      const existing = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
+      const doubt = facts[`doubt-${index}`];
+      if (existing) return [[objectId(object), existing]];
+      return doubt === undefined ? [] : [[objectId(object), { declared: "", doubt }]];
+    }),
+  );
+  return new Map(found);
+}
+
+/** For a cluster that had no API to ask when the run began. */
+export async function lookUpObjects(
+  controlPlane: HostSpec,
+  listed: readonly KubernetesObject[],
+  run: Runner,
+): Promise<Map<string, LiveObject>> {
+  const values = { ADDRESS: controlPlane.internalAddress, OBJECTS: objectQueries(listed) };
+  return parseLiveObjects(
+    listed,
+    await run(controlPlane, { file: join(__dirname, "objects.sh"), values, deadline: 300 }),
+  );
+}

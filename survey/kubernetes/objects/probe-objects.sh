@@ -1,0 +1,27 @@
+#!/bin/bash
+# The cluster's objects, from a control plane. Changes nothing.
+source ../node.sh
+
+# ask FACT ARGUMENT...
+ask() {
+  kube "${@:2}" >"$WORK/answer" 2>"$WORK/said" || fail "cannot read the cluster's $1: $(said 2). Rerun when its API is well."
+  fact "$1" <"$WORK/answer"
+}
+
+# Defines the template "one", which prints an object as a JSON list.
+ONE_OBJECT='{{define "one"}}{{printf "[%q,%q,%q,%q," .apiVersion .kind (or .metadata.namespace "") .metadata.name}}'
+ONE_OBJECT+='{{with .metadata.annotations}}{{printf "%q,%q" (or (index . "muster/declared") "") (or (index . "muster/created") "")}}'
+ONE_OBJECT+='{{else}}"",""{{end}},"{{.metadata.creationTimestamp}}","{{or .metadata.deletionTimestamp ""}}"]{{"\n"}}{{end}}'
+EACH_OBJECT=$ONE_OBJECT'{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
+
+# Each item of OBJECTS holds the arguments for one kind in one namespace, a line each. An object that is not reported is
+# created again, so any doubt is reported too. An unknown kind is no doubt: its definition is missing as well.
+look_at_objects() {
+  local i arguments
+  for i in "${!OBJECTS[@]}"; do
+    mapfile -t arguments <<<"${OBJECTS[i]}"
+    kube get --ignore-not-found -o "go-template=$EACH_OBJECT" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/said" ||
+      grep -q "doesn't have a resource type" "$WORK/said" || said 1 | fact "doubt-$i"
+  done
+  fact objects <"$WORK/objects"
+}

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Reports on a host and, if it is a working control plane, on its cluster. It runs in previews, so it changes nothing.
+source ../host/probe-host.sh
+source ./probe-cluster.sh
+
+STEP="being surveyed"
+await_other_runs
+look_at_host
+if [[ -f $KUBELET_CERTIFICATE ]]; then
+  sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
+fi
+if is_control_plane; then look_at_control_plane; fi
+date +%s | fact time

@@ -1,0 +1,87 @@
+/** The roster: the ConfigMap kube-system/muster-roster, in which a cluster remembers what Muster did to it. */
+import { MusterError } from "../../config/errors";
+import type { Contact, Contacts } from "../contacts";
+
+export const ROSTER_FORMAT = "1";
+
+/** The set-up of a node whose programs someone else installed. Muster only ever upgrades those. */
+export const ADOPTED = "adopted";
+
+export type NodeRole = "control-plane" | "worker";
+
+export interface RosterEntry {
+  readonly address: string;
+  readonly role: NodeRole;
+  /** A host becomes a member only once it was seen Ready. */
+  readonly state: "joining" | "member";
+  /** A digest of the set-up that the host has, or ADOPTED. */
+  readonly setup: string;
+  /** A digest of the settings that its containerd runs with. */
+  readonly runtime: string;
+  /** The version of Kubernetes that it runs. */
+  readonly version: string;
+  /** A digest of the settings that its kubelet and its control plane run with. */
+  readonly config: string;
+  /** Whether it began a turn and did not finish it. Then it gets another, even if the edit is undone. */
+  readonly midTurn?: boolean;
+  /** Whether it keeps running when its line is deleted. */
+  readonly retain?: boolean;
+  /** The keys of the labels that Muster set. */
+  readonly labels: readonly string[];
+  /** The taints that Muster set, as KEY:EFFECT. */
+  readonly taints: readonly string[];
+}
+
+export interface Roster {
+  /** The cluster's ID. */
+  readonly id: string;
+  /** Whether the cluster was taken over and not built by its stack. */
+  readonly adopted: boolean;
+  /** Whether another tool built it, and not a stack whose state was lost. */
+  readonly inherited: boolean;
+  /** The settings that the cluster was built with and that cannot change, by path. */
+  readonly settings: Readonly<Record<string, string>>;
+  /** "flannel", "calico", or "manifest:" and a digest. Absent until one is applied. */
+  readonly network?: string;
+  readonly hosts: ReadonlyMap<string, RosterEntry>;
+  /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
+  readonly pods: ReadonlyMap<string, string>;
+  /** For the nodes, and for the hosts of a separate etcd. */
+  readonly contacts: Readonly<Record<"kubernetes" | "etcd", Contacts>>;
+  /** The manifests' paths that gave no object before that was refused. Absent until a release that refuses it has run. */
+  readonly emptyPaths?: readonly string[];
+  /** Its creationTimestamp. */
+  readonly since?: string;
+}
+
+export const hostKey = (name: string): string => `host.${name}`;
+export const podsKey = (name: string): string => `pods.${name}`;
+export const contactKey = (part: string, name: string): string => `contact.${part}.${name}`;
+
+export function parseRoster(configMap: string): Roster {
+  const { data = {}, metadata } = JSON.parse(configMap) as Partial<Record<"data" | "metadata", Record<string, string>>>;
+  if (data.format !== ROSTER_FORMAT) {
+    throw new MusterError(
+      `kube-system/muster-roster has format ${data.format}, which is unknown here. Upgrade Muster.`,
+    );
+  }
+  const under = (prefix: string): [string, string][] =>
+    Object.entries(data).flatMap(([key, value]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : []));
+  const parsed = <Value>(prefix: string): Map<string, Value> =>
+    new Map(under(prefix).map(([name, text]) => [name, JSON.parse(text) as Value]));
+  return {
+    id: data.cluster ?? "",
+    adopted: data.adopted === "true",
+    inherited: data.inherited === "true",
+    settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
+    network: data.network,
+    hosts: parsed<RosterEntry>(hostKey("")),
+    pods: new Map(under(podsKey(""))),
+    contacts: {
+      kubernetes: parsed<Contact>(contactKey("kubernetes", "")),
+      etcd: parsed<Contact>(contactKey("etcd", "")),
+    },
+    emptyPaths: data["empty-paths"] === undefined ? undefined : (JSON.parse(data["empty-paths"]) as string[]),
+    since: metadata?.creationTimestamp,
+  };
+}

@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import type { HostSpec } from "../../config/spec";
+import type { Runner } from "../../ssh/run";
+import { parseHealth } from "../etcd";
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+}
+
+export interface Requirement {
+  readonly key: string;
+  readonly operator: string;
+  readonly values?: readonly string[];
+}
+
+export interface NodeTerm {
+  readonly matchExpressions?: readonly Requirement[];
+  readonly matchFields?: readonly Requirement[];
+}
+
+export interface PodSpec {
+  readonly nodeName?: string;
+  readonly nodeSelector?: Readonly<Record<string, string>>;
+  readonly tolerations?: readonly Toleration[];
+  readonly affinity?: {
+    readonly nodeAffinity?: {
+      readonly requiredDuringSchedulingIgnoredDuringExecution?: {
+        readonly nodeSelectorTerms: readonly NodeTerm[];
+      };
+    };
+  };
+}
+
+export interface LiveDaemonSet {
+  /** NAMESPACE/NAME. */
+  readonly id: string;
+  readonly template: PodSpec;
+  /** Whether the pod is Ready, for each node that has one. */
+  readonly pods: ReadonlyMap<string, boolean>;
+}
+
+export interface Workloads {
+  readonly daemonSets: readonly LiveDaemonSet[];
+  /** Whether each of etcd's endpoints is healthy. */
+  readonly etcd: ReadonlyMap<string, boolean>;
+}
+
+interface Item {
+  metadata: { name: string; namespace: string; uid: string; ownerReferences?: { uid: string }[] };
+  spec: PodSpec & { template: { spec: PodSpec } };
+  status?: { conditions?: { type: string; status: string }[] };
+}
+
+export async function surveyWorkloads(lead: HostSpec, run: Runner): Promise<Workloads> {
+  const values = { ADDRESS: lead.internalAddress };
+  const facts = await run(lead, { file: join(__dirname, "workloads.sh"), values, deadline: 120 });
+  const items = (list = "{}"): Item[] => (JSON.parse(list) as { items?: Item[] }).items ?? [];
+  const isReady = ({ status }: Item): boolean =>
+    status?.conditions?.find(({ type }) => type === "Ready")?.status === "True";
+  const pods = items(facts.pods);
+  return {
+    daemonSets: items(facts["daemon-sets"]).map(({ metadata, spec }) => {
+      const own = pods.filter((pod) => pod.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid));
+      return {
+        id: `${metadata.namespace}/${metadata.name}`,
+        template: spec.template.spec,
+        pods: new Map(own.map((pod) => [pod.spec.nodeName ?? "", isReady(pod)])),
+      };
+    }),
+    etcd: parseHealth(facts.etcd),
+  };
+}

@@ -1,6 +1,0 @@
-#!/bin/bash
-# Reports which of the listed objects exist. Changes nothing.
-source ./look-at-objects.sh
-
-STEP="looking up the listed objects"
-look_at_objects

@@ -1,0 +1,92 @@
+const assert = require("node:assert/strict");
+const { validate } = require("../../../config/schema/validate");
+const { keptOffBy } = require("../../../plan/kubernetes/objects/placement");
+const { statusOf } = require("../../../plan/kubernetes/status");
+const { survey } = require("../../../survey/kubernetes");
+const { daemonSet } = require("../../support/lab/objects");
+const { controlPlane, worker, World } = require("../../support/world");
+
+describe("the status", () => {
+  const hosts = { m1: controlPlane(69), n1: worker(71, { labels: { disk: "ssd" }, taints: ["a=b:NoSchedule"] }) };
+  const etcd = new Map([["https://198.51.100.69:2379", true]]);
+
+  async function statusAfter(change, { listed = hosts, objects = [], empty = [], workloads } = {}) {
+    const world = new World();
+    await world.up({ hosts });
+    change(world);
+    const spec = validate([{ source: "test", settings: { hosts: listed } }]);
+    const seen = await survey({ nodes: spec.hosts, objects, needsVisit: () => false, run: world.run });
+    return statusOf(spec, { objects, empty }, seen, { daemonSets: [], etcd, ...workloads });
+  }
+
+  it("is ok for a cluster that matches its list", async () => {
+    assert.equal((await statusAfter(() => {})).ok, true);
+  });
+
+  it("is not ok with a path that gives no object, or a node that a drain left cordoned", async () => {
+    assert.equal((await statusAfter(() => {}, { empty: ["a.yaml"] })).ok, false);
+    assert.equal(
+      (await statusAfter((world) => (world.nodes.n1.annotations = { "muster/cordoned": "true" }))).ok,
+      false,
+    );
+  });
+
+  it("names each kind of drift", async () => {
+    const change = (world) => {
+      Object.assign(world.nodes.n1, { ready: false, taints: [] });
+      world.nodes.guest = { address: "198.51.100.9" };
+    };
+    const listed = { m1: hosts.m1, n1: { ...hosts.n1, labels: {} }, n6: worker(6) };
+    const { ok, nodes, missingObjects } = await statusAfter(change, {
+      listed,
+      objects: [daemonSet("gone")],
+      workloads: { etcd: new Map([["https://198.51.100.69:2379", false]]) },
+    });
+    assert.deepEqual([ok, missingObjects], [false, ["DaemonSet.apps/gone"]]);
+    assert.deepEqual(Object.fromEntries(nodes.map(({ name, drift }) => [name, drift])), {
+      m1: ["its etcd member is unhealthy"],
+      n1: ["not Ready", "still has label disk", "lacks taint a=b:NoSchedule"],
+      n6: ["not in the cluster"],
+      guest: ["not on the list"],
+    });
+  });
+
+  it("tells a pod that is kept off from one that is missing", async () => {
+    const daemonSets = [{ id: "default/a", template: { tolerations: [{ key: "a", value: "b" }] }, pods: new Map() }];
+    const status = await statusAfter(() => {}, { workloads: { daemonSets } });
+    assert.deepEqual(status.daemonSets["default/a"], {
+      m1: "off: taint node-role.kubernetes.io/control-plane:NoSchedule",
+      n1: "missing",
+    });
+    assert.equal(status.ok, false);
+  });
+
+  it("finds the selector, affinity or taint that keeps a pod off", () => {
+    const node = {
+      name: "n",
+      labels: { cores: "4" },
+      taints: [
+        { key: "soft", effect: "PreferNoSchedule" },
+        { key: "k", value: "v", effect: "NoExecute" },
+      ],
+    };
+    const all = { tolerations: [{ operator: "Exists" }] };
+    const needs = (operator, ...values) => ({
+      ...all,
+      affinity: {
+        nodeAffinity: {
+          requiredDuringSchedulingIgnoredDuringExecution: {
+            nodeSelectorTerms: [{ matchExpressions: [{ key: "cores", operator, values }] }],
+          },
+        },
+      },
+    });
+    assert.equal(keptOffBy({ ...all, nodeSelector: { gpu: "yes" } }, node), "selector gpu=yes");
+    assert.equal(keptOffBy(needs("Gt", "8"), node), "node affinity");
+    assert.equal(keptOffBy(needs("In", "4"), node), undefined);
+    assert.equal(
+      keptOffBy({ tolerations: [{ key: "k", value: "v", effect: "NoSchedule" }] }, node),
+      "taint k=v:NoExecute",
+    );
+  });
+});
