@@ -91,13 +91,13 @@ function chart(results) {
 
 /** A part that did not run keeps its figures. */
 function record(parts) {
-  const earlier = fs.existsSync(docs("performance.json"))
-    ? JSON.parse(fs.readFileSync(docs("performance.json"), "utf8"))
+  const earlier = fs.existsSync(docs("figures/performance.json"))
+    ? JSON.parse(fs.readFileSync(docs("figures/performance.json"), "utf8"))
     : {};
   const results = { ...earlier, ...parts };
   const [before, after] = fs.readFileSync(docs("performance.md"), "utf8").split(OPEN);
-  fs.writeFileSync(docs("performance.json"), `${JSON.stringify(results, null, 2)}\n`);
-  fs.writeFileSync(docs("performance.svg"), chart(results));
+  fs.writeFileSync(docs("figures/performance.json"), `${JSON.stringify(results, null, 2)}\n`);
+  fs.writeFileSync(docs("figures/performance.svg"), chart(results));
   fs.writeFileSync(
     docs("performance.md"),
     `${before}${OPEN}\n\n${table(results)}\n\n${after.slice(after.indexOf(CLOSE))}`,
