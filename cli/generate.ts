@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { editorSchema } from "../config/schema/json-schema";
 import { settingsReference } from "../config/schema/reference";
 
-const MARKER = "<!-- The rest is written by `npm run generate`, from config/schema/index.ts and config/schema/swarm.ts. -->";
+const MARKER =
+  "<!-- The rest is written by `npm run generate`, from config/schema/index.ts and config/schema/swarm.ts. -->";
 
 /** What each file should hold, by its path. */
 export function generated(): Record<string, string> {

@@ -32,7 +32,11 @@ export async function tryLinks(
   const wanted = others.flatMap((to) => (to === from ? [] : portsOf(to).map((port) => ({ to, port }))));
   if (wanted.length === 0) return [];
   const TARGETS = wanted.map(({ to, port }) => `${to.internalAddress}:${port}`);
-  const script = { file: join(__dirname, "../host/probe-ports.sh"), values: { TARGETS }, deadline: 60 + TARGETS.length };
+  const script = {
+    file: join(__dirname, "../host/probe-ports.sh"),
+    values: { TARGETS },
+    deadline: 60 + TARGETS.length,
+  };
   const lines = linesOf((await run(from, script)).links);
   const outcomes = new Map(lines.map((line) => line.split(" ") as [string, Link["outcome"]]));
   return wanted.flatMap(({ to, port }) => {

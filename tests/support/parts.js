@@ -40,7 +40,10 @@ function passedParts(file = path.join(TESTS, "../node_modules/.cache/muster-pass
     record(part, counts) {
       const commit = spawnSync("git", ["describe", "--always", "--dirty"], { encoding: "utf8" }).stdout?.trim();
       fs.mkdirSync(path.dirname(file), { recursive: true });
-      fs.writeFileSync(file, JSON.stringify({ ...read(), [part]: counts.failures ? undefined : { ...counts, commit } }));
+      fs.writeFileSync(
+        file,
+        JSON.stringify({ ...read(), [part]: counts.failures ? undefined : { ...counts, commit } }),
+      );
     },
   };
 }

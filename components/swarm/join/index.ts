@@ -10,7 +10,9 @@ export class SwarmJoin extends pulumi.ComponentResource {
   constructor(name: string, args: RoleArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:swarm:SwarmJoin", name, {}, opts);
     const { host, layout, needed } = args;
-    const script = containerScript("join/join.sh", args, joinContainer(layout, host), { REPORT_ONLY: reportsOnly(args) });
+    const script = containerScript("join/join.sh", args, joinContainer(layout, host), {
+      REPORT_ONLY: reportsOnly(args),
+    });
     this.step = new Step(
       name,
       { host, needed, title: ["swarm-join", host.name], script },

@@ -2,17 +2,7 @@ const assert = require("node:assert/strict");
 const path = require("node:path");
 const { readHostList } = require("../../../config/load");
 const { stackSettings } = require("../../../config/stack");
-const {
-  assertMessages,
-  check,
-  edited,
-  errorsOf,
-  fixture,
-  hostOf,
-  problemsOf,
-  specOf,
-  write,
-} = require("./support");
+const { assertMessages, check, edited, errorsOf, fixture, hostOf, problemsOf, specOf, write } = require("./support");
 
 describe("a native host list", () => {
   it("gets its defaults, and keeps the spelling of numbers", () => {

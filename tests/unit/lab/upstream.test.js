@@ -24,7 +24,10 @@ describe("an image of upstream's", () => {
 
 describe("the demo", () => {
   const demo = (...args) =>
-    spawnSync(process.execPath, [require.resolve("../../../cli/demo.js"), ...args], { encoding: "utf8", timeout: 10_000 });
+    spawnSync(process.execPath, [require.resolve("../../../cli/demo.js"), ...args], {
+      encoding: "utf8",
+      timeout: 10_000,
+    });
 
   it("refuses an unknown argument before it does anything", () => {
     const { status, stdout, stderr } = demo("--upsteam");

@@ -2,17 +2,7 @@ const assert = require("node:assert/strict");
 const { createAuthorities, issue } = require("../../../components/runtime/certificates");
 const { plan } = require("../../../plan/swarm");
 const { summarize } = require("../../../plan/swarm/summary");
-const {
-  blankFacts,
-  builtFacts,
-  container,
-  host,
-  IDENTITY,
-  inDays,
-  sockets,
-  surveyOf,
-  THREE,
-} = require("./world");
+const { blankFacts, builtFacts, container, host, IDENTITY, inDays, sockets, surveyOf, THREE } = require("./world");
 
 const planOf = async (settings, facts, identity = IDENTITY) =>
   plan(await surveyOf({ hosts: THREE, ...settings }, facts), identity);
