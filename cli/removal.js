@@ -1,4 +1,4 @@
 // The command of the `Removal` resource.
 const load = require("./load");
 
-load("cli/hooks/run-hook").takeOrder(load("cli/hooks/removal").remove);
+load("cli/hooks/run-hook").runHook(load("cli/hooks/removal").remove);

@@ -1,4 +1,4 @@
 // The command of the `Rollout` resource.
 const load = require("./load");
 
-load("cli/hooks/run-hook").takeOrder(load("cli/hooks/rollout").rollOut);
+load("cli/hooks/run-hook").runHook(load("cli/hooks/rollout").rollOut);

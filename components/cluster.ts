@@ -135,7 +135,7 @@ export class Cluster extends pulumi.ComponentResource {
     if (!surveyWith) {
       const warning = manifests.objects.length > 0 && (await checkApiReach(spec));
       if (warning) warn(warning, this);
-      await keys.settle();
+      await keys.pinKeys();
     }
     const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(), declareSwarm?.()]);
     this.target = kubernetes?.done.apply(() => identity.id) ?? identity.id;

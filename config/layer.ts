@@ -6,7 +6,7 @@ import { isTree, listOf, type Path, type Tree, treeOf } from "./text/tree";
 export interface Gap {
   readonly message: string;
   /** The setting by which a later layer says what to build instead. */
-  readonly settledBy?: Path;
+  readonly overriddenBy?: Path;
   /** The file only leaves something unsaid, so `pulumi up` warns too, and goes on. */
   readonly hasDefault?: boolean;
 }

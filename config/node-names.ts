@@ -1,6 +1,6 @@
 import type { Layer } from "./layer";
 import { at, type Place } from "./text/place";
-import { quote } from "./text/terminal";
+import { quoted } from "./text/terminal";
 import { isTree, type Path } from "./text/tree";
 
 /** Names the layer's hosts in lower case, as Kubernetes names nodes. Layers then agree however each spells a name. */
@@ -15,7 +15,7 @@ export function withNodeNames(layer: Layer): Layer {
     const twin = spellings.get(name.toLowerCase());
     if (twin !== undefined) {
       const place = locate?.(["hosts", name]) ?? { file: source, path: ["hosts", name] };
-      problems.push(at(place, `duplicate name: ${quote(name)} and ${quote(twin)} are one node. Rename one.`));
+      problems.push(at(place, `duplicate name: ${quoted(name)} and ${quoted(twin)} are one node. Rename one.`));
     }
     spellings.set(name.toLowerCase(), name);
     return [name.toLowerCase(), host];
@@ -24,7 +24,7 @@ export function withNodeNames(layer: Layer): Layer {
     const name = path[0] === "hosts" ? spellings.get(path[1]) : undefined;
     return locate?.(name === undefined ? path : path.with(1, name)) ?? { file: source };
   };
-  const gaps = (foreign?.gaps ?? []).map((gap) => ({ ...gap, settledBy: lowered(gap.settledBy) }));
+  const gaps = (foreign?.gaps ?? []).map((gap) => ({ ...gap, overriddenBy: lowered(gap.overriddenBy) }));
   return {
     ...layer,
     settings: { ...settings, hosts: Object.fromEntries(hosts) },

@@ -68,12 +68,10 @@ export function layOut(spec: Spec, existing: readonly Machine[]): Machine[] {
     ],
   }));
   // A host that is listed again gives up the forwards that it had.
-  const standing = existing.map((old) =>
-    machines.some(({ name }) => name === old.name) ? { ...old, forwards: [] } : old,
-  );
+  const kept = existing.map((old) => (machines.some(({ name }) => name === old.name) ? { ...old, forwards: [] } : old));
   const problems = machines.flatMap((machine, index) => [
     ...addressProblem(machine),
-    ...[...standing, ...machines.slice(0, index)].flatMap((other) => conflicts(machine, other)),
+    ...[...kept, ...machines.slice(0, index)].flatMap((other) => conflicts(machine, other)),
   ]);
   if (problems.length > 0) throw new MusterError([...new Set(problems)]);
   return machines;

@@ -66,7 +66,7 @@ export async function up(file: string, options: UpOptions = {}): Promise<void> {
   }
   hosts.forEach(saveHost);
 
-  const inTurn = pLimit(BOOTS_AT_ONCE);
+  const limit = pLimit(BOOTS_AT_ONCE);
   const start = async (host: LabHost): Promise<void> => {
     if (!host.switchedOff) await powerOn(host);
     say(`${host.name} (${host.address}) is ${host.switchedOff ? "off" : "up"}`);
@@ -74,7 +74,7 @@ export async function up(file: string, options: UpOptions = {}): Promise<void> {
   const results = await Promise.allSettled([
     ensureMirror(stock.downloads),
     ensureRegistry(stock.images),
-    ...hosts.map((host) => inTurn(start, host)),
+    ...hosts.map((host) => limit(start, host)),
   ]);
   const problems = results.flatMap((result) => (result.status === "rejected" ? [messageOf(result.reason)] : []));
   if (problems.length > 0) throw new MusterError(problems);

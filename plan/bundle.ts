@@ -12,7 +12,7 @@ import { etcdContainer, joinContainer } from "./swarm/containers";
 import type { EtcdPlan, NodePlan, Plan } from "./kubernetes/types";
 import { hasWork } from "./kubernetes/work";
 
-export interface Parcel {
+export interface BundleFile {
   /** In the bundle, and on the host. */
   readonly path: string;
   /** A host that has this staged program (NAME/VERSION), or this image in containerd, needs no file. */
@@ -21,7 +21,7 @@ export interface Parcel {
 
 export interface Delivery {
   readonly host: HostSpec;
-  readonly parcels: readonly Parcel[];
+  readonly files: readonly BundleFile[];
 }
 
 /** A worker is spared these. It gets etcd, since a manifest may name that image too. */
@@ -76,7 +76,7 @@ export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<str
   }
 }
 
-function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etcd?: string): Parcel[] {
+function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etcd?: string): BundleFile[] {
   return downloadsOf(spec, arch, ON_HOST, etcd)
     .filter(({ name }) => wanted(name))
     .flatMap(({ name, version, url, checksumUrl }) =>
@@ -85,9 +85,9 @@ function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etc
 }
 
 /** The nodes on which this run may download something. */
-export function installingNodes({ nodes, lead, network }: Pick<Plan, "nodes" | "lead" | "network">): NodePlan[] {
+export function installingNodes({ nodes, primary, network }: Pick<Plan, "nodes" | "primary" | "network">): NodePlan[] {
   const installs = (node: NodePlan): boolean => hasWork(node) && node.action !== "adopt";
-  return nodes.filter((node) => installs(node) || node.turn || (node.host === lead && network));
+  return nodes.filter((node) => installs(node) || node.rollingUpdate || (node.host === primary && network));
 }
 
 /** A bundle holds no packages, and only the host can tell whether its own sources answer. */
@@ -105,7 +105,7 @@ export function etcdDelivery(
   { host, facts }: Pick<NodePlan, "host" | "facts">,
   version?: string,
 ): Delivery {
-  return { host, parcels: programs(spec, archOf(facts?.machine), (name) => name === "etcd", version) };
+  return { host, files: programs(spec, archOf(facts?.machine), (name) => name === "etcd", version) };
 }
 
 /** For these nodes, and the hosts that become members of a separate etcd. */
@@ -118,14 +118,14 @@ export function kubernetesDeliveries(
   if (!bundle) return [];
   const network = networkUrl(spec, ON_HOST);
   const toNodes = nodes.map(({ host, facts }) => {
-    const [arch, leads] = [archOf(facts?.machine), isControlPlane(host)];
+    const [arch, runsControlPlane] = [archOf(facts?.machine), isControlPlane(host)];
     const images = nodeImages(bundle, arch).map((path) => ({ path, unless: imageAt(path) }));
-    const parcels = [
-      ...programs(spec, arch, (name) => name !== "etcd" || (leads && !isStacked(spec))),
-      ...images.filter(({ unless }) => leads || !CONTROL_PLANE_IMAGE.test(unless)),
-      ...(leads && network ? [{ path: pathOf(network) }] : []),
+    const files = [
+      ...programs(spec, arch, (name) => name !== "etcd" || (runsControlPlane && !isStacked(spec))),
+      ...images.filter(({ unless }) => runsControlPlane || !CONTROL_PLANE_IMAGE.test(unless)),
+      ...(runsControlPlane && network ? [{ path: pathOf(network) }] : []),
     ];
-    return { host, parcels };
+    return { host, files };
   });
   const toEtcd = etcd.hosts
     .filter((member) => hasWork(member) || member.upgrades)
@@ -147,6 +147,6 @@ export function swarmDeliveries(layout: Layout, { hosts, manager }: SwarmPlan): 
   const pulls = [...new Set(hosts.flatMap((each) => each.pulls))].map(fullName);
   return hosts.flatMap(({ host, needsWork }) => {
     const images = [...(needsWork ? swarmImagesOn(layout, host) : []), ...(host === manager ? pulls : [])];
-    return images.length > 0 ? [{ host, parcels: images.map((image) => ({ path: imagePath("docker", image) })) }] : [];
+    return images.length > 0 ? [{ host, files: images.map((image) => ({ path: imagePath("docker", image) })) }] : [];
   });
 }

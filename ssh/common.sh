@@ -34,14 +34,14 @@ redact() {
   sed -E 's/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/[token]/g; s/(^|[^:])\b[0-9a-f]{64}\b/\1[key]/g; s#://[^/@ ]+@#://[login]@#g' <<<"$text"
 }
 
-# Keeps a command's output for `said`, and out of the log.
+# Keeps a command's output for `last_output`, and out of the log.
 quietly() {
-  "$@" >"$WORK/said" 2>&1
+  "$@" >"$WORK/output" 2>&1
 }
 
 # The end of what the last quiet command printed.
-said() {
-  { grep -vE '^(\s*$|To see the stack trace)' "$WORK/said" || true; } | tail -n "${1:-6}" | cut -c1-500
+last_output() {
+  { grep -vE '^(\s*$|To see the stack trace)' "$WORK/output" || true; } | tail -n "${1:-6}" | cut -c1-500
 }
 
 # retry SECONDS COMMAND...
@@ -80,7 +80,7 @@ lock() {
 # With REPORT_ONLY, a failure is a fact and not an exit code, so that one host does not stop the others.
 finish() {
   local status=$? message
-  ((status == 0)) || message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP. Mend the fault, then rerun pulumi up.}")
+  ((status == 0)) || message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP. Fix the fault, then rerun pulumi up.}")
   rm -rf "$WORK"
   ((status != 0)) || return 0
   echo "$message" >&2

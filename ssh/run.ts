@@ -36,8 +36,8 @@ export async function runPinned(target: Target, script: Script, pin?: Pin): Prom
           const lastWords = output.stderr.lastIndexOf(`${who}: `);
           if (code === 1 && lastWords >= 0) return reject(new MusterError(output.stderr.slice(lastWords).trim()));
           // Facts may be secret.
-          const said = `${output.stdout.includes("muster-fact") ? "" : output.stdout}\n${output.stderr}`;
-          const words = printable(said.replace(/\s+/g, " ").trim().slice(-300));
+          const lastOutput = `${output.stdout.includes("muster-fact") ? "" : output.stdout}\n${output.stderr}`;
+          const words = printable(lastOutput.replace(/\s+/g, " ").trim().slice(-300));
           broke(`its script did not run to its end (${words || "the connection closed"})`);
         });
         stream.end(render(target, script));

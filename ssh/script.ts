@@ -35,10 +35,10 @@ export function assignments(values: Values): string {
     .join("");
 }
 
-const bundles = new Map<string, string>();
+const inlinedFiles = new Map<string, string>();
 
 /** Comments and indentation are dropped, because every script is stored in the state once for each host. */
-function bundle(file: string): string {
+function inlined(file: string): string {
   const seen = new Set<string>();
   const expand = (path: string): string => {
     if (seen.has(path)) return "";
@@ -47,23 +47,23 @@ function bundle(file: string): string {
       .replace(/^[ ]*(#.*\n|\n)?/gm, "")
       .replace(/^source (\S+)\n/gm, (_, other: string) => expand(join(dirname(path), other)));
   };
-  const text = bundles.get(file) ?? expand(file);
-  bundles.set(file, text);
+  const text = inlinedFiles.get(file) ?? expand(file);
+  inlinedFiles.set(file, text);
   return text;
 }
 
 /** The standard input for `sh -s`. It holds secrets. HOST, which opens every message, is always set. */
 export function render(target: Target, { file, values = {}, deadline }: Script): string {
   const HOST = describeHost(target);
-  const PAYLOAD = assignments({ HOST, SECRETS: secretsIn(values), ...values }) + bundle(file);
+  const PAYLOAD = assignments({ HOST, SECRETS: secretsIn(values), ...values }) + inlined(file);
   const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
-  return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + bundle(join(__dirname, "launch.sh"));
+  return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + inlined(join(__dirname, "launch.sh"));
 }
 
 /** Like `render`, at half the size. The state holds it twice for each step, and is rewritten whole all the time. */
 export function renderPacked(target: Target, script: Script): string {
   const PACKED = gzipSync(render(target, script)).toString("base64");
-  return assignments({ HOST: describeHost(target), PACKED }) + bundle(join(__dirname, "unpack.sh"));
+  return assignments({ HOST: describeHost(target), PACKED }) + inlined(join(__dirname, "unpack.sh"));
 }
 
 export function parseFacts(stdout: string): Facts {

@@ -36,9 +36,11 @@ function send(client: Client, { from, to }: Transfer): Promise<string | undefine
     stall = setTimeout(() => resolve(`nothing moved for ${STALL_SECONDS} s`), STALL_SECONDS * 1000);
     client.exec(`cat >${quote(to)}`, (error, stream) => {
       if (error) return resolve(error.message);
-      let said = "";
-      stream.stderr.setEncoding("utf8").on("data", (text: string) => (said += text));
-      stream.on("close", (code?: number) => resolve(code === 0 ? undefined : said.trim() || "the connection closed"));
+      let lastOutput = "";
+      stream.stderr.setEncoding("utf8").on("data", (text: string) => (lastOutput += text));
+      stream.on("close", (code?: number) =>
+        resolve(code === 0 ? undefined : lastOutput.trim() || "the connection closed"),
+      );
       const file = createReadStream(from, { highWaterMark: 2 ** 20 }).on("error", ({ message }) => resolve(message));
       file.pipe(stream.resume());
       file.on("data", () => stall?.refresh());

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
-import { checkedOrder, supply } from "../../components/kubernetes/supply";
+import { supplyPayload, supply } from "../../components/kubernetes/supply";
 import { downloadValues } from "../../components/kubernetes/values";
 import { MusterError, messageOf } from "../../config/errors";
 import { describeHost } from "../../config/spec";
@@ -38,15 +38,15 @@ async function backUp(file: string | undefined, output: string | undefined): Pro
   const path = output ?? `muster-backup-${taken.replace(/[-:]|\.\d+/g, "")}.json`;
   if (existsSync(path)) throw new MusterError(`${path}: exists already. Name another file.`);
   const listed = specOf(file);
-  const { lead, cluster, visits } = await findCluster(listed);
+  const { primary, cluster, probes } = await findCluster(listed);
   const spec = asFound(listed, cluster);
-  const facts = visits.get(lead.name)?.facts;
+  const facts = probes.get(primary.name)?.facts;
   const mark = facts?.mark;
-  if (!mark) throw new MusterError(`${describeHost(lead)}: belongs to no stack. Adopt its cluster first.`);
-  const order = await checkedOrder(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: lead, facts })]);
-  if (order) await supply(order);
-  const values = { ADDRESS: lead.internalAddress, ...downloadValues(spec, facts) };
-  const { archive = "" } = await run(lead, {
+  if (!mark) throw new MusterError(`${describeHost(primary)}: belongs to no stack. Adopt its cluster first.`);
+  const payload = await supplyPayload(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: primary, facts })]);
+  if (payload) await supply(payload);
+  const values = { ADDRESS: primary.internalAddress, ...downloadValues(spec, facts) };
+  const { archive = "" } = await run(primary, {
     file: join(__dirname, "../../components/kubernetes/backup/backup.sh"),
     values,
     deadline: 1800,

@@ -29,10 +29,10 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
     objects: manifests.objects,
     findDeclared: manifests.empty.length > 0,
     version: namedVersion(spec),
-    needsVisit: () => true,
+    needsProbe: () => true,
     run,
   });
-  const identity = identityOf(nodes.filter(isControlPlane).map(({ name }) => seen.visits.get(name)?.facts?.mark));
+  const identity = identityOf(nodes.filter(isControlPlane).map(({ name }) => seen.probes.get(name)?.facts?.mark));
   const planned = plan({ spec, manifests, identity }, seen);
   // The check of the file has warned of a version that it names.
   return [...(spec.versionUnset ? supportWarnings(planned.spec.kubernetes.version) : []), ...planned.warnings];
@@ -41,8 +41,8 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
 async function checkSwarm(spec: Spec): Promise<readonly string[]> {
   const layout = new Layout(spec);
   if (layout.hosts.length === 0) return [];
-  const seen = await new SwarmSurvey(layout).visit(layout.hosts, run);
-  return planSwarm(seen, identityOf(seen.seen(layout.core).map(({ look }) => look.mark))).warnings;
+  const seen = await new SwarmSurvey(layout).probe(layout.hosts, run);
+  return planSwarm(seen, identityOf(seen.seen(layout.core).map(({ probe }) => probe.mark))).warnings;
 }
 
 /** Throws every refusal, and else gives the warnings. It changes nothing. */

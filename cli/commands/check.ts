@@ -17,12 +17,12 @@ export function checkCommand(): Command {
       if (json) return printJson(file, hosts);
       printTable(file);
       if (!hosts) return;
-      await visitHosts(file);
+      await probeHosts(file);
       console.log("The hosts have no fault that would stop pulumi up.");
     });
 }
 
-async function visitHosts(file: string): Promise<void> {
+async function probeHosts(file: string): Promise<void> {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- so that a check of the file starts without SSH
   const { checkHosts } = require("./check-hosts") as typeof import("./check-hosts");
   const warnings = await checkHosts(readHostList(file)).catch((error: unknown) => {
@@ -43,7 +43,7 @@ async function printJson(file: string, hosts?: boolean): Promise<void> {
   try {
     const checked = checkFile(file);
     printWarnings(checked);
-    if (hosts) await visitHosts(file);
+    if (hosts) await probeHosts(file);
     print({ ok: true, ...checked.summary });
   } catch (error) {
     if (!(error instanceof MusterError)) throw error;

@@ -1,7 +1,7 @@
 import { MusterError } from "../../config/errors";
 import { readHostList } from "../../config/load";
 import { describeHost } from "../../config/spec";
-import { diagnose, standing } from "../../plan/swarm/diagnose";
+import { diagnose, stateOf } from "../../plan/swarm/diagnose";
 import { run } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";
 import { Layout } from "../../survey/swarm/layout";
@@ -12,8 +12,8 @@ export async function examine(file: string): Promise<void> {
   if (layout.hosts.length === 0) {
     throw new MusterError(`${file}: no host has a swarm role, and the doctor knows only Swarms. Name a Swarm's list.`);
   }
-  const survey = await new Survey(layout).visit(layout.hosts, run);
-  for (const host of layout.hosts) console.log(`${describeHost(host)}: ${standing(survey, host)}`);
+  const survey = await new Survey(layout).probe(layout.hosts, run);
+  for (const host of layout.hosts) console.log(`${describeHost(host)}: ${stateOf(survey, host)}`);
   const findings = diagnose(survey);
   if (findings.length > 0) throw new MusterError(findings);
   console.log("No fault found.");

@@ -6,7 +6,7 @@ import { messageOf, MusterError } from "../../config/errors";
 import { expandHome } from "../../config/text/files";
 import { siteDefaults, withInventory } from "../../config/load";
 import { type Checked, checkFile } from "../../config/summary";
-import { printable, quote, shellWord } from "../../config/text/terminal";
+import { printable, quoted, shellWord } from "../../config/text/terminal";
 import { merge, valueAt } from "../../config/text/tree";
 import { review } from "../../config/schema/validate";
 import { DEFAULT_VERSION } from "../../config/releases/versions";
@@ -54,7 +54,7 @@ function notesOn(source: string, settings: { inventory: string }): string[] {
 function init(file: string | undefined, stack: string): void {
   if (!/^[a-z][\w.-]{0,99}$/i.test(stack)) {
     throw new MusterError(
-      `--stack: ${quote(stack)} cannot name a stack. Start with a letter, and use letters, digits and "-".`,
+      `--stack: ${quoted(stack)} cannot name a stack. Start with a letter, and use letters, digits and "-".`,
     );
   }
   const version = defaultVersion();

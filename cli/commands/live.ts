@@ -59,21 +59,21 @@ export function askControlPlanes(
   const nodes = nodesOf(spec).filter(isControlPlane);
   if (nodes.length === 0)
     throw new MusterError("the list has no Kubernetes control plane. For a Swarm, use muster doctor.");
-  return survey({ nodes, etcdHosts, objects, needsVisit: () => false, run });
+  return survey({ nodes, etcdHosts, objects, needsProbe: () => false, run });
 }
 
 export async function findCluster(
   spec: Spec,
   objects?: readonly KubernetesObject[],
-): Promise<Survey & { cluster: LiveCluster; lead: HostSpec }> {
+): Promise<Survey & { cluster: LiveCluster; primary: HostSpec }> {
   const seen = await askControlPlanes(spec, objects);
-  const { cluster, visits } = seen;
-  const lead = spec.hosts.find(({ name }) => name === cluster?.lead);
-  if (cluster && lead) return { ...seen, cluster, lead };
+  const { cluster, probes } = seen;
+  const primary = spec.hosts.find(({ name }) => name === cluster?.primary);
+  if (cluster && primary) return { ...seen, cluster, primary };
   throw new MusterError(
     spec.hosts.filter(isControlPlane).map((host) => {
-      const { fault, facts, lapse } = visits.get(host.name) ?? {};
-      if (lapse?.controlPlane)
+      const { fault, facts, expiry } = probes.get(host.name) ?? {};
+      if (expiry?.controlPlane)
         return `${describeHost(host)}: its certificates have expired. Run pulumi up to renew them.`;
       const cause = facts?.apiFault
         ? `its API server does not answer (${facts.apiFault})`

@@ -7,7 +7,7 @@ import { supportWarnings } from "../../config/releases/versions";
 import { plan } from "../../plan/kubernetes";
 import { wantedTaints } from "../../plan/kubernetes/nodes/scheduling";
 import { summarize } from "../../plan/kubernetes/summary";
-import type { Visit } from "../../survey/kubernetes";
+import type { Probe } from "../../survey/kubernetes";
 import { table } from "./table";
 
 export function planCommand(): Command {
@@ -21,7 +21,7 @@ export function planCommand(): Command {
 }
 
 /** What the survey would say of a blank host that is fit to join. */
-function supposedlyBlank({ name, internalAddress }: HostSpec): [string, Visit] {
+function supposedlyBlank({ name, internalAddress }: HostSpec): [string, Probe] {
   const fit = {
     machine: "x86_64",
     machineId: name,
@@ -37,7 +37,7 @@ function supposedlyBlank({ name, internalAddress }: HostSpec): [string, Visit] {
 function describePlan(spec: Spec): string {
   const manifests = readManifests(spec);
   const identity = { id: "", project: "", stack: "" };
-  const planned = plan({ spec, manifests, identity }, { visits: new Map(nodesOf(spec).map(supposedlyBlank)) });
+  const planned = plan({ spec, manifests, identity }, { probes: new Map(nodesOf(spec).map(supposedlyBlank)) });
   const { version, network, podsCidr, servicesCidr } = planned.spec.kubernetes;
   const describeNode = (host: HostSpec): string[] => {
     const labels = Object.entries(host.labels).map(([key, value]) => `label ${key}=${value}`);

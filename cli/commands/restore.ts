@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { EtcdScripts } from "../../components/etcd/scripts";
 import { prepareScript } from "../../components/kubernetes/prepare/script";
-import { checkedOrder, supply } from "../../components/kubernetes/supply";
+import { supplyPayload, supply } from "../../components/kubernetes/supply";
 import { kubeadmValues, markValues } from "../../components/kubernetes/values";
 import { MusterError } from "../../config/errors";
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec, withVersion } from "../../config/spec";
@@ -34,8 +34,8 @@ function asBackedUp(spec: Spec, { inherited }: Backup): Spec {
 }
 
 /** One control plane that still runs, or might, would make two clusters with one CA. */
-function refusalsFor(host: HostSpec, { visits }: Survey, { identity }: Backup): string[] {
-  const { fault, facts } = visits.get(host.name) ?? {};
+function refusalsFor(host: HostSpec, { probes }: Survey, { identity }: Backup): string[] {
+  const { fault, facts } = probes.get(host.name) ?? {};
   if (!facts) return [`${fault} If it is gone for good, delete its line.`];
   const ours = facts.mark?.cluster === identity.id;
   if (facts.mark && !ours)
@@ -54,16 +54,16 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   const [host] = controlPlanes;
   if (!host) return;
 
-  const { etcd, refusals } = planEtcd({ spec, identity }, { ...survey, visits: new Map() });
+  const { etcd, refusals } = planEtcd({ spec, identity }, { ...survey, probes: new Map() });
   refusals.push(...controlPlanes.flatMap((each) => refusalsFor(each, survey, backup)));
   if (spec.kubernetes.version !== version)
     refusals.push(`kubernetes.version: the backup is of ${version}. Set it to that.`);
   refusals.push(...preflight([host], host, spec, survey), ...removedSettings(spec, version));
   if (refusals.length > 0) throw new MusterError(refusals);
 
-  const facts = survey.visits.get(host.name)?.facts;
-  const order = await checkedOrder(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
-  if (order) await supply(order);
+  const facts = survey.probes.get(host.name)?.facts;
+  const payload = await supplyPayload(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
+  if (payload) await supply(payload);
   const scripts = new EtcdScripts({ spec, identity }, etcd);
   for (const member of etcd.hosts.filter(({ action }) => action === "start" || action === "join")) {
     console.log(`Starting etcd on ${member.host.name}`);

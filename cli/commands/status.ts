@@ -6,7 +6,7 @@ import { type Status, statusOf } from "../../plan/kubernetes/status";
 import { run } from "../../ssh/run";
 import { surveyWorkloads } from "../../survey/kubernetes/workloads";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
-import { describeSwarm, lookAtSwarm } from "./swarm-status";
+import { describeSwarm, probeSwarm } from "./swarm-status";
 import { table } from "./table";
 
 export function statusCommand(): Command {
@@ -15,7 +15,7 @@ export function statusCommand(): Command {
     .argument(...LIST_ARGUMENT)
     .option("--json", "print the result as JSON")
     .action(async (file: string | undefined, { json }: { json?: boolean }) => {
-      const { status, text } = await look(file).catch((error: unknown) => {
+      const { status, text } = await report(file).catch((error: unknown) => {
         if (json && error instanceof MusterError) return { status: { ok: false, errors: error.problems }, text: "" };
         throw error;
       });
@@ -24,20 +24,20 @@ export function statusCommand(): Command {
     });
 }
 
-async function look(file: string | undefined): Promise<{ status: { ok: boolean }; text: string }> {
+async function report(file: string | undefined): Promise<{ status: { ok: boolean }; text: string }> {
   const spec = specOf(file);
   const [cluster, swarm] = await allProblems([
-    nodesOf(spec).length > 0 ? lookAtKubernetes(spec) : undefined,
-    lookAtSwarm(spec),
+    nodesOf(spec).length > 0 ? probeKubernetes(spec) : undefined,
+    probeSwarm(spec),
   ]);
   const status = { ...cluster, swarm, ok: cluster?.ok !== false && swarm?.ok !== false };
   return { status, text: [cluster && describe(cluster), swarm && describeSwarm(swarm)].filter(Boolean).join("\n\n") };
 }
 
-async function lookAtKubernetes(spec: Spec): Promise<Status> {
+async function probeKubernetes(spec: Spec): Promise<Status> {
   const manifests = readManifests(spec);
   const seen = await findCluster(spec, manifests.objects);
-  return statusOf(spec, manifests, seen, await surveyWorkloads(seen.lead, run));
+  return statusOf(spec, manifests, seen, await surveyWorkloads(seen.primary, run));
 }
 
 function describe({ ok, nodes, etcd, daemonSets, missingObjects, emptyPaths, removedSettings }: Status): string {

@@ -7,9 +7,9 @@ import { Layout } from "../../survey/swarm/layout";
 import { table } from "./table";
 
 /** Undefined if the list has no Swarm. */
-export async function lookAtSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
+export async function probeSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
   const layout = new Layout(spec);
-  return layout.hosts.length > 0 ? swarmStatus(await new Survey(layout).visit(layout.core, run)) : undefined;
+  return layout.hosts.length > 0 ? swarmStatus(await new Survey(layout).probe(layout.core, run)) : undefined;
 }
 
 export function describeSwarm({ ok, hosts }: SwarmStatus): string {

@@ -1,12 +1,12 @@
 /** The command of the `Removal` resource. */
 import pLimit from "p-limit";
-import type { RemovalOrder } from "../../components/runtime/removal/removal";
+import type { RemovalPayload } from "../../components/runtime/removal/removal";
 import { describeHost } from "../../config/spec";
 import { run } from "../../ssh/run";
 import { failUnlessForced, HOSTS_AT_ONCE, type Outcome, report, resetHost } from "./reset";
 
 /** A host that the list cannot log in to is left to its `Leave`, which runs at the end and has the login that it was listed with. */
-async function resetRemoved(clusterId: string, reset: RemovalOrder["resets"][number]): Promise<Outcome[]> {
+async function resetRemoved(clusterId: string, reset: RemovalPayload["resets"][number]): Promise<Outcome[]> {
   const { login, inState, up } = reset;
   const who = describeHost(reset);
   const failed = (why: string): Outcome[] => [{ state: "failed", message: `${who}: ${why}, so it was not wiped.` }];
@@ -18,7 +18,7 @@ async function resetRemoved(clusterId: string, reset: RemovalOrder["resets"][num
   return [{ state: "off", message: `${outcome.message} The login in the state is tried when this run ends.` }];
 }
 
-export async function remove({ clusterId, resets, host, script }: RemovalOrder): Promise<void> {
+export async function remove({ clusterId, resets, host, script }: RemovalPayload): Promise<void> {
   const limit = pLimit(HOSTS_AT_ONCE);
   const outcomes = (await Promise.all(resets.map((reset) => limit(resetRemoved, clusterId, reset)))).flat();
   failUnlessForced(

@@ -1,6 +1,6 @@
 /** Resets one host, and says how that ended. Every wipe goes through here. */
 import { join } from "node:path";
-import type { LeaveOrder } from "../../components/runtime/removal/leave";
+import type { LeavePayload } from "../../components/runtime/removal/leave";
 import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { WIPE_BY_HAND } from "../../plan/membership/ownership";
@@ -40,7 +40,7 @@ export function outcomeOf(host: Target, error: unknown): Outcome {
 
 /** components/shell/let-go.sh explains `resetIf`. */
 export async function resetHost(
-  { host, part, clusterId, peers = [] }: Omit<LeaveOrder, "format">,
+  { host, part, clusterId, peers = [] }: Omit<LeavePayload, "format">,
   resetIf: "destroying" | "not-retained" | "not-member" | "removed" | "never",
 ): Promise<Outcome> {
   const who = describeHost(host);

@@ -1,7 +1,7 @@
 /** The commands of a `Teardown`. */
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { TeardownOrder } from "../../components/runtime/removal/teardown";
+import type { TeardownPayload } from "../../components/runtime/removal/teardown";
 import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { targetFrom, targetOf } from "../../plan/membership/contacts";
@@ -12,10 +12,10 @@ import type { Contact } from "../../survey/contacts";
 import { linesOf } from "../../survey/host/facts";
 import { parseRoster } from "../../survey/kubernetes/roster";
 import { parseContacts } from "../../survey/swarm/answers";
-import { takeOrder } from "./run-hook";
+import { runHook } from "./run-hook";
 import { failUnlessForced, HOSTS_AT_ONCE, isForced, type Outcome, outcomeOf, report, resetHost } from "./reset";
 
-type Listed = TeardownOrder["hosts"][number] & { readonly host: Target };
+type Listed = TeardownPayload["hosts"][number] & { readonly host: Target };
 type OnRoster = { readonly part: Part; readonly name: string; readonly contact: Contact };
 
 const RERUN =
@@ -23,7 +23,7 @@ const RERUN =
 const limit = pLimit(HOSTS_AT_ONCE);
 const fileOf = (path: string): string => join(__dirname, "../..", path);
 
-function listedIn({ format, hosts, credentials }: TeardownOrder): Listed[] {
+function listedIn({ format, hosts, credentials }: TeardownPayload): Listed[] {
   if (format !== 1) throw new MusterError("The cluster was declared by a newer Muster. Upgrade Muster.");
   return hosts.map((each) => ({ ...each, host: targetOf(each.name, each.route, credentials[each.credentials] ?? {}) }));
 }
@@ -51,9 +51,9 @@ async function readContacts({ host, part, readsRosterAt }: Listed): Promise<OnRo
   );
 }
 
-async function resetAll(order: TeardownOrder): Promise<void> {
-  const { clusterId, known } = order;
-  const listed = listedIn(order);
+async function resetAll(payload: TeardownPayload): Promise<void> {
+  const { clusterId, known } = payload;
+  const listed = listedIn(payload);
   const keyOf = ({ part, name }: Pick<OnRoster, "part" | "name">): string => `${part}/${name}`;
   // An older state knows neither the hosts that joined since, nor those that were marked `retain`.
   const answers = await Promise.all(
@@ -97,24 +97,24 @@ async function resetAll(order: TeardownOrder): Promise<void> {
   await report(outcomes);
 }
 
-async function reachAll(order: TeardownOrder): Promise<void> {
+async function reachAll(payload: TeardownPayload): Promise<void> {
   const tryHost = ({ host }: Listed): Promise<Outcome> =>
     run(host, { file: fileOf("ssh/common.sh"), deadline: 60 }).then(
       () => ({ state: "member", message: "" }),
       (error: unknown) => outcomeOf(host, error),
     );
-  const hosts = isForced() ? [] : listedIn(order).filter(({ retain }) => !retain);
+  const hosts = isForced() ? [] : listedIn(payload).filter(({ retain }) => !retain);
   judge(await Promise.all(hosts.map((each) => limit(tryHost, each))));
 }
 
 /** Deleted first, so that a destroy which could not finish changes nothing. */
-export const reach = (): Promise<void> => takeOrder(reachAll);
+export const reach = (): Promise<void> => runHook(reachAll);
 
-export const reset = (): Promise<void> => takeOrder(resetAll);
+export const reset = (): Promise<void> => runHook(resetAll);
 
 /** Prints the hosts that it printed last time, and those that are listed now. */
 export const remember = (): Promise<void> =>
-  takeOrder(async ({ hosts }: TeardownOrder) => {
+  runHook(async ({ hosts }: TeardownPayload) => {
     const all = [
       ...linesOf(process.env.PULUMI_COMMAND_STDOUT),
       ...hosts.map((each) => `${each.part}/${each.name}/${each.listing}`),

@@ -49,11 +49,11 @@ restore_archive() {
   local folder=$ETCD_DATA/restore
   stage etcd
   mkdir "$folder"
-  base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(said 1). Try an older one."
+  base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(last_output 1). Try an older one."
   # The revision leaps ahead, so that kubelets which saw later ones start their watches anew.
   quietly "$STAGED"/etcd-*/etcdutl snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
     --initial-cluster "$MEMBER=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted ||
-    fail "cannot restore the snapshot: $(said 2). Try an older backup."
+    fail "cannot restore the snapshot: $(last_output 2). Try an older backup."
   mv "$folder/data/member" "$ETCD_DATA/"
   rm -rf "$folder"
 }
@@ -62,9 +62,9 @@ restore_archive() {
 join_members() {
   local id
   retry 60 quietly ask_etcd "$ENDPOINTS" member add "$MEMBER" --learner --peer-urls "$peer" ||
-    fail "etcd takes no new member: $(said 1)"$'\n'"Bring all its members up, then rerun pulumi up."
-  id=$(awk '/^Member/ { print $2 }' "$WORK/said")
-  run_etcd existing "$(sed -n 's/^ETCD_INITIAL_CLUSTER="\(.*\)"$/\1/p' "$WORK/said")"
+    fail "etcd takes no new member: $(last_output 1)"$'\n'"Bring all its members up, then rerun pulumi up."
+  id=$(awk '/^Member/ { print $2 }' "$WORK/output")
+  run_etcd existing "$(sed -n 's/^ETCD_INITIAL_CLUSTER="\(.*\)"$/\1/p' "$WORK/output")"
   retry 120 quietly ask_etcd "$ENDPOINTS" member promote "$id" && return
   clear_etcd
   drop_members "$peer"

@@ -53,16 +53,21 @@ export function declareEtcd(
   { after: before, ...args }: Omit<EtcdHostArgs, "member">,
   parent: pulumi.Resource,
 ): { members: EtcdHost[]; isUp: Step[] } {
-  const { hosts, leavers, wiped = [] } = args.scripts.plan;
-  const lead = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
-  if (!lead) return { members: [], isUp: [] };
+  const { hosts, removed, wiped = [] } = args.scripts.plan;
+  const primary = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
+  if (!primary) return { members: [], isUp: [] };
   const members: EtcdHost[] = [];
   const after = (): pulumi.Resource[] =>
     members.length > 0 ? members.slice(-1).map(({ joined }) => joined) : [...before];
   for (const member of hosts) {
     members.push(new EtcdHost(`${name}-${member.host.name}-etcd`, { ...args, member, after: after() }, { parent }));
   }
-  const needed = hosts.some(hasWork) || leavers.length + wiped.length > 0;
-  const rollCall = { host: lead, title: ["roll-call", "etcd"], needed, script: () => args.scripts.rollCall(lead) };
+  const needed = hosts.some(hasWork) || removed.length + wiped.length > 0;
+  const rollCall = {
+    host: primary,
+    title: ["roll-call", "etcd"],
+    needed,
+    script: () => args.scripts.rollCall(primary),
+  };
   return { members, isUp: [new Step(`${name}-etcd-roll-call`, rollCall, { parent, dependsOn: after() })] };
 }

@@ -7,7 +7,7 @@ source ../../survey/etcd/member.sh
 
 # id_of PEER_URL, in the listing that was asked for last.
 id_of() {
-  awk -F ', ' -v peer="$1" '$4 == peer { print $1 }' "$WORK/said"
+  awk -F ', ' -v peer="$1" '$4 == peer { print $1 }' "$WORK/output"
 }
 
 try_to_drop() {
@@ -22,11 +22,11 @@ drop_members() {
   local peer
   for peer in "$@"; do
     retry 60 try_to_drop "$peer" ||
-      fail "cannot remove the etcd member at $peer: $(said 1)"$'\n'"Bring the other members up, then rerun pulumi up."
+      fail "cannot remove the etcd member at $peer: $(last_output 1)"$'\n'"Bring the other members up, then rerun pulumi up."
   done
 }
 
 save_snapshot() {
   quietly ask_etcd "${ENDPOINTS%%,*}" snapshot save "$1" ||
-    fail "cannot take a snapshot of etcd at ${ENDPOINTS%%,*}: $(said 1)"$'\n'"Let this host reach that port, then rerun pulumi up."
+    fail "cannot take a snapshot of etcd at ${ENDPOINTS%%,*}: $(last_output 1)"$'\n'"Let this host reach that port, then rerun pulumi up."
 }

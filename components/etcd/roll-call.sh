@@ -3,15 +3,15 @@
 # WIPED and STAYING hold host names.
 source ./members.sh
 
-surely_ask() {
-  retry 60 quietly ask_etcd "$ENDPOINTS" "$@" || fail "cannot write to etcd: $(said 1). Bring its members up, then rerun pulumi up."
+etcdctl_retrying() {
+  retry 60 quietly ask_etcd "$ENDPOINTS" "$@" || fail "cannot write to etcd: $(last_output 1). Bring its members up, then rerun pulumi up."
 }
 
 lock
 step "asking etcd's members"
 retry 60 quietly ask_etcd "$ENDPOINTS" endpoint health ||
-  fail "$(grep 'is unhealthy' "$WORK/said" || said 2)"$'\n'"See \"journalctl -u muster-etcd\" on that host, then rerun pulumi up."
+  fail "$(grep 'is unhealthy' "$WORK/output" || last_output 2)"$'\n'"See \"journalctl -u muster-etcd\" on that host, then rerun pulumi up."
 ((${#LEAVING[@]} == 0)) || keep_snapshot save_snapshot
 drop_members "${LEAVING[@]}"
-for name in "${STAYING[@]}"; do surely_ask del "$REMOVED/$name"; done
-for name in "${WIPED[@]}"; do surely_ask put "$REMOVED/$name" yes; done
+for name in "${STAYING[@]}"; do etcdctl_retrying del "$REMOVED/$name"; done
+for name in "${WIPED[@]}"; do etcdctl_retrying put "$REMOVED/$name" yes; done

@@ -42,7 +42,7 @@ export class EtcdScripts {
       "clientAuth",
     ]);
     const pki = { "ca.crt": authority.cert, "ca.key": authority.key, "member.crt": own.cert, "member.key": own.key };
-    const { hosts, leavers } = this.plan;
+    const { hosts, removed } = this.plan;
     const serving = hosts.filter((each) => each.action !== "hold" && each.action !== "join").map((each) => each.host);
     const later = hosts.slice(hosts.findIndex((each) => each.host === host) + 1);
     const values = {
@@ -53,7 +53,7 @@ export class EtcdScripts {
       MEMBER: MEMBER_PREFIX + host.name,
       ENDPOINTS: serving.map((each) => etcdUrl(each)).join(","),
       GONE: [
-        ...leavers.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
+        ...removed.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
         // A host that joins later may have left a dead member, which would block this one.
         ...later.filter((each) => each.action === "join").map((each) => etcdUrl(each.host, 2380)),
       ],
@@ -66,12 +66,12 @@ export class EtcdScripts {
     return { file: join(__dirname, "host.sh"), deadline: 1800, values };
   }
 
-  rollCall(lead: HostSpec): Script {
-    const { hosts, leavers } = this.plan;
+  rollCall(primary: HostSpec): Script {
+    const { hosts, removed } = this.plan;
     const values = {
-      ...markValues(this.wanted.identity, lead),
+      ...markValues(this.wanted.identity, primary),
       ENDPOINTS: hosts.flatMap(({ host, action }) => (action === "hold" ? [] : [etcdUrl(host)])).join(","),
-      LEAVING: leavers.map(({ peer }) => peer),
+      LEAVING: removed.map(({ peer }) => peer),
       STAYING: hosts.map(({ host }) => host.name),
       WIPED: this.plan.wiped ?? [],
     };

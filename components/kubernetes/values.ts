@@ -5,7 +5,7 @@ import { etcdFiles, isStacked } from "../../plan/etcd/layout";
 import { kubeletFlags } from "../../plan/render/kubeadm";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
-import type { Identity, Leaver, NodePlan, Wanted } from "../../plan/kubernetes/types";
+import type { Identity, RemovedNode, NodePlan, Wanted } from "../../plan/kubernetes/types";
 import { kubeletPatch, PATCHES_PATH } from "../../plan/kubernetes/nodes/waivers";
 import type { Values } from "../../ssh/script";
 import type { HostFacts } from "../../survey/host/facts";
@@ -51,6 +51,6 @@ export function kubeadmValues(
 }
 
 /** The arguments of `drop_node` in shell/roster.sh, as one line. */
-export function nodeToDrop({ name, address, hasEtcd }: Omit<Leaver, "up">): string {
+export function nodeToDrop({ name, address, hasEtcd }: Omit<RemovedNode, "up">): string {
   return `${name} ${address} ${hasEtcd ? "etcd" : "-"}`;
 }

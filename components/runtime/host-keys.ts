@@ -48,7 +48,7 @@ export class HostKeys {
   }
 
   /** Keeps the pins of the hosts that were not contacted, and sets every `ssh.hostKey`, which all later steps check. */
-  async settle(): Promise<void> {
+  async pinKeys(): Promise<void> {
     const given = [...this.given].map(([name, key]) => this.stash(name, key, { replaceOnChanges: ["input"] }));
     const fill = async ([name, login]: [string, Login]): Promise<void> => {
       const hostKey = login.hostKey ?? (await this.firstKey(name, ""));

@@ -17,7 +17,7 @@ export class LocalStep extends local.Command implements Watched {
   constructor(
     name: string,
     command: "removal" | "rollout" | "supply",
-    order: object | pulumi.Output<object> | undefined,
+    payload: object | pulumi.Output<object> | undefined,
     opts: pulumi.CustomResourceOptions,
   ) {
     const run = randomUUID();
@@ -27,15 +27,15 @@ export class LocalStep extends local.Command implements Watched {
       name,
       {
         interpreter: ["node", "-e"],
-        create: order ? `require('pulumi-muster/${command}')` : "0",
+        create: payload ? `require('pulumi-muster/${command}')` : "0",
         stdin: pulumi.secret(
-          pulumi.Output.isInstance<object>(order) ? order.apply(textOf) : order ? textOf(order) : "",
+          pulumi.Output.isInstance<object>(payload) ? payload.apply(textOf) : payload ? textOf(payload) : "",
         ),
         logging: "stderr",
         addPreviousOutputInEnv: false,
       },
-      { ...opts, ignoreChanges: order ? [] : ["create", "stdin"], additionalSecretOutputs: ["stdout"] },
+      { ...opts, ignoreChanges: payload ? [] : ["create", "stdin"], additionalSecretOutputs: ["stdout"] },
     );
-    this.leftOut = whetherLeftOut(name, this, order && run);
+    this.leftOut = whetherLeftOut(name, this, payload && run);
   }
 }

@@ -14,7 +14,7 @@ import_images() {
     # An archive can hold a tag, but no digest.
     if [[ $image == *@* ]]; then naming=(--index-name "$image"); else naming=(); fi
     quietly ctr -n k8s.io images import "${naming[@]}" "$file" ||
-      fail "cannot import $image: $(said 1). Check that /var/lib has room, then rerun pulumi up."
+      fail "cannot import $image: $(last_output 1). Check that /var/lib has room, then rerun pulumi up."
     # CRI learns of it a moment later.
     retry 10 quietly crictl inspecti "$image" || true
     ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null

@@ -7,7 +7,7 @@ source ./proxy.sh
 fetch() {
   quietly curl --fail --silent --show-error --location --retry 3 --connect-timeout 15 --speed-limit 1000 \
     --speed-time 60 --globoff --output "$2" --url "$1" ||
-    fail "cannot download $1: $(said 1). Let the host reach it, or set downloads.mirror."
+    fail "cannot download $1: $(last_output 1). Let the host reach it, or set downloads.mirror."
 }
 
 # stage NAME sets STAGED to its folder. DOWNLOADS holds four items for each: name, version, URL and checksum URL.
@@ -37,7 +37,7 @@ download() {
   case $url in
     *.tgz | *.tar.gz) quietly tar --no-same-owner -xzf "$part/.download" -C "$part" ;;
     *) quietly install -m 755 "$part/.download" "$part/$name" ;;
-  esac || fail "cannot unpack $name into /opt/muster: $(said 1). Free some space there, then rerun pulumi up."
+  esac || fail "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there, then rerun pulumi up."
   rm "$part/.download"
   mv "$part" "$STAGED"
   # A file that came from a bundle has served its turn.

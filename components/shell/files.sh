@@ -29,12 +29,12 @@ put() {
   mv -f "$1.new" "$1"
 }
 
-# changed PATTERN: whether `put` changed such a path since the last `settle`.
+# changed PATTERN: whether `put` changed such a path since the last `forget_changes`.
 changed() {
   grep -qs -- "$1" "$STATE/changed"
 }
 
-settle() {
+forget_changes() {
   rm -f "$STATE/changed"
 }
 

@@ -19,7 +19,7 @@ need_packages() {
     when_unlocked apt-get install -y --no-install-recommends "${missing[@]}"
   else
     when_unlocked "$(command -v dnf || echo yum)" install -y --setopt=exit_on_lock=True "${missing[@]}"
-  fi || fail "cannot install ${missing[*]}: $(said 3)"$'\n'"Repair the host's package sources, then rerun pulumi up."
+  fi || fail "cannot install ${missing[*]}: $(last_output 3)"$'\n'"Repair the host's package sources, then rerun pulumi up."
 }
 
 # Runs a package manager, and again while another holds a lock. apt's own patience covers only one of its locks, and
@@ -27,7 +27,7 @@ need_packages() {
 when_unlocked() {
   local holder told=
   until quietly "$@" 9>&-; do
-    holder=$(grep -m1 -E 'Could not get lock|locked by' "$WORK/said") || return 1
+    holder=$(grep -m1 -E 'Could not get lock|locked by' "$WORK/output") || return 1
     ((SECONDS < LOCK_END)) ||
       fail "waited $LOCK_SECONDS s for another package manager: $holder. Let that process end, then rerun pulumi up."
     [[ $told ]] || echo "$HOST: waiting for another package manager" >&2

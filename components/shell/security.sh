@@ -8,7 +8,7 @@ make_selinux_permissive() {
   selinux_enforces || return 0
   step "making SELinux permissive"
   [[ ! -f $config ]] || put "$config" "$(sed -E 's/^SELINUX=.*/SELINUX=permissive/' "$config")"$'\n'
-  quietly setenforce 0 || fail "cannot make SELinux permissive: $(said 1). Do it by hand, then rerun pulumi up."
+  quietly setenforce 0 || fail "cannot make SELinux permissive: $(last_output 1). Do it by hand, then rerun pulumi up."
 }
 
 # open_firewall RULE..., each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE. It never reloads firewalld, which
@@ -30,7 +30,7 @@ open_firewall() {
 }
 
 add_rule() {
-  quietly firewall-cmd "$@" || fail "firewall-cmd $* failed: $(said 1). Mend that, then rerun pulumi up."
+  quietly firewall-cmd "$@" || fail "firewall-cmd $* failed: $(last_output 1). Fix that, then rerun pulumi up."
 }
 
 # Takes back only what Muster added.

@@ -24,5 +24,5 @@ run_service() {
 
 service_failed() {
   quietly journalctl --unit "$1" --lines 20 --output cat --no-pager || true
-  fail "$1 does not start: $(said 5)"$'\n'"See \"journalctl -u $1\" on the host, then rerun pulumi up."
+  fail "$1 does not start: $(last_output 5)"$'\n'"See \"journalctl -u $1\" on the host, then rerun pulumi up."
 }

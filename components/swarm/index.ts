@@ -4,7 +4,7 @@ import { MusterError } from "../../config/errors";
 import type { Spec } from "../../config/spec";
 import { swarmDeliveries } from "../../plan/bundle";
 import { contactEdits } from "../../plan/membership/contacts";
-import { type HostPlan, isUnsettled, plan, type Plan } from "../../plan/swarm";
+import { type HostPlan, needsProbe, plan, type Plan } from "../../plan/swarm";
 import { abandonedEtcd } from "../../plan/swarm/removed-hosts";
 import type { Identity } from "../../plan/kubernetes/types";
 import { summarize } from "../../plan/swarm/summary";
@@ -21,7 +21,7 @@ import { forgetInSwarm, swarmTeardown } from "./reset";
 import { Teardown } from "../runtime/removal/teardown";
 import { stash } from "../runtime/stash";
 import type { Step } from "../runtime/step";
-import { checkedOrder, type SupplyOrder } from "../kubernetes/supply";
+import { supplyPayload, type SupplyPayload } from "../kubernetes/supply";
 import type { Authorities, Credentials } from "../runtime/certificates";
 import { Engine } from "./engine";
 import { EtcdMember } from "./etcd";
@@ -54,19 +54,19 @@ export interface SwarmOutputs {
 export async function planSwarm(context: SwarmContext): Promise<() => Promise<SwarmOutputs>> {
   const { spec, identity, parent, run } = context;
   const layout = new Layout(spec);
-  const survey = await new Survey(layout).visit(layout.core, run);
-  await survey.visit(
-    layout.hosts.filter((host) => isUnsettled(survey, host, identity)),
+  const survey = await new Survey(layout).probe(layout.core, run);
+  await survey.probe(
+    layout.hosts.filter((host) => needsProbe(survey, host, identity)),
     run,
   );
   const planned = plan(survey, identity);
   await guardEtcd(context, survey, planned);
-  const order = await checkedOrder(spec, swarmDeliveries(layout, planned));
+  const payload = await supplyPayload(spec, swarmDeliveries(layout, planned));
   return () => {
     const summary = summarize(planned);
     if (summary) inform(`Plan for the Swarm: ${summary}`, parent);
     for (const warning of planned.warnings) warn(warning, parent);
-    return declare(context, layout, planned, order);
+    return declare(context, layout, planned, payload);
   };
 }
 
@@ -80,12 +80,17 @@ async function guardEtcd({ name, spec, parent }: SwarmContext, survey: Survey, {
   if (problem) throw new MusterError(problem);
 }
 
-async function declare(context: SwarmContext, layout: Layout, plan: Plan, order?: SupplyOrder): Promise<SwarmOutputs> {
+async function declare(
+  context: SwarmContext,
+  layout: Layout,
+  plan: Plan,
+  payload?: SupplyPayload,
+): Promise<SwarmOutputs> {
   const { name, spec, identity, parent, run } = context;
   const carriedOut = summarize(plan) ? assertRun : () => undefined;
   const { tls, containers } = layout.settings;
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
-  const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", order, { parent })] : [];
+  const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", payload, { parent })] : [];
   const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout, plan), { parent });
   await carriedOut([teardown]);
   const steps = declareHosts(context, layout, plan, { authorities, supplied, teardown });
@@ -145,12 +150,12 @@ function declareHosts(
 ): (HostPlan & { step: Step })[] {
   const steps: (HostPlan & { step: Step })[] = [];
   const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
-  const argsOf = ({ host, needsWork, takesTurn }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
+  const argsOf = ({ host, needsWork, oneAtATime }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
     host,
     layout,
     clusterId: identity.id,
     needed: needsWork,
-    takesTurn,
+    oneAtATime,
     after,
   });
   const keep = (each: HostPlan, { step }: { step: Step }): Step => {
@@ -178,7 +183,7 @@ function declareHosts(
   const retiring = plan.hosts.filter((each) => each.hasEtcdData && !members.includes(each));
   const etcd: Step[] = [];
   for (const each of members.toSorted((a, b) => Number(b.hasEtcdData) - Number(a.hasEtcdData))) {
-    const engine = engineOf(each, each.hasEtcdData || each.takesTurn ? etcd.slice(-1) : []);
+    const engine = engineOf(each, each.hasEtcdData || each.oneAtATime ? etcd.slice(-1) : []);
     engines.set(each, engine);
     const args = { ...argsOf(each, [engine, ...etcd.slice(-1)]), etcd: plan.etcd };
     etcd.push(keep(each, new EtcdMember(named("etcd", each), args, { parent })));
@@ -189,16 +194,16 @@ function declareHosts(
     etcd.push(engine);
   }
 
-  let turn = etcd.slice(-1);
+  let previous = etcd.slice(-1);
   for (const each of plan.hosts) {
-    const before = each.takesTurn ? turn : [];
+    const before = each.oneAtATime ? previous : [];
     const args = argsOf(each, [engines.get(each) ?? engineOf(each, before), ...before, ...etcd.slice(-1)]);
     const own: Step[] = [];
     if (layout.nodes.includes(each.host)) own.push(keep(each, new SwarmJoin(named("join", each), args, { parent })));
     if (layout.managers.includes(each.host)) {
       own.push(keep(each, new SwarmManager(named("manager", each), args, { parent })));
     }
-    if (each.takesTurn && own.length > 0) turn = own;
+    if (each.oneAtATime && own.length > 0) previous = own;
   }
   return steps;
 }

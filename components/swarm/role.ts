@@ -14,7 +14,7 @@ export interface RoleArgs {
   /** Whether the plan wants the host worked on. Otherwise nobody logs in to it. */
   readonly needed: boolean;
   /** Whether the next host waits for this one, so that a failure here must stop the run. */
-  readonly takesTurn?: boolean;
+  readonly oneAtATime?: boolean;
   /** What must be done first. The command itself depends on them, so that the state records the order. */
   readonly after: readonly pulumi.Resource[];
 }
@@ -49,6 +49,6 @@ export function registryLogins({ registries }: Spec): string | undefined {
 }
 
 /** A host that is only a node reports its failure, so that the others go on. The roll call then fails the run. */
-export function reportsOnly({ host, layout, takesTurn }: RoleArgs): boolean {
-  return !takesTurn && !layout.core.includes(host);
+export function reportsOnly({ host, layout, oneAtATime }: RoleArgs): boolean {
+  return !oneAtATime && !layout.core.includes(host);
 }

@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
 import type { Place } from "../text/place";
-import { quote } from "../text/terminal";
+import { quoted } from "../text/terminal";
 import { listOf, treeOf, valueAt } from "../text/tree";
 import { DEFAULT_VERSION } from "../releases/versions";
 import type { Draft } from "./draft";
@@ -34,7 +34,7 @@ export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: E
   draft.set(["kubernetes", "network"], isBuiltIn ? name : "none", plugin.place);
   if (!isBuiltIn && name !== "none" && name !== "cni") {
     const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, flannel, calico or none.`;
-    draft.refuse(plugin.place, `Muster does not install ${quote(name)}. ${remedy}`, ["kubernetes", "network"]);
+    draft.refuse(plugin.place, `Muster does not install ${quoted(name)}. ${remedy}`, ["kubernetes", "network"]);
   }
   setRange(draft, "podsCidr", pods, "10.233.64.0/18");
   setRange(draft, "servicesCidr", services, "10.233.0.0/18");
@@ -45,7 +45,7 @@ function setRange(draft: Draft, key: "podsCidr" | "servicesCidr", entry: Entry, 
   const ranges = text.split(",").map((range) => range.trim());
   const [range, ...more] = ranges.filter((each) => isIP(each.split("/")[0] ?? "") !== 6);
   if (more.length > 0 || (range !== undefined && !isRange(range))) {
-    return draft.fail(entry.place, `${quote(text)} is not an IPv4 range. Write it like ${fallback}.`);
+    return draft.fail(entry.place, `${quoted(text)} is not an IPv4 range. Write it like ${fallback}.`);
   }
   if (range === undefined || ranges.length > 1) {
     const message = `has an IPv6 range, but Muster builds IPv4 clusters. To accept that, set kubernetes.${key} ${INSTEAD}.`;
@@ -119,7 +119,7 @@ export function carryLabels(draft: Draft, name: string, labels: Entry): void {
 }
 
 export function warnOfNoRole(draft: Draft, name: string, place: Place): void {
-  draft.warn(place, `${quote(name)} is not a control plane, a worker or an etcd member, so it is left out.`);
+  draft.warn(place, `${quoted(name)} is not a control plane, a worker or an etcd member, so it is left out.`);
 }
 
 /** Any name is a legal group, so a slip in a role's group would otherwise just leave its hosts without the role. */
@@ -127,5 +127,5 @@ export function warnOfNearMiss(draft: Draft, group: string, roleGroups: readonly
   if (roleGroups.includes(group)) return;
   const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "").replace(/s$/, "");
   const meant = roleGroups.find((name) => plain(name) === plain(group));
-  if (meant) draft.warn(place, `the group ${quote(group)} gives no role. Did you mean "${meant}"?`);
+  if (meant) draft.warn(place, `the group ${quoted(group)} gives no role. Did you mean "${meant}"?`);
 }

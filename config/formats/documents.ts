@@ -2,7 +2,7 @@
 import * as yaml from "js-yaml";
 import { MusterError } from "../errors";
 import { type Budget, LIMITS } from "../text/limits";
-import { quote } from "../text/terminal";
+import { quoted } from "../text/terminal";
 import { LIST_SCHEMA, syntaxFault } from "../text/yaml";
 import { Entry, LINES } from "./entry";
 import { Recorder, type Repeat } from "./recorder";
@@ -33,5 +33,5 @@ export function readDocuments(file: string, text: string, budget: Budget): Docum
 }
 
 export function repeatedKey({ key, firstLine }: Repeat): string {
-  return `${quote(key)} is also set on line ${firstLine}. Only this later value is used.`;
+  return `${quoted(key)} is also set on line ${firstLine}. Only this later value is used.`;
 }

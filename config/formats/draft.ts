@@ -79,13 +79,13 @@ export class Draft {
     else if (first.place.line !== place.line) first.others.add(place.line);
   }
 
-  refuse(place: Place, message: string, settledBy?: Path): void {
-    this.gaps.push({ message: at(place, message), settledBy });
+  refuse(place: Place, message: string, overriddenBy?: Path): void {
+    this.gaps.push({ message: at(place, message), overriddenBy });
   }
 
   /** Warns of a default that Muster fills in, unless a later layer has the setting. */
-  assume(place: Place, message: string, settledBy: Path): void {
-    this.gaps.push({ message: at(place, message), settledBy, hasDefault: true });
+  assume(place: Place, message: string, overriddenBy: Path): void {
+    this.gaps.push({ message: at(place, message), overriddenBy, hasDefault: true });
   }
 
   readonly locate = (path: Path): Place =>

@@ -1,6 +1,6 @@
 import { type Budget, checkLimit } from "../text/limits";
 import type { Place } from "../text/place";
-import { quote } from "../text/terminal";
+import { quoted } from "../text/terminal";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 
@@ -58,7 +58,7 @@ export class Inventory {
   depthOf(group: Group, below = 0): number {
     const known = this.depths.get(group);
     if (known === "open")
-      this.draft.fail(group.place, `the group ${quote(group.name)} contains itself. Break the loop.`);
+      this.draft.fail(group.place, `the group ${quoted(group.name)} contains itself. Break the loop.`);
     if (known !== undefined) return known === "open" ? 0 : known;
     checkLimit("depth", below, group.place);
     this.depths.set(group, "open");

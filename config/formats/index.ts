@@ -6,7 +6,7 @@ import { type Layer, rebasePaths } from "../layer";
 import { Budget } from "../text/limits";
 import { at } from "../text/place";
 import { suggest } from "../schema/suggest";
-import { quote } from "../text/terminal";
+import { quoted } from "../text/terminal";
 import { isTree, leaves, treeOf } from "../text/tree";
 import { isIni, readIni } from "./ansible/ini";
 import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
@@ -70,7 +70,7 @@ function fromYaml(file: string, text: string, budget: Budget): Layer {
       const kind = document.like("kind").text();
       return at(
         document.place,
-        `this document${kind ? ` of kind ${quote(kind)}` : ""} is not honoured. Muster installs nothing from it.`,
+        `this document${kind ? ` of kind ${quoted(kind)}` : ""} is not honoured. Muster installs nothing from it.`,
       );
     });
   // The other tools take the later of two values, so their files may rely on it.
@@ -78,7 +78,7 @@ function fromYaml(file: string, text: string, budget: Budget): Layer {
   const duplicates = repeats
     .filter(isFatal)
     .map(({ key, place, firstLine }) =>
-      at(place, `duplicate name ${quote(key)}, also on line ${firstLine}. Rename or delete one of the two.`),
+      at(place, `duplicate name ${quoted(key)}, also on line ${firstLine}. Rename or delete one of the two.`),
     );
   const overridden = repeats.filter((each) => !isFatal(each)).map((each) => at(each.place, repeatedKey(each)));
   return {
@@ -93,7 +93,7 @@ function whyNoHostList(document: Entry): string {
   const name = kind.text();
   if (name !== undefined) {
     const remedy = name === "Config" ? "Name the Inventory file." : suggest(name, ["Cluster", "Inventory"]);
-    return at(kind.place, `${quote(name)} is not a kind of host list. ${remedy}`);
+    return at(kind.place, `${quoted(name)} is not a kind of host list. ${remedy}`);
   }
   const remedy = `Write a YAML map with the hosts under "hosts", or name a KubeKey or Kubespray inventory.`;
   return at(document.place, `is not a host list. ${remedy}`);

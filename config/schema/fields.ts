@@ -3,7 +3,7 @@ import { isIPv4 } from "node:net";
 import { z } from "zod";
 import { isHostAddress, isRange, normalRange, prefixOf, splitPort } from "../addresses";
 import { suggest } from "./suggest";
-import { quote as q } from "../text/terminal";
+import { quoted as q } from "../text/terminal";
 import { treeOf } from "../text/tree";
 
 type Check = (text: string) => string | undefined;

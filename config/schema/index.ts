@@ -5,7 +5,7 @@ import { checked, oneOf, section, text } from "./fields";
 import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
-import { quote } from "../text/terminal";
+import { quoted } from "../text/terminal";
 import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/versions";
 
 export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-manager", "swarm-node"] as const;
@@ -70,7 +70,7 @@ const host = section({
 
 const version = checked((value) => {
   if (!/^v?1\.(0|[1-9]\d*)\.(0|[1-9]\d*)$/.test(value)) {
-    return `${quote(value)} is not a Kubernetes version. Write all three numbers, like ${DEFAULT_VERSION}.`;
+    return `${quoted(value)} is not a Kubernetes version. Write all three numbers, like ${DEFAULT_VERSION}.`;
   }
   return minorOf(value) < OLDEST_MINOR ? `${value} is too old. Use v1.${OLDEST_MINOR}.0 or later.` : undefined;
 }).transform((value) => value.replace(/^v?/, "v"));
@@ -79,7 +79,7 @@ const NETWORKS = ["flannel", "calico", "none"] as const;
 const network = z.union([z.enum(NETWORKS), section({ manifest: field.path })], {
   error: ({ input }) =>
     typeof input === "string"
-      ? `unknown pod network ${quote(input)}. ${suggest(input, NETWORKS)} For any other, write {manifest: FILE}.`
+      ? `unknown pod network ${quoted(input)}. ${suggest(input, NETWORKS)} For any other, write {manifest: FILE}.`
       : `must be one of ${NETWORKS.join(", ")}, or {manifest: FILE}.`,
 });
 
@@ -128,7 +128,7 @@ const kubernetes = section({
       checked((id) =>
         /^[A-Z][\w.-]*\/\S+$/.test(id)
           ? undefined
-          : `${quote(id)} is not an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data.`,
+          : `${quoted(id)} is not an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data.`,
       ),
     )
     .default([])
@@ -159,7 +159,7 @@ const kubernetes = section({
 
 const REPOSITORY = /^[a-z0-9][\w.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*$/i;
 const repository = checked((value) =>
-  REPOSITORY.test(value) ? undefined : `${quote(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
+  REPOSITORY.test(value) ? undefined : `${quoted(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
 );
 
 const registry = section({
@@ -174,7 +174,7 @@ const registry = section({
 const containerdVersion = checked((value) =>
   /^v?(1\.([6-9]|\d\d)|[2-9]\.\d+)\.\d+$/.test(value)
     ? undefined
-    : `${quote(value)} is not a version of containerd from 1.6 on. Write all three numbers, like ${releaseFor(DEFAULT_VERSION).containerd}.`,
+    : `${quoted(value)} is not a version of containerd from 1.6 on. Write all three numbers, like ${releaseFor(DEFAULT_VERSION).containerd}.`,
 ).transform((value) => value.replace(/^v/, ""));
 
 export const schema = section({

@@ -1,6 +1,6 @@
 /** Kubernetes's rules for node names, labels and taints. Each check returns the fault and its remedy, or nothing. */
 import { suggest } from "./suggest";
-import { abridged, quote } from "../text/terminal";
+import { abridged, quoted } from "../text/terminal";
 
 const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
 
@@ -27,17 +27,17 @@ export function hostNameFault(name: string): string | undefined {
     .slice(0, 63)
     .replace(/^-|-$/g, "");
   const rule = `at most 63 lower-case letters, digits, "-" and "."`;
-  return `${quote(name)} is not a valid node name (${rule}). Rename it, for example to "${valid || "node1"}".`;
+  return `${quoted(name)} is not a valid node name (${rule}). Rename it, for example to "${valid || "node1"}".`;
 }
 
 export function labelKeyFault(key: string): string | undefined {
   const slash = key.indexOf("/");
   if (WORD.test(key.slice(slash + 1)) && (slash < 0 || isDnsName(key.slice(0, slash)))) return undefined;
-  return `${quote(key)} is not a valid key. Use an optional "domain/" and then ${WORD_RULE}.`;
+  return `${quoted(key)} is not a valid key. Use an optional "domain/" and then ${WORD_RULE}.`;
 }
 
 export function labelValueFault(value: string): string | undefined {
-  return value === "" || WORD.test(value) ? undefined : `${quote(value)} is not a valid value. Use ${WORD_RULE}.`;
+  return value === "" || WORD.test(value) ? undefined : `${quoted(value)} is not a valid value. Use ${WORD_RULE}.`;
 }
 
 /** Reads `key=value:Effect` or `key:Effect`, as kubectl spells them. */
@@ -57,9 +57,9 @@ export function taintId({ key, effect }: Taint): string {
 
 export function taintFault(text: string): string | undefined {
   const { key, value = "", effect } = parseTaint(text);
-  if (!effect) return `${quote(text)} has no effect. Write key=value:Effect, such as ${quote(`${key}:NoSchedule`)}.`;
+  if (!effect) return `${quoted(text)} has no effect. Write key=value:Effect, such as ${quoted(`${key}:NoSchedule`)}.`;
   if (!TAINT_EFFECTS.some((known) => known === effect)) {
-    return `unknown taint effect ${quote(effect)}. ${suggest(effect, TAINT_EFFECTS)}`;
+    return `unknown taint effect ${quoted(effect)}. ${suggest(effect, TAINT_EFFECTS)}`;
   }
   return labelKeyFault(key) ?? labelValueFault(value);
 }

@@ -51,7 +51,7 @@ function applySchema(settings: Tree, source: string): { parsed?: Parsed; faults:
 }
 
 /** Whether the fault is in what the file asks for, which a later layer can change, and not in how it is written. */
-function isMendable({ path, ownRule }: Fault): boolean {
+function isFixable({ path, ownRule }: Fault): boolean {
   return ownRule ?? (path[2] === "labels" || (path[0] !== "hosts" && path[0] !== "ssh"));
 }
 
@@ -79,12 +79,12 @@ export function review(given: readonly Layer[]): Review {
     const path = fault.key === undefined ? fault.path : [...fault.path, fault.key];
     const { source, locate, foreign } = layerOf(layers, path);
     const place = { file: source, ...locate?.(path), ...(!foreign && { path: fault.path }) };
-    (foreign && isMendable(fault) ? refused : errors).push(at(place, fault.message));
+    (foreign && isFixable(fault) ? refused : errors).push(at(place, fault.message));
   }
   const gaps = layers.flatMap(({ foreign }, index) => {
-    const isSettled = (path: Path): boolean =>
+    const isOverridden = (path: Path): boolean =>
       layers.slice(index + 1).some((later) => valueAt(later.settings, path) !== undefined);
-    return (foreign?.gaps ?? []).filter(({ settledBy }) => !settledBy || !isSettled(settledBy));
+    return (foreign?.gaps ?? []).filter(({ overriddenBy }) => !overriddenBy || !isOverridden(overriddenBy));
   });
   // A variable of a group is wrong once, however many hosts inherit it.
   const distinct = (messages: readonly string[]): string[] => [...new Set(messages)];

@@ -21,7 +21,7 @@ export function abridged(whole: string): string {
   return start === text ? text : `${start}…`;
 }
 
-export function quote(value: unknown): string {
+export function quoted(value: unknown): string {
   if (typeof value === "object" && value !== null) return Array.isArray(value) ? "(a list)" : "(a map)";
   return printable(JSON.stringify(typeof value === "string" ? abridged(value) : (value ?? null)));
 }

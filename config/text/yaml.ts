@@ -2,7 +2,7 @@ import * as yaml from "js-yaml";
 import { MusterError } from "../errors";
 import { checkLimit, LIMITS } from "./limits";
 import { at } from "./place";
-import { quote } from "./terminal";
+import { quoted } from "./terminal";
 
 function scalar(tag: string, matches: (text: string) => boolean, construct: (text: string) => unknown): yaml.Type {
   const resolve = (text: unknown): boolean => typeof text === "string" && matches(text);
@@ -84,7 +84,7 @@ export function parseYaml(file: string, text: string, schema: yaml.Schema, probl
         throw new MusterError([...problems, syntaxFault(file, text, error)]);
       const key = /^[^:\n]*/.exec(text.slice(error.mark.position))?.[0].trim();
       problems.push(
-        at({ file, line: error.mark.line + 1 }, `duplicate name ${quote(key)}. Rename or delete one of the two.`),
+        at({ file, line: error.mark.line + 1 }, `duplicate name ${quoted(key)}. Rename or delete one of the two.`),
       );
     }
   }

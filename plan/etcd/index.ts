@@ -2,7 +2,7 @@
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
 import type { Contacts } from "../../survey/contacts";
-import { type EtcdLook, type EtcdMember, MEMBER_PREFIX } from "../../survey/etcd";
+import { type EtcdProbe, type EtcdMember, MEMBER_PREFIX } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
 import { etcdUrl } from "./layout";
 import { etcdVersion, isOnOlderLine } from "./version";
@@ -13,13 +13,13 @@ import { departures, type Reset } from "../membership/removal";
 import type { EtcdAction, EtcdPlan, Wanted } from "../kubernetes/types";
 
 type Owner = Pick<Wanted, "spec" | "identity">;
-type Standing = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
+type HostStatus = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
 
 export function hostNameOf({ name, peer }: EtcdMember): string {
   return name.slice(MEMBER_PREFIX.length) || peer;
 }
 
-function holdsData({ facts }: Partial<EtcdLook> = {}): boolean {
+function holdsData({ facts }: Partial<EtcdProbe> = {}): boolean {
   return facts?.mark?.join === "done" && facts.hasEtcdData;
 }
 
@@ -34,15 +34,15 @@ function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generat
   yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);
 }
 
-function standingOf(
+function statusOf(
   host: HostSpec,
   wanted: Owner,
-  look: EtcdLook,
+  probe: EtcdProbe,
   members: readonly EtcdMember[],
   contacts: Contacts,
-): Standing {
-  const refuse = (why: string): Standing => ({ refusal: `${describeHost(host)}: ${why}` });
-  const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays an etcd member.` });
+): HostStatus {
+  const refuse = (why: string): HostStatus => ({ refusal: `${describeHost(host)}: ${why}` });
+  const hold = (why: string): HostStatus => ({ action: "hold", warning: `${why} It stays an etcd member.` });
   const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
   const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
   const changed = identityFault(host, {
@@ -50,28 +50,28 @@ function standingOf(
     address: namesake && new URL(namesake.peer).hostname,
   });
   if (changed) return refuse(changed);
-  if (!look.facts) return member ? hold(look.fault) : { refusal: look.fault };
+  if (!probe.facts) return member ? hold(probe.fault) : { refusal: probe.fault };
 
-  const { mark } = look.facts;
+  const { mark } = probe.facts;
   const owned = mark && ownershipFault({ part: "etcd", mark, contacts, isLive: !!member }, wanted);
   if (owned) return refuse(owned);
   if (mark && mark.cluster !== wanted.identity.id) return { action: "adopt" };
-  if (member && holdsData(look)) {
+  if (member && holdsData(probe)) {
     if (!member.healthy) return hold(`${describeHost(host)}: its etcd is down. See "journalctl -u muster-etcd" on it.`);
     return { action: "keep" };
   }
-  const faults = [...hostFaults(host, look.facts, wanted)];
+  const faults = [...hostFaults(host, probe.facts, wanted)];
   return faults.length > 0 ? refuse(faults.join(" ")) : { action: "join" };
 }
 
 /** With no member that answers, a new etcd is started only where no data could be lost by it. */
-function silenceRefusals(hosts: readonly HostSpec[], { etcd, visits }: Survey): string[] {
+function silenceRefusals(hosts: readonly HostSpec[], { etcd, probes }: Survey): string[] {
   const names = (some: readonly HostSpec[]): string => some.map(({ name }) => name).join(", ");
   const holders = hosts.filter(({ name }) => holdsData(etcd?.get(name)));
   if (holders.length > 0) {
     return [`${names(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`];
   }
-  const hasCluster = [...visits.values()].some(
+  const hasCluster = [...probes.values()].some(
     ({ facts }) => facts?.mark?.role === "control-plane" && facts.mark.join === "done",
   );
   return hasCluster
@@ -89,16 +89,16 @@ export function joinRefusals(etcd: EtcdPlan, joiners: readonly HostSpec[]): stri
   );
 }
 
-function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Generator<string> {
+function* changeRefusals({ hosts, removed }: EtcdPlan, { answers }: Survey): Generator<string> {
   const having = (...actions: EtcdAction[]): HostSpec[] =>
     hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
-  const down = namesDown({ hosts, leavers });
+  const down = namesDown({ hosts, removed });
   const remedy = bringBack(down);
   yield* quorumRefusals({
     staying: hosts.map(({ host }) => host.name),
     down,
     joining: having("join").map(({ name }) => name),
-    leavingLive: leavers.filter(({ healthy }) => healthy).map(hostNameOf),
+    leavingLive: removed.filter(({ healthy }) => healthy).map(hostNameOf),
   });
   const upgrading = hosts
     .filter(({ upgrades }) => upgrades)
@@ -107,17 +107,17 @@ function* changeRefusals({ hosts, leavers }: EtcdPlan, { answers }: Survey): Gen
     .join(", ");
   if (upgrading && down.length > 0) {
     yield `${upgrading}: their etcd restarts for this upgrade, which could stop it while a member is down. ${remedy}`;
-  } else if (upgrading && having("join").length + leavers.length > 0) {
+  } else if (upgrading && having("join").length + removed.length > 0) {
     yield "kubernetes.version: changes together with the members of etcd, which this upgrade restarts. Make one change, run pulumi up, and then make the other.";
   }
   if (hosts.length > 0 && down.length === hosts.length) {
     yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
   }
   // After lost state, a member that is not listed may only have been forgotten.
-  if (having("adopt").length > 0 && leavers.length > 0) {
-    yield `${leavers.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
+  if (having("adopt").length > 0 && removed.length > 0) {
+    yield `${removed.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
   }
-  const last = leavers.findLast(({ healthy }) => healthy);
+  const last = removed.findLast(({ healthy }) => healthy);
   if (!last) return;
   // The API servers learn of new members only after the old ones have left.
   const staying = having("keep", "adopt").map((host) => etcdUrl(host));
@@ -132,28 +132,28 @@ export function planEtcd(
   survey: Survey,
 ): { etcd: EtcdPlan; resets: readonly Reset[]; refusals: string[]; warnings: string[] } {
   const listed = etcdHostsOf(wanted.spec);
-  const looks = listed.map(({ name }) => survey.etcd?.get(name));
-  const { members = [], authority } = looks.find((look) => look?.members) ?? {};
+  const probes = listed.map(({ name }) => survey.etcd?.get(name));
+  const { members = [], authority } = probes.find((probe) => probe?.members) ?? {};
   const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
   const warnings: string[] = [];
   const contacts: Contacts = survey.cluster?.roster?.contacts.etcd ?? new Map();
   const { version, mayMove } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
-    const look = looks[index];
-    const standing: Standing = look ? standingOf(host, wanted, look, members, contacts) : { action: "join" };
-    if (standing.refusal !== undefined) {
-      refusals.push(standing.refusal);
+    const probe = probes[index];
+    const status: HostStatus = probe ? statusOf(host, wanted, probe, members, contacts) : { action: "join" };
+    if (status.refusal !== undefined) {
+      refusals.push(status.refusal);
       return [];
     }
-    if (standing.warning) warnings.push(standing.warning);
-    const action = members.length === 0 && index === 0 ? "start" : standing.action;
-    if (mayMove && action === "keep" && !look?.version) {
+    if (status.warning) warnings.push(status.warning);
+    const action = members.length === 0 && index === 0 ? "start" : status.action;
+    if (mayMove && action === "keep" && !probe?.version) {
       refusals.push(
         `${describeHost(host)}: its etcd did not tell its version, which this upgrade needs. Rerun pulumi up.`,
       );
     }
-    const upgrades = mayMove && action === "keep" && isOnOlderLine(look?.version, version);
-    return [{ host, action, facts: look?.facts, ...(upgrades && { upgrades }) }];
+    const upgrades = mayMove && action === "keep" && isOnOlderLine(probe?.version, version);
+    return [{ host, action, facts: probe?.facts, ...(upgrades && { upgrades }) }];
   });
 
   const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
@@ -166,11 +166,11 @@ export function planEtcd(
     return { member, name, up: member.healthy, joining: member.learner, retain: contacts.get(name)?.retain };
   });
   const leaving = departures({ part: "etcd", listed, members: ours, contacts }, wanted.spec, wanted.identity);
-  const leavers = leaving.leavers.map(({ member }) => member);
+  const removed = leaving.removed.map(({ member }) => member);
   for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
-  const etcd: EtcdPlan = { hosts, leavers, wiped: leaving.resets.map(({ name }) => name), version, authority };
+  const etcd: EtcdPlan = { hosts, removed, wiped: leaving.resets.map(({ name }) => name), version, authority };
   if (refusals.length === 0) refusals.push(...leaving.refusals, ...changeRefusals(etcd, survey));
   return { etcd, resets: leaving.resets, refusals, warnings };
 }

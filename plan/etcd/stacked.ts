@@ -1,7 +1,7 @@
 /** With a stacked etcd, every control plane holds one member. */
 import { isControlPlane } from "../../config/spec";
 import type { EtcdChange } from "../membership/quorum";
-import type { Leaver, NodePlan, Plan } from "../kubernetes/types";
+import type { RemovedNode, NodePlan, Plan } from "../kubernetes/types";
 
 /** A control plane that SSH reaches can still have a dead API server or etcd member. */
 export function isDown({ host, action, facts }: NodePlan): boolean {
@@ -9,22 +9,24 @@ export function isDown({ host, action, facts }: NodePlan): boolean {
 }
 
 /** What is left of dead hosts, and would block a join or an upgrade. It goes before either. */
-export function remains({ nodes, leavers }: Pick<Plan, "nodes" | "leavers">): Omit<Leaver, "up">[] {
-  const changing = nodes.some(({ host, action, turn }) => isControlPlane(host) && (action === "join" || turn));
+export function staleMembers({ nodes, removed }: Pick<Plan, "nodes" | "removed">): Omit<RemovedNode, "up">[] {
+  const changing = nodes.some(
+    ({ host, action, rollingUpdate }) => isControlPlane(host) && (action === "join" || rollingUpdate),
+  );
   const rejoining = nodes.filter(({ stale }) => stale);
   return [
-    ...leavers.filter(({ hasEtcd, up }) => changing && hasEtcd && !up),
+    ...removed.filter(({ hasEtcd, up }) => changing && hasEtcd && !up),
     ...rejoining.map(({ host }) => ({ name: host.name, address: host.internalAddress, hasEtcd: isControlPlane(host) })),
   ];
 }
 
-export function stackedEtcdChange(nodes: readonly NodePlan[], leavers: readonly Leaver[]): EtcdChange {
+export function stackedEtcdChange(nodes: readonly NodePlan[], removed: readonly RemovedNode[]): EtcdChange {
   const staying = nodes.filter(({ host }) => isControlPlane(host));
   const namesOf = (some: readonly NodePlan[]): string[] => some.map(({ host }) => host.name);
   return {
     staying: namesOf(staying),
     down: namesOf(staying.filter(isDown)),
     joining: namesOf(staying.filter(({ action }) => action === "join")),
-    leavingLive: leavers.filter(({ hasEtcd, up }) => hasEtcd && up).map(({ name }) => name),
+    leavingLive: removed.filter(({ hasEtcd, up }) => hasEtcd && up).map(({ name }) => name),
   };
 }

@@ -21,9 +21,9 @@ export function proxyBackends(spec: Spec): string[] {
 }
 
 /** What the exported kubeconfig names. An SSH port forwarded on loopback says nothing about where the API is. */
-export function operatorEndpoint({ kubernetes }: Spec, lead: HostSpec): string {
+export function operatorEndpoint({ kubernetes }: Spec, primary: HostSpec): string {
   if (kubernetes.apiAddress) return withPort(kubernetes.apiAddress);
-  return joinPort(isLoopback(lead.address) ? lead.internalAddress : lead.address, API_PORT);
+  return joinPort(isLoopback(primary.address) ? primary.internalAddress : primary.address, API_PORT);
 }
 
 export function proxyConfig(backends: readonly string[]): string {

@@ -5,7 +5,7 @@ import type { Survey } from "../../survey/kubernetes";
 import { nodePlanner } from "./nodes";
 import type { Plan, Wanted } from "./types";
 
-export interface Lapses {
+export interface ExpiredCertificates {
   readonly controlPlanes: readonly HostSpec[];
   readonly kubelets: readonly HostSpec[];
   /** The control plane whose CA signs for the kubelets. */
@@ -15,14 +15,14 @@ export interface Lapses {
 }
 
 /** Only among this stack's own members. */
-export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses | undefined {
+export function expiredCertificatesOf({ spec, identity }: Wanted, { probes }: Survey): ExpiredCertificates | undefined {
   const members = nodesOf(spec).filter(({ name }) => {
-    const { mark, hasKubeletConf } = visits.get(name)?.facts ?? {};
+    const { mark, hasKubeletConf } = probes.get(name)?.facts ?? {};
     return hasKubeletConf && mark?.cluster === identity.id && mark.name === name && mark.join === "done";
   });
-  const controlPlanes = members.filter(({ name }) => visits.get(name)?.lapse?.controlPlane);
-  const kubelets = members.filter(({ name }) => visits.get(name)?.lapse?.kubelet);
-  const versionOn = ({ name }: HostSpec): string => visits.get(name)?.lapse?.version ?? spec.kubernetes.version;
+  const controlPlanes = members.filter(({ name }) => probes.get(name)?.expiry?.controlPlane);
+  const kubelets = members.filter(({ name }) => probes.get(name)?.expiry?.kubelet);
+  const versionOn = ({ name }: HostSpec): string => probes.get(name)?.expiry?.version ?? spec.kubernetes.version;
   const signer = members.find(isControlPlane);
   return signer && controlPlanes.length + kubelets.length > 0
     ? { controlPlanes, kubelets, signer, versionOn }
@@ -30,23 +30,23 @@ export function lapsesOf({ spec, identity }: Wanted, { visits }: Survey): Lapses
 }
 
 /** What a preview shows of a cluster that it cannot ask: no work. */
-export function idlePlan(wanted: Wanted, { visits, etcd, cluster }: Survey, lead: HostSpec): Plan {
-  const spec = withVersion(wanted.spec, visits.get(lead.name)?.lapse?.version);
-  const planNode = nodePlanner({ ...wanted, spec }, { visits });
+export function idlePlan(wanted: Wanted, { probes, etcd, cluster }: Survey, primary: HostSpec): Plan {
+  const spec = withVersion(wanted.spec, probes.get(primary.name)?.expiry?.version);
+  const planNode = nodePlanner({ ...wanted, spec }, { probes });
   const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);
   const unknown = { declared: "", doubt: "the cluster cannot be asked" };
   const live = cluster?.objects ?? new Map(wanted.manifests.objects.map((object) => [objectId(object), unknown]));
   return {
     spec,
-    lead,
+    primary,
     nodes: nodesOf(spec).map((host) => ({ ...planNode(host, "keep"), podsDigest: undefined })),
-    etcd: { hosts: etcdHosts.map((host) => ({ host, action: "keep" })), leavers: [] },
-    leavers: [],
+    etcd: { hosts: etcdHosts.map((host) => ({ host, action: "keep" })), removed: [] },
+    removed: [],
     released: [],
     resets: [],
     objects: { live, deleted: [], replaced: [] },
     adopting: false,
-    protect: spec.protect ?? !!visits.get(lead.name)?.facts?.mark?.origin,
+    protect: spec.protect ?? !!probes.get(primary.name)?.facts?.mark?.origin,
     needsAdmit: false,
     needsRollCall: false,
     warnings: [],

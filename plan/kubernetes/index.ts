@@ -11,13 +11,13 @@ import { asFound } from "./inherited";
 import { nodeDepartures } from "./removed-nodes";
 import { lostClusterRefusals } from "./lost-cluster";
 import { quorumRefusals } from "../membership/quorum";
-import { standingOf } from "./nodes/action";
+import { statusOf } from "./nodes/action";
 import { nodePlanner } from "./nodes";
 import { planObjects } from "./objects";
 import { preflight } from "./nodes/preflight";
 import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
 import { stackedEtcdChange } from "../etcd/stacked";
-import { turnRefusals } from "./rollout/updates";
+import { updateRefusals } from "./rollout/updates";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { versionChecks } from "./rollout/version-checks";
 import { hasWork } from "./work";
@@ -30,11 +30,11 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const wanted = { ...listed, spec: asFound(listed.spec, cluster) };
   const { spec, manifests, identity } = wanted;
   const hosts = nodesOf(spec);
-  const lead = hosts.find((host) => (cluster ? host.name === cluster.lead : isControlPlane(host)));
-  if (!lead) throw new RangeError("a plan needs a control plane");
+  const primary = hosts.find((host) => (cluster ? host.name === cluster.primary : isControlPlane(host)));
+  if (!primary) throw new RangeError("a plan needs a control plane");
   const adopting = cluster !== undefined && isForeign(cluster, identity);
 
-  const { leavers, released, ...leaving } = nodeDepartures(wanted, cluster, adopting);
+  const { removed, released, ...leaving } = nodeDepartures(wanted, cluster, adopting);
   const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
   const { objects, ...ofObjects } = planObjects(wanted, cluster, adopting);
   const resets = [...leaving.resets, ...ofEtcd.resets];
@@ -42,27 +42,29 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
   const planNode = nodePlanner(wanted, survey);
   const nodes = hosts.flatMap((host) => {
-    const standing = standingOf(host, wanted, survey);
-    if (standing.refusal !== undefined) {
-      refusals.push(standing.refusal);
+    const status = statusOf(host, wanted, survey);
+    if (status.refusal !== undefined) {
+      refusals.push(status.refusal);
       return [];
     }
-    if (standing.warning) warnings.push(standing.warning);
-    return [planNode(host, !cluster && host === lead && standing.action === "join" ? "init" : standing.action)];
+    if (status.warning) warnings.push(status.warning);
+    return [planNode(host, !cluster && host === primary && status.action === "join" ? "init" : status.action)];
   });
   const joiners = nodes.filter(({ action }) => action === "init" || action === "join").map(({ host }) => host);
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
-  else if (isStacked(spec)) refusals.push(...quorumRefusals(stackedEtcdChange(nodes, leavers)));
+  else if (isStacked(spec)) refusals.push(...quorumRefusals(stackedEtcdChange(nodes, removed)));
   refusals.push(...joinRefusals(etcd, joiners));
   if (cluster?.roster) refusals.push(...changeRefusals(spec, manifests, cluster.roster));
-  if (cluster && !adopting) refusals.push(...turnRefusals(spec, nodes, cluster));
+  if (cluster && !adopting) refusals.push(...updateRefusals(spec, nodes, cluster));
   if (cluster && spec.inherited) refusals.push(...inheritedRefusals(spec, nodes, cluster));
   if (adopting && spec.adopt) refusals.push(...adoptionRefusals(spec, cluster));
   if (adopting && !spec.adopt && refusals.length === 0) {
-    refusals.push(`${describeHost(lead)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`);
+    refusals.push(
+      `${describeHost(primary)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`,
+    );
   }
-  refusals.push(...preflight(joiners, lead, spec, survey));
+  refusals.push(...preflight(joiners, primary, spec, survey));
   const ofVersion = versionChecks(spec, nodes, survey);
   refusals.push(...ofVersion.refusals);
   warnings.push(...ofVersion.warnings, ...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
@@ -74,19 +76,19 @@ export function plan(listed: Wanted, survey: Survey): Plan {
 
   const outOfStep = (node: NodePlan): boolean =>
     hasWork(node) ||
-    node.turn !== undefined ||
+    node.rollingUpdate !== undefined ||
     !!node.uncordons ||
     node.labelEdits.length + node.taintEdits.length > 0 ||
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
-  const needsRollCall = needsAdmit || leavers.length + released.length > 0 || nodes.some(outOfStep);
+  const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(outOfStep);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
     spec,
     etcd,
-    lead,
+    primary,
     nodes,
-    leavers,
+    removed,
     released,
     resets,
     contacts: cluster?.roster?.contacts ?? { kubernetes: new Map(), etcd: new Map() },

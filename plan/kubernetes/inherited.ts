@@ -13,10 +13,10 @@ import { ADOPTED } from "../../survey/kubernetes/roster";
 import { withPort } from "./endpoint";
 
 /** The address that the lead's /etc/hosts gives a name. */
-function addressInHostsFile({ hostsFile, nodes, lead }: LiveCluster, name: string): string | undefined {
+function addressInHostsFile({ hostsFile, nodes, primary }: LiveCluster, name: string): string | undefined {
   const lines = hostsFile.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
   const [address] = lines.find(([, ...names]) => names.includes(name)) ?? [];
-  return address && isLoopback(address) ? nodes.get(lead)?.address : address;
+  return address && isLoopback(address) ? nodes.get(primary)?.address : address;
 }
 
 /** The newest that kubeadm or a node that Muster joined is recorded with, so that an upgrade that broke off is finished. */
@@ -34,7 +34,7 @@ export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
     ? withVersion(given, cluster ? runningVersion(cluster) : versionOf(bundleOf(given)))
     : given;
   if (!cluster?.inherited) return spec;
-  const live = withPort(cluster.kubeadm.controlPlaneEndpoint || (cluster.nodes.get(cluster.lead)?.address ?? ""));
+  const live = withPort(cluster.kubeadm.controlPlaneEndpoint || (cluster.nodes.get(cluster.primary)?.address ?? ""));
   const { host, port } = splitPort(live);
   const address = isIP(host) ? undefined : addressInHostsFile(cluster, host);
   const listed = spec.kubernetes.endpoint;

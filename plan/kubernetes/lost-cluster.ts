@@ -3,11 +3,11 @@ import type { Survey } from "../../survey/kubernetes";
 import type { NodePlan } from "./types";
 
 /** For when no control plane answers. While any host is a member, a new init would make a second CA. */
-export function lostClusterRefusals(nodes: readonly NodePlan[], { visits }: Survey): string[] {
-  const lapsed = [...visits].filter(([, { lapse }]) => lapse?.controlPlane).map(([name]) => name);
-  if (lapsed.length > 0) {
+export function lostClusterRefusals(nodes: readonly NodePlan[], { probes }: Survey): string[] {
+  const expired = [...probes].filter(([, { expiry }]) => expiry?.controlPlane).map(([name]) => name);
+  if (expired.length > 0) {
     return [
-      `${lapsed.join(", ")}: their certificates have expired. pulumi up renews those of its own cluster. Before an adoption, run "kubeadm certs renew all" on each and reboot it.`,
+      `${expired.join(", ")}: their certificates have expired. pulumi up renews those of its own cluster. Before an adoption, run "kubeadm certs renew all" on each and reboot it.`,
     ];
   }
   const members = nodes.filter(({ action }) => action === "hold");

@@ -5,14 +5,18 @@ import { endpointAddress } from "./inherited";
 import { WIPE_BY_HAND } from "../membership/ownership";
 import { type Departures, departures, type Member } from "../membership/removal";
 import { fitsTerms } from "./objects/placement";
-import type { Leaver, Wanted } from "./types";
+import type { RemovedNode, Wanted } from "./types";
 
-export interface NodeDepartures extends Omit<Departures<Leaver>, "released"> {
+export interface NodeDepartures extends Omit<Departures<RemovedNode>, "released"> {
   readonly released: readonly string[];
   readonly warnings: readonly string[];
 }
 
-function membersOf({ spec, identity }: Wanted, { roster, nodes }: LiveCluster, adopting: boolean): (Leaver & Member)[] {
+function membersOf(
+  { spec, identity }: Wanted,
+  { roster, nodes }: LiveCluster,
+  adopting: boolean,
+): (RemovedNode & Member)[] {
   const up = (name: string): boolean => !!nodes.get(name)?.answers;
   const listedAddresses = new Set(nodesOf(spec).map(({ internalAddress }) => internalAddress));
   const onRoster = [...(roster?.hosts ?? [])].map(([name, { address, role, state, retain }]) => ({
@@ -43,9 +47,9 @@ function membersOf({ spec, identity }: Wanted, { roster, nodes }: LiveCluster, a
 }
 
 /** A pod whose claim is bound to a node's own disk can start nowhere else. */
-function* strandedClaims({ nodes, data }: LiveCluster, leavers: readonly Leaver[]): Generator<string> {
-  const leaves = (node: LiveNode): boolean => leavers.some(({ name }) => name === node.name);
-  for (const { name, claim, terms } of leavers.length > 0 ? data.localVolumes : []) {
+function* strandedClaims({ nodes, data }: LiveCluster, removed: readonly RemovedNode[]): Generator<string> {
+  const leaves = (node: LiveNode): boolean => removed.some(({ name }) => name === node.name);
+  for (const { name, claim, terms } of removed.length > 0 ? data.localVolumes : []) {
     const homes = [...nodes.values()].filter((node) => fitsTerms(terms, node));
     if (homes.length === 0 || !homes.every(leaves)) continue;
     yield `${homes.map((node) => node.name).join(", ")}: holds the local volume ${name} of the claim ${claim}, whose pod can start on no other node. Its data stays on the disk. Move it first, or delete the claim afterwards.`;
@@ -54,16 +58,16 @@ function* strandedClaims({ nodes, data }: LiveCluster, leavers: readonly Leaver[
 
 /** While adopting, what is not listed is left running. */
 export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined, adopting: boolean): NodeDepartures {
-  if (!cluster) return { leavers: [], released: [], resets: [], refusals: [], warnings: [] };
+  if (!cluster) return { removed: [], released: [], resets: [], refusals: [], warnings: [] };
   const { spec, identity } = wanted;
   const listed = nodesOf(spec);
   const members = membersOf(wanted, cluster, adopting);
   const contacts = (!adopting && cluster.roster?.contacts.kubernetes) || new Map();
   const leaving = departures({ part: "kubernetes", listed, members, contacts }, spec, identity);
-  const leavers = leaving.leavers.map(({ name, address, hasEtcd, up }) => ({ name, address, hasEtcd, up }));
+  const removed = leaving.removed.map(({ name, address, hasEtcd, up }) => ({ name, address, hasEtcd, up }));
 
   const refusals = [...leaving.refusals];
-  for (const { name } of leavers.filter(({ address }) => address === endpointAddress(spec))) {
+  for (const { name } of removed.filter(({ address }) => address === endpointAddress(spec))) {
     refusals.push(
       `${name}: every node reaches the API through it, as ${spec.kubernetes.endpoint}. Keep it, or first point that name at another control plane on every node.`,
     );
@@ -73,13 +77,13 @@ export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined,
     ...[...cluster.nodes.values()]
       .filter(({ name }) => !known.has(name))
       .map(({ name, address }) => `${name} (${address}): is a node but not on the list. Muster leaves it alone.`),
-    ...leavers
+    ...removed
       .filter(({ up }) => !up)
       .map(
         ({ name, address }) =>
           `${name} (${address}): is down, so it leaves without a drain. If it is unreachable it is not wiped: ${WIPE_BY_HAND.kubernetes} before you use it again.`,
       ),
-    ...strandedClaims(cluster, leavers),
+    ...strandedClaims(cluster, removed),
   ];
-  return { leavers, released: leaving.released.map(({ name }) => name), resets: leaving.resets, refusals, warnings };
+  return { removed, released: leaving.released.map(({ name }) => name), resets: leaving.resets, refusals, warnings };
 }

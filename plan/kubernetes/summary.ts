@@ -1,6 +1,6 @@
 import { hostNameOf } from "../etcd";
 import { onlyReset } from "../membership/removal";
-import type { Action, EtcdAction, NodePlan, Plan, Turn } from "./types";
+import type { Action, EtcdAction, NodePlan, Plan, RollingUpdate } from "./types";
 
 const ACTIONS: Partial<Record<Action, string>> = {
   adopt: "adopt",
@@ -16,7 +16,7 @@ const ETCD_ACTIONS: Partial<Record<EtcdAction, string>> = {
   join: "add an etcd member on",
 };
 
-const TURNS: Record<Turn, string> = {
+const UPDATES: Record<RollingUpdate, string> = {
   upgrade: "upgrade",
   reconfigure: "roll the new settings out to",
   renew: "renew the certificates of",
@@ -24,9 +24,9 @@ const TURNS: Record<Turn, string> = {
 };
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
-export function summarize({ nodes, leavers, released, resets, objects, etcd }: Plan): string {
+export function summarize({ nodes, removed, released, resets, objects, etcd }: Plan): string {
   const those = (test: (node: NodePlan) => boolean): string[] => nodes.filter(test).map(({ host }) => host.name);
-  const leaving = (up: boolean): string[] => leavers.filter((each) => each.up === up).map(({ name }) => name);
+  const leaving = (up: boolean): string[] => removed.filter((each) => each.up === up).map(({ name }) => name);
   const edited = (node: NodePlan): boolean =>
     !ACTIONS[node.action] && node.labelEdits.length + node.taintEdits.length > 0;
   const clauses = [
@@ -36,13 +36,16 @@ export function summarize({ nodes, leavers, released, resets, objects, etcd }: P
     })),
     {
       verb: "remove the etcd member of",
-      names: etcd.leavers.map(hostNameOf),
+      names: etcd.removed.map(hostNameOf),
     },
     { verb: "upgrade etcd on", names: etcd.hosts.filter(({ upgrades }) => upgrades).map(({ host }) => host.name) },
-    ...Object.entries(TURNS).map(([key, verb]) => ({ verb, names: those(({ turn }) => turn === key) })),
+    ...Object.entries(UPDATES).map(([key, verb]) => ({
+      verb,
+      names: those(({ rollingUpdate }) => rollingUpdate === key),
+    })),
     {
       verb: "bring containerd and runc up to date on",
-      names: those(({ turn, following }) => !!turn && !!following?.length),
+      names: those(({ rollingUpdate, following }) => !!rollingUpdate && !!following?.length),
     },
     ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
     { verb: "set the labels and taints of", names: those(edited) },
@@ -53,7 +56,7 @@ export function summarize({ nodes, leavers, released, resets, objects, etcd }: P
       verb: "reset",
       names: onlyReset(
         resets.filter(({ part }) => part !== "etcd"),
-        leavers.map(({ name }) => name),
+        removed.map(({ name }) => name),
       ),
     },
     { verb: "delete the etcd data of", names: etcd.wiped ?? [] },

@@ -1,7 +1,7 @@
 import type { Manifests } from "../../config/manifests";
 import type { HostSpec, Spec } from "../../config/spec";
 import type { DataObject } from "../../survey/kubernetes/objects/data";
-import type { EtcdLook, EtcdMember } from "../../survey/etcd";
+import type { EtcdProbe, EtcdMember } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
 import type { LiveObject } from "../../survey/kubernetes/objects";
 import type { Roster, RosterEntry } from "../../survey/kubernetes/roster";
@@ -49,7 +49,7 @@ export type Action =
   | "adopt";
 
 /** What a member gets in its turn, while the others serve. */
-export type Turn = "upgrade" | "reconfigure" | "renew" | "runtime";
+export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime";
 
 export type RuntimePart = "containerd" | "runc";
 
@@ -58,9 +58,9 @@ export interface NodePlan {
   readonly action: Action;
   /** Present if the survey logged in, as it did wherever there is work. */
   readonly facts?: HostFacts;
-  readonly turn?: Turn;
+  readonly rollingUpdate?: RollingUpdate;
   /** Whether its turn opens with a new set-up, which restarts containerd. */
-  readonly setsUpInTurn?: boolean;
+  readonly setsUpInRollout?: boolean;
   /** What Muster installed on it, and now replaces: in its upgrade, or before it joins again. */
   readonly following?: readonly RuntimePart[];
   readonly dueForRenewal?: boolean;
@@ -82,7 +82,7 @@ export interface NodePlan {
 }
 
 /** A host on the roster whose line was deleted. */
-export interface Leaver {
+export interface RemovedNode {
   readonly name: string;
   readonly address: string;
   /** Whether the stacked etcd member at its address, if there is one, is its own. */
@@ -105,12 +105,12 @@ export interface EtcdHostPlan {
 export interface EtcdPlan {
   readonly hosts: readonly EtcdHostPlan[];
   /** In the order of removal. */
-  readonly leavers: readonly EtcdMember[];
+  readonly removed: readonly EtcdMember[];
   /** The names of the hosts whose data is deleted. A retained leaver is not among them. */
   readonly wiped?: readonly string[];
   /** What a member that joins or is upgraded gets. Unset, the one that goes with this Kubernetes. */
   readonly version?: string;
-  readonly authority?: EtcdLook["authority"];
+  readonly authority?: EtcdProbe["authority"];
 }
 
 export interface ObjectPlan {
@@ -129,10 +129,10 @@ export interface Plan {
   readonly spec: Spec;
   readonly etcd: EtcdPlan;
   /** The control plane that runs the cluster-wide steps. */
-  readonly lead: HostSpec;
+  readonly primary: HostSpec;
   readonly nodes: readonly NodePlan[];
   /** In the order of removal. */
-  readonly leavers: readonly Leaver[];
+  readonly removed: readonly RemovedNode[];
   /** Hosts whose lines were deleted and that keep running. They are only struck from the roster. */
   readonly released: readonly string[];
   /** The nodes and etcd hosts that are wiped after the roll call. */

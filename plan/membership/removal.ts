@@ -34,7 +34,7 @@ export interface Reset extends Pick<Member, "name" | "up"> {
 
 export interface Departures<M extends Member> {
   /** The members that are removed, in that order. */
-  readonly leavers: readonly M[];
+  readonly removed: readonly M[];
   /** Those that keep running, and are only struck from the roster. */
   readonly released: readonly M[];
   readonly resets: readonly Reset[];
@@ -64,14 +64,14 @@ export function departures<M extends Member>(
   // etcd cannot keep a member that is not listed. A retained one keeps only its files.
   const released = part === "etcd" ? [] : gone.filter(stays);
   // Those that are down go first, since dropping a dead etcd member never costs the quorum.
-  const leavers = gone.filter((each) => !released.includes(each)).sort((a, b) => Number(a.up) - Number(b.up));
+  const removed = gone.filter((each) => !released.includes(each)).sort((a, b) => Number(a.up) - Number(b.up));
 
   // A contact with no member is that of a host which never joined, or whose removal broke off before its reset.
   const unfinished = [...contacts]
     .filter(([name]) => !listedNames.has(name) && !members.some((member) => member.name === name))
     .filter(([, { cluster, retain }]) => cluster === identity.id && !retain)
     .map(([name]) => ({ name, up: false }));
-  const resets = [...leavers.filter((each) => !stays(each)), ...unfinished].map(({ name, up }) => ({
+  const resets = [...removed.filter((each) => !stays(each)), ...unfinished].map(({ name, up }) => ({
     part,
     name,
     up,
@@ -79,20 +79,20 @@ export function departures<M extends Member>(
   }));
 
   const refusals: string[] = [];
-  const [leaving = 0, all = 0] = [leavers, members].map((some) => some.filter(({ joining }) => !joining).length);
+  const [leaving = 0, all = 0] = [removed, members].map((some) => some.filter(({ joining }) => !joining).length);
   if (leaving > all / 2 && !spec.allowMassRemoval) {
     refusals.push(
-      `${namesOf(leavers)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
+      `${namesOf(removed)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
     );
   }
   const late = spec.retain ? resets.filter(({ contact }) => contact?.retain !== false) : [];
   if (late.length > 0) refusals.push(lateRetainFault(namesOf(late)));
-  return { leavers, released, resets, refusals };
+  return { removed, released, resets, refusals };
 }
 
 /** The names of the resets that finish an earlier run's work, and so have no member to remove. */
-export function onlyReset(resets: readonly Reset[], leavers: readonly string[]): string[] {
-  return resets.map(({ name }) => name).filter((name) => !leavers.includes(name));
+export function onlyReset(resets: readonly Reset[], removed: readonly string[]): string[] {
+  return resets.map(({ name }) => name).filter((name) => !removed.includes(name));
 }
 
 export function onlyInState(name: string): string {

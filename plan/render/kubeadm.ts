@@ -12,7 +12,7 @@ import { wantedTaints } from "../kubernetes/nodes/scheduling";
 import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "../kubernetes/nodes/waivers";
 
 /** What lets a host join during one run. */
-export interface Invitation {
+export interface JoinCredentials {
   readonly token: string;
   /** Opens the control plane's certificates, which are uploaded for a joining control plane. */
   readonly certificateKey: string;
@@ -120,7 +120,7 @@ export const DISCOVERY_PATH = "/run/muster-discovery.conf";
 export function joinConfig(
   spec: Spec,
   host: HostSpec,
-  { token, certificateKey }: Invitation,
+  { token, certificateKey }: JoinCredentials,
   facts?: HostFacts,
 ): string {
   return dump(

@@ -2,7 +2,7 @@
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import type { Layout } from "../../survey/swarm/layout";
-import type { Container, Look, Part } from "../../survey/swarm/probe";
+import type { Container, Probe, Part } from "../../survey/swarm/probe";
 import { firewalls } from "./firewalls";
 
 /** The version of Docker's API that Swarm 1.2.9 first calls an engine with is 1.31. */
@@ -11,8 +11,8 @@ const SWARM_API_MINOR = 31;
 /** Each finding names a host, the cause and the remedy. None means that every listed host is healthy. */
 export function diagnose(survey: Survey): string[] {
   const findings = [...survey.failures.values()].map((error) => error.message);
-  for (const { host, look } of survey.seen()) {
-    findings.push(...[...hostFindings(survey, host, look)].map((finding) => `${describeHost(host)}: ${finding}`));
+  for (const { host, probe } of survey.seen()) {
+    findings.push(...[...hostFindings(survey, host, probe)].map((finding) => `${describeHost(host)}: ${finding}`));
   }
   findings.push(...firewalls(survey), ...twins(survey));
   if (findings.length > 0) return findings;
@@ -21,16 +21,16 @@ export function diagnose(survey: Survey): string[] {
     .seen()
     .filter(({ host }) => !survey.isHealthy(host))
     .map(({ host }) => {
-      const said = survey.listings(host).find(({ listing }) => listing?.error)?.listing?.error;
+      const lastOutput = survey.listings(host).find(({ listing }) => listing?.error)?.listing?.error;
       return (
-        `${describeHost(host)}: ${standing(survey, host)}${said ? ` (${said})` : ""}, though no fault shows now. ` +
+        `${describeHost(host)}: ${stateOf(survey, host)}${lastOutput ? ` (${lastOutput})` : ""}, though no fault shows now. ` +
         `A manager retries ever more slowly, so restart its container; if that fails, read its log.`
       );
     });
 }
 
 /** How a host stands, in a few words. */
-export function standing(survey: Survey, host: HostSpec): string {
+export function stateOf(survey: Survey, host: HostSpec): string {
   if (survey.isHealthy(host)) return "Healthy";
   if (!survey.layout.nodes.includes(host) || survey.isHealthyNode(host))
     return "its etcd member or manager is not well";
@@ -41,70 +41,70 @@ export function standing(survey: Survey, host: HostSpec): string {
   return worst.listing?.status ?? `not listed by the manager on ${worst.manager.name}`;
 }
 
-function* hostFindings(survey: Survey, host: HostSpec, look: Look): Generator<string> {
+function* hostFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<string> {
   const { layout } = survey;
-  if (look.docker === "absent") return yield `Docker is not installed. Install it.`;
-  if (look.docker === "stopped") return yield `Docker is not running. Run "systemctl start docker".`;
-  if (!look.has.curl && layout.core.includes(host)) {
+  if (probe.docker === "absent") return yield `Docker is not installed. Install it.`;
+  if (probe.docker === "stopped") return yield `Docker is not running. Run "systemctl start docker".`;
+  if (!probe.has.curl && layout.core.includes(host)) {
     return yield `curl is not installed, so etcd and the manager cannot be asked. Install it.`;
   }
   const end = survey.certificatesEnd(host);
   if (end && end.getTime() < Date.now()) {
-    const remedy = look.mark ? "Run pulumi up, which renews them." : "Issue new ones, and restart what uses them.";
+    const remedy = probe.mark ? "Run pulumi up, which renews them." : "Issue new ones, and restart what uses them.";
     return yield `its certificates lapsed on ${end.toISOString().slice(0, 10)}. ${remedy}`;
   }
-  if (layout.etcd.includes(host)) yield* etcdFindings(survey, host, look);
-  if (layout.managers.includes(host)) yield* managerFindings(survey, host, look);
-  if (layout.nodes.includes(host)) yield* nodeFindings(survey, host, look);
+  if (layout.etcd.includes(host)) yield* etcdFindings(survey, host, probe);
+  if (layout.managers.includes(host)) yield* managerFindings(survey, host, probe);
+  if (layout.nodes.includes(host)) yield* nodeFindings(survey, host, probe);
 }
 
-function* etcdFindings(survey: Survey, host: HostSpec, look: Look): Generator<string> {
+function* etcdFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<string> {
   const { layout } = survey;
   if (survey.isHealthyMember(host)) return;
   const address = layout.etcdAddress(host);
   const states = survey.etcdViews.filter((view) => view.address === address).map(({ state }) => state);
   if (states.includes("no-v2")) {
     yield `etcd at ${address} has no v2 API, and Swarm speaks no other. Start etcd 3.4 or 3.5 with --enable-v2; 3.6 has lost it.`;
-  } else if (!look.listening.includes(layout.settings.etcd.clientPort)) {
+  } else if (!probe.listening.includes(layout.settings.etcd.clientPort)) {
     const remedy = `Start etcd there, with that address in --listen-client-urls.`;
-    yield died(containerOf(look, "etcd")) ?? `nothing listens on etcd's address ${address}. ${remedy}`;
+    yield died(containerOf(probe, "etcd")) ?? `nothing listens on etcd's address ${address}. ${remedy}`;
   } else if (states.includes("no-quorum")) {
     yield `etcd at ${address} has no quorum. Bring back its other members.`;
-  } else if (look.links[address] === "open") {
+  } else if (probe.links[address] === "open") {
     yield `etcd at ${address} does not answer. Check that it has a quorum, and whether it expects TLS.`;
   }
 }
 
-function* managerFindings(survey: Survey, host: HostSpec, look: Look): Generator<string> {
+function* managerFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<string> {
   const { layout } = survey;
-  const container = containerOf(look, "manager");
+  const container = containerOf(probe, "manager");
   const address = layout.managerAddress(host);
   const port = layout.settings.managerPort;
   const death = died(container);
-  if (!look.manager && !look.listening.includes(port)) {
+  if (!probe.manager && !probe.listening.includes(port)) {
     yield death ?? `no Swarm manager listens on ${address}. Run "swarm manage ${layout.discoveryUrl}" on that port.`;
-  } else if (!look.manager && look.links[address] === "open") {
+  } else if (!probe.manager && probe.links[address] === "open") {
     yield `what listens on ${address} does not answer as a Swarm manager. Check swarm.managerPort, and whether it expects TLS.`;
-  } else if (look.manager?.hasPrimary === false) {
-    yield `its manager knows no primary. Mend etcd, and the managers elect one within a minute.`;
+  } else if (probe.manager?.hasPrimary === false) {
+    yield `its manager knows no primary. Fix etcd, and the managers elect one within a minute.`;
   }
   if (!layout.nodes.every((node) => survey.isHealthyNode(node))) yield* wrongEtcd(layout, host, container);
 }
 
-function* nodeFindings(survey: Survey, host: HostSpec, look: Look): Generator<string> {
+function* nodeFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<string> {
   const { layout } = survey;
   const address = layout.engineAddress(host);
-  const container = containerOf(look, "join");
+  const container = containerOf(probe, "join");
   const join = `"swarm join --addr=${address} ${layout.discoveryUrl}"`;
-  if (!look.listening.includes(layout.settings.enginePort)) {
+  if (!probe.listening.includes(layout.settings.enginePort)) {
     yield `Docker has no listener on ${address}, so the node stays Pending. Add "-H tcp://${address}" to dockerd and restart it.`;
   }
-  if (Number(look.minApi?.split(".")[1]) > SWARM_API_MINOR) {
-    yield `Docker's minimum API version is ${look.minApi}, above Swarm's 1.${SWARM_API_MINOR}. Set "min-api-version": "1.24" in daemon.json and restart Docker.`;
+  if (Number(probe.minApi?.split(".")[1]) > SWARM_API_MINOR) {
+    yield `Docker's minimum API version is ${probe.minApi}, above Swarm's 1.${SWARM_API_MINOR}. Set "min-api-version": "1.24" in daemon.json and restart Docker.`;
   }
   const changed = survey
     .listings(host)
-    .find(({ listing }) => /another ID/.test(listing?.error ?? "") || (listing?.id && listing.id !== look.engineId));
+    .find(({ listing }) => /another ID/.test(listing?.error ?? "") || (listing?.id && listing.id !== probe.engineId));
   if (changed) {
     yield `its engine ID has changed since the manager on ${changed.manager.name} met it, so it goes Pending. Restart that manager's container.`;
   }
@@ -122,16 +122,16 @@ function* nodeFindings(survey: Survey, host: HostSpec, look: Look): Generator<st
 }
 
 /** The one that matters most: running before stopped, then Muster's before the owner's. */
-function containerOf(look: Look, part: Part): Container | undefined {
+function containerOf(probe: Probe, part: Part): Container | undefined {
   const rank = (container: Container): number => (container.status === "running" ? 2 : 0) + Number(container.isMusters);
-  return look.containers.filter((container) => container.part === part).sort((a, b) => rank(b) - rank(a))[0];
+  return probe.containers.filter((container) => container.part === part).sort((a, b) => rank(b) - rank(a))[0];
 }
 
 function died(container: Container | undefined): string | undefined {
   if (!container || container.status === "running") return undefined;
   const { part, name, status, exitCode, lastLog } = container;
   const last = lastLog ? `; it last said: ${lastLog.trim()}` : "";
-  return `its ${part} container "${name}" has died (${status}, exit code ${exitCode}${last}). Mend the cause, then run "docker start ${name}".`;
+  return `its ${part} container "${name}" has died (${status}, exit code ${exitCode}${last}). Fix the cause, then run "docker start ${name}".`;
 }
 
 function* wrongEtcd(layout: Layout, host: HostSpec, container: Container | undefined): Generator<string> {
@@ -153,9 +153,9 @@ function* wrongEtcd(layout: Layout, host: HostSpec, container: Container | undef
 /** Swarm before 1.2.7 turns away an engine whose ID it already has. */
 function* twins(survey: Survey): Generator<string> {
   const nodes = survey.seen(survey.layout.nodes);
-  for (const { host, look } of nodes) {
+  for (const { host, probe } of nodes) {
     if (!survey.listings(host).some(({ listing }) => /ID duplicated/.test(listing?.error ?? ""))) continue;
-    const twin = nodes.find((other) => other.host !== host && other.look.engineId === look.engineId);
+    const twin = nodes.find((other) => other.host !== host && other.probe.engineId === probe.engineId);
     yield (
       `${describeHost(host)}: it has the same engine ID as ${twin ? describeHost(twin.host) : "another node"}, probably from a cloned disk. ` +
       `Use swarm:1.2.9, or delete /etc/docker/key.json and /var/lib/docker/engine-id there and restart Docker.`

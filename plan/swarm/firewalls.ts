@@ -7,10 +7,10 @@ import { addressOf } from "../../survey/swarm/layout";
  * proves a firewall only where something listens.
  */
 export function* firewalls(survey: Survey): Generator<string> {
-  for (const { host, look } of survey.seen()) {
+  for (const { host, probe } of survey.seen()) {
     for (const link of survey.layout.linksFrom(host)) {
-      const target = survey.looks.get(link.to.name);
-      const outcome = look.links[addressOf(link)];
+      const target = survey.probes.get(link.to.name);
+      const outcome = probe.links[addressOf(link)];
       if (!target?.addresses.includes(link.to.internalAddress) || outcome === undefined || outcome === "open") continue;
       if (outcome === "refused" && !target.listening.includes(link.port)) continue;
       const verb = outcome === "silent" ? "drops" : "rejects";

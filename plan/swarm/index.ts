@@ -3,7 +3,7 @@ import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Contacts } from "../../survey/contacts";
 import type { Survey } from "../../survey/swarm";
-import type { Look } from "../../survey/swarm/probe";
+import type { Probe } from "../../survey/swarm/probe";
 import { fixedSettings, type Mark, type RosterEntry } from "../../survey/swarm/records";
 import type { Reset } from "../membership/removal";
 import { renewalIsDue } from "../kubernetes/rollout/updates";
@@ -25,7 +25,7 @@ export interface HostPlan {
   readonly renews: boolean;
   readonly restartsDocker: boolean;
   /** Whether its work interrupts a member, so that such hosts go one at a time and the first failure stops the run. */
-  readonly takesTurn: boolean;
+  readonly oneAtATime: boolean;
   readonly mark: Mark;
   readonly engine: EngineSettings;
   /** The owner's containers that are stopped to make way. */
@@ -52,13 +52,13 @@ export interface Plan {
   readonly hosts: readonly HostPlan[];
   readonly etcd: EtcdPlan;
   /** The names on the roster whose lines are gone, and whose hosts are reset. */
-  readonly leavers: readonly string[];
+  readonly removed: readonly string[];
   /** The same, but their hosts are left running. */
   readonly released: readonly string[];
   /** The leavers, and the hosts that never joined or whose removal broke off. */
   readonly resets: readonly Reset[];
   /** The etcd members that are removed, by host name or else by address. */
-  readonly etcdLeavers: readonly string[];
+  readonly removedEtcdMembers: readonly string[];
   /** Those that the roster has. */
   readonly contacts: Contacts;
   /** Whether `pulumi destroy` is refused. */
@@ -70,7 +70,7 @@ export interface Plan {
 }
 
 /** Whether a host must be looked at and worked on. Etcd and the managers alone can tell. */
-export function isUnsettled(survey: Survey, host: HostSpec, { id }: Identity): boolean {
+export function needsProbe(survey: Survey, host: HostSpec, { id }: Identity): boolean {
   return (
     !isCurrent(survey.layout, host, id, survey.roster.get(host.name)?.digest) ||
     !survey.isHealthy(host) ||
@@ -81,7 +81,7 @@ export function isUnsettled(survey: Survey, host: HostSpec, { id }: Identity): b
 /** Throws a MusterError with every refusal. */
 export function plan(survey: Survey, identity: Identity): Plan {
   const { layout } = survey;
-  const { leavers, released, resets, etcdLeavers, ...departing } = swarmDepartures(survey, identity);
+  const { removed, released, resets, removedEtcdMembers, ...departing } = swarmDepartures(survey, identity);
   const problems = [...refusals(survey, identity), ...departing.refusals];
   const [manager] = survey.seen(layout.managers);
   if (problems.length > 0 || !manager) throw new MusterError(problems);
@@ -91,14 +91,15 @@ export function plan(survey: Survey, identity: Identity): Plan {
   return {
     hosts,
     etcd: planEtcd(survey),
-    leavers,
+    removed,
     released,
     resets,
-    etcdLeavers,
+    removedEtcdMembers,
     contacts: survey.contacts,
     protect: layout.spec.protect ?? adopted,
     manager: manager.host,
-    needsRollCall: resets.length + released.length + etcdLeavers.length > 0 || hosts.some((each) => each.records),
+    needsRollCall:
+      resets.length + released.length + removedEtcdMembers.length > 0 || hosts.some((each) => each.records),
     warnings: [...warnings(survey, hosts, resets)],
   };
 }
@@ -106,18 +107,18 @@ export function plan(survey: Survey, identity: Identity): Plan {
 function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: boolean): HostPlan {
   const { layout } = survey;
   const { id, project, stack } = identity;
-  const look = survey.looks.get(host.name);
+  const probe = survey.probes.get(host.name);
   const held = survey.failures.has(host.name);
   const entry = wantedEntry(layout, host, id);
   const recorded = survey.roster.get(host.name);
   // A host with no mark was reinstalled, and has lost the images that the roster remembers.
-  const pulled = look && !look.mark ? [] : (recorded?.images ?? []);
+  const pulled = probe && !probe.mark ? [] : (recorded?.images ?? []);
   const pulls = held ? [] : entry.images.filter((image) => !pulled.includes(image));
   const engine = engineSettings(layout, host, id);
-  const isMarked = look?.mark?.cluster === id;
-  const needsWork = look !== undefined && (isUnsettled(survey, host, identity) || !isMarked);
+  const isMarked = probe?.mark?.cluster === id;
+  const needsWork = probe !== undefined && (needsProbe(survey, host, identity) || !isMarked);
   const renews = isMarked && renewalIsDue(survey.certificatesEnd(host));
-  const restarts = needsWork && (restartsDocker(survey, engine, look) || (renews && engine.tls));
+  const restarts = needsWork && (restartsDocker(survey, engine, probe) || (renews && engine.tls));
   return {
     host,
     held,
@@ -125,7 +126,7 @@ function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: b
     isMember: isMarked || recorded?.cluster === id,
     renews,
     restartsDocker: restarts,
-    takesTurn: renews || (restarts && isMarked && survey.isHealthy(host)),
+    oneAtATime: renews || (restarts && isMarked && survey.isHealthy(host)),
     mark: {
       cluster: id,
       project,
@@ -136,8 +137,8 @@ function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: b
       ...fixedSettings(layout.settings),
     },
     engine,
-    replaces: look ? handBuiltParts(layout, host, look).map(({ name }) => name) : [],
-    hasEtcdData: !!look?.has.etcdData,
+    replaces: probe ? handBuiltParts(layout, host, probe).map(({ name }) => name) : [],
+    hasEtcdData: !!probe?.has.etcdData,
     entry,
     records: !held && (needsWork || pulls.length > 0 || !!recorded?.retain !== entry.retain),
     pulls,
@@ -149,10 +150,10 @@ function planEtcd(survey: Survey): EtcdPlan {
   const { memberName } = layout.settings.etcd;
   const listed = survey.seen(layout.etcd);
   const handBuilt = listed
-    .filter(({ host, look }) => handBuiltParts(layout, host, look).some(({ part }) => part === "etcd"))
+    .filter(({ host, probe }) => handBuiltParts(layout, host, probe).some(({ part }) => part === "etcd"))
     .map(({ host }) => layout.etcdAddress(host));
   const live = survey.etcdViews.filter(({ address, members }) => members.length > 0 && !handBuilt.includes(address));
-  const exists = live.length > 0 || listed.some(({ look }) => look.has.etcdData);
+  const exists = live.length > 0 || listed.some(({ probe }) => probe.has.etcdData);
   const founder = exists ? undefined : layout.etcd[0];
   const nameOf = (host: HostSpec): string =>
     live.flatMap(({ members }) => members).find(({ name, peerUrl }) => name && peerUrl === layout.peerUrl(host))
@@ -164,17 +165,17 @@ function planEtcd(survey: Survey): EtcdPlan {
   };
 }
 
-function restartsDocker({ layout }: Survey, engine: EngineSettings, look: Look): boolean {
+function restartsDocker({ layout }: Survey, engine: EngineSettings, probe: Probe): boolean {
   return (
-    look.engineDigest !== engine.digest || (!!engine.listener && !look.listening.includes(layout.settings.enginePort))
+    probe.engineDigest !== engine.digest || (!!engine.listener && !probe.listening.includes(layout.settings.enginePort))
   );
 }
 
 /** Etcd's and the managers' hosts decide, as they are looked at in every run. */
 function isAdopted(survey: Survey, { id }: Identity): boolean {
   const core = survey.seen(survey.layout.core);
-  const own = core.filter(({ look }) => look.mark?.cluster === id);
+  const own = core.filter(({ probe }) => probe.mark?.cluster === id);
   return own.length > 0
-    ? own.some(({ look }) => look.mark?.origin === "adopted")
-    : core.some(({ host, look }) => look.mark || foreignParts(survey.layout, host, look).length > 0);
+    ? own.some(({ probe }) => probe.mark?.origin === "adopted")
+    : core.some(({ host, probe }) => probe.mark || foreignParts(survey.layout, host, probe).length > 0);
 }

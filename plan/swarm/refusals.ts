@@ -2,7 +2,7 @@
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
-import type { Container, Look, Part } from "../../survey/swarm/probe";
+import type { Container, Probe, Part } from "../../survey/swarm/probe";
 import { fixedSettings, type Mark } from "../../survey/swarm/records";
 import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
@@ -12,9 +12,9 @@ import { firewalls } from "./firewalls";
 export function* refusals(survey: Survey, identity: Identity): Generator<string> {
   const { layout, roster } = survey;
   for (const host of layout.hosts) {
-    const look = survey.looks.get(host.name);
-    const problems = look
-      ? [...markProblems(survey, host, look.mark, identity), ...hostProblems(layout, host, look)]
+    const probe = survey.probes.get(host.name);
+    const problems = probe
+      ? [...markProblems(survey, host, probe.mark, identity), ...hostProblems(layout, host, probe)]
       : [];
     const moved = identityFault(host, { address: roster.get(host.name)?.address });
     if (moved && problems.length === 0) problems.push(moved);
@@ -48,9 +48,9 @@ function* lostQuorum(survey: Survey): Generator<string> {
   const gone = etcd.members.filter(({ name, peerUrl }) => {
     const listed = layout.etcd.find((host) => layout.peerUrl(host) === peerUrl);
     if (!listed) return !answering.some((address) => peerUrl.includes(`//${address.split(":")[0]}:`));
-    return name !== "" && survey.looks.get(listed.name)?.has.etcdData === false;
+    return name !== "" && survey.probes.get(listed.name)?.has.etcdData === false;
   });
-  if (gone.length * 2 < etcd.members.length || !survey.seen().some(({ look }) => look.has.etcdData)) return;
+  if (gone.length * 2 < etcd.members.length || !survey.seen().some(({ probe }) => probe.has.etcdData)) return;
   const names = gone.map(({ peerUrl }) => peerUrl).join(" and ");
   yield (
     `The Swarm's etcd has no quorum without its members at ${names}. Bring them back. If they are gone for good, run ` +
@@ -73,30 +73,30 @@ function* markProblems(survey: Survey, host: HostSpec, mark: Mark | undefined, i
   }
 }
 
-function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<string> {
+function* hostProblems(layout: Layout, host: HostSpec, probe: Probe): Generator<string> {
   const { adopt, swarm } = layout.spec;
-  if (!look.has.systemd) return yield* platformFaults(false);
-  yield* addressFaults(host, look.addresses);
-  if (look.docker === "absent" && !look.has.dockerSource) {
+  if (!probe.has.systemd) return yield* platformFaults(false);
+  yield* addressFaults(host, probe.addresses);
+  if (probe.docker === "absent" && !probe.has.dockerSource) {
     yield `Docker is not installed, and no package source has it. Add Docker's docker-ce.repo to /etc/yum.repos.d, or install Docker Engine as docker.service.`;
   }
-  const handBuilt = handBuiltParts(layout, host, look);
-  const foreign = foreignParts(layout, host, look);
+  const handBuilt = handBuiltParts(layout, host, probe);
+  const foreign = foreignParts(layout, host, probe);
   if (foreign.length > 0 && !adopt) {
     const names = foreign.map(({ name }) => name).join(", ");
     yield `it runs parts of a Swarm that this stack did not build (${names}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
   }
-  if (layout.nodes.includes(host) && look.ownerTls) {
+  if (layout.nodes.includes(host) && probe.ownerTls) {
     yield `dockerd has TLS settings of its own, and takes only one set. Remove them from its flags or daemon.json.`;
-  } else if (layout.nodes.includes(host) && swarm.tls && look.ownerListeners.length > 0 && !adopt && !look.mark) {
-    yield `Docker already listens on ${look.ownerListeners.join(", ")}, and TLS would lock out the clients there. Set adopt: true to accept that.`;
+  } else if (layout.nodes.includes(host) && swarm.tls && probe.ownerListeners.length > 0 && !adopt && !probe.mark) {
+    yield `Docker already listens on ${probe.ownerListeners.join(", ")}, and TLS would lock out the clients there. Set adopt: true to accept that.`;
   }
   const runs = (part: Part): boolean =>
-    [...handBuilt, ...look.containers.filter((each) => each.isMusters)].some(
+    [...handBuilt, ...probe.containers.filter((each) => each.isMusters)].some(
       (each) => each.part === part && isUp(each),
     );
   const engineHasPort =
-    look.engineDigest !== "" || look.ownerListeners.some((at) => at.endsWith(`:${swarm.enginePort}`));
+    probe.engineDigest !== "" || probe.ownerListeners.some((at) => at.endsWith(`:${swarm.enginePort}`));
   const { clientPort, peerPort, legacyPort } = swarm.etcd;
   const needed = {
     ...(layout.nodes.includes(host) && !engineHasPort && { enginePort: swarm.enginePort }),
@@ -105,7 +105,7 @@ function* hostProblems(layout: Layout, host: HostSpec, look: Look): Generator<st
       !runs("etcd") && { "etcd.clientPort": clientPort, "etcd.peerPort": peerPort, "etcd.legacyPort": legacyPort }),
   };
   const ports = Object.entries(needed).map(([key, port]) => ({ port, setting: `swarm.${key}` }));
-  yield* portFaults(ports, look.listening);
+  yield* portFaults(ports, probe.listening);
 }
 
 function isUp({ status }: Container): boolean {
@@ -113,21 +113,21 @@ function isUp({ status }: Container): boolean {
 }
 
 /** The parts of a Swarm that no mark accounts for: the owner's, and those that a stack has left behind. */
-export function foreignParts(layout: Layout, host: HostSpec, look: Look): Container[] {
-  const orphans = look.mark ? [] : look.containers.filter(({ isMusters }) => isMusters);
-  return [...handBuiltParts(layout, host, look), ...orphans];
+export function foreignParts(layout: Layout, host: HostSpec, probe: Probe): Container[] {
+  const orphans = probe.mark ? [] : probe.containers.filter(({ isMusters }) => isMusters);
+  return [...handBuiltParts(layout, host, probe), ...orphans];
 }
 
 /** The owner's containers that Muster's would replace. An etcd counts only where it holds the Swarm's client port. */
-export function handBuiltParts(layout: Layout, host: HostSpec, look: Look): Container[] {
+export function handBuiltParts(layout: Layout, host: HostSpec, probe: Probe): Container[] {
   const { clientPort } = layout.settings.etcd;
   const holdsPort = ({ hostNetwork, publishedPorts, args }: Container): boolean => {
     const urls = /listen-client-urls[= ](\S+)/.exec(args.join(" "))?.[1];
     if (!hostNetwork) return publishedPorts.includes(clientPort);
-    const ownHoldsIt = look.containers.some((each) => each.isMusters && each.part === "etcd");
-    return urls ? new RegExp(`:${clientPort}\\b`).test(urls) : look.listening.includes(clientPort) && !ownHoldsIt;
+    const ownHoldsIt = probe.containers.some((each) => each.isMusters && each.part === "etcd");
+    return urls ? new RegExp(`:${clientPort}\\b`).test(urls) : probe.listening.includes(clientPort) && !ownHoldsIt;
   };
-  return look.containers.filter(
+  return probe.containers.filter(
     (each) =>
       !each.isMusters && isUp(each) && (each.part !== "etcd" || (layout.etcd.includes(host) && holdsPort(each))),
   );

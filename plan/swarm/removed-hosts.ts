@@ -7,12 +7,12 @@ import type { Identity } from "../kubernetes/types";
 
 export interface SwarmDepartures {
   /** The names of those that are removed. */
-  readonly leavers: readonly string[];
+  readonly removed: readonly string[];
   /** The names of those that are only struck off the roster. */
   readonly released: readonly string[];
   readonly resets: readonly Reset[];
   /** The etcd members that are removed, by their hosts' names or else by their addresses. */
-  readonly etcdLeavers: readonly string[];
+  readonly removedEtcdMembers: readonly string[];
   readonly refusals: readonly string[];
 }
 
@@ -35,7 +35,7 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
   ]);
   const isMember = (host: HostSpec): boolean => !!etcd?.members.some(({ peerUrl }) => peerUrl === layout.peerUrl(host));
   // The members of an etcd that was built by hand are stopped with it, and never removed.
-  const isMusters = survey.seen(layout.core).some(({ look }) => look.mark);
+  const isMusters = survey.seen(layout.core).some(({ probe }) => probe.mark);
   const extra = (isMusters ? (etcd?.members ?? []) : [])
     .filter(({ peerUrl }) => !layout.etcd.some((host) => layout.peerUrl(host) === peerUrl))
     .map(({ peerUrl }) => {
@@ -56,15 +56,15 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
     ...quorumRefusals({
       staying: namesOf(layout.etcd),
       down: namesOf(layout.etcd.filter((host) => survey.failures.has(host.name) && isMember(host))),
-      joining: namesOf(layout.etcd.filter((host) => survey.looks.get(host.name)?.has.etcdData === false)),
+      joining: namesOf(layout.etcd.filter((host) => survey.probes.get(host.name)?.has.etcdData === false)),
       leavingLive: namesOf(extra.filter(({ up }) => up)),
     }),
   ];
   return {
-    leavers: namesOf(leaving.leavers),
+    removed: namesOf(leaving.removed),
     released: namesOf(leaving.released),
     resets,
-    etcdLeavers: namesOf(extra),
+    removedEtcdMembers: namesOf(extra),
     refusals,
   };
 }

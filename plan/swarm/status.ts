@@ -3,7 +3,7 @@ import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import type { HostStatus } from "../kubernetes/status";
 import { daysUntil, renewalIsDue } from "../kubernetes/rollout/updates";
-import { standing } from "./diagnose";
+import { stateOf } from "./diagnose";
 import { wantedEntry } from "./wanted";
 
 export interface SwarmHostStatus extends HostStatus {
@@ -49,5 +49,5 @@ function listedHost(survey: Survey, host: HostSpec): SwarmHostStatus {
     ...(wanted?.images ?? []).filter((image) => !recorded?.images.includes(image)).map((image) => `lacks ${image}`),
   ].filter((each) => typeof each === "string");
   const etcd = layout.etcd.includes(host) ? (survey.isHealthyMember(host) ? "healthy" : "unhealthy") : undefined;
-  return { name, address, state: standing(survey, host), etcd, certificateDays: end && daysUntil(end), drift };
+  return { name, address, state: stateOf(survey, host), etcd, certificateDays: end && daysUntil(end), drift };
 }

@@ -17,7 +17,7 @@ export interface EtcdMember {
   readonly healthy: boolean;
 }
 
-export type EtcdLook = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
+export type EtcdProbe = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
   /** Present if its own member answered. */
   readonly members?: readonly EtcdMember[];
   /** The version that its member runs, such as "3.5.36". */
@@ -31,7 +31,7 @@ export function parseHealth(text = ""): Map<string, boolean> {
   return new Map([...text.matchAll(/^(http\S+) is (un)?healthy/gm)].map(([, url = "", un]) => [url, !un]));
 }
 
-export async function lookAtEtcd(host: HostSpec, run: Runner): Promise<EtcdLook> {
+export async function probeEtcd(host: HostSpec, run: Runner): Promise<EtcdProbe> {
   try {
     const values = { ADDRESS: host.internalAddress };
     const facts = await run(host, { file: join(__dirname, "probe-etcd.sh"), values, deadline: 300 });

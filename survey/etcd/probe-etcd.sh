@@ -10,7 +10,7 @@ list_members() {
 
 STEP="being surveyed"
 await_other_runs
-look_at_host
+probe_host
 # An election, or a boot, takes a moment.
 if [[ $(mark join) == "done" ]] && systemctl is-active --quiet muster-etcd && retry 15 list_members; then
   fact members <"$WORK/members"

@@ -2,7 +2,7 @@
 # The facts of one host.
 source ./guards.sh
 
-look_at_host() {
+probe_host() {
   if [[ -f $STATE/mark ]]; then fact mark <"$STATE/mark"; fi
   uname -m | fact machine
   uname -r | fact kernel

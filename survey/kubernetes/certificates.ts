@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import type { Facts } from "../../ssh/script";
 
 /** Which of a node's certificates have expired, by its own clock. */
-export interface Lapse {
+export interface Expiry {
   readonly controlPlane: boolean;
   readonly kubelet: boolean;
   /** A control plane's, which a preview needs though it may open nothing. */
@@ -28,7 +28,7 @@ export function earliestEnd(pems?: string): Date | undefined {
   return endsOf(pems).sort((a, b) => +a - +b)[0];
 }
 
-export function parseLapse(facts: Facts): Lapse {
+export function parseExpiry(facts: Facts): Expiry {
   const isOver = (pems?: string): boolean => (earliestEnd(pems)?.getTime() ?? Infinity) <= Number(facts.time) * 1000;
   return {
     controlPlane: facts["api-fault"] !== undefined && isOver(facts.certificates),

@@ -5,29 +5,29 @@ import { MusterError } from "../../config/errors";
 import type { KubernetesObject } from "../../config/manifests";
 import { type HostSpec, isControlPlane } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
-import { type Lapse, parseLapse } from "./certificates";
+import { type Expiry, parseExpiry } from "./certificates";
 import { dataQueries } from "./objects/data";
-import { type EtcdLook, lookAtEtcd } from "../etcd";
+import { type EtcdProbe, probeEtcd } from "../etcd";
 import { type HostFacts, parseHostFacts } from "../host/facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type ApiServer, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
 import { objectQueries } from "./objects";
 
 /** The facts, or why there are none, as a whole message. */
-export type Visit = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
-  lapse?: Lapse;
+export type Probe = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
+  expiry?: Expiry;
 };
 
 export interface Survey {
   /** Only the hosts that were logged in to, by name. */
-  readonly visits: ReadonlyMap<string, Visit>;
+  readonly probes: ReadonlyMap<string, Probe>;
   readonly cluster?: LiveCluster;
   /** Between the hosts that have not joined and the control planes. */
   readonly links?: readonly Link[];
   /** The control planes whose API server answered, by name. */
   readonly answers?: ReadonlyMap<string, ApiServer>;
   /** The hosts of a separate etcd, by name. */
-  readonly etcd?: ReadonlyMap<string, EtcdLook>;
+  readonly etcd?: ReadonlyMap<string, EtcdProbe>;
 }
 
 export interface SurveyArgs {
@@ -39,7 +39,7 @@ export interface SurveyArgs {
   /** The version that the list names. A control plane that runs another is asked which deprecated APIs are in use. */
   readonly version?: string;
   /** Whether a worker needs a login, given what the control planes said. */
-  readonly needsVisit: (worker: HostSpec, cluster: LiveCluster) => boolean;
+  readonly needsProbe: (worker: HostSpec, cluster: LiveCluster) => boolean;
   readonly run: Runner;
 }
 
@@ -55,72 +55,72 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
     waited ||= facts.waited !== undefined;
     return facts;
   };
-  const first = await look({ ...args, run });
-  return waited ? look(args) : first;
+  const first = await surveyOnce({ ...args, run });
+  return waited ? surveyOnce(args) : first;
 }
 
 /** Asks the control planes, and then only those workers that need it. */
-async function look(args: SurveyArgs): Promise<Survey> {
-  const { nodes, etcdHosts = [], objects, findDeclared, version, needsVisit, run } = args;
-  const visits = new Map<string, Visit>();
+async function surveyOnce(args: SurveyArgs): Promise<Survey> {
+  const { nodes, etcdHosts = [], objects, findDeclared, version, needsProbe, run } = args;
+  const probes = new Map<string, Probe>();
   const answers = new Map<string, ApiServer>();
   const controlPlanes = nodes.filter(isControlPlane);
   let cluster: LiveCluster | undefined;
   const limit = pLimit(LOGINS_AT_ONCE);
 
-  const visit = async (host: HostSpec, patience: number, lead = controlPlanes[0]): Promise<void> => {
+  const probe = async (host: HostSpec, patience: number, primary = controlPlanes[0]): Promise<void> => {
     const values = {
       ADDRESS: host.internalAddress,
       API_SECONDS: patience,
       VERSION: version,
-      IS_LEAD: host === lead,
-      OBJECTS: host === lead ? objectQueries(objects) : [],
-      ...dataQueries(host === lead ? objects : []),
+      IS_PRIMARY: host === primary,
+      OBJECTS: host === primary ? objectQueries(objects) : [],
+      ...dataQueries(host === primary ? objects : []),
       FIND_DECLARED: findDeclared,
     };
     answers.delete(host.name);
     const facts = await run(host, { file: join(__dirname, "probe.sh"), values, deadline: 300 }).catch((error) => {
       if (!(error instanceof MusterError)) throw error;
-      visits.set(host.name, { fault: error.message });
+      probes.set(host.name, { fault: error.message });
     });
     if (!facts) return;
-    visits.set(host.name, { facts: parseHostFacts(facts, Date.now()), lapse: parseLapse(facts) });
+    probes.set(host.name, { facts: parseHostFacts(facts, Date.now()), expiry: parseExpiry(facts) });
     if (facts.nodes || facts["api-ready"]) answers.set(host.name, parseApiServer(facts));
-    if (facts.nodes && host === lead) cluster = parseLiveCluster(host.name, facts, objects);
+    if (facts.nodes && host === primary) cluster = parseLiveCluster(host.name, facts, objects);
   };
-  const visitAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
-    Promise.all(hosts.map((host) => limit(visit, host, patience)));
+  const probeAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
+    Promise.all(hosts.map((host) => limit(probe, host, patience)));
 
-  await visitAll(controlPlanes);
+  await probeAll(controlPlanes);
   const starting = controlPlanes.filter(({ name }) => {
-    const { facts, lapse } = visits.get(name) ?? {};
-    return facts?.apiFault !== undefined && !lapse?.controlPlane && !lapse?.kubelet;
+    const { facts, expiry } = probes.get(name) ?? {};
+    return facts?.apiFault !== undefined && !expiry?.controlPlane && !expiry?.kubelet;
   });
-  if (answers.size === 0) await visitAll(starting, API_PATIENCE_SECONDS);
+  if (answers.size === 0) await probeAll(starting, API_PATIENCE_SECONDS);
 
   // Only the first was asked for the whole cluster. If it could not tell, the next one that answers is.
   for (const host of controlPlanes)
-    if (!cluster && answers.has(host.name)) await visit(host, API_PATIENCE_SECONDS, host);
-  await visitAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsVisit(host, cluster))));
+    if (!cluster && answers.has(host.name)) await probe(host, API_PATIENCE_SECONDS, host);
+  await probeAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsProbe(host, cluster))));
 
-  const isNew = ({ name }: HostSpec): boolean => visits.get(name)?.facts?.hasKubeletConf === false;
-  const seen = nodes.filter(({ name }) => visits.get(name)?.facts);
+  const isNew = ({ name }: HostSpec): boolean => probes.get(name)?.facts?.hasKubeletConf === false;
+  const seen = nodes.filter(({ name }) => probes.get(name)?.facts);
   const [newHosts, seenControlPlanes] = [seen.filter(isNew), seen.filter(isControlPlane)];
   const linksFrom = (host: HostSpec): Promise<Link[]> => {
     const others = isNew(host) ? (isControlPlane(host) ? seen : seenControlPlanes) : newHosts;
     if (!isNew(host) && !isControlPlane(host)) return Promise.resolve([]);
     return tryLinks(host, others, run).catch((error) => {
       if (!(error instanceof MusterError)) throw error;
-      if (isNew(host)) visits.set(host.name, { fault: error.message });
+      if (isNew(host)) probes.set(host.name, { fault: error.message });
       return [];
     });
   };
   const links = await Promise.all(seen.map((host) => limit(linksFrom, host)));
   // The etcd of a cluster that another tool built stays in its owner's care.
-  const looks = (cluster?.inherited ? [] : etcdHosts).map(
-    async (host) => [host.name, await lookAtEtcd(host, run)] as const,
+  const etcdProbes = (cluster?.inherited ? [] : etcdHosts).map(
+    async (host) => [host.name, await probeEtcd(host, run)] as const,
   );
-  const etcd = new Map(await Promise.all(looks));
+  const etcd = new Map(await Promise.all(etcdProbes));
   links.push(await tryEtcdLinks({ etcdHosts, etcd }, seenControlPlanes, newHosts, run));
-  return { visits, answers, cluster, links: links.flat(), etcd };
+  return { probes, answers, cluster, links: links.flat(), etcd };
 }

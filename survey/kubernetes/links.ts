@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { MusterError } from "../../config/errors";
 import { type HostSpec, isControlPlane } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
-import type { EtcdLook } from "../etcd";
+import type { EtcdProbe } from "../etcd";
 import { linesOf } from "../host/facts";
 
 export interface Link {
@@ -45,13 +45,13 @@ export async function tryLinks(
   });
 }
 
-export function isNewToEtcd(look?: EtcdLook): boolean {
-  return !!look?.facts && look.facts.mark?.join !== "done";
+export function isNewToEtcd(probe?: EtcdProbe): boolean {
+  return !!probe?.facts && probe.facts.mark?.join !== "done";
 }
 
 /** To the hosts of a separate etcd, from each other and from the control planes, where either end is new. */
 export async function tryEtcdLinks(
-  { etcdHosts, etcd }: { etcdHosts: readonly HostSpec[]; etcd: ReadonlyMap<string, EtcdLook> },
+  { etcdHosts, etcd }: { etcdHosts: readonly HostSpec[]; etcd: ReadonlyMap<string, EtcdProbe> },
   controlPlanes: readonly HostSpec[],
   newNodes: readonly HostSpec[],
   run: Runner,

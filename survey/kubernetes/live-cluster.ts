@@ -51,7 +51,7 @@ export interface ApiServer {
 
 export interface LiveCluster extends ApiServer {
   /** The control plane that answered. */
-  readonly lead: string;
+  readonly primary: string;
   readonly adminConf: string;
   /** What kubeadm holds of the cluster. */
   readonly kubeadm: KubeadmRecord;
@@ -93,13 +93,13 @@ function parseDeprecatedApi(line: string): ApiServer["deprecatedApis"] {
   return label("removed_release") ? [{ name, removedInMinor: minorOf(label("removed_release")) }] : [];
 }
 
-export function parseLiveCluster(lead: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
+export function parseLiveCluster(primary: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
   const silent = new Set(linesOf(facts.silent));
   const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
   const roster = facts.roster ? parseRoster(facts.roster) : undefined;
   return {
     ...parseApiServer(facts),
-    lead,
+    primary,
     adminConf: facts["admin-conf"] ?? "",
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
     kubeProxyGates: treeOf(treeOf(yaml.load(facts["kube-proxy"] ?? "")).featureGates),

@@ -62,7 +62,7 @@ silent_kubelets() {
 
 # The lines that matter in the output of a quiet kubeadm that failed.
 kubeadm_errors() {
-  grep -E '\[ERROR|^error' "$WORK/said" | cut -c1-500 || said 6
+  grep -E '\[ERROR|^error' "$WORK/output" | cut -c1-500 || last_output 6
 }
 
 # Only an adopted node can run its pods on Docker.

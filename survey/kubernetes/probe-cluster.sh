@@ -1,9 +1,9 @@
 #!/bin/bash
-# The facts of a control plane and, with IS_LEAD, of its cluster.
+# The facts of a control plane and, with IS_PRIMARY, of its cluster.
 source ./objects/probe-data.sh
 : "${API_SECONDS:?}" "${VERSION?}"
 
-look_at_control_plane() {
+probe_control_plane() {
   leaf_certificates | fact certificates
   fact admin-conf </etc/kubernetes/admin.conf
   local own_version=
@@ -12,23 +12,23 @@ look_at_control_plane() {
     fact kubeadm-version <<<"$own_version"
   fi
   if ! retry "$API_SECONDS" api_answers; then
-    said 2 | fact api-fault
+    last_output 2 | fact api-fault
     return
   fi
   fact api-ready <<<yes
   etcd_servers | fact etcd-servers
-  [[ -z $VERSION || $VERSION == "$own_version" ]] || look_before_upgrade
-  [[ -z ${IS_LEAD?} ]] || look_at_cluster
+  [[ -z $VERSION || $VERSION == "$own_version" ]] || probe_before_upgrade
+  [[ -z ${IS_PRIMARY?} ]] || probe_cluster
 }
 
 # The metrics are large, so only a run that may upgrade asks for them. They count from this API server's start.
-look_before_upgrade() {
+probe_before_upgrade() {
   { kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true; } | fact deprecated-apis
-  [[ -z ${IS_LEAD?} ]] ||
+  [[ -z ${IS_PRIMARY?} ]] ||
     ask kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
 }
 
-look_at_cluster() {
+probe_cluster() {
   local addresses
   # As the server sends it. kubectl would take longer to decode and print the list than the server takes to make it.
   ask nodes get --raw /api/v1/nodes
@@ -37,8 +37,8 @@ look_at_cluster() {
   ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
   ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
   if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
-  ((${#OBJECTS[@]} == 0)) || look_at_objects
-  look_at_data
+  ((${#OBJECTS[@]} == 0)) || probe_objects
+  probe_data
 }
 
 # Those that `kubeadm certs renew all` renews.

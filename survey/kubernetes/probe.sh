@@ -5,9 +5,9 @@ source ./probe-cluster.sh
 
 STEP="being surveyed"
 await_other_runs
-look_at_host
+probe_host
 if [[ -f $KUBELET_CERTIFICATE ]]; then
   sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
 fi
-if is_control_plane; then look_at_control_plane; fi
+if is_control_plane; then probe_control_plane; fi
 date +%s | fact time

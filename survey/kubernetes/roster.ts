@@ -54,7 +54,7 @@ export interface Roster {
   readonly since?: string;
 }
 
-export const hostKey = (name: string): string => `host.${name}`;
+export const entryKey = (name: string): string => `host.${name}`;
 export const podsKey = (name: string): string => `pods.${name}`;
 export const contactKey = (part: string, name: string): string => `contact.${part}.${name}`;
 
@@ -75,7 +75,7 @@ export function parseRoster(configMap: string): Roster {
     inherited: data.inherited === "true",
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
-    hosts: parsed<RosterEntry>(hostKey("")),
+    hosts: parsed<RosterEntry>(entryKey("")),
     pods: new Map(under(podsKey(""))),
     contacts: {
       kubernetes: parsed<Contact>(contactKey("kubernetes", "")),

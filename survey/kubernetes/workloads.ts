@@ -54,9 +54,9 @@ interface Item {
   status?: { conditions?: { type: string; status: string }[] };
 }
 
-export async function surveyWorkloads(lead: HostSpec, run: Runner): Promise<Workloads> {
-  const values = { ADDRESS: lead.internalAddress };
-  const facts = await run(lead, { file: join(__dirname, "workloads.sh"), values, deadline: 120 });
+export async function surveyWorkloads(primary: HostSpec, run: Runner): Promise<Workloads> {
+  const values = { ADDRESS: primary.internalAddress };
+  const facts = await run(primary, { file: join(__dirname, "workloads.sh"), values, deadline: 120 });
   const items = (list = "{}"): Item[] => (JSON.parse(list) as { items?: Item[] }).items ?? [];
   const isReady = ({ status }: Item): boolean =>
     status?.conditions?.find(({ type }) => type === "Ready")?.status === "True";

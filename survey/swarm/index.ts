@@ -6,45 +6,45 @@ import type { Runner } from "../../ssh/run";
 import type { Contacts } from "../contacts";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";
-import { type Look, lookScript, parseLook } from "./probe";
+import { type Probe, probeScript, parseProbe } from "./probe";
 import type { Roster } from "./records";
 
 const LOGINS_AT_ONCE = 8;
 
 export class Survey {
   /** By host name. A host that is in neither map was not visited. */
-  readonly looks = new Map<string, Look>();
+  readonly probes = new Map<string, Probe>();
   readonly failures = new Map<string, MusterError>();
 
   constructor(readonly layout: Layout) {}
 
   /** Logs in to those of the hosts that have not been visited yet. */
-  async visit(hosts: readonly HostSpec[], run: Runner): Promise<this> {
-    const inTurn = pLimit(LOGINS_AT_ONCE);
-    const visitOne = async (host: HostSpec): Promise<void> => {
+  async probe(hosts: readonly HostSpec[], run: Runner): Promise<this> {
+    const limit = pLimit(LOGINS_AT_ONCE);
+    const probeOne = async (host: HostSpec): Promise<void> => {
       try {
-        this.looks.set(host.name, parseLook(host, await run(host, lookScript(this.layout, host))));
+        this.probes.set(host.name, parseProbe(host, await run(host, probeScript(this.layout, host))));
       } catch (error) {
         if (!(error instanceof MusterError)) throw error;
         this.failures.set(host.name, error);
       }
     };
-    const left = hosts.filter(({ name }) => !this.looks.has(name) && !this.failures.has(name));
-    await Promise.all(left.map((host) => inTurn(visitOne, host)));
+    const left = hosts.filter(({ name }) => !this.probes.has(name) && !this.failures.has(name));
+    await Promise.all(left.map((host) => limit(probeOne, host)));
     return this;
   }
 
   /** Those of the hosts that answered, each with what it reported. */
-  seen(hosts: readonly HostSpec[] = this.layout.hosts): { host: HostSpec; look: Look }[] {
+  seen(hosts: readonly HostSpec[] = this.layout.hosts): { host: HostSpec; probe: Probe }[] {
     return hosts.flatMap((host) => {
-      const look = this.looks.get(host.name);
-      return look ? [{ host, look }] : [];
+      const probe = this.probes.get(host.name);
+      return probe ? [{ host, probe }] : [];
     });
   }
 
   /** Every answer of every etcd member, from whichever host asked. */
   get etcdViews(): EtcdView[] {
-    return this.seen().flatMap(({ look }) => look.etcd);
+    return this.seen().flatMap(({ probe }) => probe.etcd);
   }
 
   /** The answer of a member that has a quorum, else of one that at least knows the others. */
@@ -67,8 +67,8 @@ export class Survey {
   /** What each manager that answers says of this node. It is matched by its exact address. */
   listings(node: HostSpec): { manager: HostSpec; listing?: NodeView }[] {
     const address = this.layout.engineAddress(node);
-    return this.seen(this.layout.managers).flatMap(({ host, look }) =>
-      look.manager ? [{ manager: host, listing: look.manager.nodes.find((each) => each.address === address) }] : [],
+    return this.seen(this.layout.managers).flatMap(({ host, probe }) =>
+      probe.manager ? [{ manager: host, listing: probe.manager.nodes.find((each) => each.address === address) }] : [],
     );
   }
 
@@ -81,7 +81,7 @@ export class Survey {
       !!this.etcd?.registered.includes(address) &&
       listings.every(
         ({ manager, listing }) =>
-          listing?.status === "Healthy" && this.looks.get(manager.name)?.links[address] === "open",
+          listing?.status === "Healthy" && this.probes.get(manager.name)?.links[address] === "open",
       )
     );
   }
@@ -89,10 +89,10 @@ export class Survey {
   /** The earliest end among the certificates that a host keeps or serves. Undefined if none was seen. */
   certificatesEnd(host: HostSpec): Date | undefined {
     const addresses = [this.layout.engineAddress(host), this.layout.managerAddress(host)];
-    const served = this.seen(this.layout.managers).flatMap(({ look }) =>
-      addresses.flatMap((address) => look.servedUntil[address] ?? []),
+    const served = this.seen(this.layout.managers).flatMap(({ probe }) =>
+      addresses.flatMap((address) => probe.servedUntil[address] ?? []),
     );
-    const ends = [...served, ...(this.looks.get(host.name)?.certificateEnds ?? [])];
+    const ends = [...served, ...(this.probes.get(host.name)?.certificateEnds ?? [])];
     return ends.sort((a, b) => a.getTime() - b.getTime())[0];
   }
 
@@ -106,7 +106,7 @@ export class Survey {
     const { nodes, managers, etcd } = this.layout;
     return (
       (!nodes.includes(host) || this.isHealthyNode(host)) &&
-      (!managers.includes(host) || !!this.looks.get(host.name)?.manager?.hasPrimary) &&
+      (!managers.includes(host) || !!this.probes.get(host.name)?.manager?.hasPrimary) &&
       (!etcd.includes(host) || this.isHealthyMember(host))
     );
   }

@@ -3,7 +3,7 @@
 source daemon.sh
 : "${NODES_KEY:?}" "${LINKS:?}" "${ETCD:?}" "${MANAGER?}" "${ASK_ETCD?}"
 
-look_at_host() {
+probe_host() {
   [[ ! -f $STATE/mark ]] || fact mark <"$STATE/mark"
   [[ ! -f $STATE/engine ]] || fact engineDigest <"$STATE/engine"
   if has_etcd_data; then fact etcdData <<<yes; fi
@@ -15,7 +15,7 @@ look_at_host() {
   awk '/32 host/ { print address } { address = $2 }' /proc/net/fib_trie | sort -u | fact addresses
 }
 
-look_at_docker() {
+probe_docker() {
   [[ -d /run/systemd/system && -n $(owner_command) ]] || return 0
   owner_listeners | fact ownerListeners
   if owner_sets_tls; then fact ownerTls <<<yes; fi
@@ -27,10 +27,10 @@ look_at_docker() {
   fact engineId <"$WORK/id"
   docker version --format '{{.Server.MinAPIVersion}}' 2>/dev/null | fact minApi || true
   docker ps --format '{{.Names}}' | fact running
-  look_at_containers
+  probe_containers
 }
 
-look_at_containers() {
+probe_containers() {
   local format name
   format='{"name":{{json .Name}},"image":{{json .Config.Image}},"path":{{json .Path}},"args":{{json .Args}},'
   format+='"status":{{json .State.Status}},"exitCode":{{.State.ExitCode}},"ports":{{json .HostConfig.PortBindings}},'
@@ -71,7 +71,7 @@ answer() {
   { ask "$2" "$3" --write-out '\n%{http_code}' 2>&1 || true; } | fact "$1"
 }
 
-look_at_etcd() {
+probe_etcd() {
   answer "members:$1" etcd "$1/v2/members"
   answer "registered:$1" etcd "$1/v2/keys$NODES_KEY"
   answer "roster:$1" etcd "$1/v2/keys$ROSTER?quorum=true"
@@ -89,11 +89,11 @@ served_until() {
   { ask manager "$1/_ping" --insecure --verbose 2>&1 || true; } | sed -n 's/^\*[[:space:]]*expire date: *//p' | fact "expires:$1"
 }
 
-look_outward() {
+probe_outward() {
   local address
   for address in "${LINKS[@]}"; do probe "$address" | fact "link:$address" >"$WORK/link-$address.fact" & done
   if has curl && [[ $ASK_ETCD ]]; then
-    for address in $(etcd_addresses | sort -u); do look_at_etcd "$address" >"$WORK/etcd-$address.fact" & done
+    for address in $(etcd_addresses | sort -u); do probe_etcd "$address" >"$WORK/etcd-$address.fact" & done
   fi
   if has curl && [[ $MANAGER && -f $CERTS/manager/cert.pem ]]; then
     for address in "$MANAGER" "${ENGINES[@]}"; do served_until "$address" >"$WORK/expires-$address.fact" & done
@@ -103,7 +103,7 @@ look_outward() {
   cat "$WORK"/*.fact
 }
 
-look_at_host
-look_at_docker
+probe_host
+probe_docker
 borrow_certificates
-look_outward
+probe_outward

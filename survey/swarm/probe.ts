@@ -30,7 +30,7 @@ export interface Container {
   readonly publishedPorts: readonly number[];
 }
 
-export interface Look {
+export interface Probe {
   readonly mark?: Mark;
   readonly has: Readonly<Record<"curl" | "dockerSource" | "systemd" | "etcdData", boolean>>;
   /** The host's own IPv4 addresses. */
@@ -58,7 +58,7 @@ export interface Look {
   readonly manager?: ManagerView;
 }
 
-export function lookScript(layout: Layout, host: HostSpec): Script {
+export function probeScript(layout: Layout, host: HostSpec): Script {
   const isManager = layout.managers.includes(host);
   return {
     file: join(__dirname, "probe.sh"),
@@ -74,7 +74,7 @@ export function lookScript(layout: Layout, host: HostSpec): Script {
   };
 }
 
-export function parseLook(host: HostSpec, facts: Facts): Look {
+export function parseProbe(host: HostSpec, facts: Facts): Probe {
   const named = (prefix: string): string[] =>
     Object.keys(facts).flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
   const containers = linesOf(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
@@ -92,7 +92,7 @@ export function parseLook(host: HostSpec, facts: Facts): Look {
     },
     addresses: linesOf(facts.addresses),
     listening: portsAt(host.internalAddress, linesOf(facts.listening)).filter((port) => !isHollow(port)),
-    docker: (facts.docker ?? "absent") as Look["docker"],
+    docker: (facts.docker ?? "absent") as Probe["docker"],
     engineId: facts.engineId,
     minApi: facts.minApi,
     engineDigest: facts.engineDigest ?? "",

@@ -22,7 +22,7 @@ class MockHosts extends Sshd {
     const [, name] = /^HOST='(\S+)/.exec(script) ?? [];
     const [, ADDRESS] = /^ADDRESS='\\''([\d.]+)/m.exec(script) ?? [];
     const facts = script.includes("being surveyed")
-      ? await this.world.run({ name }, { file: "probe.sh", values: { ADDRESS, IS_LEAD: name === "m0" } })
+      ? await this.world.run({ name }, { file: "probe.sh", values: { ADDRESS, IS_PRIMARY: name === "m0" } })
       : name === "m0" && { "admin-conf": ADMIN_CONF };
     for (const [fact, value = ""] of Object.entries(facts)) {
       stream.write(`\nmuster-fact ${fact} ${btoa(value.replaceAll(CLUSTER_ID, this.clusterId))}\n`);

@@ -19,7 +19,7 @@ const note = (name, from, to) => `lab: the Go proxy no longer serves ${name} ${f
 describe("a build whose Go proxy has withdrawn a version", function () {
   this.timeout(120_000);
   const { error } = console;
-  let folder, saved, proxy, said;
+  let folder, saved, proxy, lastOutput;
 
   before(function () {
     const why = whyLabCannotRun() ?? (findProgram("go") ? undefined : "it needs Go");
@@ -32,8 +32,8 @@ describe("a build whose Go proxy has withdrawn a version", function () {
   beforeEach(() => {
     folder = fs.mkdtempSync(path.join(os.tmpdir(), "lab-modules-"));
     saved = process.env;
-    said = [];
-    console.error = (line) => said.push(line);
+    lastOutput = [];
+    console.error = (line) => lastOutput.push(line);
   });
 
   afterEach(() => {
@@ -81,7 +81,7 @@ describe("a build whose Go proxy has withdrawn a version", function () {
     return message;
   }
 
-  const notes = () => said.filter((line) => !/^lab: buil/.test(line));
+  const notes = () => lastOutput.filter((line) => !/^lab: buil/.test(line));
 
   it("changes and says nothing while every version is served", async () => {
     assert.deepEqual(await versionsBuilt({ [A]: { "v1.0.0": {}, "v1.1.0": {} } }), [`${A} v1.0.0`]);

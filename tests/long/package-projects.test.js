@@ -99,8 +99,8 @@ describe("a project that depends on the package", function () {
 
   /** Each command that a state may hold finds its code, and reads its order. */
   function assertStoredCommandsRun(shell) {
-    const run = (name, order) =>
-      shell.attempt(["node", "-e", `require('pulumi-muster/${name}')`], { input: JSON.stringify(order) }).output;
+    const run = (name, payload) =>
+      shell.attempt(["node", "-e", `require('pulumi-muster/${name}')`], { input: JSON.stringify(payload) }).output;
     assert.equal(run("rollout", { stages: [] }), "{}\n");
     assert.equal(run("supply", { deliveries: [] }), "{}\n");
     assert.match(run("leave", { format: 3, host: { name: "a", address: "198.51.100.9" } }), /by a newer Muster/);

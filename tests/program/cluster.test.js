@@ -116,7 +116,7 @@ describe("Cluster", () => {
       ],
     };
     const { named } = await declare({ hosts: { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) }, kubernetes });
-    const order = [
+    const payload = [
       "m1-leave",
       "m1-prepare",
       "init",
@@ -130,10 +130,10 @@ describe("Cluster", () => {
       "DaemonSet.apps/agent",
       "check-pods",
     ];
-    order
+    payload
       .slice(1)
       .forEach((name, i) =>
-        assert.ok(named(`c-${name}`).dependsOn.includes(`c-${order[i]}`), `${name} after ${order[i]}`),
+        assert.ok(named(`c-${name}`).dependsOn.includes(`c-${payload[i]}`), `${name} after ${payload[i]}`),
       );
     assert.ok(!named("c-n1-prepare").dependsOn.includes("c-init"), "downloads overlap kubeadm init");
   });

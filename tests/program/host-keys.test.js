@@ -22,11 +22,11 @@ describe("a Cluster's host keys", () => {
     const host = { name: "n1", address: "127.0.0.1", ssh: { user: "root", port, password } };
     const program = async () => {
       const keys = new HostKeys("c", [host], new pulumi.ComponentResource("test:index:Parent", "c"));
-      await keys.settle();
+      await keys.pinKeys();
       return keys.run(host, { file: require.resolve("../../ssh/common.sh"), deadline: 5 });
     };
     const { result, messages } = await underMocks(() => pulumi.output(program()));
-    assert.deepEqual(result, { said: "hello" });
+    assert.deepEqual(result, { lastOutput: "hello" });
     assert.match(messages.join("\n"), /n1 .*no key is pinned for this host/);
     assert.ok(messages.join("\n").includes(hostKeys[0].public));
   });

@@ -24,7 +24,7 @@ async function declare(settings, facts = {}) {
   const steps = resources.filter(({ type }) => type === "command:remote:Command");
   const named = (name, all = steps) => all.find((each) => each.name === name);
   const running = steps.filter((step) => step.ignoreChanges.length === 0).map(({ name }) => name.slice(8));
-  return { result, resources, named, running: running.sort(), visited: run.visited.sort() };
+  return { result, resources, named, running: running.sort(), probed: run.probed.sort() };
 }
 
 describe("the Swarm's resources", () => {
@@ -78,17 +78,17 @@ describe("the Swarm's resources", () => {
   });
 
   it("runs nothing when all is well, and logs in to no plain node", async () => {
-    const { running, visited } = await declare({}, builtFacts({ hosts: THREE }));
-    assert.deepEqual([running, visited], [[], ["a", "b"]]);
+    const { running, probed } = await declare({}, builtFacts({ hosts: THREE }));
+    assert.deepEqual([running, probed], [[], ["a", "b"]]);
   });
 
   it("runs only a new host's steps and the roll call", async () => {
-    const { running, visited } = await declare(
+    const { running, probed } = await declare(
       { hosts: { ...THREE, d: host(4, "node") } },
       builtFacts({ hosts: THREE }),
     );
     assert.deepEqual(running, ["engine-d", "join-d", "roll-call"]);
-    assert.deepEqual(visited, ["a", "b", "d"]);
+    assert.deepEqual(probed, ["a", "b", "d"]);
   });
 
   for (const [what, settings, days] of [

@@ -33,7 +33,7 @@ class Promises {
     operator.awaitBoot = (name) => this.awaitBoot(name);
   }
 
-  async look() {
+  async observe() {
     const { hosts, off } = this.operator;
     const probe = async ([name, { address }]) => {
       // Not through `muster lab ssh`, whose start would cost more than the probe.
@@ -58,7 +58,7 @@ class Promises {
   /** A member that is still starting would be held back, which is no fault. */
   awaitBoot(name) {
     return eventually(async () => {
-      const { on, nodes, voters } = await this.look();
+      const { on, nodes, voters } = await this.observe();
       const { address, roles } = this.operator.hosts[name];
       if (voters[0].includes(address)) assert.ok(on[name].nodes);
       if (roles.includes("worker") && this.operator.list.names.includes(name) && this.lives.has(name))
@@ -80,7 +80,7 @@ class Promises {
 
     const before = this.seen;
     this.seen = await eventually(async () => {
-      const seen = await this.look();
+      const seen = await this.observe();
       assert.ok(seen.api, "Promise 3: no API answers, so etcd has lost its quorum");
       if (seen.on.s1)
         assert.match(seen.on.s1.swarmQuorum ?? "", /"action"/, "Promise 3: the Swarm's etcd has lost its quorum");
@@ -89,9 +89,9 @@ class Promises {
     this.checkNothingLost(before ?? this.seen);
     if (run.isPlain) this.checkLogins(before, output);
     if (code !== 0) return;
-    let looks = 0;
+    let observations = 0;
     await eventually(async () => {
-      if (looks++ > 0) this.seen = await this.look();
+      if (observations++ > 0) this.seen = await this.observe();
       this.checkWorking(output);
     }, PATIENCE_SECONDS);
     for (const name of this.operator.list.names.filter((each) => this.seen.on[each])) {
@@ -171,7 +171,7 @@ class Promises {
   }
 
   async checkDestroyed() {
-    const { on } = await this.look();
+    const { on } = await this.observe();
     for (const name of this.operator.list.names) assert.ok(!on[name].life, `The destroy left ${name} its credentials`);
   }
 }

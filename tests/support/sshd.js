@@ -24,7 +24,11 @@ class Sshd {
 
   /** Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards, lastLine, exitCode. */
   constructor(options) {
-    Object.assign(this, { hostKeys: [newKey()], method: "password", facts: { said: "hello" }, drops: 0 }, options);
+    Object.assign(
+      this,
+      { hostKeys: [newKey()], method: "password", facts: { lastOutput: "hello" }, drops: 0 },
+      options,
+    );
   }
 
   async listen(address = "127.0.0.1") {
@@ -57,16 +61,16 @@ class Sshd {
   }
 
   authenticate(context) {
-    const settle = (passed) => (passed ? context.accept() : context.reject());
+    const pinKeys = (passed) => (passed ? context.accept() : context.reject());
     this.attempts.push(context.method);
     if (context.method === "publickey" && this.userKey) {
       const key = utils.parseKey(this.userKey.public);
       const isSigned = !context.signature || key.verify(context.blob, context.signature, context.hashAlgo) === true;
-      return settle(key.getPublicSSH().equals(context.key.data) && isSigned);
+      return pinKeys(key.getPublicSSH().equals(context.key.data) && isSigned);
     }
-    if (context.method !== this.method) return settle(false);
-    if (context.method === "password") return settle(context.password === this.password);
-    context.prompt("Password: ", ([answer]) => settle(answer === this.password));
+    if (context.method !== this.method) return pinKeys(false);
+    if (context.method === "password") return pinKeys(context.password === this.password);
+    context.prompt("Password: ", ([answer]) => pinKeys(answer === this.password));
   }
 
   answer(stream) {

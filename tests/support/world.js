@@ -5,7 +5,7 @@ const { etcdHostsOf, nodesOf } = require("../../config/spec");
 const { validate } = require("../../config/schema/validate");
 const { plan } = require("../../plan/kubernetes");
 const { contactEdits } = require("../../plan/membership/contacts");
-const { needsVisit } = require("../../plan/kubernetes/nodes/action");
+const { needsProbe } = require("../../plan/kubernetes/nodes/action");
 const { wantedLabels, wantedTaints } = require("../../plan/kubernetes/nodes/scheduling");
 const { fixedSettings } = require("../../plan/kubernetes/settings");
 const { contactKey } = require("../../survey/kubernetes/roster");
@@ -90,9 +90,9 @@ class World {
     };
   }
 
-  clusterFacts({ IS_LEAD = true } = {}) {
+  clusterFacts({ IS_PRIMARY = true } = {}) {
     const own = { "api-ready": "yes", "admin-conf": ADMIN_CONF, "etcd-servers": this.etcdServers };
-    if (!IS_LEAD) return own;
+    if (!IS_PRIMARY) return own;
     const items = Object.entries(this.nodes).map(
       ([name, { address, ready = true, message, labels, annotations, taints, runtime }]) => ({
         metadata: { name, labels, annotations },
@@ -127,14 +127,14 @@ class World {
     const wanted = { spec, manifests, identity: IDENTITY };
     this.logins = [];
     const args = { nodes: nodesOf(spec), etcdHosts: etcdHostsOf(spec), objects: manifests.objects, run: this.run };
-    const seen = await survey({ ...args, needsVisit: (host, cluster) => needsVisit(wanted, host, cluster) });
+    const seen = await survey({ ...args, needsProbe: (host, cluster) => needsProbe(wanted, host, cluster) });
     return plan(wanted, seen);
   }
 
   /** Becomes what a successful run with these settings leaves. */
   async up(settings) {
     const planned = await this.plan(settings);
-    const { spec, nodes, leavers, network } = planned;
+    const { spec, nodes, removed, network } = planned;
     this.roster ??= { format: "1", inherited: String(!!spec.inherited), settings: JSON.stringify(fixedSettings(spec)) };
     Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
     this.kubeadm.kubernetesVersion = spec.kubernetes.version;
@@ -161,7 +161,7 @@ class World {
           traits: "systemd\npackages\nkubelet-conf",
         };
     }
-    for (const { name } of leavers) {
+    for (const { name } of removed) {
       for (const [owner, key] of [
         [this.hosts, name],
         [this.nodes, name],
@@ -172,7 +172,7 @@ class World {
     return planned;
   }
 
-  applyEtcd({ hosts, leavers }) {
+  applyEtcd({ hosts, removed }) {
     for (const { host } of hosts.filter(({ action }) => action !== "hold")) {
       this.etcd[host.name] = { address: host.internalAddress };
       this.etcdHosts[host.name] = {
@@ -180,7 +180,7 @@ class World {
         traits: "systemd\npackages\netcd-data",
       };
     }
-    for (const name of leavers.map(({ name }) => name.replace("muster-", ""))) {
+    for (const name of removed.map(({ name }) => name.replace("muster-", ""))) {
       delete this.etcd[name];
       delete this.etcdHosts[name];
     }

@@ -21,7 +21,7 @@ describe("access to a host", () => {
   const loginTo = ({ port, password }, more) => ({ user: "ops", port, password, ...more });
   const target = (server, ssh) => ({ name: "n1", address: "127.0.0.1", ssh: loginTo(server, ssh) });
   const through = (bastion, more) => ({ bastion: { address: "127.0.0.1", ...loginTo(bastion, more) } });
-  const reaches = async (host, pin) => assert.deepEqual(await runPinned(host, script, pin), { said: "hello" });
+  const reaches = async (host, pin) => assert.deepEqual(await runPinned(host, script, pin), { lastOutput: "hello" });
   const isNoOutage = (pattern) => (error) => pattern.test(error.message) && !(error instanceof UnreachableError);
 
   for (const method of ["password", "keyboard-interactive"]) {

@@ -192,7 +192,7 @@ describe("stored digests", () => {
         ]);
         const { nodes, network, needsAdmit, needsRollCall } = await world.plan(withLogin(list));
         assert.deepEqual(
-          nodes.filter(({ action, turn, podsDigest }) => action !== "keep" || turn || podsDigest),
+          nodes.filter(({ action, rollingUpdate, podsDigest }) => action !== "keep" || rollingUpdate || podsDigest),
           [],
         );
         assert.deepEqual([network, needsAdmit, needsRollCall], [undefined, false, false]);

@@ -9,7 +9,7 @@ import { MusterError } from "../../../config/errors";
 import { readText } from "../../../config/text/files";
 import { fullName, isImageName } from "../../../config/releases/images";
 import { isControlPlane, type Spec } from "../../../config/spec";
-import { printable, quote } from "../../../config/text/terminal";
+import { printable, quoted } from "../../../config/text/terminal";
 import { pathOf } from "../../../plan/bundle";
 import { initConfig } from "../../../plan/render/kubeadm";
 import type { Folder } from "./folder";
@@ -98,7 +98,7 @@ export async function kubeadmImages(folder: Folder, spec: Spec): Promise<string[
 
 /** Tries the registry's mirrors and then the registry, as containerd does. */
 export async function saveImage(spec: Spec, image: string, arch: Arch, file: string): Promise<void> {
-  if (!isImageName(image)) throw new MusterError(`${quote(image)} is not an image's name. Correct the manifest.`);
+  if (!isImageName(image)) throw new MusterError(`${quoted(image)} is not an image's name. Correct the manifest.`);
   const [, registry = "", rest = ""] = /^([^/]+)\/(.*)$/.exec(image) ?? [];
   const mirrors = (spec.registries[registry]?.mirrors ?? []).map((url) => new URL(url));
   for (const { host, pathname, protocol } of mirrors) {

@@ -12,13 +12,13 @@ register_token() {
     "stringData: {token-id: '${TOKEN%.*}', token-secret: '${TOKEN#*.}', expiration: '$(date -u -d '2 hours' +%FT%TZ)'," \
     "  usage-bootstrap-authentication: 'true', auth-extra-groups: 'system:bootstrappers:kubeadm:default-node-token'}" \
     >"$manifest"
-  surely apply --server-side -f "$manifest"
+  kubectl_retrying apply --server-side -f "$manifest"
 }
 
 upload_certificates() {
   printf '%s' "$CERTIFICATES_CONFIG" >"$WORK/kubeadm.yaml"
   quietly direct kubeadm init phase upload-certs --upload-certs --config "$WORK/kubeadm.yaml" ||
-    fail "cannot upload the certificates for a new control plane: $(said 3)"
+    fail "cannot upload the certificates for a new control plane: $(last_output 3)"
 }
 
 lock

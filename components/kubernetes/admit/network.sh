@@ -37,6 +37,6 @@ apply_network() {
   step "applying the pod network"
   if [[ -n ${NETWORK_MANIFEST?} ]]; then printf '%s' "$NETWORK_MANIFEST" >"$WORK/network.yaml"; else fetch_network; fi
   retry 30 quietly kube apply --server-side --force-conflicts -f "$WORK/network.yaml" ||
-    fail "cannot apply the pod network: $(said 3)"$'\n'"Correct its manifest, then rerun pulumi up."
+    fail "cannot apply the pod network: $(last_output 3)"$'\n'"Correct its manifest, then rerun pulumi up."
   record "$NETWORK_RECORD"
 }

@@ -21,11 +21,11 @@ restore_etcd() {
   # The image of Kubernetes 1.34.0 and 1.34.1 has no program that restores.
   IMAGE=${IMAGE/%:3.6.4-0/:3.6.5-0}
   quietly crictl inspecti "$IMAGE" || quietly crictl pull "$IMAGE" ||
-    fail "cannot pull $IMAGE: $(said 1). Let the host reach that registry."
+    fail "cannot pull $IMAGE: $(last_output 1). Let the host reach that registry."
   # The revision leaps ahead, so that kubelets which saw later ones start their watches anew. Older images can do less.
   from_etcd_image etcdutl "${leap[@]}" || from_etcd_image etcdctl "${leap[@]}" ||
     from_etcd_image etcdutl || from_etcd_image etcdctl ||
-    fail "cannot restore the snapshot: $(said 2). Try an older backup."
+    fail "cannot restore the snapshot: $(last_output 2). Try an older backup."
   mv "$folder/data/member" /var/lib/etcd/
 }
 
@@ -34,7 +34,7 @@ lock
 begin_joining
 rm -rf "$folder"
 install -d -m 700 ${OWN_ETCD:+/var/lib/etcd} "$folder"
-base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" || fail "the backup is damaged: $(said 1). Try an older one."
+base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" || fail "the backup is damaged: $(last_output 1). Try an older one."
 mkdir -p /etc/kubernetes
 cp -a "$folder/pki" /etc/kubernetes/
 [[ -z $OWN_ETCD ]] || restore_etcd

@@ -13,8 +13,8 @@ refuse_used_etcd() {
   stage etcd
   local cause=
   if ! quietly direct "$STAGED"/etcd-*/etcdctl "${EXTERNAL_ETCD[@]}" get --keys-only "$ETCD_PREFIX/namespaces/kube-system"; then
-    cause="cannot ask the external etcd: $(said 1). Check kubernetes.etcd, and that this host reaches it."
-  elif grep -q kube-system "$WORK/said"; then
+    cause="cannot ask the external etcd: $(last_output 1). Check kubernetes.etcd, and that this host reaches it."
+  elif grep -q kube-system "$WORK/output"; then
     cause="the external etcd holds a cluster already. Use muster restore or, if that cluster may go, delete the keys under $ETCD_PREFIX."
   fi
   rm -rf /etc/kubernetes/pki/etcd-client

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
 import { isControlPlane } from "../../../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../../../plan/kubernetes/endpoint";
-import { DISCOVERY_PATH, discoveryFile, type Invitation, joinConfig } from "../../../plan/render/kubeadm";
+import { DISCOVERY_PATH, discoveryFile, type JoinCredentials, joinConfig } from "../../../plan/render/kubeadm";
 import type { Wanted } from "../../../plan/kubernetes/types";
 import type { Script } from "../../../ssh/script";
 import type { Host } from "../prepare";
@@ -13,7 +13,7 @@ import { kubeadmValues, markValues } from "../values";
 export interface NodeArgs {
   readonly wanted: Wanted;
   readonly host: Host;
-  readonly invitation: Invitation;
+  readonly credentials: JoinCredentials;
   /** The cluster's admin.conf. Only its CA goes to the host. */
   readonly adminConf: pulumi.Input<string>;
   /** The commands that must be done before this host joins. */
@@ -69,7 +69,7 @@ export class Worker extends Node {
   }
 }
 
-function joinScript({ wanted, host: { node }, invitation }: NodeArgs, adminConf: string): Script {
+function joinScript({ wanted, host: { node }, credentials }: NodeArgs, adminConf: string): Script {
   const { spec, identity } = wanted;
   const { host } = node;
   const servers = proxyBackends(spec).map((address) => `${address}:${API_PORT}`);
@@ -84,7 +84,7 @@ function joinScript({ wanted, host: { node }, invitation }: NodeArgs, adminConf:
       DISCOVERY: discoveryFile(spec, adminConf),
       DISCOVERY_PATH,
       ...kubeadmValues(wanted, node),
-      KUBEADM_CONFIG: joinConfig(spec, host, invitation, node.facts),
+      KUBEADM_CONFIG: joinConfig(spec, host, credentials, node.facts),
     },
   };
 }

@@ -34,9 +34,9 @@ try_to_join
 # A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
 # try needs its etcd member dropped first.
 tries=1 end=0
-while [[ -z $JOINED && $ROLE == worker ]] && ! grep -q '\[ERROR' "$WORK/said"; do
+while [[ -z $JOINED && $ROLE == worker ]] && ! grep -q '\[ERROR' "$WORK/output"; do
   # A try that failed late has left a Ready Node, which holds the name until the cluster misses its kubelet.
-  if ((end == 0)) && grep -q 'already exists in the cluster' "$WORK/said"; then end=$((SECONDS + 90)); fi
+  if ((end == 0)) && grep -q 'already exists in the cluster' "$WORK/output"; then end=$((SECONDS + 90)); fi
   ((tries < 3 || SECONDS < end)) || break
   sleep $((tries == 1 ? 2 : 15))
   tries=$((tries + 1))

@@ -12,9 +12,9 @@ waiting=()
 choose_nodes() {
   local name
   [[ -z $NO_NETWORK ]] ||
-    surely get nodes -o 'go-template={{range .items}}{{.metadata.name}}={{range .status.conditions}}{{if eq .type "Ready"}}{{.status}}{{end}}{{end}}{{"\n"}}{{end}}'
+    kubectl_retrying get nodes -o 'go-template={{range .items}}{{.metadata.name}}={{range .status.conditions}}{{if eq .type "Ready"}}{{.status}}{{end}}{{end}}{{"\n"}}{{end}}'
   for name in "${NODES[@]}"; do
-    if [[ -z $NO_NETWORK ]] || grep -qxF "$name=True" "$WORK/said"; then checked[$name]=yes; fi
+    if [[ -z $NO_NETWORK ]] || grep -qxF "$name=True" "$WORK/output"; then checked[$name]=yes; fi
   done
 }
 
@@ -37,13 +37,13 @@ look() {
   template+='{{and (eq (print .metadata.generation) (print .status.observedGeneration)) (ge .status.currentNumberScheduled .status.desiredNumberScheduled)}} '
   template+='{{index .metadata.annotations "deprecated.daemonset.template.generation"}} {{.spec.updateStrategy.type}}{{"\n"}}{{end}}'
   waiting=() generations=()
-  surely get daemonsets --all-namespaces -o "go-template=$template"
+  kubectl_retrying get daemonsets --all-namespaces -o "go-template=$template"
   while read -r id settled generation strategy; do
     [[ " ${DAEMONSETS[*]} " == *" $id "* ]] || continue
     [[ $settled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
     if [[ -n $ROLLED_OUT && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
-  done <"$WORK/said"
-  retry 30 list_pods 2>"$WORK/said" || fail "cannot list the pods: $(said 2). Rerun pulumi up."
+  done <"$WORK/output"
+  retry 30 list_pods 2>"$WORK/output" || fail "cannot list the pods: $(last_output 2). Rerun pulumi up."
   while read -r id node pod generation ready reason; do
     [[ -n ${generations[$id]:-} && -n ${checked[$node]:-} ]] || continue
     if [[ $ready != isTrue ]]; then
@@ -80,7 +80,7 @@ while ((good < 2)); do
   elif ((SECONDS < end)); then
     good=0
   else
-    fail "DaemonSet pods are not Ready after $READY_SECONDS s:"$'\n'"$(explain)"$'\n'"Mend the manifest or the node, then rerun pulumi up."
+    fail "DaemonSet pods are not Ready after $READY_SECONDS s:"$'\n'"$(explain)"$'\n'"Fix the manifest or the node, then rerun pulumi up."
   fi
   # While many are waiting, the end is far and the API server busy.
   ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))

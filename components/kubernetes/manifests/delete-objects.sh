@@ -4,12 +4,12 @@ source ../shell/roster.sh
 : "${REPLACING?}"
 
 is_gone() {
-  quietly kube get "$@" --ignore-not-found -o name && [[ ! -s $WORK/said ]]
+  quietly kube get "$@" --ignore-not-found -o name && [[ ! -s $WORK/output ]]
 }
 
 is_unbound() {
-  surely get "persistentvolume/$1" --ignore-not-found -o 'jsonpath={.status.phase}'
-  ! grep -qx Bound "$WORK/said"
+  kubectl_retrying get "persistentvolume/$1" --ignore-not-found -o 'jsonpath={.status.phase}'
+  ! grep -qx Bound "$WORK/output"
 }
 
 # refuse_if_used NAME [NAMESPACE]. A deletion cannot be taken back, though it would wait for the last user.
@@ -19,9 +19,9 @@ refuse_if_used() {
     retry 20 is_unbound "$1" || fail "the volume $1 is bound, so it was not replaced. Delete its claim or undo the edit, then rerun pulumi up."
     return
   fi
-  surely get pods "--namespace=$2" \
+  kubectl_retrying get pods "--namespace=$2" \
     -o 'jsonpath={range .items[*]}{.metadata.name} {.spec.volumes[*].persistentVolumeClaim.claimName}{"\n"}{end}'
-  pods=$(awk -v claim="$1" '{ for (i = 2; i <= NF; i++) if ($i == claim) print $1 }' "$WORK/said" | paste -sd ' ')
+  pods=$(awk -v claim="$1" '{ for (i = 2; i <= NF; i++) if ($i == claim) print $1 }' "$WORK/output" | paste -sd ' ')
   [[ -z $pods ]] || fail "the claim $2/$1 is used by $pods, so it was not replaced. Remove those pods or undo the edit, then rerun pulumi up."
 }
 
@@ -31,7 +31,7 @@ for item in "${OBJECTS[@]}"; do
   object=("$kind/$name" ${namespace:+"--namespace=$namespace"})
   step "deleting the $kind $name"
   [[ -z $REPLACING ]] || refuse_if_used "$name" "$namespace"
-  surely delete "${object[@]}" --ignore-not-found --wait=false
+  kubectl_retrying delete "${object[@]}" --ignore-not-found --wait=false
   [[ -z $REPLACING ]] || retry 120 is_gone "${object[@]}" ||
     fail "the $kind $name is still there after 120 s. See its finalizers, then rerun pulumi up."
 done

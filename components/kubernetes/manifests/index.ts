@@ -31,7 +31,7 @@ export async function declareManifests(
   const declareListed = async (): Promise<pulumi.Resource[]> => {
     // kubeadm and the pod network may have made a listed object since the survey, and that is not Muster's to delete.
     const isNew = !plan.objects.live && !pulumi.runtime.isDryRun();
-    const live = isNew ? await lookUpObjects(plan.lead, manifests.objects, run) : plan.objects.live;
+    const live = isNew ? await lookUpObjects(plan.primary, manifests.objects, run) : plan.objects.live;
     const replaced = plan.objects.replaced.map(({ id }) => id);
     return declareObjects({ prefix: name, cluster: identity, replaced }, manifests.objects, live, {
       ...after(...(replaced.length > 0 ? [replacing] : [])),

@@ -53,7 +53,7 @@ export class Host extends pulumi.ComponentResource {
         title: [adopting ? "adopt" : "prepare", host.name, wanted.spec.kubernetes.version],
         needed: hasWork(node),
         pace,
-        script: () => (adopting ? adoptScript : prepareScript(wanted, node, node.turn ? [] : node.following)),
+        script: () => (adopting ? adoptScript : prepareScript(wanted, node, node.rollingUpdate ? [] : node.following)),
       },
       { parent: this, dependsOn: [...leave, ...after] },
     );

@@ -47,9 +47,9 @@ set_up_kernel() {
   step "setting up the kernel"
   grep -qw overlay /proc/filesystems || load_module overlay
   [[ -d /proc/sys/net/bridge ]] || load_module br_netfilter
-  quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(said)"
+  quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(last_output)"
   if (($(wc -l </proc/swaps) > 1)); then
-    quietly swapoff -a || fail "cannot switch swap off: $(said 2). Free some memory, then rerun pulumi up."
+    quietly swapoff -a || fail "cannot switch swap off: $(last_output 2). Free some memory, then rerun pulumi up."
   fi
 }
 
@@ -126,16 +126,16 @@ pass_proxy_to_containerd() {
 
 need_image() {
   quietly crictl inspecti "$1" || quietly crictl pull "$1" ||
-    fail "cannot pull $1: $(said 1)"$'\n'"Let the host reach that registry and put the image there, or set images.registry."
+    fail "cannot pull $1: $(last_output 1)"$'\n'"Let the host reach that registry and put the image there, or set images.registry."
 }
 
 # The running daemon is asked, since an import, or another --config in its unit, can override the file.
 check_cgroup_driver() {
   quietly crictl info --output go-template --template '{{with .config.containerd}}{{index .runtimes .defaultRuntimeName}}{{end}}' ||
-    fail "containerd does not tell its default runtime: $(said 1). Check containerd.config, then rerun pulumi up."
+    fail "containerd does not tell its default runtime: $(last_output 1). Check containerd.config, then rerun pulumi up."
   # Shims such as Kata's have no such option.
-  grep -qE 'runtimeType:io\.containerd\.(runc|runtime)\.' "$WORK/said" || return 0
-  grep -q SystemdCgroup:true "$WORK/said" ||
+  grep -qE 'runtimeType:io\.containerd\.(runc|runtime)\.' "$WORK/output" || return 0
+  grep -q SystemdCgroup:true "$WORK/output" ||
     fail "containerd's default runtime does not use the systemd cgroup driver." \
       "Check containerd.config, the imports of $CONTAINERD_CONFIG, and that containerd's unit reads that file."
 }
@@ -149,8 +149,8 @@ configure_containerd() {
     kubeadm=$STAGED/kubeadm
   fi
   direct "$kubeadm" config images list --kubernetes-version "$VERSION" \
-    ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/said" ||
-    fail "kubeadm cannot list its images: $(said 2)"
+    ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} >"$WORK/images" 2>"$WORK/output" ||
+    fail "kubeadm cannot list its images: $(last_output 2)"
   pause=$(grep '/pause:' "$WORK/images")
   claim "$CONTAINERD_CONFIG"
   if owner_wrote_containerd_config; then keep_original "$CONTAINERD_CONFIG"; fi
@@ -202,4 +202,4 @@ pass_proxy_to_containerd
 configure_containerd
 resolve_endpoint
 start_proxy
-settle
+forget_changes

@@ -49,14 +49,14 @@ export function contactFields(
   return fields;
 }
 
-export function forgetInCluster({ identity }: Wanted, { lead }: Plan): RemovalArgs["forget"] {
+export function forgetInCluster({ identity }: Wanted, { primary }: Plan): RemovalArgs["forget"] {
   return (resets) => {
     const FIELDS = resets.map(({ part, name }) => rosterField(contactKey(part, name), null));
     const script = {
       file: join(__dirname, "forget.sh"),
       deadline: 900,
-      values: { ...markValues(identity, lead), FIELDS },
+      values: { ...markValues(identity, primary), FIELDS },
     };
-    return { host: lead, script };
+    return { host: primary, script };
   };
 }

@@ -14,7 +14,7 @@ ask_for_node() {
     if quietly direct kubectl --kubeconfig /etc/kubernetes/kubelet.conf ${server:+"--server=$server"} \
       --request-timeout 5s get --raw "/api/v1/nodes/$NAME"; then
       echo member
-    elif grep -qF "nodes \"$NAME\" not found" "$WORK/said"; then
+    elif grep -qF "nodes \"$NAME\" not found" "$WORK/output"; then
       echo removed
     else
       continue

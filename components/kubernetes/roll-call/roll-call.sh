@@ -22,11 +22,11 @@ read_nodes() {
   template+='at{{range .status.addresses}}{{if eq .type "InternalIP"}}={{.address}}={{end}}{{end}} '
   template+='{{range .spec.taints}}{{if eq .key "node.kubernetes.io/not-ready"}}NotReady {{end}}{{end}}'
   template+='{{range .status.conditions}}{{if eq .type "Ready"}}{{.status}} {{printf "%q" .message}}{{end}}{{end}}{{"\n"}}{{end}}'
-  surely get nodes ${1:+--field-selector "metadata.name=$1"} -o "go-template=$template"
+  kubectl_retrying get nodes ${1:+--field-selector "metadata.name=$1"} -o "go-template=$template"
   if (($# == 0)); then addresses=() states=(); else states[$1]=; fi
   while read -r name address state; do
     addresses[$name]=$address states[$name]=$state
-  done <"$WORK/said"
+  done <"$WORK/output"
 }
 
 serves_if_it_must() {
@@ -58,7 +58,7 @@ await_nodes() {
 
 why_not_ready() {
   local owner node pod ready reason
-  if serves_if_it_must "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(said 2)"; fi
+  if serves_if_it_must "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(last_output 2)"; fi
   # shellcheck disable=SC2119 # Its arguments are optional.
   daemon_pods | while read -r owner node pod _ ready reason; do
     [[ $node != "$1" || $ready == isTrue ]] || echo "  $(explain_pod "${owner%/*}" "$pod" "$reason")"
@@ -80,7 +80,7 @@ call_the_roll() {
     elif [[ ${addresses[$name]} != *"=$address="* ]]; then
       problems[$name]="$who: its Node has another address. Remove any --node-ip from its kubelet, then rerun pulumi up."
     elif [[ " ${AWAITED[*]} " == *" $name "* ]] && ! is_ready "$name"; then
-      problems[$name]="$who: is not Ready after $READY_SECONDS s: $(why_not_ready "$name")"$'\n'"Mend that, then rerun pulumi up."
+      problems[$name]="$who: is not Ready after $READY_SECONDS s: $(why_not_ready "$name")"$'\n'"Fix that, then rerun pulumi up."
     fi
   done
 }
@@ -92,7 +92,7 @@ edit_nodes() {
   for item in "${@:2}"; do [[ -n ${problems[${item%% *}]:-} ]] || nodes[${item#* }]+="${item%% *} "; done
   for edits in "${!nodes[@]}"; do
     read -ra words <<<"${nodes[$edits]}$edits"
-    surely "$1" node "${words[@]}" --overwrite
+    kubectl_retrying "$1" node "${words[@]}" --overwrite
   done
 }
 
@@ -103,11 +103,11 @@ record_members() {
 }
 
 close_the_door() {
-  surely -n kube-system delete secrets --selector muster/join-token --wait=false
-  surely -n kube-system delete secret kubeadm-certs --ignore-not-found --wait=false
+  kubectl_retrying -n kube-system delete secrets --selector muster/join-token --wait=false
+  kubectl_retrying -n kube-system delete secret kubeadm-certs --ignore-not-found --wait=false
 }
 
-remove_leavers() {
+remove_hosts() {
   local item name address
   local -A drainable=()
   [[ " ${LEAVING[*]} " != *" etcd "* ]] || before_control_planes_change
@@ -138,4 +138,4 @@ close_the_door
 # No node leaves while its replacement may be among the failures.
 ((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(printf '\n%s' "${problems[@]}")"
 record "${CLOSING[@]}"
-remove_leavers
+remove_hosts

@@ -11,9 +11,9 @@ export class Rollout extends LocalStep {
   private readonly renewed?: string;
 
   constructor(name: string, args: RolloutArgs, opts: pulumi.CustomResourceOptions) {
-    const owed = args.plan.nodes.filter(({ turn }) => turn !== undefined);
+    const owed = args.plan.nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
     super(name, "rollout", owed.length > 0 ? { stages: stagesOf(args) } : undefined, opts);
-    this.renewed = owed.find(({ host }) => host === args.plan.lead)?.host.name;
+    this.renewed = owed.find(({ host }) => host === args.plan.primary)?.host.name;
   }
 
   /** The lead's admin.conf once this has run, since every turn of a control plane renews it. */

@@ -12,7 +12,7 @@ source ../../shell/services.sh
 must_kubeadm() {
   stage kubeadm
   quietly direct "$STAGED/kubeadm" "$@" ||
-    fail "kubeadm $1 $2 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Mend that, then rerun pulumi up."
+    fail "kubeadm $1 $2 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Fix that, then rerun pulumi up."
 }
 
 download_programs() {
@@ -88,14 +88,14 @@ own_pods_are_ready() {
   local state hash wanted
   states+=' {.metadata.annotations.kubernetes\.io/config\.hash}{"\n"}{end}'
   quietly kubelets_pods || return 1
-  mv "$WORK/said" "$WORK/pods"
+  mv "$WORK/output" "$WORK/pods"
   quietly kube -n kube-system get pods --selector tier=control-plane --field-selector "spec.nodeName=$NAME" -o "jsonpath=$states" ||
     return 1
   wanted=$(cat /etc/kubernetes/manifests/{kube-apiserver,kube-controller-manager,kube-scheduler,etcd}.yaml 2>/dev/null | grep -c '^kind: Pod$') || true
-  (($(wc -l <"$WORK/said") >= wanted)) || return 1
+  (($(wc -l <"$WORK/output") >= wanted)) || return 1
   while read -r state hash; do
     [[ $state == *=True ]] && grep -qF -- "$hash" "$WORK/pods" || return 1
-  done <"$WORK/said"
+  done <"$WORK/output"
 }
 
 lock
@@ -113,8 +113,8 @@ case $PART in
   kubelet) restart_kubelet ;;
 esac
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then
-  retry 300 api_answers || fail "its API server has not returned: $(said 2). See \"crictl ps -a\" on it."
+  retry 300 api_answers || fail "its API server has not returned: $(last_output 2). See \"crictl ps -a\" on it."
   retry "$READY_SECONDS" own_pods_are_ready ||
-    fail "its control plane is not Ready: $(said 4 | xargs). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
+    fail "its control plane is not Ready: $(last_output 4 | xargs). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
   fact admin-conf </etc/kubernetes/admin.conf
 fi

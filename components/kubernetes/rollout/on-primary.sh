@@ -6,14 +6,14 @@ source ../shell/drain.sh
 is_back() {
   local template='{.status.nodeInfo.kubeletVersion} {range .status.conditions[?(@.type=="Ready")]}{.status} {.message}{end}'
   quietly kube get node "$NODE" -o "jsonpath=$template" &&
-    grep -qE "^$VERSION\\S* (True${NO_NETWORK:+|.*NetworkReady=false})" "$WORK/said"
+    grep -qE "^$VERSION\\S* (True${NO_NETWORK:+|.*NetworkReady=false})" "$WORK/output"
 }
 
 case $PART in
   begin)
     record "$FIELD"
-    [[ " ${REMAINS[*]} " != *" etcd "* ]] || before_control_planes_change
-    drop_nodes "${REMAINS[@]}"
+    [[ " ${STALE[*]} " != *" etcd "* ]] || before_control_planes_change
+    drop_nodes "${STALE[@]}"
     ;;
   drain)
     cordon "$NODE"
@@ -23,7 +23,7 @@ case $PART in
   finish)
     step "waiting for $NODE"
     retry "$READY_SECONDS" is_back ||
-      fail "$NODE is not Ready as $VERSION after $READY_SECONDS s: $(said 1). See \"journalctl -u kubelet\" on it, then rerun pulumi up."
+      fail "$NODE is not Ready as $VERSION after $READY_SECONDS s: $(last_output 1). See \"journalctl -u kubelet\" on it, then rerun pulumi up."
     lift_cordon "$NODE"
     record "$FIELD"
     ;;

@@ -4,14 +4,14 @@ import { isControlPlane } from "../../../config/spec";
 import { releaseFor } from "../../../config/releases/versions";
 import { etcdUrl } from "../../../plan/etcd/layout";
 import { initConfig } from "../../../plan/render/kubeadm";
-import { remains } from "../../../plan/etcd/stacked";
+import { staleMembers } from "../../../plan/etcd/stacked";
 import { swapsContainerd } from "../../../plan/kubernetes/nodes/runtime";
-import { inTurns } from "../../../plan/kubernetes/rollout/updates";
+import { inUpdateOrder } from "../../../plan/kubernetes/rollout/updates";
 import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, Wanted } from "../../../plan/kubernetes/types";
 import { ignoredChecks } from "../../../plan/kubernetes/nodes/waivers";
 import type { Script, Target } from "../../../ssh/script";
-import { hostKey } from "../../../survey/kubernetes/roster";
-import { onLead } from "../cluster-steps";
+import { entryKey } from "../../../survey/kubernetes/roster";
+import { onPrimary } from "../cluster-steps";
 import { prepareScript } from "../prepare/script";
 import { downloadValues, kubeadmValues, markValues, nodeToDrop, rosterField } from "../values";
 
@@ -36,8 +36,8 @@ const DOWNLOADS_AT_ONCE = 16;
 
 export function stagesOf(args: RolloutArgs): Stage[] {
   const { wanted, plan } = args;
-  const { controlPlanes, workers } = inTurns(plan.nodes);
-  const upgrading = [...controlPlanes, ...workers].filter(({ turn }) => turn === "upgrade");
+  const { controlPlanes, workers } = inUpdateOrder(plan.nodes);
+  const upgrading = [...controlPlanes, ...workers].filter(({ rollingUpdate }) => rollingUpdate === "upgrade");
   return [
     // First, so that a missing download stops the run before anything has changed.
     { atOnce: DOWNLOADS_AT_ONCE, jobs: upgrading.map((node) => [onNode(args, node, "download")]) },
@@ -66,10 +66,14 @@ function callsOf(args: RolloutArgs, node: NodePlan, first: boolean): Call[] {
     ],
   };
   // New registries may be what kubeadm pulls from. But another containerd can lose a running pod, so that waits for the drain.
-  const setsUpFirst = node.setsUpInTurn && !(node.following?.length && swapsContainerd(args.wanted.spec, node.facts));
-  const calls = [...(setsUpFirst ? [setUp(args, node)] : []), ...(node.turn ? work[node.turn]() : [])];
+  const setsUpFirst =
+    node.setsUpInRollout && !(node.following?.length && swapsContainerd(args.wanted.spec, node.facts));
+  const calls = [
+    ...(setsUpFirst ? [setUp(args, node)] : []),
+    ...(node.rollingUpdate ? work[node.rollingUpdate]() : []),
+  ];
   // kubeadm renews only the certificates of the pods that it changes.
-  if (node.dueForRenewal && node.turn !== "renew") calls.push(...own("renew"));
+  if (node.dueForRenewal && node.rollingUpdate !== "renew") calls.push(...own("renew"));
   return [aboutNode(args, node, "begin", first), ...calls, aboutNode(args, node, "finish")];
 }
 
@@ -116,27 +120,27 @@ function onNode({ wanted }: RolloutArgs, { host, facts, following = [] }: NodePl
 
 function aboutNode(
   { wanted, plan }: RolloutArgs,
-  { host, entry, recorded, setsUpInTurn }: NodePlan,
+  { host, entry, recorded, setsUpInRollout }: NodePlan,
   part: string,
   first = false,
 ): Call {
   const { version, network, timeouts } = wanted.spec.kubernetes;
   // A set-up that breaks off is none, so it is done again even if the edit is undone.
-  const begun = { midTurn: true, ...(setsUpInTurn && { runtime: "" }) };
-  const finished = { version: entry.version, config: entry.config, ...(setsUpInTurn && { runtime: entry.runtime }) };
+  const begun = { midTurn: true, ...(setsUpInRollout && { runtime: "" }) };
+  const finished = { version: entry.version, config: entry.config, ...(setsUpInRollout && { runtime: entry.runtime }) };
   const reached = part === "finish" ? { ...finished, midTurn: undefined } : begun;
-  const script = onLead(wanted, plan, "rollout/on-primary.sh", 300 + timeouts.ready + timeouts.drain, {
+  const script = onPrimary(wanted, plan, "rollout/on-primary.sh", 300 + timeouts.ready + timeouts.drain, {
     PART: part,
     NODE: host.name,
     NODE_ADDRESS: host.internalAddress,
     VERSION: entry.version,
-    FIELD: rosterField(hostKey(host.name), { ...recorded, ...reached }),
+    FIELD: rosterField(entryKey(host.name), { ...recorded, ...reached }),
     READY_SECONDS: timeouts.ready,
     DRAIN_SECONDS: timeouts.drain,
     DRAIN_FLAG: releaseFor(version).drainFlag,
     // Admit applies the network, after this.
     NO_NETWORK: network === "none" || !!plan.network,
-    REMAINS: first ? remains(plan).map(nodeToDrop) : [],
+    STALE: first ? staleMembers(plan).map(nodeToDrop) : [],
   });
-  return { title: `${host.name}: ${part}`, host: plan.lead, script };
+  return { title: `${host.name}: ${part}`, host: plan.primary, script };
 }

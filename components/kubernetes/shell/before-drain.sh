@@ -8,7 +8,7 @@ source ./roster.sh
 RECONNECT_SECONDS=60
 # Longer than the gap between two pods of a rollout.
 ROLLOUT_GAP_SECONDS=10
-SETTLE_SPENT=0
+WAIT_SPENT=0
 
 # ready_changes SELECTOR prints a line for each such system pod: TIME READY.
 ready_changes() {
@@ -30,27 +30,27 @@ is_quiet() {
   done <<<"$changes"
 }
 
-has_settled() {
+is_ready_for_drain() {
   is_quiet tier=control-plane "$RECONNECT_SECONDS" && is_quiet k8s-app=kube-proxy "$ROLLOUT_GAP_SECONDS"
 }
 
 has_pods_to_evict() {
-  surely get pods --all-namespaces --field-selector "spec.nodeName=$1" \
+  kubectl_retrying get pods --all-namespaces --field-selector "spec.nodeName=$1" \
     -o 'jsonpath={range .items[*]}owner={.metadata.ownerReferences[0].kind}{"\n"}{end}'
-  grep '^owner=' "$WORK/said" | grep -vxE 'owner=(DaemonSet|Node)' >/dev/null
+  grep '^owner=' "$WORK/output" | grep -vxE 'owner=(DaemonSet|Node)' >/dev/null
 }
 
-# settle_before_draining NAME. All the drains of one script share one allowance of time.
-settle_before_draining() {
-  if ! has_pods_to_evict "$1" || has_settled; then return; fi
+# wait_before_draining NAME. All the drains of one script share one allowance of time.
+wait_before_draining() {
+  if ! has_pods_to_evict "$1" || is_ready_for_drain; then return; fi
   step "waiting for the control plane and kube-proxy to settle"
-  local since=$((SECONDS - SETTLE_SPENT))
-  until has_settled; do
+  local since=$((SECONDS - WAIT_SPENT))
+  until is_ready_for_drain; do
     if ((SECONDS - since >= READY_SECONDS)); then
       step "they have not settled in $READY_SECONDS s, so a Service may lose requests while $1 is drained"
       break
     fi
     sleep 2
   done
-  SETTLE_SPENT=$((SECONDS - since))
+  WAIT_SPENT=$((SECONDS - since))
 }

@@ -44,5 +44,5 @@ run_kubeadm() {
 }
 
 kubeadm_failed() {
-  fail "kubeadm $1 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Mend that (\"journalctl -u kubelet\" on the host may say more), then rerun pulumi up."
+  fail "kubeadm $1 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Fix that (\"journalctl -u kubelet\" on the host may say more), then rerun pulumi up."
 }

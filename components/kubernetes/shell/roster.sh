@@ -4,8 +4,8 @@ source ../../../survey/kubernetes/node.sh
 source ../../shell/keep-snapshot.sh
 
 # A kubectl call that must succeed. It is tried again, since etcd pauses while its members change.
-surely() {
-  retry 30 quietly kube "$@" || fail "failed while $STEP: $(said 3)"$'\n'"Rerun pulumi up when the cluster's API is well."
+kubectl_retrying() {
+  retry 30 quietly kube "$@" || fail "failed while $STEP: $(last_output 3)"$'\n'"Rerun pulumi up when the cluster's API is well."
 }
 
 # record FIELD..., each a piece of JSON such as "key":"value" or "key":null.
@@ -13,7 +13,7 @@ record() {
   local IFS=,
   # In batches, since one argument is limited to 128 KiB.
   while (($# > 0)); do
-    surely -n kube-system patch configmap muster-roster --type merge --patch "{\"data\":{${*:1:100}}}"
+    kubectl_retrying -n kube-system patch configmap muster-roster --type merge --patch "{\"data\":{${*:1:100}}}"
     shift $(($# < 100 ? $# : 100))
   done
 }
@@ -22,13 +22,13 @@ record() {
 create_roster() {
   kube -n kube-system get configmap muster-roster &>/dev/null && return
   printf '%s' "$1" >"$WORK/roster.json"
-  surely create -f "$WORK/roster.json"
+  kubectl_retrying create -f "$WORK/roster.json"
 }
 
 # snapshot_from_pod FILE. etcd's container can write only to its data folder.
 snapshot_from_pod() {
   quietly etcd_control snapshot save /var/lib/etcd/muster-snapshot.db ||
-    fail "cannot take a snapshot of etcd: $(said 2)"$'\n'"Check that /var/lib has room, then rerun."
+    fail "cannot take a snapshot of etcd: $(last_output 2)"$'\n'"Check that /var/lib has room, then rerun."
   mv /var/lib/etcd/muster-snapshot.db "$1"
 }
 
@@ -41,7 +41,7 @@ before_control_planes_change() {
 try_to_drop_etcd_member() {
   local id
   quietly etcd_control member list || return 1
-  id=$(awk -F ', ' -v peer="https://$1:2380" '$4 == peer { print $1 }' "$WORK/said")
+  id=$(awk -F ', ' -v peer="https://$1:2380" '$4 == peer { print $1 }' "$WORK/output")
   [[ -z $id ]] || quietly etcd_control member remove "$id"
 }
 
@@ -49,11 +49,11 @@ try_to_drop_etcd_member() {
 drop_node() {
   if [[ $3 == etcd ]] && is_stacked; then
     retry 60 try_to_drop_etcd_member "$2" ||
-      fail "cannot remove the etcd member of $1: $(said 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
+      fail "cannot remove the etcd member of $1: $(last_output 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
   fi
-  surely delete node "$1" --ignore-not-found --wait=false
+  kubectl_retrying delete node "$1" --ignore-not-found --wait=false
   # Left alone, these would pass for the pods of a node that rejoins under this name.
-  surely delete pods --all-namespaces --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
+  kubectl_retrying delete pods --all-namespaces --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
 }
 
 # drop_nodes LINE..., each with the arguments of drop_node.

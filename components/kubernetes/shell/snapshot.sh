@@ -15,7 +15,7 @@ snapshot_from_outside() {
     if quietly direct "$STAGED"/etcd-*/etcdctl --endpoints "$server" "${tls[@]}" endpoint health &&
       quietly direct "$STAGED"/etcd-*/etcdctl --endpoints "$server" "${tls[@]}" snapshot save "$1"; then return; fi
   done
-  fail "cannot take a snapshot of etcd: $(said 2)"$'\n'"Check that etcd is well and /var/lib has room, then rerun."
+  fail "cannot take a snapshot of etcd: $(last_output 2)"$'\n'"Check that etcd is well and /var/lib has room, then rerun."
 }
 
 # snapshot FILE

@@ -5,27 +5,27 @@ import { bundleOf, checksumOf } from "../../../config/releases/bundle";
 import { allProblems, MusterError } from "../../../config/errors";
 import { expandHome } from "../../../config/text/files";
 import { describeHost, type Spec } from "../../../config/spec";
-import type { Delivery, Parcel } from "../../../plan/bundle";
+import type { Delivery, BundleFile } from "../../../plan/bundle";
 import { run } from "../../../ssh/run";
 import type { Facts, Target, Values } from "../../../ssh/script";
 import { upload } from "../../../ssh/upload";
 import { linesOf } from "../../../survey/host/facts";
 
-export interface SupplyOrder {
+export interface SupplyPayload {
   readonly folder: string;
   /** By path. */
   readonly checksums: Readonly<Record<string, string>>;
-  readonly deliveries: readonly { readonly host: Target; readonly parcels: readonly Parcel[] }[];
+  readonly deliveries: readonly { readonly host: Target; readonly files: readonly BundleFile[] }[];
 }
 
 const HOSTS_AT_ONCE = 8;
 
 /** Undefined if nothing is to be sent. It reads every file, and throws for each that is missing or corrupt. */
-export async function checkedOrder(spec: Spec, deliveries: readonly Delivery[]): Promise<SupplyOrder | undefined> {
+export async function supplyPayload(spec: Spec, deliveries: readonly Delivery[]): Promise<SupplyPayload | undefined> {
   const { bundle: folder } = spec;
   if (folder === undefined || deliveries.length === 0) return undefined;
   const checksums = bundleOf(spec)?.files ?? {};
-  const takers = new Map(deliveries.flatMap(({ host, parcels }) => parcels.map(({ path }) => [path, host] as const)));
+  const takers = new Map(deliveries.flatMap(({ host, files }) => files.map(({ path }) => [path, host] as const)));
   const problems: string[] = [];
   for (const [path, host] of takers) {
     const file = join(folder, path);
@@ -36,18 +36,18 @@ export async function checkedOrder(spec: Spec, deliveries: readonly Delivery[]):
     problems.push(`${file}: ${fault}, and ${describeHost(host)} needs it. Run muster bundle again${flag}.`);
   }
   if (problems.length > 0) throw new MusterError(problems);
-  const short = deliveries.map(({ host: { name, address, ssh }, parcels }) => ({
+  const short = deliveries.map(({ host: { name, address, ssh }, files }) => ({
     host: { name, address, ssh },
-    parcels,
+    files,
   }));
   return { folder, checksums, deliveries: short };
 }
 
-export async function supply({ folder, checksums, deliveries }: SupplyOrder): Promise<void> {
-  const deliver = async ({ host, parcels }: SupplyOrder["deliveries"][number]): Promise<void> => {
+export async function supply({ folder, checksums, deliveries }: SupplyPayload): Promise<void> {
+  const deliver = async ({ host, files }: SupplyPayload["deliveries"][number]): Promise<void> => {
     const call = (values: Values): Promise<Facts> => {
-      const PARCELS = parcels.map(({ path, unless = "" }) => `${path} ${checksums[path]} ${unless}`);
-      return run(host, { file: join(__dirname, "supply.sh"), deadline: 900, values: { PARCELS, ...values } });
+      const FILES = files.map(({ path, unless = "" }) => `${path} ${checksums[path]} ${unless}`);
+      return run(host, { file: join(__dirname, "supply.sh"), deadline: 900, values: { FILES, ...values } });
     };
     const { inbox = "", lacking } = await call({ LOGIN: host.ssh.user });
     const paths = [...new Set(linesOf(lacking))];

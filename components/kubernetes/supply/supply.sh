@@ -1,5 +1,5 @@
 #!/bin/bash
-# Without INBOX, reports which PARCELS the host lacks, and makes a folder in which LOGIN may put them under their
+# Without INBOX, reports which FILES the host lacks, and makes a folder in which LOGIN may put them under their
 # checksums. With it, checks them and moves them into place. Each parcel is PATH SHA256 [UNLESS].
 source ../../../survey/kubernetes/node.sh
 source ../../shell/bundle.sh
@@ -14,9 +14,9 @@ is_installed() {
 }
 
 report_lacking() {
-  local parcel path sum unless inbox
-  for parcel in "${PARCELS[@]}"; do
-    read -r path sum unless <<<"$parcel"
+  local file path sum unless inbox
+  for file in "${FILES[@]}"; do
+    read -r path sum unless <<<"$file"
     is_installed "$unless" || holds "$BUNDLE/$path" "$sum" || echo "$path"
   done >"$WORK/lacking"
   [[ -s $WORK/lacking ]] || return 0
@@ -30,10 +30,10 @@ report_lacking() {
 }
 
 take_delivery() {
-  local parcel path sum
+  local file path sum
   chown -R root "$INBOX"
-  for parcel in "${PARCELS[@]}"; do
-    read -r path sum _ <<<"$parcel"
+  for file in "${FILES[@]}"; do
+    read -r path sum _ <<<"$file"
     [[ -f $INBOX/$sum ]] || continue
     holds "$INBOX/$sum" "$sum" || fail "$path arrived damaged. Check that /var/lib has room, then rerun pulumi up."
     mkdir -p "$BUNDLE/${path%/*}"

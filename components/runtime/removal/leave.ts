@@ -5,7 +5,7 @@ import type { Target } from "../../../ssh/script";
 import type { Teardown } from "./teardown";
 
 /** What a stack's state holds for each host, and every later release must read. */
-export interface LeaveOrder {
+export interface LeavePayload {
   /** 1 is from a state with no `Teardown`, where a destroy has only this to reset the host, and so it asks nobody. */
   readonly format: 1 | 2;
   readonly host: Target;
@@ -16,7 +16,7 @@ export interface LeaveOrder {
   readonly peers?: readonly string[];
 }
 
-export interface LeaveArgs extends Pick<LeaveOrder, "host" | "part"> {
+export interface LeaveArgs extends Pick<LeavePayload, "host" | "part"> {
   readonly teardown: Teardown;
 }
 
@@ -26,7 +26,7 @@ export interface LeaveArgs extends Pick<LeaveOrder, "host" | "part"> {
  */
 export class Leave extends local.Command {
   constructor(name: string, { host, part, teardown }: LeaveArgs, opts: pulumi.CustomResourceOptions) {
-    const order: LeaveOrder = {
+    const payload: LeavePayload = {
       format: 2,
       part,
       clusterId: teardown.clusterId,
@@ -39,7 +39,7 @@ export class Leave extends local.Command {
         // Found by the package's name from the project's folder, so the state holds no path of one machine.
         interpreter: ["node", "-e"],
         delete: "require('pulumi-muster/leave')",
-        stdin: pulumi.secret(JSON.stringify(order)),
+        stdin: pulumi.secret(JSON.stringify(payload)),
         addPreviousOutputInEnv: false,
       },
       pulumi.mergeOptions(opts, { dependsOn: [teardown.reset], deletedWith: teardown.reset }),

@@ -17,7 +17,7 @@ export interface RemovalArgs {
   readonly forget: (resets: readonly Reset[]) => { readonly host: Target; readonly script: Script };
 }
 
-export interface RemovalOrder extends ReturnType<RemovalArgs["forget"]> {
+export interface RemovalPayload extends ReturnType<RemovalArgs["forget"]> {
   readonly clusterId: string;
   readonly resets: readonly {
     readonly name: string;
@@ -32,7 +32,7 @@ export interface RemovalOrder extends ReturnType<RemovalArgs["forget"]> {
   }[];
 }
 
-function orderOf({ spec, resets, teardown, forget }: RemovalArgs, held: readonly string[]): RemovalOrder {
+function payloadOf({ spec, resets, teardown, forget }: RemovalArgs, held: readonly string[]): RemovalPayload {
   const known = knownCredentials(spec);
   const reachable = resets.flatMap(({ name, part, up, contact }) => {
     if (!contact) return [];
@@ -48,9 +48,9 @@ function orderOf({ spec, resets, teardown, forget }: RemovalArgs, held: readonly
 /** Resets the hosts that the plan removes, whether or not the state still has them. */
 export class Removal extends LocalStep {
   constructor(name: string, args: RemovalArgs, opts: pulumi.CustomResourceOptions) {
-    const order = args.resets.some(({ contact }) => contact)
-      ? pulumi.all([args.teardown.reset.stdout, args.passed]).apply(([held]) => orderOf(args, linesOf(held)))
+    const payload = args.resets.some(({ contact }) => contact)
+      ? pulumi.all([args.teardown.reset.stdout, args.passed]).apply(([held]) => payloadOf(args, linesOf(held)))
       : undefined;
-    super(name, "removal", order, opts);
+    super(name, "removal", payload, opts);
   }
 }

@@ -33,7 +33,7 @@ export interface TeardownArgs {
 }
 
 /** What a stack's state holds for each cluster, and every later release must read. */
-export interface TeardownOrder {
+export interface TeardownPayload {
   readonly format: 1;
   readonly clusterId: string;
   readonly hosts: readonly {
@@ -52,7 +52,7 @@ export interface TeardownOrder {
   readonly known: KnownCredentials;
 }
 
-function orderOf({ wanted: { spec, identity, runId }, groups, readers }: TeardownArgs): TeardownOrder {
+function payloadOf({ wanted: { spec, identity, runId }, groups, readers }: TeardownArgs): TeardownPayload {
   const credentials = new Map<string, SshCredentials>();
   const indexOf = (each: SshCredentials): number =>
     [...credentials.set(digest(each), each).keys()].indexOf(digest(each));
@@ -95,8 +95,8 @@ export class Teardown extends pulumi.ComponentResource implements Watched {
 
   constructor(name: string, args: TeardownArgs, { parent }: { readonly parent: pulumi.Resource }) {
     super("muster:index:Teardown", name, {}, { parent });
-    const order = JSON.stringify(orderOf(args));
-    const stdin = pulumi.secret(order);
+    const payload = JSON.stringify(payloadOf(args));
+    const stdin = pulumi.secret(payload);
     const stashes = stashesOf(parent);
     // With the usual order of a replacement, the old resource could wait in the state, and be deleted by any later run.
     const own = { parent: this, deleteBeforeReplace: true };
@@ -125,7 +125,7 @@ export class Teardown extends pulumi.ComponentResource implements Watched {
       );
     this.clusterId = args.wanted.identity.id;
     this.peersOf = (part) => args.groups.find((group) => group.part === part)?.peers ?? [];
-    this.leftOut = whetherLeftOut(`${name}-reset`, this.reset, order);
+    this.leftOut = whetherLeftOut(`${name}-reset`, this.reset, payload);
     this.registerOutputs();
   }
 }

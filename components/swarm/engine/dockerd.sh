@@ -76,11 +76,11 @@ restart_docker() {
   if docker_runs; then docker ps -q >>"$STATE/restart" || true; fi
   start_docker restart || return 1
   while read -r id; do
-    quietly docker start "$id" || echo "$HOST: warning: container $id did not start again: $(said 1)" >&2
+    quietly docker start "$id" || echo "$HOST: warning: container $id did not start again: $(last_output 1)" >&2
   done <"$STATE/restart"
   rm "$STATE/restart"
 }
 
-docker_said() {
+docker_last_output() {
   journalctl -u docker.service -n 40 -o cat --no-pager | grep -viE 'level=(info|warning)|docker\.service|^(Start|Stop)' | tail -n 2 | cut -c1-400 || true
 }

@@ -78,10 +78,10 @@ configure_docker() {
   commit_settings
   if ! docker_runs || [[ $LISTENER && $(probe "$LISTENER") == refused ]]; then touch "$STATE/restart"; fi
   if [[ -f $STATE/restart ]] && ! restart_docker; then
-    cause=$(docker_said)
+    cause=$(docker_last_output)
     remove_settings
     restart_docker || fail "Docker does not start, even without Muster's settings: $cause"$'\n'"Repair it, then rerun pulumi up."
-    fail "Docker does not start with Muster's settings, so they were taken back: $cause"$'\n'"Mend that, then rerun pulumi up."
+    fail "Docker does not start with Muster's settings, so they were taken back: $cause"$'\n'"Fix that, then rerun pulumi up."
   fi
   echo "$DIGEST" >"$STATE/engine"
 }
@@ -92,7 +92,7 @@ stop_hand_built() {
     step "stopping $name"
     # Docker refuses the update for a container that removes itself.
     quietly docker update --restart no "$name" || true
-    quietly docker stop --time 5 "$name" || fail "cannot stop the container $name: $(said 1)"$'\n'"Stop it by hand, then rerun pulumi up."
+    quietly docker stop --time 5 "$name" || fail "cannot stop the container $name: $(last_output 1)"$'\n'"Stop it by hand, then rerun pulumi up."
   done
 }
 
@@ -120,5 +120,5 @@ put_files
 configure_docker
 stop_hand_built
 end_lost_roles
-settle
+forget_changes
 touch "$STATE/ready"

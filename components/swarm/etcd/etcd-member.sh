@@ -61,7 +61,7 @@ join_cluster() {
   retry 30 read_members
   check_peers
   step "joining etcd"
-  retry 60 is_added || fail "etcd does not take it as a member: $(said 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
+  retry 60 is_added || fail "etcd does not take it as a member: $(last_output 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
   start_member existing "$(awk -v url="$PEER_URL" -v own="$MEMBER" '{ print ($2 == url ? own : $3) "=" $2 }' <<<"$MEMBERS" | paste -sd,)"
   await_quorum
 }

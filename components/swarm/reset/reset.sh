@@ -45,7 +45,7 @@ reset_host() {
     remove_settings
     if [[ -f $STATE/restart ]] || ! docker_runs; then
       touch "$STATE/restart"
-      restart_docker || fail "Docker does not start: $(docker_said)"$'\n'"Repair it, then rerun."
+      restart_docker || fail "Docker does not start: $(docker_last_output)"$'\n'"Repair it, then rerun."
     fi
     remove_containers
     [[ $was_running ]] || systemctl stop docker.service

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../../config/errors";
 import { describeHost, type HostSpec } from "../../../config/spec";
 import type { Plan } from "../../../plan/swarm";
-import { diagnose, standing } from "../../../plan/swarm/diagnose";
+import { diagnose, stateOf } from "../../../plan/swarm/diagnose";
 import type { Runner } from "../../../ssh/run";
 import type { Facts, Script } from "../../../ssh/script";
 import type { Contact } from "../../../survey/contacts";
@@ -89,7 +89,7 @@ function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Fail
       ENGINES: present.map(({ engine }) => engine.listener ?? ""),
       PULLS: present.map(({ pulls }) => pulls.join(" ")),
       ENTRIES: present.map(({ records, entry }) => (records ? JSON.stringify(entry) : "")),
-      LEAVERS: [...plan.leavers, ...plan.released],
+      REMOVED_HOSTS: [...plan.removed, ...plan.released],
       RESETS: plan.resets.map(({ name }) => name),
       CONTACT_NAMES: [...contacts.keys()],
       CONTACT_VALUES: [...contacts.values()].map((contact) => (contact ? JSON.stringify(contact) : "")),
@@ -113,9 +113,9 @@ async function explain({ layout, plan, run }: RollCallArgs, facts: Facts, failur
   const missing = layout.hosts.filter(({ name }) => facts[`missing:${name}`]);
   if (missing.length > 0 || facts.failure) {
     const core = plan.hosts.filter(({ host, held }) => !held && layout.core.includes(host)).map(({ host }) => host);
-    const survey = await new Survey(layout).visit([...new Set([...core, ...missing])], run);
+    const survey = await new Survey(layout).probe([...new Set([...core, ...missing])], run);
     const { ready } = layout.settings.timeouts;
-    const states = missing.map((host) => `${host.name} (${standing(survey, host)})`).join(", ");
+    const states = missing.map((host) => `${host.name} (${stateOf(survey, host)})`).join(", ");
     if (states) problems.push(`Not Healthy within swarm.timeouts.ready, ${ready} s: ${states}.`);
     problems.push(...diagnose(survey));
   }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
 # NAMES, ENGINES, PULLS and ENTRIES go together, one item for each host. A host that is no node has no engine.
-# So do CONTACT_NAMES and CONTACT_VALUES. LEAVERS are struck off the roster, and RESETS are noted as removed.
+# So do CONTACT_NAMES and CONTACT_VALUES. REMOVED_HOSTS are struck off the roster, and RESETS are noted as removed.
 source ../shell/container.sh
 source ../shell/roster.sh
 : "${MANAGERS:?}" "${NODES_KEY:?}"
@@ -97,12 +97,12 @@ record() {
   done
 }
 
-strike_leavers() {
+forget_removed_hosts() {
   local name
   drop_unlisted all
   need_quorum
   for name in ${RESETS[@]+"${RESETS[@]}"}; do store "$REMOVED/$name" yes; done
-  for name in ${LEAVERS[@]+"${LEAVERS[@]}"}; do store "$ROSTER/$name" ""; done
+  for name in ${REMOVED_HOSTS[@]+"${REMOVED_HOSTS[@]}"}; do store "$ROSTER/$name" ""; done
 }
 
 lock
@@ -124,6 +124,6 @@ if [[ $COMPLETE && ! $OTHERS_FAILED ]]; then
   for address in "${ETCD[@]}"; do
     retry 30 has_quorum "$address" || fail "the etcd member at $address does not answer. Read the log of muster-swarm-etcd there."
   done
-  strike_leavers
+  forget_removed_hosts
   fact complete <<<yes
 fi

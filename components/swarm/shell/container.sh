@@ -19,7 +19,7 @@ need_image() {
   ! quietly docker inspect --type image "$IMAGE" || return 0
   step "pulling $IMAGE"
   quietly obtain_for_docker "$IMAGE" docker_with_logins ||
-    fail "cannot pull $IMAGE: $(said 1)"$'\n'"Correct the image's name, or the host's way to its registry; then rerun pulumi up."
+    fail "cannot pull $IMAGE: $(last_output 1)"$'\n'"Correct the image's name, or the host's way to its registry; then rerun pulumi up."
 }
 
 # Certificates count, because a program reads them only when it starts.
@@ -38,7 +38,7 @@ is_current() {
 remove_container() {
   quietly docker inspect --type container "$1" || return 0
   quietly docker stop --time 5 "$1" || true
-  quietly docker rm --force --volumes "$1" || fail "cannot remove the container $1: $(said 1)"$'\n'"Remove it by hand, then rerun."
+  quietly docker rm --force --volumes "$1" || fail "cannot remove the container $1: $(last_output 1)"$'\n'"Remove it by hand, then rerun."
 }
 
 # On the host's network, one firewall rule means the same for every part of the Swarm.
@@ -50,7 +50,7 @@ start_container() {
     --log-driver json-file --log-opt max-size=10m --label "muster.cluster=$CLUSTER_ID" \
     --label "muster.digest=$(container_digest)" ${FIRST_OPTIONS[@]+"${FIRST_OPTIONS[@]}"} \
     ${OPTIONS[@]+"${OPTIONS[@]}"} "$IMAGE" ${COMMAND[@]+"${COMMAND[@]}"} ||
-    fail "cannot start the container $CONTAINER: $(said 2)"$'\n'"Mend that, then rerun pulumi up."
+    fail "cannot start the container $CONTAINER: $(last_output 2)"$'\n'"Fix that, then rerun pulumi up."
 }
 
 # await_container SECONDS COMMAND... waits for COMMAND to succeed, and fails the script at once if the container dies.
@@ -61,7 +61,7 @@ await_container() {
 alive_and() {
   if [[ $(docker inspect --type container --format '{{.State.Status}}' "$CONTAINER") != running ]]; then
     quietly docker logs --tail 3 "$CONTAINER"
-    fail "the container $CONTAINER has died. It last said: $(said 3)"$'\n'"Mend that, then rerun pulumi up."
+    fail "the container $CONTAINER has died. It last said: $(last_output 3)"$'\n'"Fix that, then rerun pulumi up."
   fi
   "$@"
 }

@@ -39,7 +39,7 @@ is_gone() {
 drop_member() {
   step "removing the etcd member $2"
   retry 45 is_gone "$1" ||
-    fail "etcd does not let the member $2 go: $(said 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
+    fail "etcd does not let the member $2 go: $(last_output 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
 }
 
 # drop_unlisted dead|all. The dead go first, one at a time, so that no step costs the quorum.

@@ -11,7 +11,7 @@ try_to_store() {
   if [[ $2 ]]; then
     quietly ask etcd "$VIA/v2/keys$1" --fail -X PUT --data-urlencode "value=$2" && return
   else
-    quietly ask etcd "$VIA/v2/keys$1" -X DELETE && grep -qE '"action":"delete"|"errorCode":100' "$WORK/said" && return
+    quietly ask etcd "$VIA/v2/keys$1" -X DELETE && grep -qE '"action":"delete"|"errorCode":100' "$WORK/output" && return
   fi
   find_quorum && false
 }
@@ -19,5 +19,5 @@ try_to_store() {
 # store KEY VALUE. An empty value deletes the key.
 store() {
   retry 20 try_to_store "$1" "$2" ||
-    fail "cannot write the roster to etcd: $(said 1)"$'\n'"Mend etcd, then rerun pulumi up."
+    fail "cannot write the roster to etcd: $(last_output 1)"$'\n'"Fix etcd, then rerun pulumi up."
 }

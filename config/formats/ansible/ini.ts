@@ -1,7 +1,7 @@
 /** An Ansible inventory in INI form. */
 import type { Budget } from "../../text/limits";
 import type { Place } from "../../text/place";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Group, Inventory } from "../groups";
@@ -40,7 +40,7 @@ export function readIni(file: string, text: string, budget: Budget): Inventory {
       if (kind === "vars") mentions.push([name, place]);
       else defined.add(name);
       if (!/^(hosts|vars|children)$/.test(kind))
-        draft.fail(place, `unknown section type ${quote(kind)}. Use :children or :vars.`);
+        draft.fail(place, `unknown section type ${quoted(kind)}. Use :children or :vars.`);
     } else if (/^\[([^\]]*$|[^:]*\]|.*:(vars|children)\b)/.test(line)) {
       draft.fail(place, "is not a section header. Write it like [etcd] or [k8s_cluster:children], alone on its line.");
       kind = "unknown";
@@ -61,7 +61,8 @@ export function readIni(file: string, text: string, budget: Budget): Inventory {
     }
   }
   for (const [name, place] of mentions) {
-    if (!defined.has(name)) draft.fail(place, `unknown group ${quote(name)}. Add a section [${name}], or delete this.`);
+    if (!defined.has(name))
+      draft.fail(place, `unknown group ${quoted(name)}. Add a section [${name}], or delete this.`);
   }
   return inventory;
 }

@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import { checkLimit } from "../../text/limits";
 import type { Place } from "../../text/place";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { Entry } from "../entry";
 import type { Group, Inventory } from "../groups";
 
@@ -27,7 +27,7 @@ export function addHosts(inventory: Inventory, group: Group, pattern: Entry, var
     for (const [key, entry] of vars) {
       const earlier = host.vars.get(key);
       if (earlier && /^(ansible_(ssh_)?host|ip)$/.test(key) && earlier.value !== entry.value && !earlier.isBlank) {
-        const message = `duplicate name ${quote(name)}: line ${earlier.place.line} gives it another address. Rename or delete one.`;
+        const message = `duplicate name ${quoted(name)}: line ${earlier.place.line} gives it another address. Rename or delete one.`;
         inventory.draft.fail(entry.place, message);
       }
       host.vars.set(key, entry);
@@ -43,7 +43,7 @@ function splitPort(pattern: string): [string, string?] {
 
 function expand(inventory: Inventory, pattern: string, place: Place): string[] {
   const fail = (cause: string): string[] => {
-    inventory.draft.fail(place, `${quote(pattern)} ${cause}`);
+    inventory.draft.fail(place, `${quoted(pattern)} ${cause}`);
     return [];
   };
   if (pattern.length > LONGEST_PATTERN) return fail("is too long for a host's name. Correct it.");

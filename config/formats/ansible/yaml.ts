@@ -1,6 +1,6 @@
 /** An Ansible inventory in YAML form. */
 import type { Budget } from "../../text/limits";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { isTree, treeOf } from "../../text/tree";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
@@ -46,7 +46,7 @@ function namesOf(inventory: Inventory, entry: Entry): [string, Entry][] {
   const name = entry.text();
   if (name === undefined) return mapOf(inventory, entry);
   if (!/\s/.test(name)) return [[name, new Entry(null, entry.place)]];
-  inventory.draft.fail(entry.place, `${quote(name)} is not one name. End each name with a colon.`);
+  inventory.draft.fail(entry.place, `${quoted(name)} is not one name. End each name with a colon.`);
   return [];
 }
 

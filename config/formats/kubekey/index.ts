@@ -2,7 +2,7 @@
 import type { Layer } from "../../layer";
 import { type Budget, checkLimit } from "../../text/limits";
 import type { Role } from "../../schema";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { treeOf } from "../../text/tree";
 import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
 import { Draft } from "../draft";
@@ -57,7 +57,7 @@ function listHosts(draft: Draft, list: Entry): Map<string, Listed> {
     } else if (twin) {
       draft.fail(
         entry.place,
-        `duplicate name ${quote(name)}, also on line ${twin.entry.place.line}. Rename or delete one.`,
+        `duplicate name ${quoted(name)}, also on line ${twin.entry.place.line}. Rename or delete one.`,
       );
     } else {
       hosts.set(name, { entry, roles: new Set() });
@@ -93,7 +93,7 @@ function assignRoles(draft: Draft, groups: Entry, hosts: ReadonlyMap<string, Lis
         else if (role) hosts.get(name)?.roles.add(role);
       }
       if (unknown.length === 0) continue;
-      const names = unknown.slice(0, MOST_UNKNOWN_NAMES).map(quote).join(", ");
+      const names = unknown.slice(0, MOST_UNKNOWN_NAMES).map(quoted).join(", ");
       const more = unknown.length > MOST_UNKNOWN_NAMES ? ` and ${unknown.length - MOST_UNKNOWN_NAMES} more` : "";
       const padding = /\[0\d/.test(item.text() ?? "")
         ? " KubeKey drops a range's padding: write node0[1:3] for node01."
@@ -116,8 +116,8 @@ function expandRange(draft: Draft, item: Entry, budget: Budget): string[] {
   const [, prefix = "", from, to, suffix] = /^([^[]*)\[(\d+):(\d+)\](.*)$/s.exec(text) ?? [];
   if (from === undefined) return [text];
   const count = Number(to) - Number(from) + 1;
-  if (!(count > 0)) draft.fail(item.place, `the range ${quote(text)} runs backwards. Put the lower number first.`);
-  if (suffix) draft.warn(item.place, `as in KubeKey, ${quote(suffix)} after the range is no part of the names.`);
+  if (!(count > 0)) draft.fail(item.place, `the range ${quoted(text)} runs backwards. Put the lower number first.`);
+  if (suffix) draft.warn(item.place, `as in KubeKey, ${quoted(suffix)} after the range is no part of the names.`);
   checkLimit("hosts", count, item.place);
   const length = count > 0 ? count : 0;
   budget.spend("values", length, item.place);

@@ -2,7 +2,7 @@
 import type { Layer } from "../../layer";
 import type { Budget } from "../../text/limits";
 import type { Role } from "../../schema";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { isTree } from "../../text/tree";
 import * as cluster from "../cluster";
 import * as component from "../components";
@@ -66,7 +66,10 @@ function readInventory(inventory: Inventory, spec: Entry): Inventory {
         item.text() === "localhost" ? inventory.host("localhost", item.place) : inventory.hosts.get(item.text() ?? "");
       if (host) host.groups.add(group);
       else
-        draft.fail(item.place, `unknown host ${quote(item.value)}. Add it to spec.hosts, or take it out of the group.`);
+        draft.fail(
+          item.place,
+          `unknown host ${quoted(item.value)}. Add it to spec.hosts, or take it out of the group.`,
+        );
     }
     for (const item of entry.get("groups").items()) {
       const child = inventory.groups.get(item.text() ?? "");
@@ -74,7 +77,7 @@ function readInventory(inventory: Inventory, spec: Entry): Inventory {
       else
         draft.fail(
           item.place,
-          `unknown group ${quote(item.value)}. Add it to spec.groups, or take it out of this one.`,
+          `unknown group ${quoted(item.value)}. Add it to spec.groups, or take it out of this one.`,
         );
     }
   }

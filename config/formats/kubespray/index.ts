@@ -1,7 +1,7 @@
 /** An Ansible inventory, read as Kubespray reads it, as native settings. */
 import type { Layer } from "../../layer";
 import type { Role } from "../../schema";
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { type Path, treeOf, valueAt } from "../../text/tree";
 import { jumpHostOf } from "../ansible/jump";
 import { Variables } from "../ansible/variables";
@@ -60,7 +60,7 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
     else if (!isBastion) warnOfNoRole(draft, host.name, host.place);
   }
   const [bastion, spare] = bastions;
-  if (spare) draft.warn(spare.place, `Muster uses one bastion, ${quote(bastion?.name)}, and not this one.`);
+  if (spare) draft.warn(spare.place, `Muster uses one bastion, ${quoted(bastion?.name)}, and not this one.`);
   for (const [host, roles] of members) carryHost(draft, variables, host, roles, bastion);
   const isControlPlane = (host: Host): number => Number(members.get(host)?.includes("control-plane"));
   const hosts = [...members.keys()].sort((a, b) => isControlPlane(b) - isControlPlane(a));
@@ -69,7 +69,7 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
     draft.fail(draft.top, "has no host in kube_control_plane, kube_node or etcd. List the hosts there.");
   const nameless = hosts.find(({ name }) => valueAt(draft.settings, ["hosts", name, "ssh", "user"]) === undefined);
   if (nameless) {
-    const message = `${quote(nameless.name)} has no ansible_user. Muster logs in as root unless the stack sets ssh.user.`;
+    const message = `${quoted(nameless.name)} has no ansible_user. Muster logs in as root unless the stack sets ssh.user.`;
     draft.assume(nameless.place, message, ["ssh", "user"]);
   }
   checkEtcd(draft, inventory.groups.get("etcd")?.place ?? draft.top);

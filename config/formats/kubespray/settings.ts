@@ -1,5 +1,5 @@
 /** The Kubespray variables that are about the whole cluster. */
-import { quote } from "../../text/terminal";
+import { quoted } from "../../text/terminal";
 import { isTree, type Path } from "../../text/tree";
 import type { Variables } from "../ansible/variables";
 import * as cluster from "../cluster";
@@ -63,7 +63,7 @@ function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name
   const spelled = JSON.stringify(value);
   const [rival, host] = others.find(([entry]) => JSON.stringify(entry.value) !== spelled) ?? [];
   if (rival) {
-    const cause = `differs between ${quote(host?.name)} and ${quote(owner.name)} (${place.file}:${place.line}), but a cluster has one value.`;
+    const cause = `differs between ${quoted(host?.name)} and ${quoted(owner.name)} (${place.file}:${place.line}), but a cluster has one value.`;
     if (needed)
       draft.refuse(rival.place, `${cause} Make them agree, or set ${needed.join(".")} in the stack's config.`, needed);
     else draft.warn(rival.place, `${cause} The latter's is used.`);

@@ -9,10 +9,10 @@ import { asFound } from "../inherited";
 import { identityFault, IN_TWO_RUNS } from "../../membership/host-checks";
 import { ownershipFault, WIPE_BY_HAND } from "../../membership/ownership";
 import { hasCurrentRuntime, setupDigest } from "../settings";
-import { turnFor } from "../rollout/updates";
+import { rollingUpdateFor } from "../rollout/updates";
 import type { Action, Wanted } from "../types";
 
-export type Standing = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
+export type HostStatus = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
 
 const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
 
@@ -27,11 +27,11 @@ export function isUp(node: LiveNode | undefined, { kubernetes }: Spec): boolean 
 }
 
 /** Only a host that is new, down or about to be changed is logged in to. */
-export function needsVisit({ identity, ...listed }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+export function needsProbe({ identity, ...listed }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
   const spec = asFound(listed.spec, cluster);
   const entry = cluster.roster?.hosts.get(host.name);
   if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
-  return hasOldSetup(entry, spec) || !!turnFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
+  return hasOldSetup(entry, spec) || !!rollingUpdateFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
 }
 
 function describeTrouble({ status }: LiveNode): string {
@@ -46,23 +46,23 @@ function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
   return roster !== undefined && !roster.network && kubernetes.network !== "none";
 }
 
-export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: Survey): Standing {
+export function statusOf(host: HostSpec, wanted: Wanted, { probes, cluster }: Survey): HostStatus {
   const { spec, identity } = wanted;
   const who = describeHost(host);
   const entry = cluster?.roster?.hosts.get(host.name);
   const node = cluster?.nodes.get(host.name);
-  const visit = visits.get(host.name);
+  const probe = probes.get(host.name);
   const adopting = cluster !== undefined && isForeign(cluster, identity);
   const mayAdopt = cluster !== undefined && (!adopting || spec.adopt);
   if (host.pending) return { action: entry?.state === "member" && isUp(node, spec) ? "keep" : "join" };
 
-  const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, visit?.facts?.mark);
+  const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, probe?.facts?.mark);
   if (conflict) return { refusal: `${who}: ${conflict}` };
-  if (!visit) return { action: "keep" };
-  const hold = (why: string): Standing => ({ action: "hold", warning: `${why} It stays a member and is held back.` });
-  if (!visit.facts) return entry?.state === "member" && !adopting ? hold(visit.fault) : { refusal: visit.fault };
+  if (!probe) return { action: "keep" };
+  const hold = (why: string): HostStatus => ({ action: "hold", warning: `${why} It stays a member and is held back.` });
+  if (!probe.facts) return entry?.state === "member" && !adopting ? hold(probe.fault) : { refusal: probe.fault };
 
-  const { mark, hasKubeletConf, apiFault, machineId } = visit.facts;
+  const { mark, hasKubeletConf, apiFault, machineId } = probe.facts;
   const ours = mark?.cluster === identity.id && mark.join !== "none";
   if (hasKubeletConf && !ours) {
     // The machine ID shows that the Node of this name is this very machine.
@@ -74,7 +74,7 @@ export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: 
   }
   if (mark?.join === "done" && hasKubeletConf) {
     if (!cluster) return { action: "hold" };
-    if (!node && isControlPlane(host) && (entry || cluster.lead === host.name)) {
+    if (!node && isControlPlane(host) && (entry || cluster.primary === host.name)) {
       return { refusal: `${who}: its Node was deleted. Run "systemctl restart kubelet" on it to register it again.` };
     }
     if (!node) return { action: "join" };
@@ -89,7 +89,7 @@ export function standingOf(host: HostSpec, wanted: Wanted, { visits, cluster }: 
     return warning && !entry.midTurn ? hold(warning) : { action: "keep", warning };
   }
   // Its kubelet.conf is gone while its kubelet or its API server still serves, so this is not a host that was reset.
-  if ((node?.answers && !hasKubeletConf) || cluster?.lead === host.name) {
+  if ((node?.answers && !hasKubeletConf) || cluster?.primary === host.name) {
     return {
       refusal: `${who}: the node ${host.name} is running, but the machine at this address is not joined. Check its address and SSH port or, to join it afresh, run "kubeadm reset" on it.`,
     };

@@ -26,11 +26,11 @@ export function firewallRules(host: HostSpec, spec: Spec): string[] {
 export function* blockedPorts(
   joining: ReadonlySet<string>,
   spec: Spec,
-  { links = [], visits, etcd }: Survey,
+  { links = [], probes, etcd }: Survey,
 ): Generator<string> {
   const stacked = isStacked(spec);
   const isBlocked = ({ from, to, port, outcome }: Link): boolean => {
-    const target = visits.get(to.name)?.facts ?? etcd?.get(to.name)?.facts;
+    const target = probes.get(to.name)?.facts ?? etcd?.get(to.name)?.facts;
     const isEtcd = ETCD_PORTS.includes(port);
     if (isEtcd && !stacked && !etcd?.has(to.name)) return false;
     if (outcome === "open" || !(joining.has(from.name) || joining.has(to.name))) return false;

@@ -9,7 +9,7 @@ import { isUp, roleOf } from "./action";
 import { followingParts } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
 import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "../settings";
-import { renewalIsDue, turnFor } from "../rollout/updates";
+import { renewalIsDue, rollingUpdateFor } from "../rollout/updates";
 import type { Action, NodePlan, Wanted } from "../types";
 
 export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
@@ -17,7 +17,7 @@ export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
 }
 
 export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host: HostSpec, action: Action) => NodePlan {
-  const { cluster, visits, answers } = survey;
+  const { cluster, probes, answers } = survey;
   const { version } = spec.kubernetes;
   const listed = manifests.objects.filter(isDaemonSet);
   const daemonSets = digest([...listed, ...manifests.network.filter(isDaemonSet)].map(digest).sort());
@@ -28,7 +28,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const fresh = action === "init" || action === "join";
     const recorded = fresh ? undefined : cluster?.roster?.hosts.get(name);
     const live = fresh ? undefined : cluster?.nodes.get(name);
-    const facts = visits.get(name)?.facts;
+    const facts = probes.get(name)?.facts;
     const known =
       fresh &&
       [...(cluster?.roster?.hosts ?? [])].some(
@@ -40,29 +40,30 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
 
     // A member that is down gets what it can take, but nothing waits for it.
     const down = recorded?.state === "member" && action !== "finish" && !isUp(live, spec);
-    const takesTurn = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
-    const turn = recorded && takesTurn ? turnFor(spec, host, recorded, answers) : undefined;
+    const mayUpdate = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
+    const rollingUpdate = recorded && mayUpdate ? rollingUpdateFor(spec, host, recorded, answers) : undefined;
     const foreign = !fresh && (facts ? (facts.mark?.origin ?? ADOPTED) === ADOPTED : recorded?.setup === ADOPTED);
     // Only a turn changes what a member runs. Only an update changes its set-up, and an adoption is none.
     const runs = {
-      version: turn === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
-      config: recorded && (!turn || foreign) ? recorded.config : configDigest(spec, host),
-      ...(!turn && recorded?.midTurn && { midTurn: true }),
+      version: rollingUpdate === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
+      config: recorded && (!rollingUpdate || foreign) ? recorded.config : configDigest(spec, host),
+      ...(!rollingUpdate && recorded?.midTurn && { midTurn: true }),
     };
     const untouched = foreign || action === "hold" || action === "adopt";
     const setup = foreign ? ADOPTED : untouched ? (recorded?.setup ?? "") : setupDigest(spec);
     const runtime = untouched && (recorded || !foreign) ? (recorded?.runtime ?? "") : runtimeDigest(spec);
-    const setsUpInTurn = turn !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
+    const setsUpInRollout =
+      rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
 
     const labels = wantedLabels(host);
     const taints = wantedTaints(host, version);
     const pods = digest([daemonSets, labels, taints.map(digest).sort()]);
-    const podsSeen = !fresh && !turn && allExist && cluster?.roster?.pods.get(name) === pods;
+    const podsSeen = !fresh && !rollingUpdate && allExist && cluster?.roster?.pods.get(name) === pods;
     return {
       ...common,
-      ...(setsUpInTurn && { action: "keep", setsUpInTurn }),
-      turn,
-      ...((fresh || (turn === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
+      ...(setsUpInRollout && { action: "keep", setsUpInRollout }),
+      rollingUpdate,
+      ...((fresh || (rollingUpdate === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
       dueForRenewal: renewalIsDue(answers?.get(name)?.certificatesEnd),
       awaited: action !== "keep" && action !== "hold" && !down,
       entry: {
@@ -78,10 +79,10 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       },
       labelEdits: labelEdits(labels, live?.labels ?? {}, recorded),
       // A run that broke off in a drain left it so. A turn lifts its own cordon.
-      uncordons: !turn && !recorded?.midTurn && live?.cordoned,
+      uncordons: !rollingUpdate && !recorded?.midTurn && live?.cordoned,
       // A node registers with its taints.
       taintEdits: taintEdits(taints, live?.taints ?? taints, recorded),
-      podsDigest: podsSeen || action === "hold" || (down && !turn) ? undefined : pods,
+      podsDigest: podsSeen || action === "hold" || (down && !rollingUpdate) ? undefined : pods,
     };
   };
 }

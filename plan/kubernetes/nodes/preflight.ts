@@ -16,20 +16,22 @@ const POD_DEVICES = /^(cni\d|flannel|cali|tunl|vxlan|cilium|kube-|weave|\*$)/;
 
 export function* preflight(
   joiners: readonly HostSpec[],
-  lead: HostSpec,
+  primary: HostSpec,
   spec: Spec,
   survey: Survey,
 ): Generator<string> {
-  const leads = survey.visits.get(lead.name)?.facts;
+  const primaryFacts = survey.probes.get(primary.name)?.facts;
   // A live cluster's time is right by definition. A new one's certificates must be valid on the operator's machine.
-  const leadIsRight = leads && (survey.cluster || Math.abs(leads.clockOffset) <= CLOCK_SLACK_SECONDS);
-  const clock = leadIsRight ? { name: lead.name, offset: leads.clockOffset } : { name: "this machine", offset: 0 };
+  const primaryIsRight = primaryFacts && (survey.cluster || Math.abs(primaryFacts.clockOffset) <= CLOCK_SLACK_SECONDS);
+  const clock = primaryIsRight
+    ? { name: primary.name, offset: primaryFacts.clockOffset }
+    : { name: "this machine", offset: 0 };
   const joining = new Set(joiners.map(({ name }) => name));
   const members = [...(survey.cluster?.nodes.values() ?? [])].filter(({ name }) => !joining.has(name));
   const machines = new Map(members.map(({ machineId, name }) => [machineId, name]));
-  const uuids = new Map(members.map(({ name }) => [leads?.nodeUuids?.get(name), name]));
+  const uuids = new Map(members.map(({ name }) => [primaryFacts?.nodeUuids?.get(name), name]));
   for (const host of joiners) {
-    const facts = survey.visits.get(host.name)?.facts;
+    const facts = survey.probes.get(host.name)?.facts;
     if (!facts) continue;
     const faults = [...systemFaults(host, facts, spec), ...networkFaults(host, facts, spec)];
     faults.push(...clockFaults(facts, clock));
@@ -53,10 +55,10 @@ export function* preflight(
     );
   }
   for (const host of etcdHostsOf(spec)) {
-    const look = survey.etcd?.get(host.name);
-    if (!look?.facts || !isNewToEtcd(look) || joining.has(host.name)) continue;
+    const probe = survey.etcd?.get(host.name);
+    if (!probe?.facts || !isNewToEtcd(probe) || joining.has(host.name)) continue;
     joining.add(host.name);
-    const faults = [...machineFaults(look.facts), ...clockFaults(look.facts, clock)];
+    const faults = [...machineFaults(probe.facts), ...clockFaults(probe.facts, clock)];
     yield* faults.map((fault) => `${describeHost(host)}: ${fault}`);
   }
   yield* blockedPorts(joining, spec, survey);

@@ -7,7 +7,7 @@ import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { ADOPTED, type RosterEntry } from "../../../survey/kubernetes/roster";
 import { isDown } from "../../etcd/stacked";
 import { configDigest, hasCurrentRuntime } from "../settings";
-import type { NodePlan, Turn } from "../types";
+import type { NodePlan, RollingUpdate } from "../types";
 
 const RENEW_WITHIN_DAYS = 60;
 
@@ -20,7 +20,12 @@ export function renewalIsDue(end: Date | undefined): boolean {
 }
 
 /** The turn that a node is owed, given what the roster says that it runs. */
-export function turnFor(spec: Spec, host: HostSpec, entry: RosterEntry, answers?: Survey["answers"]): Turn | undefined {
+export function rollingUpdateFor(
+  spec: Spec,
+  host: HostSpec,
+  entry: RosterEntry,
+  answers?: Survey["answers"],
+): RollingUpdate | undefined {
   const due = renewalIsDue(answers?.get(host.name)?.certificatesEnd);
   if (entry.setup === ADOPTED) {
     if (isBehind(entry, spec.kubernetes.version)) return "upgrade";
@@ -37,8 +42,8 @@ function isBehind({ version }: RosterEntry, than: string): boolean {
 }
 
 /** Control planes one at a time, any that its last turn left down first, and then the workers. */
-export function inTurns(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
-  const owed = nodes.filter(({ turn }) => turn !== undefined);
+export function inUpdateOrder(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
+  const owed = nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
   return {
     controlPlanes: owed
       .filter(({ host }) => isControlPlane(host))
@@ -47,7 +52,7 @@ export function inTurns(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]
   };
 }
 
-export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
+export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
   const names = (chosen: readonly NodePlan[]): string => chosen.map(({ host }) => host.name).join(", ");
   const wanted = spec.kubernetes.version;
   const live = valid(cluster.kubeadm.kubernetesVersion) ? String(cluster.kubeadm.kubernetesVersion) : wanted;
@@ -77,11 +82,11 @@ export function* turnRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: L
   if (gt(wanted, live) && behind.length > 0) {
     yield `kubernetes.version: ${names(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
   }
-  const { controlPlanes } = inTurns(nodes);
-  if (controlPlanes.some((node) => node.turn === "upgrade" && outdated.includes(node))) {
+  const { controlPlanes } = inUpdateOrder(nodes);
+  if (controlPlanes.some((node) => node.rollingUpdate === "upgrade" && outdated.includes(node))) {
     yield "kubernetes.version: changes together with the settings of the kubelet or the control plane. Make one change, run pulumi up, and then make the other.";
   }
-  const down = nodes.filter((node) => isDown(node) && !(node.recorded?.midTurn && node.turn));
+  const down = nodes.filter((node) => isDown(node) && !(node.recorded?.midTurn && node.rollingUpdate));
   if (down.length > 0 && controlPlanes.length > 0) {
     yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
   }

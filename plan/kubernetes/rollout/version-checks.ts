@@ -37,11 +37,11 @@ export function versionChecks(
   for (const node of nodes) {
     const live = cluster?.nodes.get(node.host.name);
     const who = describeHost(node.host);
-    if (node.turn === "upgrade") {
+    if (node.rollingUpdate === "upgrade") {
       refusals.push(...upgradeFaults(spec, node, live).map((fault) => `${who}: ${fault}`));
     } else if (
       node.facts &&
-      node.setsUpInTurn &&
+      node.setsUpInRollout &&
       containerdOn(spec, node.facts, false) !== node.facts.containerdVersion
     ) {
       refusals.push(...[...runtimeFaults(spec, node.facts)].map((fault) => `${who}: ${fault}`));
@@ -51,11 +51,12 @@ export function versionChecks(
     }
   }
   const readsSettings = nodes.some(
-    ({ action, turn }) => action === "init" || action === "join" || turn === "upgrade" || turn === "reconfigure",
+    ({ action, rollingUpdate }) =>
+      action === "init" || action === "join" || rollingUpdate === "upgrade" || rollingUpdate === "reconfigure",
   );
   const running = cluster && (cluster.kubeadm.kubernetesVersion ?? spec.kubernetes.version);
   (readsSettings ? refusals : warnings).push(...removedSettings(spec, running), ...removedProxyGates(spec, cluster));
-  if (nodes.some(({ turn }) => turn === "upgrade")) {
+  if (nodes.some(({ rollingUpdate }) => rollingUpdate === "upgrade")) {
     warnings.push(...removedApiWarnings(spec, survey), ...networkWarnings(spec, running));
   }
   return { refusals, warnings };

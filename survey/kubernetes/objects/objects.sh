@@ -3,4 +3,4 @@
 source ./probe-objects.sh
 
 STEP="looking up the listed objects"
-look_at_objects
+probe_objects

@@ -3,7 +3,7 @@
 # LISTED_CRDS holds names, and STORAGE the listed claims and volumes as JSON.
 source ./probe-objects.sh
 
-look_at_data() {
+probe_data() {
   ask data get namespaces,persistentvolumeclaims,persistentvolumes,customresourcedefinitions --all-namespaces \
     -o "go-template=$EACH_OBJECT"
   cp "$WORK/answer" "$WORK/data"
@@ -30,7 +30,7 @@ try_storage() {
 find_immutable() {
   local i
   for i in "${!STORAGE[@]}"; do
-    try_storage "${STORAGE[i]}" || ! grep -q 'is immutable' "$WORK/said" || fact "immutable-$i" <<<yes
+    try_storage "${STORAGE[i]}" || ! grep -q 'is immutable' "$WORK/output" || fact "immutable-$i" <<<yes
   done
 }
 

@@ -4,7 +4,7 @@ source ../node.sh
 
 # ask FACT ARGUMENT...
 ask() {
-  kube "${@:2}" >"$WORK/answer" 2>"$WORK/said" || fail "cannot read the cluster's $1: $(said 2). Rerun when its API is well."
+  kube "${@:2}" >"$WORK/answer" 2>"$WORK/output" || fail "cannot read the cluster's $1: $(last_output 2). Rerun when its API is well."
   fact "$1" <"$WORK/answer"
 }
 
@@ -16,12 +16,12 @@ EACH_OBJECT=$ONE_OBJECT'{{if eq .kind "List"}}{{range .items}}{{template "one" .
 
 # Each item of OBJECTS holds the arguments for one kind in one namespace, a line each. An object that is not reported is
 # created again, so any doubt is reported too. An unknown kind is no doubt: its definition is missing as well.
-look_at_objects() {
+probe_objects() {
   local i arguments
   for i in "${!OBJECTS[@]}"; do
     mapfile -t arguments <<<"${OBJECTS[i]}"
-    kube get --ignore-not-found -o "go-template=$EACH_OBJECT" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/said" ||
-      grep -q "doesn't have a resource type" "$WORK/said" || said 1 | fact "doubt-$i"
+    kube get --ignore-not-found -o "go-template=$EACH_OBJECT" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/output" ||
+      grep -q "doesn't have a resource type" "$WORK/output" || last_output 1 | fact "doubt-$i"
   done
   fact objects <"$WORK/objects"
 }

@@ -94,11 +94,11 @@ describe("a classic Swarm over time", function () {
   it("renews certificates with 30 days left, one host at a time, and logs in to no other node", async () => {
     await swarm.ageCertificates(["c", "d"], 30);
     await eventually(() => swarm.assertHealthy());
-    const look = () => Promise.all([lab.logins(["b"]), swarm.processes("a"), swarm.processes("b"), authorities("c")]);
-    const before = await look();
+    const probe = () => Promise.all([lab.logins(["b"]), swarm.processes("a"), swarm.processes("b"), authorities("c")]);
+    const before = await probe();
     assert.match((await swarm.up()).output, /Plan for the Swarm: renew the certificates of c, d$/m);
     await swarm.assertHealthy();
-    assert.deepEqual(await look(), before);
+    assert.deepEqual(await probe(), before);
     const cEnded = Date.parse(await lab.on("c", "docker inspect -f '{{.State.StartedAt}}' muster-swarm-join"));
     const dBegan = 1000 * (await lab.on("d", "stat -c %.3Y /etc/muster/swarm/etcd/cert.pem"));
     assert.ok(cEnded < dBegan, `${cEnded} < ${dBegan}`);
@@ -215,11 +215,11 @@ describe("a classic Swarm over time", function () {
   });
 
   it("leaves its retained hosts running when it is destroyed", async () => {
-    const look = () => Promise.all(["b", "d"].map((name) => swarm.processes(name)));
-    const before = await look();
+    const probe = () => Promise.all(["b", "d"].map((name) => swarm.processes(name)));
+    const before = await probe();
     await project.succeed("destroy");
     await swarm.assertReset("c");
-    assert.deepEqual(await look(), before);
+    assert.deepEqual(await probe(), before);
   });
 
   it("is taken back only with adopt, keeping etcd's keys", async () => {

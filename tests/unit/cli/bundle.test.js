@@ -2,7 +2,7 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { Folder } = require("../../../cli/commands/bundle/folder");
-const { checkedOrder } = require("../../../components/kubernetes/supply");
+const { supplyPayload } = require("../../../components/kubernetes/supply");
 const { readBundle } = require("../../../config/releases/bundle");
 const { downloadsOf } = require("../../../config/releases/downloads");
 const { fullName, imagesIn } = require("../../../config/releases/images");
@@ -122,11 +122,11 @@ describe("a bundle", () => {
     const spec = specOf({ bundle: await fill(newFolder(), images) });
     const nodes = spec.hosts.map((host) => ({ host, facts: { machine: host.name === "n1" ? "aarch64" : "x86_64" } }));
     const deliveries = kubernetesDeliveries(spec, nodes, { hosts: [] });
-    const [toM1, toN1] = deliveries.map(({ parcels }) => parcels.map((parcel) => parcel.path).join(" "));
+    const [toM1, toN1] = deliveries.map(({ files }) => files.map((file) => file.path).join(" "));
     assert.match(toM1, /amd64\/kubelet .*kube-apiserver.*kube-flannel\.yml/);
     assert.match(toN1, /arm64\/kubelet .*arm64\/r\.test\+pause/);
     assert.doesNotMatch(toN1, /amd64|kube-apiserver|flannel/);
-    await assert.rejects(checkedOrder(spec, deliveries), /arm64\/kubelet: is missing, and n1 .*--arch amd64 arm64/);
+    await assert.rejects(supplyPayload(spec, deliveries), /arm64\/kubelet: is missing, and n1 .*--arch amd64 arm64/);
   });
 
   it("makes a new image a change of every node's set-up, and its absence none", async () => {

@@ -17,11 +17,11 @@ describe("a reset", function () {
   }
 
   /** Gives "CODE OUTPUT". */
-  function command(code, order, env) {
+  function command(code, payload, env) {
     return new Promise((resolve) => {
       const options = { cwd: CHECKOUT, env: { ...process.env, MUSTER_FORCE: "", ...env } };
       const done = (error, out, err) => resolve(`${error?.code ?? 0} ${out}${err}`);
-      execFile(process.execPath, ["-e", code], options, done).stdin.end(JSON.stringify(order));
+      execFile(process.execPath, ["-e", code], options, done).stdin.end(JSON.stringify(payload));
     });
   }
   const FORCE = { MUSTER_FORCE: "1" };
@@ -62,8 +62,8 @@ describe("a reset", function () {
         route: { address, user, port },
         credentials: 0,
       }));
-      const order = { format: 1, clusterId: "id", hosts: entries, credentials: [{ password: "pw" }], known: {} };
-      return command(`require('pulumi-muster/teardown').${verb}()`, order, env);
+      const payload = { format: 1, clusterId: "id", hosts: entries, credentials: [{ password: "pw" }], known: {} };
+      return command(`require('pulumi-muster/teardown').${verb}()`, payload, env);
     };
 
     it("fails if it reaches no host, and else lists those that it did not wipe", async () => {
@@ -76,13 +76,13 @@ describe("a reset", function () {
   });
 
   it("by a removal fails for a node that runs and that SSH does not reach", async () => {
-    const [lead, login] = [await host("m"), await host("n1", { off: true })];
+    const [primary, login] = [await host("m"), await host("n1", { off: true })];
     const remove = (up) =>
       command("require('pulumi-muster/removal')", {
         clusterId: "id",
         resets: [{ name: "n1", address: login.address, part: "kubernetes", peers: [], login, up, inState: false }],
-        host: lead,
-        script: { file: `${CHECKOUT}/components/removal/forget.sh`, deadline: 5 },
+        host: primary,
+        script: { file: `${CHECKOUT}/components/kubernetes/reset/forget.sh`, deadline: 5 },
       });
     assert.match(await remove(true), /^1 n1 .*is running, but SSH does not reach it/);
     assert.match(await remove(false), /^0 warning: n1 .*not wiped/);

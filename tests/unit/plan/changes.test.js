@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { inc } = require("semver");
 const { DEFAULT_VERSION } = require("../../../config/releases/versions");
-const { remains } = require("../../../plan/etcd/stacked");
+const { staleMembers } = require("../../../plan/etcd/stacked");
 const { summarize } = require("../../../plan/kubernetes/summary");
 const { ADMIN_CONF, controlPlane, etcdHost, markText, worker, World } = require("../../support/world");
 
@@ -53,14 +53,14 @@ describe("the plan for later changes", () => {
     it("restarts containerd node by node, and again on a node where that broke off", async () => {
       const { nodes } = await world.plan({ ...at("v1.32.3"), containerd: { version: "1.7.30" } });
       assert.deepEqual(
-        nodes.map(({ action, turn, setsUpInTurn }) => [action, turn, setsUpInTurn]),
+        nodes.map(({ action, rollingUpdate, setsUpInRollout }) => [action, rollingUpdate, setsUpInRollout]),
         Array(3).fill(["keep", "runtime", true]),
       );
       world.roster["host.n2"] = JSON.stringify({ ...JSON.parse(world.roster["host.n2"]), midTurn: true, runtime: "" });
       world.nodes.n2.ready = false;
       const undone = await world.plan(at("v1.32.3"));
       assert.deepEqual(
-        undone.nodes.map(({ setsUpInTurn }) => setsUpInTurn),
+        undone.nodes.map(({ setsUpInRollout }) => setsUpInRollout),
         [undefined, undefined, true],
       );
     });
@@ -81,7 +81,7 @@ describe("the plan for later changes", () => {
       world.powerOff("m3");
       const plan = await world.plan(at("v1.33.4", {}, { ...HOSTS, m2: controlPlane(2) }));
       assert.deepEqual(
-        remains(plan).map(({ name }) => name),
+        staleMembers(plan).map(({ name }) => name),
         ["m3"],
       );
     });
@@ -122,7 +122,7 @@ describe("the plan for later changes", () => {
     it("keeps the etcd member of a control plane that was renamed after it failed to join", async () => {
       world.roster["host.old"] = JSON.stringify({ address: "198.51.100.2", role: "control-plane", state: "joining" });
       const plan = await world.plan({ hosts: { ...HOSTS, m2: controlPlane(2) } });
-      assert.deepEqual(plan.leavers, [{ name: "old", address: "198.51.100.2", hasEtcd: false, up: false }]);
+      assert.deepEqual(plan.removed, [{ name: "old", address: "198.51.100.2", hasEtcd: false, up: false }]);
     });
 
     it("resets no node that is retained, and refuses a retain that comes too late", async () => {
@@ -271,14 +271,14 @@ describe("the plan for later changes", () => {
         `init beside a member: ${story}`,
       );
       assert.ok(
-        plan.leavers.every(({ name }) => !after.some(([listed]) => listed === name)),
+        plan.removed.every(({ name }) => !after.some(([listed]) => listed === name)),
         `a listed host leaves: ${story}`,
       );
-      if (plan.leavers.some(({ hasEtcd, up }) => hasEtcd && up)) {
+      if (plan.removed.some(({ hasEtcd, up }) => hasEtcd && up)) {
         const up = planes(after).filter((name) => !world.hosts[name]?.off);
         assert.ok(up.length > planes(after).length / 2, `no quorum: ${story}`);
       }
-      if (plan.nodes.some(({ host, turn }) => turn && host.roles[0] === "control-plane")) {
+      if (plan.nodes.some(({ host, rollingUpdate }) => rollingUpdate && host.roles[0] === "control-plane")) {
         assert.ok(
           planes(after).every((name) => !world.hosts[name]?.off),
           `a restart beside one that is off: ${story}`,

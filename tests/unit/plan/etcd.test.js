@@ -8,7 +8,7 @@ const { controlPlane, etcdHost, markText, worker, World } = require("../../suppo
 const NODES = { m1: controlPlane(10), n1: worker(11) };
 const ETCD = { e1: etcdHost(2), e2: etcdHost(21), e3: etcdHost(22), e4: etcdHost(23), e5: etcdHost(24) };
 const list = (...names) => ({ hosts: { ...NODES, ...Object.fromEntries(names.map((name) => [name, ETCD[name]])) } });
-const etcdOf = ({ spec, lead }) => yaml.loadAll(initConfig(spec, lead))[1].etcd;
+const etcdOf = ({ spec, primary }) => yaml.loadAll(initConfig(spec, primary))[1].etcd;
 
 describe("the plan for etcd", () => {
   let world;
@@ -135,7 +135,7 @@ describe("the plan for etcd", () => {
         if (before.includes(host.name) && !broken.includes(host.name)) assert.equal(action, "keep", story);
       }
       assert.deepEqual(
-        plan.etcd.leavers.map(({ name }) => name).sort(),
+        plan.etcd.removed.map(({ name }) => name).sort(),
         before.filter((name) => !after.includes(name)).map((name) => `muster-${name}`),
         story,
       );

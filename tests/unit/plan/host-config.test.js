@@ -68,10 +68,13 @@ describe("the API's addresses", () => {
   });
 
   it("are a control plane or apiAddress for the operator, under a name that its certificate has", () => {
-    const [lead] = specOf().hosts;
-    assert.equal(operatorEndpoint(specOf(), lead), "m.example:6443");
-    assert.equal(operatorEndpoint(specOf(), { ...lead, address: "127.0.0.1" }), "198.51.100.69:6443");
-    assert.equal(operatorEndpoint(specOf({ kubernetes: { apiAddress: "127.0.0.1:16443" } }), lead), "127.0.0.1:16443");
+    const [primary] = specOf().hosts;
+    assert.equal(operatorEndpoint(specOf(), primary), "m.example:6443");
+    assert.equal(operatorEndpoint(specOf(), { ...primary, address: "127.0.0.1" }), "198.51.100.69:6443");
+    assert.equal(
+      operatorEndpoint(specOf({ kubernetes: { apiAddress: "127.0.0.1:16443" } }), primary),
+      "127.0.0.1:16443",
+    );
     assert.deepEqual(yaml.load(exportedKubeconfig(ADMIN_CONF, "m.example:6443", "x")).clusters[0].cluster, {
       "certificate-authority-data": "Q0E=",
       server: "https://m.example:6443",

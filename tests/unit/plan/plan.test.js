@@ -109,10 +109,10 @@ describe("the plan", () => {
       assert.ok(isIdle(held));
       assert.match(held.warnings[0], /n1 .*unreachable.*stays a member/);
       const settings = { hosts: HOSTS, registries: { "registry.test": { plainHttp: true } } };
-      const turns = ({ nodes }) => nodes.map(({ action, turn }) => turn ?? action);
-      assert.deepEqual(turns(await world.up(settings)), ["runtime", "hold", "runtime"]);
+      const updates = ({ nodes }) => nodes.map(({ action, rollingUpdate }) => rollingUpdate ?? action);
+      assert.deepEqual(updates(await world.up(settings)), ["runtime", "hold", "runtime"]);
       world.hosts.n1.off = world.nodes.n1.silent = false;
-      assert.deepEqual(turns(await world.plan(settings)), ["keep", "runtime", "keep"]);
+      assert.deepEqual(updates(await world.plan(settings)), ["keep", "runtime", "keep"]);
     });
 
     it("rejoins a wiped member whose Node still says Ready", async () => {
@@ -218,33 +218,33 @@ describe("the plan", () => {
 
     it("joins a blank one that comes first in the list", async () => {
       const plan = await world.plan({ hosts: { a: controlPlane(3), ...THREE } });
-      assert.deepEqual([plan.lead.name, actions(plan).a, actions(plan).n1], ["m1", "join", "update"]);
+      assert.deepEqual([plan.primary.name, actions(plan).a, actions(plan).n1], ["m1", "join", "update"]);
     });
 
     it("works through another when the first is off", async () => {
       world.powerOff("m1");
       const plan = await world.plan({ hosts: { ...THREE, n2: worker(72) } });
-      assert.deepEqual([plan.lead.name, actions(plan).m1, actions(plan).n2], ["m2", "hold", "join"]);
+      assert.deepEqual([plan.primary.name, actions(plan).m1, actions(plan).n2], ["m2", "hold", "join"]);
     });
 
     it("asks only the first for the cluster, and the next when its API is down", async () => {
       const { run } = world;
       const asked = [];
       world.run = (host, script) => {
-        if (script.values.IS_LEAD) asked.push(host.name);
+        if (script.values.IS_PRIMARY) asked.push(host.name);
         return run(host, script);
       };
       await world.plan({ hosts: THREE });
       assert.deepEqual([asked.splice(0), world.logins], [["m1"], ["m1", "m2", "m3"]]);
       world.hosts.m1["api-fault"] = "connection refused";
-      const { lead } = await world.plan({ hosts: THREE });
-      assert.deepEqual([asked, lead.name], [["m1", "m2"], "m2"]);
+      const { primary } = await world.plan({ hosts: THREE });
+      assert.deepEqual([asked, primary.name], [["m1", "m2"], "m2"]);
     });
 
     it("removes a dead one before a live one", async () => {
       world.powerOff("m3");
       assert.deepEqual(
-        (await world.plan({ hosts: without(THREE, "m2", "m3") })).leavers.map(({ name }) => name),
+        (await world.plan({ hosts: without(THREE, "m2", "m3") })).removed.map(({ name }) => name),
         ["m3", "m2"],
       );
     });

@@ -15,7 +15,7 @@ describe("the status", () => {
     await world.up({ hosts });
     change(world);
     const spec = validate([{ source: "test", settings: { hosts: listed } }]);
-    const seen = await survey({ nodes: spec.hosts, objects, needsVisit: () => false, run: world.run });
+    const seen = await survey({ nodes: spec.hosts, objects, needsProbe: () => false, run: world.run });
     return statusOf(spec, { objects, empty }, seen, { daemonSets: [], etcd, ...workloads });
   }
 

@@ -56,7 +56,7 @@ describe("the plan for a Swarm", () => {
 
   it("calls the roll for a deleted line", async () => {
     const planned = await planOf({ hosts: { a: THREE.a, b: THREE.b } }, built());
-    assert.deepEqual([worked(planned), planned.leavers, planned.needsRollCall], [[], ["c"], true]);
+    assert.deepEqual([worked(planned), planned.removed, planned.needsRollCall], [[], ["c"], true]);
   });
 
   it("holds back a member that is off, and exports a manager that is on", async () => {
@@ -107,7 +107,7 @@ describe("the plan for a Swarm", () => {
     const one = { a: host(100, "etcd", "manager", "node") };
     const facts = built({ ...THREE, ...one });
     await assert.rejects(planOf({ hosts: one }, facts), /b, c: .*2 of the Swarm's 3 hosts.*allowMassRemoval/);
-    assert.deepEqual((await planOf({ hosts: one, allowMassRemoval: true }, facts)).leavers, ["b", "c"]);
+    assert.deepEqual((await planOf({ hosts: one, allowMassRemoval: true }, facts)).removed, ["b", "c"]);
   });
 
   it("records retain with no work on a host, and then lets that host go", async () => {
@@ -125,7 +125,7 @@ describe("the plan for a Swarm", () => {
 
   it("protects an adopted Swarm, in later runs too, unless told otherwise", async () => {
     const adopting = await planOf({ adopt: true, hosts: TWO }, built(), { ...IDENTITY, id: "new" });
-    assert.deepEqual([adopting.protect, adopting.leavers, adopting.released], [true, [], ["c"]]);
+    assert.deepEqual([adopting.protect, adopting.removed, adopting.released], [true, [], ["c"]]);
     const facts = built();
     assert.equal((await planOf({ adopt: true }, facts)).protect, false);
     facts.a.mark += `origin=${adopting.hosts[0].mark.origin}\n`;

@@ -87,16 +87,16 @@ function builtFacts(settings) {
 /** A Runner. A host with no facts is blank, and one whose facts are null is off. It notes its logins in `visited`. */
 function runnerFor(facts) {
   const run = async ({ name, address }) => {
-    run.visited.push(name);
+    run.probed.push(name);
     if (facts[name] === null) throw new UnreachableError(`${name} (${address}): unreachable.`);
     return facts[name] ?? blankFacts(address);
   };
-  return Object.assign(run, { visited: [] });
+  return Object.assign(run, { probed: [] });
 }
 
 function surveyOf(settings, facts) {
   const layout = new Layout(specOf(settings));
-  return new Survey(layout).visit(layout.hosts, runnerFor(facts));
+  return new Survey(layout).probe(layout.hosts, runnerFor(facts));
 }
 
 module.exports = {
