@@ -1,24 +1,20 @@
-/** What stands in for bytes that are not text. A comment may hold it; a value may not. */
+import iconv from "iconv-lite";
+
+/** What a decoder puts in place of bytes that are not text. It is allowed in a comment, and refused in a value. */
 export const UNDECODED = "\uFFFD";
+
+// Section 5.2 of YAML 1.2, by the first bytes in hex. Sniffing libraries miss or misread UTF-16 with no byte order mark.
+const ENCODINGS = {
+  "utf-32le": /^(fffe|..00)0000/,
+  "utf-32be": /^0000(feff|00..)/,
+  "utf-16le": /^(fffe|..00)/,
+  "utf-16be": /^(feff|00)/,
+};
 
 /** Text as any editor saves it: UTF-8, UTF-16 or UTF-32, with or without a byte order mark, with any line ending. */
 export function decode(bytes: Buffer): string {
-  return decodeUnicode(bytes)
-    .replace(/\r\r?\n|\r/g, "\n")
-    .replace(/^\uFEFF+/gm, "");
-}
-
-// Without a mark, the zero bytes of the first character tell the encoding, as in section 5.2 of YAML 1.2.
-function decodeUnicode(bytes: Buffer): string {
-  const start = bytes.subarray(0, 4).toString("hex");
-  if (/^(fffe|..00)0000/.test(start)) return decodeUtf32(bytes, (offset) => bytes.readUInt32LE(offset));
-  if (/^0000(feff|00..)/.test(start)) return decodeUtf32(bytes, (offset) => bytes.readUInt32BE(offset));
-  if (/^(fffe|..00)/.test(start)) return new TextDecoder("utf-16le").decode(bytes);
-  if (/^(feff|00)/.test(start)) return new TextDecoder("utf-16be").decode(bytes);
-  return bytes.toString("utf8");
-}
-
-function decodeUtf32(bytes: Buffer, read: (offset: number) => number): string {
-  const points = Array.from({ length: Math.floor(bytes.length / 4) }, (_, index) => read(index * 4));
-  return points.map((point) => (point > 0x10ffff ? UNDECODED : String.fromCodePoint(point))).join("");
+  const [name = "utf-8"] = Object.entries(ENCODINGS).find(([, start]) => start.test(bytes.toString("hex", 0, 4))) ?? [];
+  // TextDecoder has no UTF-32, and iconv-lite lets broken UTF-16 through without UNDECODED.
+  const text = name.startsWith("utf-32") ? iconv.decode(bytes, name) : new TextDecoder(name).decode(bytes);
+  return text.replace(/\r\r?\n|\r/g, "\n").replace(/^\uFEFF+/gm, "");
 }

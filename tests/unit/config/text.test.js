@@ -17,6 +17,10 @@ describe("a host list as editors save it", () => {
     "big-endian UTF-16": (text) => utf16(`\uFEFF${text}`).swap16(),
     "UTF-16 and no mark": utf16,
     "UTF-32": (text) => utf32(`\uFEFF${text}`),
+    "big-endian UTF-16 and no mark": (text) => utf16(text).swap16(),
+    "UTF-16, no mark and a long Chinese comment": (text) => utf16(`# ${"集群节点".repeat(1200)}\n${text}`),
+    "UTF-32 and no mark": utf32,
+    "big-endian UTF-32": (text) => utf32(`\uFEFF${text}`).swap32(),
     "comments in other scripts": (text) => `# 集群：节点 узлы عقد 🙂\n${text}`,
     "a comment in a legacy encoding": (text) => Buffer.from(`# gr\xf6\xdfer \xbc\xaf\xc8\xba\n${text}`, "latin1"),
     "trailing spaces and no last newline": (text) => text.replaceAll("\n", "  \n").trimEnd(),
@@ -51,6 +55,10 @@ describe("a host list as editors save it", () => {
   const unclear = {
     "a value in a legacy encoding": [
       Buffer.from(edited("native.yaml", ["007312", "gr\xf6\xdf"]), "latin1"),
+      /^list:4: ssh\.password: .*not UTF-8/,
+    ],
+    "half a surrogate pair in UTF-16": [
+      utf16(edited("native.yaml", ["007312", "a\ud83db"])),
       /^list:4: ssh\.password: .*not UTF-8/,
     ],
     "a code fence": [`\`\`\`yaml\n${fixtureText("native.yaml")}\`\`\`\n`, /^list:1: .*backticks/],
