@@ -38,6 +38,18 @@ export interface Layer {
   readonly foreign?: Foreign;
 }
 
+/** A host of settings that are not validated yet. A part of the wrong type counts as empty. */
+export interface RawHost {
+  readonly name: string;
+  readonly host: Tree;
+  readonly roles: readonly unknown[];
+}
+
+export function rawHosts(settings: Tree): RawHost[] {
+  const hosts = Object.entries(treeOf(settings.hosts));
+  return hosts.map(([name, host]) => ({ name, host: treeOf(host), roles: listOf(treeOf(host).roles) }));
+}
+
 /** Rewrites the paths in settings that came from `folder`, so that they hold from the folder `to`. */
 export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   // A copy through JSON, because YAML aliases share objects and a shared path must be rewritten once.

@@ -1,11 +1,11 @@
 /** What `muster check` says about a file. It holds no secret. */
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
-import type { Headline, Layer } from "./layer";
+import { type Headline, type Layer, rawHosts } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { emptyPathFault, readManifests } from "./manifests";
 import { withNodeNames } from "./node-names";
-import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "./text/tree";
+import { isTree, merge, type Tree, treeOf, valueAt } from "./text/tree";
 import { review } from "./schema/validate";
 
 export interface HostSummary {
@@ -81,8 +81,8 @@ function stated(layers: readonly Layer[], key: Headline): string | undefined {
 }
 
 function hostsOf(settings: Tree, defaultUser: string | null): HostSummary[] {
-  const hosts = Object.entries(treeOf(settings.hosts)).map(([name, value]): HostSummary => {
-    const { address, internalAddress = address, roles, ssh } = treeOf(value);
+  const hosts = rawHosts(settings).map(({ name, host, roles }): HostSummary => {
+    const { address, internalAddress = address, ssh } = host;
     const { port = 22, user = defaultUser } = { ...treeOf(settings.ssh), ...treeOf(ssh) };
     return {
       name,
@@ -90,7 +90,7 @@ function hostsOf(settings: Tree, defaultUser: string | null): HostSummary[] {
       internalAddress: String(internalAddress),
       port: Number(port),
       user: user === null ? null : String(user),
-      roles: [...new Set(listOf(roles).map(String))].sort(),
+      roles: [...new Set(roles.map(String))].sort(),
     };
   });
   return hosts.sort((a, b) => (a.name < b.name ? -1 : 1));

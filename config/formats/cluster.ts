@@ -2,13 +2,16 @@
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
 import type { Place } from "../text/place";
-import { quoted } from "../text/terminal";
-import { listOf, treeOf, valueAt } from "../text/tree";
+import { rawHosts } from "../layer";
+import { firstFew, quoted } from "../text/terminal";
+import { valueAt } from "../text/tree";
 import { DEFAULT_VERSION } from "../releases/versions";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 
 const INSTEAD = "in the stack's config";
+
+const commaSeparated = (text: string): string[] => text.split(",").map((part) => part.trim());
 
 export function setVersion(draft: Draft, entry: Entry): void {
   const version = (draft.stated.version = entry.text()?.trim());
@@ -42,7 +45,7 @@ export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: E
 
 function setRange(draft: Draft, key: "podsCidr" | "servicesCidr", entry: Entry, fallback: string): void {
   const text = (draft.stated[key] = entry.text()) ?? fallback;
-  const ranges = text.split(",").map((range) => range.trim());
+  const ranges = commaSeparated(text);
   const [range, ...more] = ranges.filter((each) => isIP(each.split("/")[0] ?? "") !== 6);
   if (more.length > 0 || (range !== undefined && !isRange(range))) {
     return draft.fail(entry.place, `${quoted(text)} is not an IPv4 range. Write it like ${fallback}.`);
@@ -56,11 +59,9 @@ function setRange(draft: Draft, key: "podsCidr" | "servicesCidr", entry: Entry, 
 
 /** The IPv4 half, if it is a dual-stack pair. */
 export function ipv4Half(entry: Entry): unknown {
-  const halves = entry
-    .text()
-    ?.split(",")
-    .map((half) => half.trim());
-  if (!halves) return entry.take();
+  const text = entry.text();
+  if (text === undefined) return entry.take();
+  const halves = commaSeparated(text);
   return halves.length === 2 && halves.some((half) => isIP(half) === 6)
     ? halves.find((half) => isIP(half) !== 6)
     : halves.join(",");
@@ -79,36 +80,25 @@ export function setEndpoint(draft: Draft, host: Entry, port: Entry): void {
   draft.set(["kubernetes", "endpoint"], endpoint, host.place);
 }
 
-export function addCertificateNames(draft: Draft, ...entries: readonly Entry[]): void {
-  for (const item of entries.flatMap((entry) => entry.items())) {
-    draft.append(["kubernetes", "certificateNames"], item.text(), item.place);
-  }
+export function addCertificateNames(draft: Draft, names: Entry): void {
+  for (const item of names.items()) draft.append(["kubernetes", "certificateNames"], item.text(), item.place);
 }
 
 /** Checks the file's etcd group. */
 export function checkEtcd(draft: Draft, group: Place): void {
-  const hosts = Object.entries(treeOf(draft.settings.hosts)).map(([name, host]) => ({
-    name,
-    roles: listOf(treeOf(host).roles),
-  }));
+  const hosts = rawHosts(draft.settings);
   const members = hosts.filter(({ roles }) => roles.includes("etcd"));
-  const names = (some: typeof hosts): string =>
-    some
-      .slice(0, 5)
-      .map(({ name }) => name)
-      .join(", ") + (some.length > 5 ? ` and ${some.length - 5} more` : "");
-  if (members.length === 2) {
+  const names = (some: typeof hosts): string => firstFew(some.map(({ name }) => name));
+  const count = members.length;
+  if (count === 2) {
     const message = `etcd has two members (${names(members)}), so losing either stops the cluster. List an odd number.`;
     return draft.fail(group, message);
   }
-  if (members.length > 0 && members.length % 2 === 0) {
-    draft.warn(
-      group,
-      `${members.length} etcd members survive no more failures than ${members.length - 1}. List an odd number.`,
-    );
+  if (count > 0 && count % 2 === 0) {
+    draft.warn(group, `${count} etcd members survive no more failures than ${count - 1}. List an odd number.`);
   }
   const others = hosts.filter(({ roles }) => roles.includes("control-plane") && !roles.includes("etcd"));
-  if (members.length > 0 && others.length > 0 && members.every(({ roles }) => roles.includes("control-plane"))) {
+  if (count > 0 && others.length > 0 && members.every(({ roles }) => roles.includes("control-plane"))) {
     draft.warn(group, `has only control planes, so a new cluster gets a member on all of them, ${names(others)} too.`);
   }
 }

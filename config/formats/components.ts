@@ -29,13 +29,8 @@ function pairsOf(entry: Entry): { name: string; value: string; from: Entry }[] {
   );
 }
 
-export function setArgument(
-  draft: Draft,
-  component: Component,
-  name: string,
-  value: string | undefined,
-  from: Entry,
-): void {
+/** `from` is where the value was written. */
+export function setArgument(draft: Draft, component: Component, name: string, from: Entry, value = from.text()): void {
   if (value === undefined) return;
   const earlier = valueAt(draft.settings, [...ARGUMENTS[component], name]);
   const adds = name === "feature-gates" && typeof earlier === "string";
@@ -46,21 +41,20 @@ export function setArgument(
 }
 
 export function setArguments(draft: Draft, component: Component, entry: Entry): void {
-  for (const { name, value, from } of pairsOf(entry)) setArgument(draft, component, name, value, from);
+  for (const { name, value, from } of pairsOf(entry)) setArgument(draft, component, name, from, value);
 }
 
 export function setFeatureGates(draft: Draft, entry: Entry): void {
   const gates = pairsOf(entry).map(({ name, value }) => [name, /^(true|yes|on)$/i.test(value)] as const);
   if (gates.length === 0) return;
   for (const component of ["apiServer", "controllerManager", "scheduler"] as const) {
-    setArgument(draft, component, "feature-gates", gates.map((gate) => gate.join("=")).join(","), entry);
+    setArgument(draft, component, "feature-gates", entry, gates.map((gate) => gate.join("=")).join(","));
   }
   for (const [name, isOn] of gates) draft.set([...KUBELET, "featureGates", name], isOn, entry.place);
 }
 
 export function setNodePrefix(draft: Draft, entry: Entry): void {
-  const prefix = entry.text();
-  if (prefix !== "24") setArgument(draft, "controllerManager", "node-cidr-mask-size", prefix, entry);
+  if (entry.text() !== "24") setArgument(draft, "controllerManager", "node-cidr-mask-size", entry);
 }
 
 export function setMaxPods(draft: Draft, entry: Entry): void {

@@ -12,12 +12,7 @@ export const VAULT = "$ANSIBLE_VAULT;";
 
 const SCHEMA = LIST_SCHEMA.extend(["!vault", "!unsafe"].map((tag) => new yaml.Type(tag, { kind: "scalar" })));
 
-export interface Documents {
-  readonly documents: readonly Entry[];
-  readonly repeats: readonly Repeat[];
-}
-
-export function readDocuments(file: string, text: string, budget: Budget): Documents {
+export function readDocuments(file: string, text: string, budget: Budget): { documents: Entry[]; repeats: Repeat[] } {
   const recorder = new Recorder(file, text);
   const options = { schema: SCHEMA, json: true, maxTotalMergeKeys: LIMITS.values, listener: recorder.listen };
   try {
@@ -34,4 +29,8 @@ export function readDocuments(file: string, text: string, budget: Budget): Docum
 
 export function repeatedKey({ key, firstLine }: Repeat): string {
   return `${quoted(key)} is also set on line ${firstLine}. Only this later value is used.`;
+}
+
+export function duplicateName(name: string, firstLine?: number): string {
+  return `duplicate name ${quoted(name)}, also on line ${firstLine}. Rename or delete one of the two.`;
 }

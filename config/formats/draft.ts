@@ -1,5 +1,5 @@
 import type { MusterError } from "../errors";
-import type { Foreign, Gap, Headline, Layer } from "../layer";
+import { type Foreign, type Gap, type Headline, type Layer, rawHosts } from "../layer";
 import { at, type Place } from "../text/place";
 import type { Role } from "../schema";
 import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
@@ -48,6 +48,11 @@ export class Draft {
     const value = entry.take();
     const isPort = path.at(-1) === "port" && typeof value === "string" && /^\d{1,5}$/.test(value);
     this.set(path, isPort ? Number(value) : typeof value === "object" ? structuredClone(value) : value, entry.place);
+  }
+
+  /** Sets the setting to true if the file turns the switch on. */
+  enable(path: Path, entry: Entry): void {
+    if (entry.flag()) this.set(path, true, entry.place);
   }
 
   append(path: Path, value: unknown, from: Place): void {
@@ -107,14 +112,14 @@ export class Draft {
 
   /** Moves what all hosts have in common up to `ssh`, where one line of the stack's config can replace it. */
   private shareLogin(): void {
-    const hosts = Object.entries(treeOf(this.settings.hosts)).map(([name, host]) => [name, treeOf(host)] as const);
-    const [name = "", first = {}] = hosts[0] ?? [];
-    for (const [key, value] of Object.entries(treeOf(first.ssh))) {
+    const hosts = rawHosts(this.settings);
+    const { name = "", host: first } = hosts[0] ?? {};
+    for (const [key, value] of Object.entries(treeOf(first?.ssh))) {
       const shared = JSON.stringify(value);
-      if (hosts.some(([, host]) => JSON.stringify(treeOf(host.ssh)[key]) !== shared)) continue;
+      if (hosts.some(({ host }) => JSON.stringify(treeOf(host.ssh)[key]) !== shared)) continue;
       this.set(["ssh", key], value, this.locate(["hosts", name, "ssh", key]));
-      for (const [, host] of hosts) delete treeOf(host.ssh)[key];
+      for (const { host } of hosts) delete treeOf(host.ssh)[key];
     }
-    for (const [, host] of hosts) if (Object.keys(treeOf(host.ssh)).length === 0) delete host.ssh;
+    for (const { host } of hosts) if (Object.keys(treeOf(host.ssh)).length === 0) delete host.ssh;
   }
 }

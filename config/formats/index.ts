@@ -10,7 +10,7 @@ import { quoted } from "../text/terminal";
 import { isTree, leaves, treeOf } from "../text/tree";
 import { isIni, readIni } from "./ansible/ini";
 import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
-import { readDocuments, repeatedKey, VAULT } from "./documents";
+import { duplicateName, readDocuments, repeatedKey, VAULT } from "./documents";
 import type { Entry } from "./entry";
 import { fromKubeKey } from "./kubekey";
 import { fromKubeKeyV4 } from "./kubekey/v4";
@@ -48,47 +48,37 @@ function fromYaml(file: string, text: string, budget: Budget): Layer {
   const kubekey = [...ofKind("Cluster"), ...ofKind("Inventory")];
   const kindless = documents.filter(({ value }) => isTree(value) && !("kind" in value));
   const [chosen, second] = kubekey.length > 0 ? kubekey : kindless;
-  if (chosen && second) {
-    throw new MusterError(
-      at(
-        second.place,
-        `a second document of settings starts here, after line ${chosen.place.line}. Keep one, or join them.`,
-      ),
-    );
-  }
-  if (!chosen) {
-    const [first] = documents;
-    if (first) throw new MusterError(whyNoHostList(first));
-    // Taken for a list of no hosts, a file that a failed export left empty would remove them all.
-    throw new MusterError(at({ file, line: 1 }, "is empty. Restore it, or write the settings in it."));
+  if (!chosen) throw new MusterError(whyNoHostList(file, documents[0]));
+  if (second) {
+    const message = `a second document of settings starts here, after line ${chosen.place.line}. Keep one, or join them.`;
+    throw new MusterError(at(second.place, message));
   }
   const config = ofKind("Inventory").includes(chosen) ? ofKind("Config")[0] : undefined;
   const layer = convert(chosen, config, budget);
-  const skipped = documents
-    .filter((document) => document !== chosen && document !== config)
-    .map((document) => {
-      const kind = document.like("kind").text();
-      return at(
-        document.place,
-        `this document${kind ? ` of kind ${quoted(kind)}` : ""} is not honoured. Muster installs nothing from it.`,
-      );
-    });
-  // The other tools take the later of two values, so their files may rely on it.
-  const isFatal = ({ isHost }: { isHost?: boolean }): boolean => !layer.foreign || isHost === true;
-  const duplicates = repeats
-    .filter(isFatal)
-    .map(({ key, place, firstLine }) =>
-      at(place, `duplicate name ${quoted(key)}, also on line ${firstLine}. Rename or delete one of the two.`),
-    );
-  const overridden = repeats.filter((each) => !isFatal(each)).map((each) => at(each.place, repeatedKey(each)));
+  const [problems, warnings]: [string[], string[]] = [[], []];
+  for (const repeat of repeats) {
+    const { key, place, firstLine, isHost } = repeat;
+    // The other tools take the later of two values, so their files may rely on it.
+    if (layer.foreign && !isHost) warnings.push(at(place, repeatedKey(repeat)));
+    else problems.push(at(place, duplicateName(key, firstLine)));
+  }
+  const skipped = documents.filter((document) => document !== chosen && document !== config).map(skippedDocument);
   return {
     ...layer,
-    problems: [...duplicates, ...(layer.problems ?? [])],
-    warnings: [...overridden, ...(layer.warnings ?? []), ...skipped],
+    problems: [...problems, ...(layer.problems ?? [])],
+    warnings: [...warnings, ...(layer.warnings ?? []), ...skipped],
   };
 }
 
-function whyNoHostList(document: Entry): string {
+function skippedDocument(document: Entry): string {
+  const kind = document.like("kind").text();
+  const which = kind ? `this document of kind ${quoted(kind)}` : "this document";
+  return at(document.place, `${which} is not honoured. Muster installs nothing from it.`);
+}
+
+function whyNoHostList(file: string, document?: Entry): string {
+  // A failed export can leave an empty file. Reading it as a list of no hosts would remove them all.
+  if (!document) return at({ file, line: 1 }, "is empty. Restore it, or write the settings in it.");
   const kind = document.like("kind");
   const name = kind.text();
   if (name !== undefined) {

@@ -31,7 +31,7 @@ export function addInsecureRegistries(draft: Draft, registries: Entry): void {
 }
 
 export function setSwitch(draft: Draft, registry: string, key: "plainHttp" | "skipVerify", entry: Entry): void {
-  if (entry.flag()) draft.set([...registryPath(registry), key], true, entry.place);
+  draft.enable([...registryPath(registry), key], entry);
 }
 
 export function setRegistryLogin(draft: Draft, registry: string, login: Entry): void {

@@ -6,18 +6,22 @@ import { suggest } from "./suggest";
 import { quoted as q } from "../text/terminal";
 import { treeOf } from "../text/tree";
 
-type Check = (text: string) => string | undefined;
-
 /** Text, even where YAML read a number or a boolean. */
 export const text = z
   .preprocess((value: string) => (["number", "boolean"].includes(typeof value) ? String(value) : value), z.string())
   .refine((value) => !value.includes("\0"), "holds a NUL character. Remove it.");
 
-export function checked(check: Check): typeof text {
+export function checked(check: (text: string) => string | undefined): typeof text {
   return text.superRefine((value, context) => {
     const message = check(value);
     if (message) context.addIssue({ code: "custom", message });
   });
+}
+
+/** Text that passes `rule`. The error reads `"VALUE" is not WHAT.`, so use `checked` where the value may be a secret. */
+export function matching(rule: RegExp | ((text: string) => boolean), what: string): typeof text {
+  const passes = (value: string): boolean => (rule instanceof RegExp ? rule.test(value) : rule(value));
+  return checked((value) => (passes(value) ? undefined : `${q(value)} is not ${what}.`));
 }
 
 /** A map of settings that names the nearest known key for an unknown one. */
@@ -57,18 +61,17 @@ export function wholeNumber(least: number, most: number): z.ZodType<number, numb
 }
 
 export const port = wholeNumber(1, 65535);
+export const seconds = wholeNumber(1, 86400);
 
 export const path = checked((value) => (value === "" ? "is empty. Give a path, or delete the key." : undefined)).meta({
   title: "path",
 });
 
-export const address = checked((value) =>
-  isHostAddress(value) ? undefined : `${q(value)} is not an IP address or a host name. A port goes in ssh.port.`,
-).meta({ title: "IP address or DNS name" });
+export const address = matching(isHostAddress, "an IP address or a host name. A port goes in ssh.port").meta({
+  title: "IP address or DNS name",
+});
 
-export const ipv4 = checked((value) =>
-  isIPv4(value) ? undefined : `${q(value)} is not an IPv4 address. Write it like 192.0.2.10.`,
-).meta({ title: "IPv4 address" });
+export const ipv4 = matching(isIPv4, "an IPv4 address. Write it like 192.0.2.10").meta({ title: "IPv4 address" });
 
 export const addressAndPort = checked((value) => {
   const { host, port = 1 } = splitPort(value);
@@ -84,10 +87,8 @@ export const url = checked((value) =>
 export function range(widest: number, narrowest: number): z.ZodType<string, string> {
   return checked((value) => {
     if (!isRange(value)) return `${q(value)} is not an IPv4 range. Write it like 10.244.0.0/16.`;
-    const fits = prefixOf(value) >= widest && prefixOf(value) <= narrowest;
-    return fits
-      ? undefined
-      : `${value} has a size that Kubernetes cannot use. Choose from /${widest} to /${narrowest}.`;
+    if (prefixOf(value) >= widest && prefixOf(value) <= narrowest) return undefined;
+    return `${value} has a size that Kubernetes cannot use. Choose from /${widest} to /${narrowest}.`;
   })
     .transform(normalRange)
     .meta({ title: `IPv4 range, /${widest} to /${narrowest}` });

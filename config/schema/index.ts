@@ -1,7 +1,7 @@
 /** The native format. Site defaults, host lists and stack config all have this one shape. */
 import { z } from "zod";
 import * as field from "./fields";
-import { checked, oneOf, section, text } from "./fields";
+import { checked, matching, oneOf, seconds, section, text } from "./fields";
 import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
@@ -83,7 +83,10 @@ const network = z.union([z.enum(NETWORKS), section({ manifest: field.path })], {
       : `must be one of ${NETWORKS.join(", ")}, or {manifest: FILE}.`,
 });
 
-const seconds = field.wholeNumber(1, 86400);
+const objectId = matching(
+  /^[A-Z][\w.-]*\/\S+$/,
+  "an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data",
+);
 
 // A cluster records these defaults when it is built and refuses a change, so they must stay as they are.
 const kubernetes = section({
@@ -124,13 +127,7 @@ const kubernetes = section({
     .default([])
     .describe("Files and folders of [objects to keep in the cluster](changes.md#manifests)."),
   allowDataLoss: z
-    .array(
-      checked((id) =>
-        /^[A-Z][\w.-]*\/\S+$/.test(id)
-          ? undefined
-          : `${quoted(id)} is not an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data.`,
-      ),
-    )
+    .array(objectId)
     .default([])
     .describe("The objects that a run may [delete or replace with their data](changes.md#objects-that-hold-data)."),
   kubeletArgs: z.record(z.string(), text).default({}).describe("The kubelet's arguments, without dashes."),
@@ -158,9 +155,9 @@ const kubernetes = section({
 });
 
 const REPOSITORY = /^[a-z0-9][\w.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)*$/i;
-const repository = checked((value) =>
-  REPOSITORY.test(value) ? undefined : `${quoted(value)} is not HOST[:PORT][/PATH]. Leave out any scheme.`,
-);
+const repository = matching(REPOSITORY, "HOST[:PORT][/PATH]. Leave out any scheme").meta({
+  title: "`HOST[:PORT][/PATH]`",
+});
 
 const registry = section({
   plainHttp: z.boolean().default(false).describe("It has no TLS."),
@@ -171,10 +168,9 @@ const registry = section({
   password: text.optional().describe("Keep it in the stack, as a secret."),
 });
 
-const containerdVersion = checked((value) =>
-  /^v?(1\.([6-9]|\d\d)|[2-9]\.\d+)\.\d+$/.test(value)
-    ? undefined
-    : `${quoted(value)} is not a version of containerd from 1.6 on. Write all three numbers, like ${releaseFor(DEFAULT_VERSION).containerd}.`,
+const containerdVersion = matching(
+  /^v?(1\.([6-9]|\d\d)|[2-9]\.\d+)\.\d+$/,
+  `a version of containerd from 1.6 on. Write all three numbers, like ${releaseFor(DEFAULT_VERSION).containerd}`,
 ).transform((value) => value.replace(/^v/, ""));
 
 export const schema = section({
@@ -218,13 +214,10 @@ export const schema = section({
     mirror: field.url.optional().describe("Keeps `https://HOST/PATH` at `MIRROR/HOST/PATH`."),
   }).prefault({}),
   images: section({
-    registry: repository.optional().meta({
-      title: "`HOST[:PORT][/PATH]`",
-      description: "Moves every image that Muster installs. It wins over `images.kubernetes`.",
-    }),
-    kubernetes: repository
+    registry: repository
       .optional()
-      .meta({ title: "`HOST[:PORT][/PATH]`", description: "kubeadm's `imageRepository` only." }),
+      .describe("Serves every image that Muster installs. It overrides `images.kubernetes`."),
+    kubernetes: repository.optional().describe("kubeadm's `imageRepository` only."),
   }).prefault({}),
   registries: z
     .record(field.addressAndPort, registry)

@@ -1,30 +1,15 @@
-/** The settings of a classic Swarm, and the faults that lie between them and the list. */
+/** The settings of a classic Swarm. */
 import { z } from "zod";
-import type { Fault } from "./cross-checks";
-import { checked, oneOf, port, section, text, wholeNumber } from "./fields";
+import { matching, oneOf, port, seconds, section, text } from "./fields";
 import { isImageName } from "../releases/images";
-import { listOf, type Tree, treeOf, valueAt } from "../text/tree";
 
-function matching(pattern: RegExp, what: string): typeof text {
-  return checked((value) => (pattern.test(value) ? undefined : `${JSON.stringify(value)} is not ${what}.`));
-}
+const word = matching(/^[a-z0-9][\w.-]*$/i, `a word. Use letters, digits, "-", "_" and "."`);
+const image = matching(isImageName, "an image. Write it like nginx:1.27 or registry.example.com/team/app:v2");
 
-const WORD = /^[a-z0-9][\w.-]*$/i;
-const WORD_RULE = `a word. Use letters, digits, "-", "_" and "."`;
-const word = matching(WORD, WORD_RULE);
-
-const image = checked((value) =>
-  isImageName(value)
-    ? undefined
-    : `${JSON.stringify(value)} is not an image. Write it like nginx:1.27 or registry.example.com/team/app:v2.`,
-);
-
-const publishedPort = checked((value) => {
+const publishedPort = matching((value) => {
   const numbers = /^(\d+):(\d+)(?:\/(?:tcp|udp))?$/.exec(value)?.slice(1);
-  return numbers?.every((number) => port.safeParse(number).success)
-    ? undefined
-    : `${JSON.stringify(value)} is not HOST_PORT:CONTAINER_PORT. Write it like "8080:80" or "5353:53/udp".`;
-});
+  return numbers?.every((number) => port.safeParse(number).success) ?? false;
+}, `HOST_PORT:CONTAINER_PORT. Write it like "8080:80" or "5353:53/udp"`);
 
 const container = section({
   image: image.describe("The image of one of [your own containers](swarm.md#containers)."),
@@ -69,59 +54,8 @@ export const swarm = section({
     )
     .default({}),
   timeouts: section({
-    ready: wholeNumber(1, 86400).default(120).describe("Seconds that the roll call waits for Healthy."),
+    ready: seconds.default(120).describe("Seconds that the roll call waits for Healthy."),
   }).prefault({}),
 });
 
 export type SwarmSettings = z.output<typeof swarm>;
-
-const PORTS = [
-  { role: "swarm-node", path: ["enginePort"] },
-  { role: "swarm-manager", path: ["managerPort"] },
-  { role: "swarm-etcd", path: ["etcd", "clientPort"] },
-  { role: "swarm-etcd", path: ["etcd", "peerPort"] },
-  { role: "swarm-etcd", path: ["etcd", "legacyPort"] },
-] as const;
-
-const KUBERNETES_PORTS = [
-  { roles: ["control-plane", "etcd"], ports: [2379, 2380, 2381], owner: "Kubernetes's own etcd" },
-  { roles: ["control-plane"], ports: [6443], owner: "Kubernetes's API server" },
-  { roles: ["control-plane", "worker"], ports: [10250], owner: "the kubelet" },
-];
-
-export function* swarmFaults(settings: Tree): Generator<Fault> {
-  const hosts = Object.entries(treeOf(settings.hosts)).map(([name, host]) => ({
-    name,
-    roles: listOf(treeOf(host).roles),
-  }));
-  const count = (role: string): number => hosts.filter(({ roles }) => roles.includes(role)).length;
-  const roles = ["swarm-etcd", "swarm-manager", "swarm-node"];
-  const missing = roles.filter((role) => count(role) === 0);
-  if (missing.length === roles.length) return;
-  for (const role of missing) {
-    yield { path: ["hosts"], message: `has a Swarm with no ${role}. Give a host the role "${role}".` };
-  }
-  if (![0, 1, 3].includes(count("swarm-etcd"))) {
-    const message = `has ${count("swarm-etcd")} hosts with the role "swarm-etcd". Give it to one host, or to three.`;
-    yield { path: ["hosts"], message };
-  }
-  for (const { name, roles } of hosts) yield* portClashes(name, roles, treeOf(settings.swarm));
-}
-
-function* portClashes(name: string, roles: readonly unknown[], settings: Tree): Generator<Fault> {
-  const defaults = swarm.parse({});
-  const owners = new Map(
-    KUBERNETES_PORTS.filter((each) => each.roles.some((role) => roles.includes(role))).flatMap(({ ports, owner }) =>
-      ports.map((number) => [String(number), owner] as const),
-    ),
-  );
-  for (const { path } of PORTS.filter(({ role }) => roles.includes(role))) {
-    const number = String(valueAt(settings, path) ?? valueAt(defaults, path));
-    const owner = owners.get(number);
-    if (owner) {
-      const message = `on ${name}, port ${number} also belongs to ${owner}. Choose another port, or move the role to another host.`;
-      yield { path: ["swarm", ...path], message };
-    }
-    owners.set(number, `swarm.${path.join(".")}`);
-  }
-}

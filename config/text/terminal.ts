@@ -26,6 +26,11 @@ export function quoted(value: unknown): string {
   return printable(JSON.stringify(typeof value === "string" ? abridged(value) : (value ?? null)));
 }
 
+/** Such as "a, b, c, d, e and 7 more". */
+export function firstFew(names: readonly string[]): string {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+}
+
 /** One word for a POSIX shell, in a command that is shown to be pasted. */
 export function shellWord(text: string): string {
   return /^[\w:./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

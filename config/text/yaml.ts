@@ -17,27 +17,18 @@ export const LIST_SCHEMA = yaml.CORE_SCHEMA.extend({
   implicit: [scalar("int", survivesAsNumber, Number), scalar("float", survivesAsNumber, Number), merge],
 });
 
-const TRUE = /^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
-const FALSE = /^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
+const isTrue = (text: string): boolean => /^(y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/.test(text);
+const isBoolean = (text: string): boolean =>
+  isTrue(text) || /^(n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/.test(text);
+const isInteger = (text: string): boolean => /^([-+]?\d+|0x[\da-f]+|0o[0-7]+)$/i.test(text);
+const toInteger = (text: string): number => (/^[-+]?0[0-7]+$/.test(text) ? parseInt(text, 8) : Number(text));
 
 /**
  * For manifests: kubectl reads YAML 1.1, where `0644` is octal and `yes` is true. Dates stay text. So does `2024_01`,
  * a number to kubectl: to read it as one would rename such keys in the objects that stacks already have.
  */
 export const KUBECTL_SCHEMA = yaml.CORE_SCHEMA.extend({
-  implicit: [
-    scalar(
-      "int",
-      (text) => /^([-+]?\d+|0x[\da-f]+|0o[0-7]+)$/i.test(text),
-      (text) => (/^[-+]?0[0-7]+$/.test(text) ? parseInt(text, 8) : Number(text)),
-    ),
-    scalar(
-      "bool",
-      (text) => TRUE.test(text) || FALSE.test(text),
-      (text) => TRUE.test(text),
-    ),
-    merge,
-  ],
+  implicit: [scalar("int", isInteger, toInteger), scalar("bool", isBoolean, isTrue), merge],
 });
 
 /** The parser's own message quotes the lines around the fault, and some of its reasons quote a value. Neither is kept. */
@@ -72,20 +63,17 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
  * so that it is reported together with the file's other faults.
  */
 export function parseYaml(file: string, text: string, schema: yaml.Schema, problems: string[]): unknown[] {
-  const options = { schema, maxTotalMergeKeys: LIMITS.values };
-  const load = (json: boolean): unknown[] =>
-    yaml.loadAll(text, null, { ...options, json }).filter((doc) => doc != null);
-  for (const allowRepeats of [false, true]) {
+  // With `json`, js-yaml lets a later key replace an earlier one. That is only for the second try.
+  for (const json of [false, true]) {
     try {
-      return load(allowRepeats);
+      return yaml.loadAll(text, null, { schema, json, maxTotalMergeKeys: LIMITS.values }).filter((doc) => doc != null);
     } catch (error) {
       if (!(error instanceof yaml.YAMLException)) throw error;
       if (error.reason !== "duplicated mapping key")
         throw new MusterError([...problems, syntaxFault(file, text, error)]);
       const key = /^[^:\n]*/.exec(text.slice(error.mark.position))?.[0].trim();
-      problems.push(
-        at({ file, line: error.mark.line + 1 }, `duplicate name ${quoted(key)}. Rename or delete one of the two.`),
-      );
+      const place = { file, line: error.mark.line + 1 };
+      problems.push(at(place, `duplicate name ${quoted(key)}. Rename or delete one of the two.`));
     }
   }
   return [];

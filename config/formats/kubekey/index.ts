@@ -2,9 +2,10 @@
 import type { Layer } from "../../layer";
 import { type Budget, checkLimit } from "../../text/limits";
 import type { Role } from "../../schema";
-import { quoted } from "../../text/terminal";
+import { firstFew, quoted } from "../../text/terminal";
 import { treeOf } from "../../text/tree";
 import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
+import { duplicateName } from "../documents";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { carryClusterSettings, HARMLESS } from "./settings";
@@ -17,7 +18,7 @@ const ROLES = new Map<string, Role>([
   ["etcd", "etcd"],
 ]);
 const LOGIN = { user: "user", port: "port", password: "password", keyPath: "privateKeyPath", key: "privateKey" };
-const MOST_UNKNOWN_NAMES = 5;
+const PADDING_HINT = " KubeKey drops a range's padding: write node0[1:3] for node01.";
 
 interface Listed {
   readonly entry: Entry;
@@ -55,10 +56,7 @@ function listHosts(draft: Draft, list: Entry): Map<string, Listed> {
         "has no name. Write the host like {name: node1, address: 192.0.2.10}, with those spaces.",
       );
     } else if (twin) {
-      draft.fail(
-        entry.place,
-        `duplicate name ${quoted(name)}, also on line ${twin.entry.place.line}. Rename or delete one.`,
-      );
+      draft.fail(entry.place, duplicateName(name, twin.entry.place.line));
     } else {
       hosts.set(name, { entry, roles: new Set() });
     }
@@ -79,6 +77,10 @@ export function warnOfSlips(draft: Draft, host: Entry): void {
   }
 }
 
+export function unknownMember(kind: "host" | "group", names: string): string {
+  return `unknown ${kind} ${names}. Add it to spec.${kind}s, or take it out of the group.`;
+}
+
 function assignRoles(draft: Draft, groups: Entry, hosts: ReadonlyMap<string, Listed>, budget: Budget): void {
   for (const [group, members] of groups.entries()) {
     const role = ROLES.get(group);
@@ -93,15 +95,8 @@ function assignRoles(draft: Draft, groups: Entry, hosts: ReadonlyMap<string, Lis
         else if (role) hosts.get(name)?.roles.add(role);
       }
       if (unknown.length === 0) continue;
-      const names = unknown.slice(0, MOST_UNKNOWN_NAMES).map(quoted).join(", ");
-      const more = unknown.length > MOST_UNKNOWN_NAMES ? ` and ${unknown.length - MOST_UNKNOWN_NAMES} more` : "";
-      const padding = /\[0\d/.test(item.text() ?? "")
-        ? " KubeKey drops a range's padding: write node0[1:3] for node01."
-        : "";
-      draft.fail(
-        item.place,
-        `unknown host ${names}${more}. Add it to spec.hosts, or take it out of the group.${padding}`,
-      );
+      const hint = /\[0\d/.test(item.text() ?? "") ? PADDING_HINT : "";
+      draft.fail(item.place, unknownMember("host", firstFew(unknown.map(quoted))) + hint);
     }
   }
 }

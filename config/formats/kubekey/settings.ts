@@ -72,8 +72,7 @@ function carryComponents(draft: Draft, kubernetes: Entry): void {
     component.setArguments(draft, name, kubernetes.like(`${name}Args`));
   }
   draft.copy([...KUBE_PROXY, "mode"], kubernetes.like("proxyMode"));
-  const masquerade = kubernetes.like("masqueradeAll");
-  if (masquerade.flag()) draft.set([...KUBE_PROXY, "iptables", "masqueradeAll"], true, masquerade.place);
+  draft.enable([...KUBE_PROXY, "iptables", "masqueradeAll"], kubernetes.like("masqueradeAll"));
   component.setConfiguration(draft, KUBELET, kubernetes.like("kubeletConfiguration"));
   component.setConfiguration(draft, KUBE_PROXY, kubernetes.like("kubeProxyConfiguration"));
 }

@@ -9,7 +9,7 @@ import * as component from "../components";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Host, Inventory } from "../groups";
-import { warnOfSlips } from "./index";
+import { unknownMember, warnOfSlips } from "./index";
 import * as registry from "../registries";
 import { type Harmless, warnOfUnused } from "../unused";
 
@@ -65,20 +65,12 @@ function readInventory(inventory: Inventory, spec: Entry): Inventory {
       const host =
         item.text() === "localhost" ? inventory.host("localhost", item.place) : inventory.hosts.get(item.text() ?? "");
       if (host) host.groups.add(group);
-      else
-        draft.fail(
-          item.place,
-          `unknown host ${quoted(item.value)}. Add it to spec.hosts, or take it out of the group.`,
-        );
+      else draft.fail(item.place, unknownMember("host", quoted(item.value)));
     }
     for (const item of entry.get("groups").items()) {
       const child = inventory.groups.get(item.text() ?? "");
       if (child) child.parents.add(group);
-      else
-        draft.fail(
-          item.place,
-          `unknown group ${quoted(item.value)}. Add it to spec.groups, or take it out of this one.`,
-        );
+      else draft.fail(item.place, unknownMember("group", quoted(item.value)));
     }
   }
   for (const [group] of groups) inventory.depthOf(group);

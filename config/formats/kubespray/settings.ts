@@ -31,20 +31,15 @@ export function carryClusterSettings(draft: Draft, variables: Variables, hosts: 
   const read: Read = (name, needed) => agreed(draft, variables, hosts, name, needed);
   const headline = (name: string, key: string): Entry => read(name, ["kubernetes", key]);
   cluster.setVersion(draft, headline("kube_version", "version"));
-  const ranges = [
-    headline("kube_pods_subnet", "podsCidr"),
-    headline("kube_service_addresses", "servicesCidr"),
-  ] as const;
-  cluster.setNetwork(draft, headline("kube_network_plugin", "network"), ...ranges);
+  const pods = headline("kube_pods_subnet", "podsCidr");
+  const services = headline("kube_service_addresses", "servicesCidr");
+  cluster.setNetwork(draft, headline("kube_network_plugin", "network"), pods, services);
   for (const name of ["cluster_name", "dns_domain"])
     draft.copy(["kubernetes", "dnsDomain"], headline(name, "dnsDomain"));
   const balancer = headline("loadbalancer_apiserver", "endpoint");
   cluster.setEndpoint(draft, balancer.get("address"), balancer.get("port"));
-  cluster.addCertificateNames(
-    draft,
-    read("apiserver_loadbalancer_domain_name"),
-    read("supplementary_addresses_in_ssl_keys"),
-  );
+  cluster.addCertificateNames(draft, read("apiserver_loadbalancer_domain_name"));
+  cluster.addCertificateNames(draft, read("supplementary_addresses_in_ssl_keys"));
   carryComponents(draft, read);
   draft.copy(["images", "kubernetes"], read("kube_image_repo"));
   carryRegistries(draft, read);
@@ -75,22 +70,15 @@ function carryComponents(draft: Draft, read: Read): void {
   component.setNodePrefix(draft, read("kube_network_node_prefix"));
   component.setMaxPods(draft, read("kubelet_max_pods"));
   component.setFeatureGates(draft, read("kube_feature_gates"));
-  const ports = read("kube_apiserver_node_port_range");
-  component.setArgument(draft, "apiServer", "service-node-port-range", ports.text(), ports);
+  component.setArgument(draft, "apiServer", "service-node-port-range", read("kube_apiserver_node_port_range"));
   component.setArguments(draft, "apiServer", read("kube_kubeadm_apiserver_extra_args"));
   component.setArguments(draft, "controllerManager", read("kube_kubeadm_controller_extra_args"));
   component.setArguments(draft, "scheduler", read("kube_kubeadm_scheduler_extra_args"));
   component.setArguments(draft, "kubelet", read("kubelet_custom_flags"));
   component.setConfiguration(draft, KUBELET, read("kubelet_config_extra_args"));
   draft.copy([...KUBE_PROXY, "mode"], read("kube_proxy_mode"));
-  const switches = {
-    kube_proxy_strict_arp: ["ipvs", "strictARP"],
-    kube_proxy_masquerade_all: ["iptables", "masqueradeAll"],
-  };
-  for (const [name, path] of Object.entries(switches)) {
-    const entry = read(name);
-    if (entry.flag()) draft.set([...KUBE_PROXY, ...path], true, entry.place);
-  }
+  draft.enable([...KUBE_PROXY, "ipvs", "strictARP"], read("kube_proxy_strict_arp"));
+  draft.enable([...KUBE_PROXY, "iptables", "masqueradeAll"], read("kube_proxy_masquerade_all"));
 }
 
 function carryRegistries(draft: Draft, read: Read): void {
