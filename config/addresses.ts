@@ -15,7 +15,7 @@ export function prefixOf(range: string): number {
   return ipaddr.IPv4.parseCIDR(range)[1];
 }
 
-/** The range with its host bits cleared, which flannel insists on. */
+/** The range with its host bits cleared, which flannel requires. */
 export function normalRange(range: string): string {
   return `${ipaddr.IPv4.networkAddressFromCIDR(range).toString()}/${prefixOf(range)}`;
 }

@@ -1,6 +1,6 @@
 import { hideSecrets } from "./secrets";
 
-/** A fault that the operator can mend. It is shown as its message alone, with no stack trace. */
+/** A fault that the operator can fix. It is shown as its message alone, with no stack trace. */
 export class MusterError extends Error {
   /** Each problem names a host or path, the cause and the remedy. */
   readonly problems: readonly string[];
@@ -17,7 +17,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Like Promise.all, but it waits for all, and throws the problems of every one that has some. */
+/** Like Promise.all, but it waits for every promise, and reports all their MusterErrors as one. */
 export async function allProblems<const Work extends readonly unknown[]>(
   work: Work,
 ): Promise<{ -readonly [K in keyof Work]: Awaited<Work[K]> }> {

@@ -2,31 +2,32 @@ import { isAbsolute, join, relative, resolve } from "node:path";
 import type { Place } from "./text/place";
 import { isTree, listOf, type Path, type Tree, treeOf } from "./text/tree";
 
-/** Something that a foreign file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
+/** Something that another tool's file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
 export interface Gap {
   readonly message: string;
-  /** The setting by which a later layer says what to build instead. */
+  /** The setting that closes the gap if a later layer sets it. */
   readonly overriddenBy?: Path;
-  /** The file only leaves something unsaid, so `pulumi up` warns too, and goes on. */
+  /** The file only omits a setting that has a default, so `pulumi up` warns and continues. */
   readonly hasDefault?: boolean;
 }
 
 /** The settings under `kubernetes` that `muster check` reports. */
 export type Headline = "version" | "network" | "podsCidr" | "servicesCidr";
 
+/** What is known of a foreign file: one written for KubeKey or Kubespray. */
 export interface Foreign {
   /** Such as "Kubespray INI". */
   readonly format: string;
   /** As the file spells them, before defaults are filled in and IPv6 is left out. */
   readonly stated: Readonly<Partial<Record<Headline, string>>>;
-  /** Whom the file's own tool logs in as where the file names nobody. Ansible asks its environment. */
+  /** The SSH user that the file's own tool defaults to. It is null for Ansible, where that depends on the environment. */
   readonly defaultUser: string | null;
   readonly gaps: readonly Gap[];
 }
 
 /** One source of settings, in the native shape but not validated yet. */
 export interface Layer {
-  /** A file's path, or "stack config". It opens the messages about this layer. */
+  /** A file's path, or "stack config". Messages about this layer start with it. */
   readonly source: string;
   readonly settings: Tree;
   /** Faults found in reading it, each a whole message. */
@@ -50,7 +51,7 @@ export function rawHosts(settings: Tree): RawHost[] {
   return hosts.map(([name, host]) => ({ name, host: treeOf(host), roles: listOf(treeOf(host).roles) }));
 }
 
-/** Rewrites the paths in settings that came from `folder`, so that they hold from the folder `to`. */
+/** Rewrites the paths in settings that came from `folder`, so that they are relative to the folder `to`. */
 export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   // A copy through JSON, because YAML aliases share objects and a shared path must be rewritten once.
   const settings = JSON.parse(JSON.stringify(original)) as Tree;

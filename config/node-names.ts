@@ -3,7 +3,7 @@ import { at, type Place } from "./text/place";
 import { quoted } from "./text/terminal";
 import { isTree, type Path } from "./text/tree";
 
-/** Names the layer's hosts in lower case, as Kubernetes names nodes. Layers then agree however each spells a name. */
+/** Puts host names in lower case, as node names are, so that `Node1` in one layer merges with `node1` in another. */
 export function withNodeNames(layer: Layer): Layer {
   const { source, settings, locate, foreign } = layer;
   const lowered = (path?: Path): Path | undefined =>

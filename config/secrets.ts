@@ -1,7 +1,7 @@
 /** The texts that a program gave as `pulumi.secret`. The engine hides a stack's secret config in messages, but not these. */
 const secrets = new Set<string>();
 
-/** To hide a shorter one would garble every message. The engine has the same limit. */
+/** Hiding a shorter secret would garble every message. Pulumi's engine has the same limit. */
 const SHORTEST = 3;
 
 export function rememberSecret(value: unknown): void {

@@ -18,7 +18,7 @@ export interface HostSummary {
   readonly roles: readonly string[];
 }
 
-/** A null is something that the file does not say. */
+/** Null means that the file does not set it. */
 export interface Summary {
   readonly hosts: readonly HostSummary[];
   readonly kubernetesVersion: string | null;
@@ -32,12 +32,12 @@ export interface Checked {
   /** The file's own settings and its inventory's, with each host's name as it is first spelled. */
   readonly settings: Tree;
   readonly summary: Summary;
-  /** What `pulumi up` refuses unless the stack's config settles it. */
+  /** What `pulumi up` refuses unless the stack's config overrides it. */
   readonly refusals: readonly string[];
   readonly warnings: readonly string[];
 }
 
-/** Throws every error of a broken file, or of its manifests. A foreign file is not broken by asking for what Muster lacks. */
+/** Throws every error in the file or its manifests. What a foreign file asks for and Muster lacks goes in `refusals`. */
 export function checkFile(file: string): Checked {
   const top = readLayer(file, "host list");
   const layers = withInventory(top);

@@ -1,4 +1,4 @@
-/** The settings that KubeKey and Kubespray share, under other names. Each function carries one into a draft. */
+/** The settings that KubeKey and Kubespray share, under other names. Each function copies one into a draft. */
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
 import type { Place } from "../text/place";
@@ -30,7 +30,7 @@ export function setVersion(draft: Draft, entry: Entry): void {
   draft.set(["kubernetes", "version"], plain?.replace(/^(?=\d)/, "v"), entry.place);
 }
 
-/** What the file leaves out gets the default that both tools have, not Muster's. */
+/** A setting that the file omits gets KubeKey's and Kubespray's default, not Muster's. */
 export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: Entry): void {
   const name = (draft.stated.network = plugin.text()) ?? "calico";
   const isBuiltIn = name === "calico" || name === "flannel";
@@ -112,7 +112,7 @@ export function warnOfNoRole(draft: Draft, name: string, place: Place): void {
   draft.warn(place, `${quoted(name)} is not a control plane, a worker or an etcd member, so it is left out.`);
 }
 
-/** Any name is a legal group, so a slip in a role's group would otherwise just leave its hosts without the role. */
+/** Any name is a legal group, so a typo in the name of a role's group would otherwise silently leave its hosts without the role. */
 export function warnOfNearMiss(draft: Draft, group: string, roleGroups: readonly string[], place: Place): void {
   if (roleGroups.includes(group)) return;
   const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "").replace(/s$/, "");

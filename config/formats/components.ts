@@ -1,4 +1,4 @@
-/** Carries the settings of Kubernetes's own programs into a draft. */
+/** Copies the settings of Kubernetes's own programs into a draft. */
 import { isTree, type Path, treeOf, valueAt } from "../text/tree";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";

@@ -12,7 +12,7 @@ export function kindOf(path: Path): string {
 
 const idOf = (path: Path): string => path.join("\0");
 
-/** Native settings in the making, each with the place in the foreign file that it came from. */
+/** Native settings being built from a foreign file, each with the place that it came from. */
 export class Draft {
   readonly settings: Tree = { hosts: {} };
   readonly stated: Partial<Record<Headline, string>> = {};
@@ -43,7 +43,7 @@ export class Draft {
     }
   }
 
-  /** Takes the value as it is, unless it is blank. The schema judges it later. */
+  /** Takes the value as it is, unless it is blank. The schema validates it later. */
   copy(path: Path, entry: Entry): void {
     const value = entry.take();
     const isPort = path.at(-1) === "port" && typeof value === "string" && /^\d{1,5}$/.test(value);
@@ -76,7 +76,7 @@ export class Draft {
     for (const problem of problems) this.problems.add(problem);
   }
 
-  /** What is said of the same key on many hosts is said once, with a count. */
+  /** The same warning about the same key on many hosts is shown once, with a count. */
   warn(place: Place, message: string): void {
     const id = idOf([place.file, kindOf(place.path ?? []), message]);
     const first = this.warnings.get(id);

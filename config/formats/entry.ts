@@ -23,7 +23,7 @@ export class Entry {
     return path.reduce((entry: Entry, key) => entry.child(key), this);
   }
 
-  /** Like `get`, but in any case of letters, as Go reads JSON. */
+  /** Like `get`, but case-insensitive, as Go is when it reads JSON. */
   like(...path: readonly string[]): Entry {
     return path.reduce((entry: Entry, key) => {
       const map = treeOf(entry.value);
@@ -42,18 +42,18 @@ export class Entry {
     return items.filter((item) => !item.isBlank);
   }
 
-  /** The value, which from now on counts as used, whole. */
+  /** Returns the value, and marks it and all its parts as used. */
   take(): unknown {
     this.taken = true;
     return this.isBlank ? undefined : this.value;
   }
 
-  /** The value if it is a single one. A map or a list stays unused. */
+  /** The value as text, if it is a scalar. A map or a list stays unused. */
   text(): string | undefined {
     return this.isBlank || typeof this.value === "object" ? undefined : String(this.take());
   }
 
-  /** The value if it is a switch, in any of YAML 1.1's spellings. Anything else stays unused. */
+  /** The value if it is a boolean, in any of YAML 1.1's spellings. Anything else stays unused. */
   flag(): boolean | undefined {
     const word = typeof this.value === "object" ? "" : String(this.value);
     if (!/^(true|yes|on|1|false|no|off|0)$/i.test(word)) return undefined;

@@ -14,7 +14,7 @@ export interface Group {
 export interface Host {
   readonly name: string;
   readonly place: Place;
-  /** Those that list it directly. */
+  /** The groups that list it directly. */
   readonly groups: Set<Group>;
   readonly vars: Map<string, Entry>;
 }

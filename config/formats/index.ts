@@ -27,7 +27,7 @@ export function readLayer(file: string, what: string, budget = new Budget()): La
     ? fromKubespray(readIni(file, text, budget), "Kubespray INI")
     : fromYaml(file, text, budget);
   const problems = [...(layer.problems ?? []), ...undecodedValues(layer)];
-  // Without a single host, whatever else could be said is a consequence.
+  // If no host could be read, validation would only add errors that follow from these.
   if (layer.foreign && Object.keys(treeOf(layer.settings.hosts)).length === 0 && problems.length > 0) {
     throw new MusterError(problems);
   }

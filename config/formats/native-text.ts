@@ -13,7 +13,7 @@ function isSecret(path: Path): boolean {
   return (owner === "ssh" || owner === "registries") && SECRET_KEYS.includes(path.at(-1));
 }
 
-/** The paths in `text` hold from `folder`. It has no secrets: `secrets` says where they were. */
+/** Paths in `text` are relative to `folder`. Secrets are left out of it, and `secrets` lists where they were. */
 export function nativeText(given: Tree, folder: string, notes: readonly string[]): { text: string; secrets: Path[] } {
   const settings = rebasePaths(given, ".", folder);
   const secrets = [...leaves(settings)].map(([path]) => path).filter(isSecret);

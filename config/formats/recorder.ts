@@ -9,7 +9,7 @@ export interface Repeat {
   readonly key: string;
   readonly place: Place;
   readonly firstLine: number;
-  /** The key names a host, and at least one of the two describes it. */
+  /** The key names a host, and at least one of the two entries has a value. */
   isHost?: boolean;
 }
 
@@ -56,7 +56,7 @@ export class Recorder {
     if (parts.length === 0 && !this.isKeyOfPair(end) && ++this.count > LIMITS.values) {
       checkLimit("values", this.count, { file: this.file, line });
     }
-    // A host in a map is two nodes.
+    // A host in a map is two YAML nodes: its name and its value.
     if (this.open.at(-1)?.parts.length !== 2 * LIMITS.hosts + 4) return;
     const key = this.open.findLast((outer, depth) => depth < this.open.length - 1 && outer.parts.length > 0);
     if (key?.parts.at(-1)?.value === "hosts") checkLimit("hosts", Infinity, { file: this.file, line });
@@ -107,7 +107,7 @@ export class Recorder {
     this.described.get(map)?.push(repeat);
   }
 
-  /** `True` is a switch in general, but as a password, a name or a label it is those four letters. */
+  /** YAML reads `True` as a boolean. As a password, a name or a label it must stay the text that was written. */
   private keepSpelling(map: Tree, key: string, { value, start, end }: Node): void {
     if (/labels$/.test(key) && typeof value === "object" && value) Object.assign(value, this.spellings.get(value));
     if (typeof value !== "boolean") return;

@@ -1,4 +1,4 @@
-/** Carries image registries into a draft. */
+/** Copies image registries into a draft. */
 import { isRange } from "../addresses";
 import type { Path } from "../text/tree";
 import type { Draft } from "./draft";

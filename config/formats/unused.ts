@@ -1,4 +1,4 @@
-/** Names every key of a foreign file that no reader used, so that none is dropped in silence. */
+/** Names every key of a foreign file that no reader used, so that none is silently dropped. */
 import type { Place } from "../text/place";
 import { formatPath, isTree } from "../text/tree";
 import { type Draft, kindOf } from "./draft";

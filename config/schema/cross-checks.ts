@@ -12,7 +12,7 @@ import { listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 export interface Fault {
   readonly path: Path;
   readonly message: string;
-  /** Muster's own demand, which the tool that a foreign file was written for does not make. */
+  /** Only Muster has this rule, so a KubeKey or Kubespray file that breaks it is still valid for its own tool. */
   readonly ownRule?: boolean;
 }
 

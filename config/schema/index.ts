@@ -22,8 +22,8 @@ const login = {
       "A private key. With no key named, the agent is tried, then `~/.ssh/id_rsa`, `id_ed25519` and `id_ecdsa`.",
     ),
   key: text.optional().describe("The private key itself. A host's own `key` or `keyPath` replaces both shared ones."),
-  passphrase: text.optional().describe("Opens the key."),
-  password: text.optional().describe("For the login."),
+  passphrase: text.optional().describe("Decrypts the private key."),
+  password: text.optional().describe("The SSH password."),
   hostKey: checked((key) =>
     /^\S+ [A-Za-z0-9+/]+=*( .*)?$/.test(key.trim())
       ? undefined
@@ -36,7 +36,7 @@ const login = {
 const ssh = section({
   ...login,
   sudoPassword: text.optional().describe("Unset, `password`."),
-  bastion: section({ address: field.address.describe("The jump host's."), ...login })
+  bastion: section({ address: field.address.describe("The jump host's address."), ...login })
     .optional()
     .meta({
       title: "map",
@@ -46,10 +46,12 @@ const ssh = section({
 });
 
 const host = section({
-  address: field.address.describe("Where SSH goes. Hosts may share one on different ports."),
+  address: field.address.describe("The address for SSH. Hosts may share one if their ports differ."),
   internalAddress: field.ipv4
     .optional()
-    .describe("Where the other hosts reach it. Unset, `address`, which must then be an IPv4 address off loopback."),
+    .describe(
+      "Where the other hosts reach it. Unset, `address`, which must then be an IPv4 address that is not loopback.",
+    ),
   roles: z
     .array(oneOf("role", ROLES))
     .min(1, "is empty. Give the host a role, or delete its line.")
@@ -59,12 +61,12 @@ const host = section({
     .array(checked(taintFault))
     .default([])
     .describe("`key=value:Effect` or `key:Effect`, with `NoSchedule`, `PreferNoSchedule` or `NoExecute`."),
-  ssh: ssh.optional().meta({ title: "map", description: "Over the shared `ssh`, key by key." }),
+  ssh: ssh.optional().meta({ title: "map", description: "Overrides the shared `ssh`, key by key." }),
   retain: z
     .boolean()
     .optional()
     .describe(
-      "Deleting its line [leaves the node running](removal.md#protecting-and-letting-go). Unset, the top level's.",
+      "Deleting its line [leaves the node running](removal.md#protecting-and-letting-go). Unset, the top-level `retain`.",
     ),
 });
 
@@ -85,7 +87,7 @@ const network = z.union([z.enum(NETWORKS), section({ manifest: field.path })], {
 
 const objectId = matching(
   /^[A-Z][\w.-]*\/\S+$/,
-  "an object. Write it as the refusal does, like PersistentVolumeClaim/shop/data",
+  "an object. Write it as the error about data loss does, like PersistentVolumeClaim/shop/data",
 );
 
 // A cluster records these defaults when it is built and refuses a change, so they must stay as they are.
@@ -105,22 +107,22 @@ const kubernetes = section({
     .describe("Neither range may overlap the other, or hold a node's address."),
   dnsDomain: checked((name) => (isDnsName(name) ? undefined : "is not a DNS name."))
     .default("cluster.local")
-    .describe("The end of the Services' DNS names."),
+    .describe("The cluster's DNS domain, in which Services get their names."),
   endpoint: field.addressAndPort
     .optional()
     .describe("Your load balancer for the API. Without one, each node runs a proxy on loopback."),
   apiAddress: field.addressAndPort
     .optional()
-    .describe("What the exported kubeconfig names. Unset, a live control plane."),
+    .describe("The API server's address in the exported kubeconfig. Unset, a live control plane."),
   certificateNames: z.array(text).default([]).describe("More names and addresses for the API server's certificate."),
   etcd: section({
     endpoints: z
       .array(field.url)
       .min(1, "is empty. List the URLs of etcd's members.")
       .describe("The members of an [external etcd](etcd.md#external). Required only with `etcd`."),
-    caPath: field.path.optional().describe("Its CA."),
-    certPath: field.path.optional().describe("A client's certificate."),
-    keyPath: field.path.optional().describe("That client's key."),
+    caPath: field.path.optional().describe("The certificate of that etcd's CA."),
+    certPath: field.path.optional().describe("A client certificate for that etcd."),
+    keyPath: field.path.optional().describe("The key of that client certificate."),
   }).optional(),
   manifests: z
     .array(field.path)
@@ -140,16 +142,18 @@ const kubernetes = section({
     ignorePreflightErrors: z
       .array(text)
       .default([])
-      .describe("kubeadm's checks to pass over. Name each: older versions refuse `all`."),
+      .describe("kubeadm's preflight checks to ignore. Name each: older versions refuse `all`."),
   }).prefault({}),
   maxUnavailable: field
     .wholeNumber(1, 10000)
     .default(1)
-    .describe("How many workers take [an upgrade](changes.md#upgrades) or a setting at a time."),
+    .describe("How many workers are updated at a time, for [an upgrade](changes.md#upgrades) or a new setting."),
   timeouts: section({
     ready: seconds
       .default(300)
-      .describe("Seconds that a node may take to become Ready, or the cluster to settle before a drain."),
+      .describe(
+        "Seconds that a node may take to become Ready, and that a drain waits for the control plane and kube-proxy.",
+      ),
     drain: seconds.default(300).describe("Seconds that a node may take to drain."),
   }).prefault({}),
 });
@@ -160,11 +164,11 @@ const repository = matching(REPOSITORY, "HOST[:PORT][/PATH]. Leave out any schem
 });
 
 const registry = section({
-  plainHttp: z.boolean().default(false).describe("It has no TLS."),
+  plainHttp: z.boolean().default(false).describe("The registry has no TLS."),
   mirrors: z.array(field.url).default([]).describe("Tried before the registry."),
   caPath: field.path.optional().describe("The certificate of its own CA."),
   skipVerify: z.boolean().default(false).describe("Accept any certificate."),
-  username: text.optional().describe("For pulls."),
+  username: text.optional().describe("The user name for pulling images."),
   password: text.optional().describe("Keep it in the stack, as a secret."),
 });
 
@@ -186,7 +190,9 @@ export const schema = section({
   protect: z
     .boolean()
     .optional()
-    .describe("[Refuse `pulumi destroy`](removal.md#protecting-and-letting-go). Unset, only an adopted cluster does."),
+    .describe(
+      "[Refuse `pulumi destroy`](removal.md#protecting-and-letting-go). Unset, only an adopted cluster is protected.",
+    ),
   retain: z
     .boolean()
     .default(false)
@@ -206,12 +212,12 @@ export const schema = section({
       .describe("Seconds to wait for a package manager's lock."),
   })
     .prefault({})
-    .describe("What Muster may do to a Kubernetes node, or put up with. See [Hosts](hosts.md)."),
+    .describe("What Muster may change or tolerate on a Kubernetes node. See [Hosts](hosts.md)."),
   bundle: field.path
     .optional()
     .describe("A folder that `muster bundle` filled. Hosts get their downloads and images [from it](offline.md)."),
   downloads: section({
-    mirror: field.url.optional().describe("Keeps `https://HOST/PATH` at `MIRROR/HOST/PATH`."),
+    mirror: field.url.optional().describe("A server that has `https://HOST/PATH` at `MIRROR/HOST/PATH`."),
   }).prefault({}),
   images: section({
     registry: repository
@@ -229,7 +235,7 @@ export const schema = section({
     version: containerdVersion
       .optional()
       .describe(
-        "Installs this one. Upstream has archives from 1.7 on. Unset, a host keeps its own, or gets [Muster's](versions.md).",
+        "The version to install. Upstream has archives from 1.7 on. Unset, a host keeps its own, or gets [Muster's](versions.md).",
       ),
     config: field.tree.default({}).describe("Merged into containerd's `config.toml`."),
   }).prefault({}),

@@ -18,7 +18,7 @@ export function jsonSchema(): JsonSchema {
   });
 }
 
-/** Any layer may leave a key to another, and text need not be quoted. An editor shows descriptions as plain text. */
+/** For editors: no key is required, as another layer may set it; text may be unquoted; descriptions have no links. */
 export function editorSchema(): string {
   const loosen = (key: string, value: unknown): unknown => {
     if (key === "required" || key === "propertyNames") return undefined;

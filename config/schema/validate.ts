@@ -17,7 +17,7 @@ const KINDS: Record<string, string> = {
   boolean: "true or false",
 };
 
-/** The wording for faults that a field does not word itself. It never repeats the value, which may be a secret. */
+/** The message for a fault whose field has none of its own. It never repeats the value, which may be a secret. */
 function generalMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "invalid_key") return issue.issues[0]?.message;
   if (issue.code !== "invalid_type") return undefined;
@@ -26,12 +26,12 @@ function generalMessage(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.input === null ? `has no value. Give it ${kind}, or delete it.` : `must be ${kind}.`;
 }
 
-/** The last layer that says most about this path. */
+/** The last layer that sets this path, or else its nearest parent. */
 function layerOf(layers: readonly Layer[], path: Path): Layer {
   return layers.findLast(({ settings }) => valueAt(settings, path) !== undefined) ?? layerOf(layers, path.slice(0, -1));
 }
 
-/** An unknown key is found on its own line, but named by the map that holds it: the key may be part of a password. */
+/** An unknown `key` gives the error its line, but is left out of the path shown: it may be part of a password. */
 type Found = Fault & { readonly key?: string };
 
 function applySchema(settings: Tree, source: string): { parsed?: Parsed; faults: Found[] } {
@@ -59,14 +59,14 @@ export interface Review {
   /** Absent if a setting has the wrong form. */
   readonly parsed?: Parsed;
   readonly errors: readonly string[];
-  /** Settings of a foreign file that Muster refuses, though the file is sound. */
+  /** Settings of a foreign file that Muster refuses, though the file is valid for its own tool. */
   readonly refused: readonly string[];
-  /** What a foreign file asks for, Muster cannot build, and no later layer settles. */
+  /** What a foreign file asks for, Muster cannot build, and no later layer overrides. */
   readonly gaps: readonly string[];
   readonly warnings: readonly string[];
 }
 
-/** Merges the layers, later over earlier, and finds every fault at once. */
+/** Merges the layers, later ones overriding earlier ones, and finds every fault at once. */
 export function review(given: readonly Layer[]): Review {
   const layers = given.map(withNodeNames);
   const settings = merge(...layers.map((layer) => layer.settings));
@@ -86,7 +86,7 @@ export function review(given: readonly Layer[]): Review {
       layers.slice(index + 1).some((later) => valueAt(later.settings, path) !== undefined);
     return (foreign?.gaps ?? []).filter(({ overriddenBy }) => !overriddenBy || !isOverridden(overriddenBy));
   });
-  // A variable of a group is wrong once, however many hosts inherit it.
+  // A fault in a group's variable is reported once, however many hosts inherit it.
   const distinct = (messages: readonly string[]): string[] => [...new Set(messages)];
   return {
     parsed,
@@ -100,7 +100,7 @@ export function review(given: readonly Layer[]): Review {
   };
 }
 
-/** The spec, or every fault at once. Only a caller that builds nothing may have gaps as warnings. */
+/** Returns the spec, or throws every fault at once. Only a caller that builds nothing may treat gaps as warnings. */
 export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings" = "errors"): Spec {
   const { parsed, errors, refused, gaps, warnings } = review(layers);
   const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];

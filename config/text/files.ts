@@ -36,7 +36,7 @@ export function readLimited(path: string, what: string, budget: Budget): string 
   return decode(bytes);
 }
 
-/** Runs `read` on the expanded path, and words its failure. */
+/** Runs `read` on the expanded path, and turns its failure into a MusterError. */
 export function reading<T>(path: string, what: string, read: (path: string) => T): T {
   try {
     return read(expandHome(path));

@@ -16,7 +16,7 @@ export function checkLimit(kind: keyof typeof LIMITS, amount: number, place: Pla
   if (amount > LIMITS[kind]) throw new MusterError(at(place, `${TOO_MUCH[kind]}.`));
 }
 
-/** Counts the work of reading one host list or manifest. Whatever expands is paid for first, so a refusal comes early. */
+/** Counts the work of reading one host list or manifest. Count before expanding, so that a huge file fails early. */
 export class Budget {
   readonly spent = { bytes: 0, values: 0, characters: 0 };
 
@@ -24,7 +24,7 @@ export class Budget {
     return (["bytes", "values", "characters"] as const).some((kind) => this.spent[kind] > LIMITS[kind]);
   }
 
-  /** Walks every alias as if it were written out. The budget ends the walk long before a bomb would. */
+  /** Counts a value as if its YAML aliases were written out. It throws at the limit, so nested aliases cannot hang it. */
   weigh(value: unknown, place: Place, lineOf?: (parent: object, key: string | number) => number | undefined): void {
     const walk = (each: unknown, here: Place, depth: number): void => {
       this.spend("values", 1, here);

@@ -14,7 +14,7 @@ export function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
 }
 
-/** The text up to any password that a slip of the keyboard has joined to it, as in `{password:x}`. */
+/** Shortens text for a message. It also cuts off a password that a typo has joined to it, as in `{password:x}`. */
 export function abridged(whole: string): string {
   const text = hideSecrets(whole);
   const start = text.slice(0, LONGEST_QUOTE).replace(/(pass(?:word|phrase)?["']?\s*[:=：]).+/is, "$1");

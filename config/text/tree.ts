@@ -28,7 +28,7 @@ export function* leaves(value: unknown, path: Path = []): Generator<[Path, unkno
   }
 }
 
-/** Later over earlier. Maps merge; lists and other values are replaced whole. */
+/** Later trees override earlier ones. Maps merge; lists and other values are replaced whole. */
 export function merge(...trees: readonly Tree[]): Tree {
   const merged = new Map<string, unknown>();
   for (const [key, value] of trees.flatMap((tree) => Object.entries(tree))) {

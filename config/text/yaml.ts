@@ -31,7 +31,7 @@ export const KUBECTL_SCHEMA = yaml.CORE_SCHEMA.extend({
   implicit: [scalar("int", isInteger, toInteger), scalar("bool", isBoolean, isTrue), merge],
 });
 
-/** The parser's own message quotes the lines around the fault, and some of its reasons quote a value. Neither is kept. */
+/** Rewords a js-yaml error. The original may quote nearby lines or a value, and so could show a password. */
 export function syntaxFault(file: string, text: string, error: yaml.YAMLException): string {
   const lines = text.trimEnd().split("\n");
   // The parser refuses a NUL before it starts to count lines.
@@ -65,8 +65,9 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
 export function parseYaml(file: string, text: string, schema: yaml.Schema, problems: string[]): unknown[] {
   // With `json`, js-yaml lets a later key replace an earlier one. That is only for the second try.
   for (const json of [false, true]) {
+    const options = { schema, json, maxTotalMergeKeys: LIMITS.values };
     try {
-      return yaml.loadAll(text, null, { schema, json, maxTotalMergeKeys: LIMITS.values }).filter((doc) => doc != null);
+      return yaml.loadAll(text, null, options).filter((doc) => doc != null);
     } catch (error) {
       if (!(error instanceof yaml.YAMLException)) throw error;
       if (error.reason !== "duplicated mapping key")

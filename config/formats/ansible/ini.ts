@@ -14,7 +14,7 @@ const NAME = /^[\w.-]+$/;
 
 const isComment = (line: string): boolean => line === "" || line.startsWith("#") || line.startsWith(";");
 
-/** By its first line of content, which in YAML is a marker or a key. */
+/** Tells INI from YAML, whose first line of content is a marker or a key. */
 export function isIni(text: string): boolean {
   const lines = text.split("\n").map((line) => line.trim());
   const first = lines.find((line) => !isComment(line)) ?? "";

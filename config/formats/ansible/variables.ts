@@ -1,4 +1,4 @@
-/** What each host's variables come to, by Ansible's order of precedence. */
+/** Resolves each host's variables by Ansible's order of precedence. */
 import { dirname } from "node:path";
 import { expandHome } from "../../text/files";
 import { isTree, type Path } from "../../text/tree";
@@ -20,7 +20,7 @@ class Unreadable extends Error {}
 export class Variables {
   private readonly groupFiles: (name: string) => Vars;
   private readonly hostFiles: (name: string) => Vars;
-  /** For each host, where its variables are, strongest first. */
+  /** For each host, where its variables are, highest precedence first. */
   private readonly sources = new Map<Host, Vars[]>();
   private readonly asked = new Set<string>();
   private readonly handedOut = new Set<Entry>();
@@ -58,7 +58,7 @@ export class Variables {
 
   /**
    * The first of these variables that is set, with plain `{{ name }}` references filled in. One that only Ansible can
-   * read is blank. That is a warning, or a refusal if the cluster cannot do without the setting `needed`.
+   * read is returned blank, with a warning. If it feeds the required setting `needed`, `pulumi up` refuses instead.
    */
   read(host: Host, names: readonly string[], needed?: Path): Entry {
     const entry = names.map((name) => this.find(host, name)).find((each) => each && !each.isBlank);

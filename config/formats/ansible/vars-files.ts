@@ -25,7 +25,7 @@ function namesIn(folder: string): string[] {
 export function varsFiles(inventory: Inventory, kind: "group_vars" | "host_vars"): (name: string) => Vars {
   const { file } = inventory.draft.top;
   const folder = join(dirname(file.startsWith("~/") ? expandHome(file) : file), kind);
-  // Names are matched against the listing, so that one with a slash in it leads nowhere.
+  // Names are matched against the listing, so that a name with a slash cannot reach outside the folder.
   const present = new Set(namesIn(folder));
   const read = new Map<string, Vars>();
   return (name) => {

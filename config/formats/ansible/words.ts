@@ -4,7 +4,7 @@ import { LIST_SCHEMA } from "../../text/yaml";
 
 /**
  * Splits as Python's shlex does, where `#` starts a comment even inside a word. `cut` says that it did so.
- * A quote that is never closed gives nothing.
+ * Returns undefined if a quote is never closed.
  */
 export function splitWords(line: string): { words: string[]; cut: boolean } | undefined {
   const words: string[] = [];
@@ -34,7 +34,7 @@ export function parseLiteral(text: string, isSecret: boolean): unknown {
   if (isSecret) return /^(\d+)\s+#/.exec(text)?.[1] ?? text;
   const bare = text.split(/\s#/, 1)[0]?.trim() ?? "";
   if (bare === "None") return null;
-  // Python has no anchors, so an asterisk outside quotes is no literal.
+  // YAML would read an unquoted `*` as an alias. Python has none, so such a value stays text.
   if (!/^(\[|\{(?![{%]))/.test(bare) || /[[{,:\s]\*\S/.test(bare)) return bare;
   try {
     return yaml.load(text, { schema: LIST_SCHEMA });

@@ -47,7 +47,7 @@ function listHosts(draft: Draft, list: Entry): Map<string, Listed> {
   if (items.length === 0)
     draft.fail(list.place, "lists no hosts. Write a list, like [{name: node1, address: 192.0.2.10}].");
   for (const entry of items) {
-    warnOfSlips(draft, entry);
+    warnOfTypos(draft, entry);
     const name = entry.like("name").text();
     const twin = hosts.get(name ?? "");
     if (name === undefined) {
@@ -64,8 +64,8 @@ function listHosts(draft: Draft, list: Entry): Map<string, Listed> {
   return hosts;
 }
 
-/** Slips that leave valid YAML with a key that has no value. The key may hold a password, so it is never shown. */
-export function warnOfSlips(draft: Draft, host: Entry): void {
+/** Warns of typos that leave valid YAML with a key that has no value. The key may hold a password, so it is never shown. */
+export function warnOfTypos(draft: Draft, host: Entry): void {
   const known = /^(name|address|internalAddress|labels|arch|timeout|user|port|privateKey(Path)?)$/i;
   for (const [key, value] of Object.entries(treeOf(host.value))) {
     if (value !== null || known.test(key)) continue;
@@ -112,7 +112,7 @@ function expandRange(draft: Draft, item: Entry, budget: Budget): string[] {
   if (from === undefined) return [text];
   const count = Number(to) - Number(from) + 1;
   if (!(count > 0)) draft.fail(item.place, `the range ${quoted(text)} runs backwards. Put the lower number first.`);
-  if (suffix) draft.warn(item.place, `as in KubeKey, ${quoted(suffix)} after the range is no part of the names.`);
+  if (suffix) draft.warn(item.place, `as in KubeKey, ${quoted(suffix)} after the range is not part of the names.`);
   checkLimit("hosts", count, item.place);
   const length = count > 0 ? count : 0;
   budget.spend("values", length, item.place);

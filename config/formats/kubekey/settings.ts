@@ -54,12 +54,12 @@ function carryEndpoint(draft: Draft, endpoint: Entry): void {
   const balancer = endpoint.like("internalLoadbalancer");
   cluster.addCertificateNames(draft, domain);
   if (balancer.value === "kube-vip") {
-    // As the endpoint, an address that nothing holds would cut every node off.
+    // Without kube-vip no host holds the virtual address, so using it as the endpoint would cut every node off.
     cluster.addCertificateNames(draft, address);
     const instead = "Nodes reach the API through a proxy of their own, and the address goes only into the certificate.";
     return draft.warn(balancer.place, `Muster does not run ${balancer.text()}. ${instead}`);
   }
-  // A proxy on each node is what Muster runs wherever there is no endpoint.
+  // No warning for haproxy: without an endpoint, Muster also runs a proxy on each node.
   if (balancer.value === "haproxy") balancer.take();
   cluster.setEndpoint(draft, address.isBlank && endpoint.like("externalDNS").flag() ? domain : address, port);
 }

@@ -9,7 +9,7 @@ import * as component from "../components";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Host, Inventory } from "../groups";
-import { unknownMember, warnOfSlips } from "./index";
+import { unknownMember, warnOfTypos } from "./index";
 import * as registry from "../registries";
 import { type Harmless, warnOfUnused } from "../unused";
 
@@ -44,7 +44,7 @@ export function fromKubeKeyV4(document: Entry, config: Entry | undefined, budget
   for (const host of inventory.hosts.values()) carryHost(inventory, host, spec);
   cluster.checkEtcd(draft, spec.get("groups", "etcd").place);
   carryClusterSettings(draft, lookupIn([...(config ? [config.get("spec")] : []), spec.get("vars")]));
-  // The inventory proper has no version or network, and that is what `muster check --json` describes.
+  // `muster check --json` describes the inventory itself, which has no version or network.
   for (const key of Object.keys(draft.stated)) Reflect.deleteProperty(draft.stated, key);
   warnOfUnused(draft, [...spec.unused(), ...(config?.get("spec").unused() ?? [])], HARMLESS);
   return draft.finish({ format: "KubeKey v4 Inventory", defaultUser: "root" });
@@ -61,7 +61,7 @@ function readInventory(inventory: Inventory, spec: Entry): Inventory {
   for (const [group, entry] of groups) {
     cluster.warnOfNearMiss(draft, group.name, [...ROLES.keys()], group.place);
     for (const item of entry.get("hosts").items()) {
-      // KubeKey always knows the machine that it runs on.
+      // KubeKey accepts localhost without an entry in spec.hosts.
       const host =
         item.text() === "localhost" ? inventory.host("localhost", item.place) : inventory.hosts.get(item.text() ?? "");
       if (host) host.groups.add(group);
@@ -96,8 +96,8 @@ function carryHost(inventory: Inventory, host: Host, spec: Entry): void {
   const fallback = isLocal && !internal.isBlank ? internal : new Entry(name, host.place);
   draft.addHost(name, roles, given.isBlank ? fallback : given, host.place);
   cluster.setInternalAddress(draft, name, internal);
-  warnOfSlips(draft, own.get("connector"));
-  // KubeKey has no `private_key_path`, but files have, and it can mean one thing only.
+  warnOfTypos(draft, own.get("connector"));
+  // KubeKey does not read `private_key_path`, but real files have it, and its meaning is clear.
   if (find("connector", "private_key").isBlank)
     draft.copy(["hosts", name, "ssh", "keyPath"], find("connector", "private_key_path"));
   for (const [native, key] of Object.entries(LOGIN)) draft.copy(["hosts", name, "ssh", native], find("connector", key));
@@ -112,7 +112,7 @@ function carryClusterSettings(draft: Draft, find: Lookup): void {
   const version = find("kubernetes", "kube_version");
   cluster.setVersion(draft, version.isBlank && !find("kube_version").isBlank ? find("kube_version") : version);
   cluster.setNetwork(draft, find("cni", "type"), find("cni", "pod_cidr"), find("cni", "service_cidr"));
-  // The types of endpoint are all ways to serve its name from the nodes, which Muster's own proxy replaces.
+  // Muster's proxy on each node replaces every type of KubeKey endpoint, so only the endpoint's name is kept.
   cluster.addCertificateNames(draft, find("kubernetes", "control_plane_endpoint", "host"));
   cluster.addCertificateNames(draft, find("kubernetes", "apiserver", "certSANs"));
   component.setArguments(draft, "apiServer", find("kubernetes", "apiserver", "extra_args"));

@@ -77,7 +77,7 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
   return draft.finish({ format, defaultUser: null });
 }
 
-/** A variable is known by its own name, not by the groups above it. */
+/** Cuts the groups off a variable's path, so that warnings show only the variable's name. */
 function byName({ value, place }: Entry): Entry {
   const path = place.path ?? [];
   const start = path.findLastIndex((_, index) => path[index - 1] === "vars" || path[index - 2] === "hosts");

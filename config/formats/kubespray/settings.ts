@@ -45,7 +45,7 @@ export function carryClusterSettings(draft: Draft, variables: Variables, hosts: 
   carryRegistries(draft, read);
 }
 
-/** Ansible lets each host have its own value, where a cluster has one. */
+/** Reads a cluster-wide variable. Ansible lets its value differ between hosts, so that is reported. */
 function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name: string, needed?: Path): Entry {
   const owners = new Map<Entry, Host>();
   for (const host of hosts) {
@@ -61,7 +61,7 @@ function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name
     const cause = `differs between ${quoted(host?.name)} and ${quoted(owner.name)} (${place.file}:${place.line}), but a cluster has one value.`;
     if (needed)
       draft.refuse(rival.place, `${cause} Make them agree, or set ${needed.join(".")} in the stack's config.`, needed);
-    else draft.warn(rival.place, `${cause} The latter's is used.`);
+    else draft.warn(rival.place, `${cause} The value of ${quoted(owner.name)} is used.`);
   }
   return variables.read(owner, [name], needed);
 }

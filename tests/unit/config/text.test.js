@@ -20,6 +20,7 @@ describe("a host list as editors save it", () => {
     "big-endian UTF-16 and no mark": (text) => utf16(text).swap16(),
     "UTF-16, no mark and a long Chinese comment": (text) => utf16(`# ${"集群节点".repeat(1200)}\n${text}`),
     "UTF-32 and no mark": utf32,
+    "UTF-32 and a one-byte newline appended": (text) => Buffer.concat([utf32(text), Buffer.from("\n")]),
     "big-endian UTF-32": (text) => utf32(`\uFEFF${text}`).swap32(),
     "comments in other scripts": (text) => `# 集群：节点 узлы عقد 🙂\n${text}`,
     "a comment in a legacy encoding": (text) => Buffer.from(`# gr\xf6\xdfer \xbc\xaf\xc8\xba\n${text}`, "latin1"),
