@@ -3,18 +3,20 @@ import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { allProblems, MusterError } from "../config/errors";
 import { readManifests } from "../config/manifests";
+import type { Credentials } from "../config/named-files";
 import type { Role, Settings } from "../config/schema";
 import { nodesOf } from "../config/spec";
 import { formatPath } from "../config/text/tree";
-import type { Credentials, Identity } from "../plan/kubernetes/types";
+import type { Identity } from "../plan/membership/types";
 import type { Runner } from "../ssh/run";
-import { checkApiReach } from "./kubernetes/manifests/api-reach";
-import { guardHalf } from "./runtime/half-guard";
-import { HostKeys } from "./runtime/host-keys";
+import type { Facts, Script, Target } from "../ssh/script";
 import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
-import { warn } from "./runtime/log";
+import { checkApiReach } from "./kubernetes/manifests/api-reach";
 import { newProvider } from "./kubernetes/manifests/provider";
+import { guardHalf } from "./runtime/half-guard";
+import { HostKeys } from "./runtime/host-keys";
+import { warn } from "./runtime/log";
 import { stash } from "./runtime/stash";
 import { planSwarm } from "./swarm";
 
@@ -28,8 +30,8 @@ export type ClusterArgs = Settings & {
 export type ClusterInputs = Inputs<ClusterArgs>;
 
 export interface ClusterOptions extends pulumi.ComponentResourceOptions {
-  /** Runs the survey's scripts in place of SSH. For unit tests of a program, beside `pulumi.runtime.setMocks`. */
-  readonly surveyWith?: Runner;
+  /** Runs the survey's scripts in place of SSH. For unit tests of a program: see `blankHosts`. */
+  readonly surveyWith?: (host: Target, script: Script) => Promise<Facts>;
 }
 
 export interface ClusterNode {
@@ -41,7 +43,7 @@ export interface ClusterNode {
 
 type Outputs = Pick<Cluster, "kubeconfig" | "nodes" | "swarmEndpoint" | "swarmCredentials">;
 
-/** All that a host list asks for. It looks at the live hosts first, so its children are declared asynchronously. */
+/** All that a host list asks for. It surveys the live hosts first, so its children are declared asynchronously. */
 export class Cluster extends pulumi.ComponentResource {
   /** An administrator's kubeconfig. Secret. Undefined if the list has no Kubernetes node. */
   readonly kubeconfig: pulumi.Output<string | undefined>;
@@ -62,7 +64,7 @@ export class Cluster extends pulumi.ComponentResource {
     // So that a destroy resets the hosts before it deletes the resources that gave their addresses.
     const afterSources = { dependsOn: sourcesOf(args) };
     super("muster:index:Cluster", name, {}, pulumi.mergeOptions(opts as pulumi.ComponentResourceOptions, afterSources));
-    const built = this.build(name, args, opts.surveyWith).catch((error: unknown) => {
+    const built = this.build(name, args, opts.surveyWith as Runner | undefined).catch((error: unknown) => {
       throw error instanceof MusterError ? new pulumi.ResourceError(error.message, this, /* hideStack */ true) : error;
     });
     const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] =>
@@ -113,31 +115,23 @@ export class Cluster extends pulumi.ComponentResource {
     ]);
     const runId = randomUUID().slice(0, 8);
     const keys = new HostKeys(name, spec.hosts, this);
+    const wanted = { spec, manifests, identity, runId };
     const run = surveyWith ?? keys.run;
 
     // Both halves refuse before either declares a command.
     const [declareKubernetes, declareSwarm] = await allProblems([
-      nodes.length > 0
-        ? planKubernetes({
-            name,
-            wanted: { spec, manifests, identity, runId },
-            parent: this,
-            run,
-            firstRun: identity.id === freshId,
-          })
-        : undefined,
+      nodes.length > 0 ? planKubernetes({ name, wanted, parent: this, run }, identity.id === freshId) : undefined,
       hasSwarm ? planSwarm({ name, spec, identity, runId, parent: this, run }) : undefined,
     ]).catch((error: unknown) => {
       keys.refuseChanged(error);
       throw error;
     });
     keys.refuseChanged();
-    if (!surveyWith) {
-      const warning = manifests.objects.length > 0 && (await checkApiReach(spec));
-      if (warning) warn(warning, this);
-      await keys.pinKeys();
-    }
-    const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(), declareSwarm?.()]);
+    const warning = !surveyWith && manifests.objects.length > 0 && (await checkApiReach(spec));
+    if (warning) warn(warning, this);
+    // After the refusals, since the pin of a host that was never contacted stays empty.
+    const pinned = surveyWith ? spec : { ...spec, hosts: await keys.withKeys(spec.hosts) };
+    const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(pinned), declareSwarm?.(pinned)]);
     this.target = kubernetes?.done.apply(() => identity.id) ?? identity.id;
     const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {

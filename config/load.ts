@@ -1,9 +1,9 @@
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
 import type { Layer } from "./layer";
-import { at } from "./text/place";
-import type { Spec } from "./spec";
 import { validate } from "./schema/validate";
+import type { Spec } from "./spec";
+import { at } from "./text/place";
 
 export function siteDefaults(): Layer[] {
   const file = process.env.MUSTER_DEFAULTS;

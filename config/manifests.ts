@@ -2,9 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { MusterError } from "./errors";
+import { attempt } from "./named-files";
+import type { Spec } from "./spec";
 import { reading, readLimited } from "./text/files";
 import { Budget } from "./text/limits";
-import type { Spec } from "./spec";
 import { formatPath, listOf, treeOf } from "./text/tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./text/yaml";
 
@@ -93,13 +94,10 @@ export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec,
 
 /** What `read` finds. If it fails, nothing, and its faults join `problems`. */
 function noting<T>(problems: string[], read: () => T[]): T[] {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof MusterError)) throw error;
-    problems.push(...error.problems);
-    return [];
-  }
+  const found = attempt(read);
+  if (!(found instanceof MusterError)) return found;
+  problems.push(...found.problems);
+  return [];
 }
 
 function filesAt(path: string, setting: string): string[] {

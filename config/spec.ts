@@ -1,5 +1,6 @@
-import type { Parsed, Role, SshSettings } from "./schema";
+import type { NamedFiles } from "./named-files";
 import { isSupported } from "./releases/versions";
+import type { Parsed, Role, SshSettings } from "./schema";
 
 /** How to log in to one machine. Paths stay paths, so that state which holds them works in any checkout. */
 export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPassword"> & {
@@ -44,8 +45,9 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
   readonly hosts: readonly HostSpec[];
   /** The login of a host that has no `ssh` of its own. */
   readonly sharedSsh: Ssh;
+  readonly files: NamedFiles;
   readonly warnings: readonly string[];
-  /** Set if no layer names `kubernetes.version`, which then holds the default until `withVersion` settles it. */
+  /** Set if no layer names `kubernetes.version`, which then holds the default until `withVersion` replaces it. */
   readonly versionUnset?: boolean;
   /** Set by the plan for a cluster that another tool built. `hostsLine` resolves its endpoint in /etc/hosts. */
   readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string; readonly imageRepository?: string };
@@ -62,14 +64,15 @@ function sshOf(shared: SshSettings | undefined, own?: SshSettings): Ssh {
   return { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) };
 }
 
-export function toSpec({ hosts, ssh, ...rest }: Parsed, warnings: readonly string[]): Spec {
+export function toSpec({ hosts, ssh, ...rest }: Parsed, files: NamedFiles, warnings: readonly string[]): Spec {
   const specs = Object.entries(hosts).map(([name, host]): HostSpec => ({
     ...host,
     name,
     internalAddress: host.internalAddress ?? host.address,
     ssh: sshOf(ssh, host.ssh),
   }));
-  return { ...rest, sharedSsh: sshOf(ssh), hosts: specs.sort((a, b) => (a.name < b.name ? -1 : 1)), warnings };
+  specs.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { ...rest, sharedSsh: sshOf(ssh), hosts: specs, files, warnings };
 }
 
 export function namedVersion({ versionUnset, kubernetes }: Spec): string | undefined {

@@ -5,8 +5,8 @@ import { type Headline, type Layer, rawHosts } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { emptyPathFault, readManifests } from "./manifests";
 import { withNodeNames } from "./node-names";
-import { isTree, merge, type Tree, treeOf, valueAt } from "./text/tree";
 import { review } from "./schema/validate";
+import { isTree, merge, type Tree, treeOf, valueAt } from "./text/tree";
 
 export interface HostSummary {
   /** As the file spells it. */

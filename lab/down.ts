@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { endGroup } from "./hosts/cgroups";
 import { requireLabCanRun } from "./foundation";
+import { endGroup } from "./hosts/cgroups";
 import { removeNetwork } from "./hosts/network";
 import { stateDir } from "./settings";
 

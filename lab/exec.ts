@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { inGroup } from "./hosts/cgroups";
 import { ensureFoundation, requireLabCanRun } from "./foundation";
+import { inGroup } from "./hosts/cgroups";
 import { onNetwork } from "./hosts/network";
 import { type Argv, runAttached } from "./processes";
 import { PASSPHRASE, stateDir } from "./settings";

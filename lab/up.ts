@@ -4,15 +4,15 @@ import { messageOf, MusterError } from "../config/errors";
 import { readHostList } from "../config/load";
 import { nodesOf } from "../config/spec";
 import { ensureFoundation, requireLabCanRun } from "./foundation";
-import { layOut } from "./layout";
 import { checkLimits } from "./hosts/limits";
-import { ensureMirror } from "./services/mirror";
 import { powerOn, stopForwards } from "./hosts/power";
+import { pluginLayer, shareImages } from "./hosts/slim";
+import { layOut } from "./layout";
 import { requirePrograms } from "./prerequisites";
 import { say } from "./processes";
 import { allHosts, type LabHost, saveHost } from "./records";
+import { ensureMirror } from "./services/mirror";
 import { ensureRegistry } from "./services/registry";
-import { pluginLayer, shareImages } from "./hosts/slim";
 import { blankDisk, builtStock, upstreamStock } from "./services/stock";
 import { isUpstreamLab, keepToUpstream } from "./services/upstream";
 

@@ -1,9 +1,20 @@
 import { createHash } from "node:crypto";
 import { isTree } from "../config/text/tree";
 
-/** The same for equal values, whatever the order of their keys. Rosters store these, so the method must not change. */
+/** Rosters and hosts store these, so neither method may change. */
+export function textDigest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/** The same for equal values, whatever the order of their keys. */
 export function digest(value: unknown): string {
   const sorted = (_: string, inner: unknown): unknown =>
     isTree(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
-  return createHash("sha256").update(JSON.stringify(value, sorted)).digest("hex").slice(0, 16);
+  return textDigest(JSON.stringify(value, sorted));
+}
+
+/** Every order of up to six items. The digests of 900f96c depend on the order in which the list had its registries. */
+export function orderings<T>(items: readonly T[]): (readonly T[])[] {
+  if (items.length < 2 || items.length > 6) return [items];
+  return items.flatMap((item, index) => orderings(items.toSpliced(index, 1)).map((rest) => [item, ...rest]));
 }

@@ -58,6 +58,11 @@ has() {
   command -v "$1" >/dev/null
 }
 
+# mark KEY prints a field of the mark in STATE.
+mark() {
+  [[ ! -f $STATE/mark ]] || sed -n "s/^$1=//p" "$STATE/mark"
+}
+
 # probe ADDRESS:PORT [SECONDS] prints how a TCP connection ends: open, refused, rejected (by ICMP) or silent.
 probe() {
   local words status=0

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { utils } from "ssh2";
 import { MusterError } from "../config/errors";
-import { expandHome, readText } from "../config/text/files";
 import type { Login } from "../config/spec";
+import { expandHome, readText } from "../config/text/files";
 
 const USUAL_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa"];
 
-export interface Credentials {
+export interface LoginSecrets {
   readonly privateKey?: string;
   readonly passphrase?: string;
   readonly password?: string;
@@ -20,7 +20,7 @@ export interface Credentials {
  * What to log in with. The command provider offers a key or an agent's keys but never both, so the survey makes the
  * same choice: a named key, else the agent, else the first of the usual key files. `who` opens any error.
  */
-export function credentialsFor(login: Login, who: string): Credentials {
+export function credentialsFor(login: Login, who: string): LoginSecrets {
   const { key, password, passphrase } = login;
   const agent = agentSocket();
   const usual = agent || password !== undefined ? undefined : USUAL_KEYS.find((path) => existsSync(expandHome(path)));

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { ServerHostKeyAlgorithm } from "ssh2";
 import { MusterError } from "../config/errors";
-import { shellWord } from "../config/text/terminal";
+import { shellWord } from "../config/text/shell";
 import type { Target } from "./script";
 
 /** One machine on the way to a host. */

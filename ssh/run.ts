@@ -3,10 +3,13 @@ import { describeHost } from "../config/spec";
 import { printable } from "../config/text/terminal";
 import { dial } from "./dial";
 import type { Pin } from "./host-key";
-import { type Facts, parseFacts, render, type Script, type Target } from "./script";
+import { declareScript, type Facts, parseFacts, render, type Script, type Target } from "./script";
 
 /** Runs a script on a host, outside the engine. It throws UnreachableError if the host does not answer. */
-export type Runner = (target: Target, script: Script) => Promise<Facts>;
+export type Runner = <Fact extends string>(target: Target, script: Script<Fact>) => Promise<Facts<Fact>>;
+
+/** Only shows that a script can run there. */
+export const EMPTY_SCRIPT = declareScript<Record<never, never>>(__dirname, "common.sh", 60)({});
 
 /** How long past the script's own deadline to wait for a host that has gone silent. */
 const GRACE_SECONDS = 20;
@@ -14,12 +17,16 @@ const GRACE_SECONDS = 20;
 export const run: Runner = (target, script) => runPinned(target, script);
 
 /** Like `run`, but a machine with no given key must show the one that `pin` holds. */
-export async function runPinned(target: Target, script: Script, pin?: Pin): Promise<Facts> {
+export async function runPinned<Fact extends string>(
+  target: Target,
+  script: Script<Fact>,
+  pin?: Pin,
+): Promise<Facts<Fact>> {
   const who = describeHost(target);
   const client = await dial(target, pin);
   let timer: NodeJS.Timeout | undefined;
   try {
-    return await new Promise<Facts>((resolve, reject) => {
+    return await new Promise<Facts<Fact>>((resolve, reject) => {
       const broke = (cause: string): void =>
         reject(
           new MusterError(`${who}: ${cause}. Check that the host is well and that ${target.ssh.user} has a shell.`),

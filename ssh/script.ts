@@ -1,38 +1,67 @@
 /** Turns a shell file and its values into the text that `sh -s` runs on a host, and reads what it reports. */
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { secretsIn } from "../config/secrets";
 import { describeHost, type HostSpec } from "../config/spec";
+import { shellQuote } from "../config/text/shell";
 
-/** Each becomes a shell variable: true is "yes", false and undefined are empty, and a list is an array. */
-export type Values = Readonly<Record<string, string | number | boolean | undefined | readonly string[]>>;
+/** True becomes "yes". False and undefined become empty. */
+type Scalar = string | number | boolean | undefined;
+export type Optional = string | false | undefined;
 
-export interface Script {
-  /** The path of a bash file. Its `source FILE` lines are replaced by those files. */
+/**
+ * Each becomes a shell variable, and a list of texts an array. A list of objects is a table: NODES has an item for each
+ * row, and the field `hasEtcd` is the array NODES_HAS_ETCD. A field that is a list has a line for each item.
+ */
+export type Values = Readonly<Record<string, Scalar | readonly string[] | readonly object[]>>;
+
+export interface Script<Fact extends string = string> {
+  /** The path of a bash file. Its `source` lines are replaced by those files. */
   readonly file: string;
   readonly values?: Values;
   /** Seconds after which the host ends the script. */
   readonly deadline: number;
+  /** Never set. It carries the names of the facts to whoever runs the script. */
+  readonly reports?: Fact;
 }
 
 /** What a script reported with `fact`, by name. */
-export type Facts = Readonly<Record<string, string | undefined>>;
+export type Facts<Fact extends string = string> = Readonly<Partial<Record<Fact, string>>>;
 
 export type Target = Pick<HostSpec, "name" | "address" | "ssh">;
 
-export function quote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
+/** Names a script's inputs and facts. tests/unit/script-declarations.test.js fails if the file has others. */
+export function declareScript<Inputs extends Values, Fact extends string = never>(
+  folder: string,
+  file: string,
+  usualDeadline = 900,
+): (values: Inputs, deadline?: number) => Script<Fact> {
+  return (values, deadline = usualDeadline) => ({
+    file: join(folder, file),
+    // A script may travel as JSON, which would drop what is undefined.
+    values: JSON.parse(JSON.stringify(values, (_, value: unknown) => value ?? "")) as Values,
+    deadline,
+  });
 }
 
 export function assignments(values: Values): string {
-  const render = (value: Values[string]): string => {
-    if (typeof value === "object") return `(${value.map(quote).join(" ")})`;
-    return quote(value === true ? "yes" : value === false || value === undefined ? "" : String(value));
+  const word = (value: unknown): string =>
+    shellQuote(
+      Array.isArray(value) ? value.join("\n") : value === true ? "yes" : value === false ? "" : String(value ?? ""),
+    );
+  const array = (name: string, items: readonly unknown[]): string => `${name}=(${items.map(word).join(" ")})\n`;
+  const assign = ([name, value]: [string, Values[string]]): string[] => {
+    if (typeof value !== "object") return [`${name}=${word(value)}\n`];
+    if (typeof value[0] !== "object") return [array(name, value)];
+    const column = (key: string): string =>
+      array(
+        `${name}_${key.replace(/[A-Z]/g, "_$&").toUpperCase()}`,
+        value.map((row) => (row as Values)[key]),
+      );
+    return [array(name, [...value.keys()]), ...Object.keys(value[0]).map(column)];
   };
-  return Object.entries(values)
-    .map(([name, value]) => `${name}=${render(value)}\n`)
-    .join("");
+  return Object.entries(values).flatMap(assign).join("");
 }
 
 const inlinedFiles = new Map<string, string>();
@@ -45,6 +74,12 @@ function inlined(file: string): string {
     seen.add(path);
     return readFileSync(path, "utf8")
       .replace(/^[ ]*(#.*\n|\n)?/gm, "")
+      .replace(/^for file in (\S+)\*\.sh; do source "\$file"; done\n/gm, (_, folder: string) =>
+        readdirSync(join(dirname(path), folder))
+          .sort()
+          .map((name) => `source ${folder}${name}\n`)
+          .join(""),
+      )
       .replace(/^source (\S+)\n/gm, (_, other: string) => expand(join(dirname(path), other)));
   };
   const text = inlinedFiles.get(file) ?? expand(file);
@@ -66,8 +101,8 @@ export function renderPacked(target: Target, script: Script): string {
   return assignments({ HOST: describeHost(target), PACKED }) + inlined(join(__dirname, "unpack.sh"));
 }
 
-export function parseFacts(stdout: string): Facts {
+export function parseFacts<Fact extends string>(stdout: string): Facts<Fact> {
   const decode = (value = ""): string => Buffer.from(value, "base64").toString("utf8").replace(/\n$/, "");
   const lines = [...stdout.matchAll(/^muster-fact (\S+) (\S*)$/gm)];
-  return Object.fromEntries(lines.map(([, name, value]) => [name, decode(value)]));
+  return Object.fromEntries(lines.map(([, name, value]) => [name, decode(value)])) as Facts<Fact>;
 }

@@ -2,9 +2,10 @@ import { createReadStream } from "node:fs";
 import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
+import { shellQuote } from "../config/text/shell";
 import { printable } from "../config/text/terminal";
 import { dial } from "./dial";
-import { quote, type Target } from "./script";
+import type { Target } from "./script";
 
 export interface Transfer {
   readonly from: string;
@@ -34,7 +35,7 @@ function send(client: Client, { from, to }: Transfer): Promise<string | undefine
   let stall: NodeJS.Timeout | undefined;
   return new Promise<string | undefined>((resolve) => {
     stall = setTimeout(() => resolve(`nothing moved for ${STALL_SECONDS} s`), STALL_SECONDS * 1000);
-    client.exec(`cat >${quote(to)}`, (error, stream) => {
+    client.exec(`cat >${shellQuote(to)}`, (error, stream) => {
       if (error) return resolve(error.message);
       let lastOutput = "";
       stream.stderr.setEncoding("utf8").on("data", (text: string) => (lastOutput += text));

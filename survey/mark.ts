@@ -1,29 +1,26 @@
-/** The mark that Muster leaves on a node: lines of KEY=VALUE. */
-export interface Mark {
-  readonly format: string;
-  readonly cluster: string;
-  readonly project: string;
-  readonly stack: string;
-  readonly name: string;
-  readonly role: string;
-  /** "none", "started" or "done". */
-  readonly join: string;
-  /** "adopted" if someone else installed and joined the node. */
-  readonly origin: string;
-}
+/**
+ * The mark that Muster leaves on a host, in /var/lib/muster/PART/mark. Each has `format`, `cluster` (the ID), `project`,
+ * `stack`, `name`, and an `origin` of "adopted" if the host ran before the stack took it over. That of a node or an etcd
+ * host adds `role`, and `join`: "none", "started" or "done". A Swarm's adds `address` and the settings that cannot change.
+ */
+export type Mark = Readonly<Record<string, string | undefined>>;
 
 export const MARK_FORMAT = "1";
 
+export function formatMark(mark: Mark): string {
+  return Object.entries({ format: MARK_FORMAT, ...mark })
+    .map(([key, value]) => `${key}=${value}\n`)
+    .join("");
+}
+
 export function parseMark(text: string): Mark {
-  const read = (key: keyof Mark): string => new RegExp(`^${key}=(.*)$`, "m").exec(text)?.[1] ?? "";
-  return {
-    format: read("format"),
-    cluster: read("cluster"),
-    project: read("project"),
-    stack: read("stack"),
-    name: read("name"),
-    role: read("role"),
-    join: read("join"),
-    origin: read("origin"),
-  };
+  return Object.fromEntries([...text.matchAll(/^([^=\n]+)=(.*)$/gm)].map(([, key, value]) => [key, value]));
+}
+
+/** Whose it is. */
+export function ownerIn({ cluster = "", project = "", stack = "" }: Mark = {}): Record<
+  "id" | "project" | "stack",
+  string
+> {
+  return { id: cluster, project, stack };
 }

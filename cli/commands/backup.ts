@@ -1,16 +1,17 @@
 /** `muster backup`, and the file that it writes. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command } from "commander";
 import { z } from "zod";
-import { supplyPayload, supply } from "../../components/kubernetes/supply";
+import { backupScript } from "../../components/kubernetes/backup";
 import { downloadValues } from "../../components/kubernetes/values";
-import { MusterError, messageOf } from "../../config/errors";
+import { checkedPayload, supply } from "../../components/supply";
+import { messageOf, MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
-import { etcdDelivery } from "../../plan/bundle";
 import { isStacked } from "../../plan/etcd/layout";
+import { etcdDelivery } from "../../plan/kubernetes/deliveries";
 import { asFound } from "../../plan/kubernetes/inherited";
 import { run } from "../../ssh/run";
+import { ownerIn } from "../../survey/mark";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
 
 const backupFile = z.object({
@@ -43,18 +44,14 @@ async function backUp(file: string | undefined, output: string | undefined): Pro
   const facts = probes.get(primary.name)?.facts;
   const mark = facts?.mark;
   if (!mark) throw new MusterError(`${describeHost(primary)}: belongs to no stack. Adopt its cluster first.`);
-  const payload = await supplyPayload(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: primary, facts })]);
+  const payload = await checkedPayload(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: primary, facts })]);
   if (payload) await supply(payload);
   const values = { ADDRESS: primary.internalAddress, ...downloadValues(spec, facts) };
-  const { archive = "" } = await run(primary, {
-    file: join(__dirname, "../../components/kubernetes/backup/backup.sh"),
-    values,
-    deadline: 1800,
-  });
+  const { archive = "" } = await run(primary, backupScript(values));
   const backup: Backup = {
     format: 1,
     taken,
-    identity: { id: mark.cluster, project: mark.project, stack: mark.stack },
+    identity: ownerIn(mark),
     version: cluster.kubeadm.kubernetesVersion ?? "",
     inherited: spec.inherited && { endpoint: spec.kubernetes.endpoint, hostsLine: spec.inherited.hostsLine },
     archive,

@@ -1,10 +1,10 @@
 import { Command } from "commander";
 import { MusterError } from "../../config/errors";
 import { readHostList } from "../../config/load";
+import { isSupported, supportWarnings } from "../../config/releases/versions";
 import { type Checked, checkFile } from "../../config/summary";
 import { printable, printableLines } from "../../config/text/terminal";
 import { valueAt } from "../../config/text/tree";
-import { isSupported, supportWarnings } from "../../config/releases/versions";
 import { table } from "./table";
 
 export function checkCommand(): Command {

@@ -4,7 +4,8 @@ import { Command } from "commander";
 import { messageOf, MusterError } from "../../config/errors";
 import { nativeText } from "../../config/formats/native-text";
 import { checkFile } from "../../config/summary";
-import { printable, shellWord } from "../../config/text/terminal";
+import { shellWord } from "../../config/text/shell";
+import { printable } from "../../config/text/terminal";
 import { formatPath } from "../../config/text/tree";
 
 export function importCommand(): Command {

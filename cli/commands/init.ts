@@ -3,13 +3,14 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { Command } from "commander";
 import * as yaml from "js-yaml";
 import { messageOf, MusterError } from "../../config/errors";
-import { expandHome } from "../../config/text/files";
 import { siteDefaults, withInventory } from "../../config/load";
-import { type Checked, checkFile } from "../../config/summary";
-import { printable, quoted, shellWord } from "../../config/text/terminal";
-import { merge, valueAt } from "../../config/text/tree";
-import { review } from "../../config/schema/validate";
 import { DEFAULT_VERSION } from "../../config/releases/versions";
+import { review } from "../../config/schema/validate";
+import { type Checked, checkFile } from "../../config/summary";
+import { expandHome } from "../../config/text/files";
+import { shellWord } from "../../config/text/shell";
+import { printable, quoted } from "../../config/text/terminal";
+import { merge, valueAt } from "../../config/text/tree";
 
 const VERSION = ["kubernetes", "version"];
 

@@ -1,18 +1,17 @@
-import { join } from "node:path";
 import { Command } from "commander";
 import { EtcdScripts } from "../../components/etcd/scripts";
+import { restoreScript } from "../../components/kubernetes/backup";
 import { prepareScript } from "../../components/kubernetes/prepare/script";
-import { supplyPayload, supply } from "../../components/kubernetes/supply";
-import { kubeadmValues, markValues } from "../../components/kubernetes/values";
+import { kubeadmValues } from "../../components/kubernetes/values";
+import { checkedPayload, supply } from "../../components/supply";
 import { MusterError } from "../../config/errors";
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec, withVersion } from "../../config/spec";
-import { kubernetesDeliveries } from "../../plan/bundle";
 import { planEtcd } from "../../plan/etcd";
 import { etcdLayout } from "../../plan/etcd/layout";
-import { initConfig } from "../../plan/render/kubeadm";
+import { kubernetesDeliveries } from "../../plan/kubernetes/deliveries";
 import { preflight } from "../../plan/kubernetes/nodes/preflight";
-import { removedSettings } from "../../plan/kubernetes/rollout/removed-features";
 import { followingParts } from "../../plan/kubernetes/nodes/runtime";
+import { removedSettings } from "../../plan/kubernetes/rollout/removed-features";
 import { run } from "../../ssh/run";
 import type { Survey } from "../../survey/kubernetes";
 import { type Backup, readBackup } from "./backup";
@@ -62,7 +61,7 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   if (refusals.length > 0) throw new MusterError(refusals);
 
   const facts = survey.probes.get(host.name)?.facts;
-  const payload = await supplyPayload(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
+  const payload = await checkedPayload(spec, kubernetesDeliveries(spec, [{ host, facts }], etcd));
   if (payload) await supply(payload);
   const scripts = new EtcdScripts({ spec, identity }, etcd);
   for (const member of etcd.hosts.filter(({ action }) => action === "start" || action === "join")) {
@@ -73,12 +72,7 @@ async function restore(path: string, file: string | undefined): Promise<void> {
   await run(host, prepareScript({ spec, identity }, { host, facts }, followingParts(spec, facts)));
   const etcdLives = etcdLayout(spec) === "external" || etcd.authority !== undefined;
   console.log(etcdLives ? "Restoring the CA. etcd keeps the data that it has" : `Restoring the backup of ${taken}`);
-  const values = {
-    ...markValues(identity, host),
-    ...kubeadmValues({ spec, etcdLogin: await scripts.login() }, { host, facts }),
-    KUBEADM_CONFIG: initConfig(spec, host, { facts }),
-    ARCHIVE: archive,
-  };
-  await run(host, { file: join(__dirname, "../../components/kubernetes/backup/restore.sh"), values, deadline: 1800 });
+  const values = kubeadmValues({ spec, identity, etcdLogin: await scripts.login() }, { host, facts });
+  await run(host, restoreScript(spec, values, archive));
   console.log(`The cluster runs on ${host.name}. Now run pulumi up, which brings back the other hosts.`);
 }

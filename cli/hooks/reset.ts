@@ -1,6 +1,9 @@
 /** Resets one host, and says how that ended. Every wipe goes through here. */
-import { join } from "node:path";
+import { resetEtcdScript } from "../../components/etcd/scripts";
+import { resetNodeScript } from "../../components/kubernetes/reset";
 import type { LeavePayload } from "../../components/runtime/removal/leave";
+import type { ResetInputs } from "../../components/runtime/removal/removal";
+import { resetSwarmScript } from "../../components/swarm/reset";
 import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { WIPE_BY_HAND } from "../../plan/membership/ownership";
@@ -12,7 +15,7 @@ import { warnAtTheEnd } from "./engine-log";
 
 export const HOSTS_AT_ONCE = 32;
 
-const SCRIPTS = { kubernetes: "kubernetes/reset/reset.sh", etcd: "etcd/reset.sh", swarm: "swarm/reset/reset.sh" };
+const SCRIPTS = { kubernetes: resetNodeScript, etcd: resetEtcdScript, swarm: resetSwarmScript };
 
 export interface Outcome {
   /** "stranger" is another cluster's host, and "reinstalled" one with another key. Only "failed" stops a run. */
@@ -38,15 +41,14 @@ export function outcomeOf(host: Target, error: unknown): Outcome {
   throw error;
 }
 
-/** components/shell/let-go.sh explains `resetIf`. */
 export async function resetHost(
   { host, part, clusterId, peers = [] }: Omit<LeavePayload, "format">,
-  resetIf: "destroying" | "not-retained" | "not-member" | "removed" | "never",
+  resetIf: ResetInputs["RESET_IF"],
 ): Promise<Outcome> {
   const who = describeHost(host);
   const values = { CLUSTER_ID: clusterId, NAME: host.name, PEERS: peers, RESET_IF: resetIf };
   try {
-    const facts = await run(host, { file: join(__dirname, "../../components", SCRIPTS[part]), values, deadline: 900 });
+    const facts = await run(host, SCRIPTS[part](values));
     if (facts.stranger) return { state: "stranger", message: `${who}: left alone, since ${facts.stranger}.` };
     if (!facts["cluster-says"]) return { state: "clean", message: `${who}: is clean.` };
     if (facts["cluster-says"] === "retained") {

@@ -1,21 +1,25 @@
 import pLimit from "p-limit";
-import type { Stage } from "../../components/kubernetes/rollout/stages";
+import type { Call } from "../../components/kubernetes/rollout/calls";
 import { allProblems } from "../../config/errors";
-import { run } from "../../ssh/run";
+import type { Stage } from "../../plan/kubernetes/rollout/stages";
+import { run, type Runner } from "../../ssh/run";
 
 /** Makes the calls, and gives each control plane's admin.conf. */
-export async function rollOut({ stages }: { stages: readonly Stage[] }): Promise<Record<string, string>> {
+export async function rollOut(
+  { stages }: { stages: readonly Stage<Call>[] },
+  runner: Runner = run,
+): Promise<Record<string, string>> {
   const adminConfs: Record<string, string> = {};
   const parent = process.ppid;
   let failed = false;
   // After a failure no job starts, but those under way finish, so that they leave no node cordoned.
-  const take = async (job: Stage["jobs"][number]): Promise<void> => {
+  const take = async (job: readonly Call[]): Promise<void> => {
     if (failed) return;
     for (const { title, host, script } of job) {
       // A rollout that outlived its run would meet the next one's, and two control planes could restart at once.
       if (process.ppid !== parent) process.exit(1);
       console.error(title);
-      const facts = await run(host, script).catch((error: unknown) => {
+      const facts = await runner(host, script).catch((error: unknown) => {
         failed = true;
         throw error;
       });

@@ -1,19 +1,19 @@
 /** The commands of a `Teardown`. */
-import { join } from "node:path";
 import pLimit from "p-limit";
 import type { TeardownPayload } from "../../components/runtime/removal/teardown";
 import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { targetFrom, targetOf } from "../../plan/membership/contacts";
-import type { Part } from "../../plan/membership/removal";
-import { run } from "../../ssh/run";
+import { heldLine } from "../../plan/membership/removal";
+import type { Part } from "../../plan/membership/types";
+import { EMPTY_SCRIPT, run } from "../../ssh/run";
 import type { Target } from "../../ssh/script";
-import type { Contact } from "../../survey/contacts";
 import { linesOf } from "../../survey/host/facts";
-import { parseRoster } from "../../survey/kubernetes/roster";
-import { parseContacts } from "../../survey/swarm/answers";
-import { runHook } from "./run-hook";
+import { parseRoster, rosterScript } from "../../survey/kubernetes/roster";
+import type { Contact } from "../../survey/roster";
+import { contactsScript, parseContacts } from "../../survey/swarm/answers";
 import { failUnlessForced, HOSTS_AT_ONCE, isForced, type Outcome, outcomeOf, report, resetHost } from "./reset";
+import { runHook } from "./run-hook";
 
 type Listed = TeardownPayload["hosts"][number] & { readonly host: Target };
 type OnRoster = { readonly part: Part; readonly name: string; readonly contact: Contact };
@@ -21,7 +21,6 @@ type OnRoster = { readonly part: Part; readonly name: string; readonly contact: 
 const RERUN =
   "Rerun once they can be reached. If their ssh settings changed, correct the list and run pulumi up first.";
 const limit = pLimit(HOSTS_AT_ONCE);
-const fileOf = (path: string): string => join(__dirname, "../..", path);
 
 function listedIn({ format, hosts, credentials }: TeardownPayload): Listed[] {
   if (format !== 1) throw new MusterError("The cluster was declared by a newer Muster. Upgrade Muster.");
@@ -40,9 +39,9 @@ function judge(outcomes: readonly Outcome[]): void {
 }
 
 /** Nothing if the cluster no longer answers there. */
-async function readContacts({ host, part, readsRosterAt }: Listed): Promise<OnRoster[]> {
-  const file = fileOf(part === "swarm" ? "survey/swarm/contacts.sh" : "survey/kubernetes/roster.sh");
-  const facts = await run(host, { file, values: { ADDRESS: readsRosterAt }, deadline: 60 }).catch((error: unknown) => {
+async function readContacts({ host, part, readsRosterAt: ADDRESS = "" }: Listed): Promise<OnRoster[]> {
+  const script = (part === "swarm" ? contactsScript : rosterScript)({ ADDRESS });
+  const facts = await run<"roster" | "contacts">(host, script).catch((error: unknown) => {
     if (!(error instanceof MusterError)) throw error;
   });
   const byPart = facts?.roster ? parseRoster(facts.roster).contacts : { swarm: parseContacts(facts?.contacts) };
@@ -99,7 +98,7 @@ async function resetAll(payload: TeardownPayload): Promise<void> {
 
 async function reachAll(payload: TeardownPayload): Promise<void> {
   const tryHost = ({ host }: Listed): Promise<Outcome> =>
-    run(host, { file: fileOf("ssh/common.sh"), deadline: 60 }).then(
+    run(host, EMPTY_SCRIPT).then(
       () => ({ state: "member", message: "" }),
       (error: unknown) => outcomeOf(host, error),
     );
@@ -115,10 +114,7 @@ export const reset = (): Promise<void> => runHook(resetAll);
 /** Prints the hosts that it printed last time, and those that are listed now. */
 export const remember = (): Promise<void> =>
   runHook(async ({ hosts }: TeardownPayload) => {
-    const all = [
-      ...linesOf(process.env.PULUMI_COMMAND_STDOUT),
-      ...hosts.map((each) => `${each.part}/${each.name}/${each.listing}`),
-    ];
+    const all = [...linesOf(process.env.PULUMI_COMMAND_STDOUT), ...hosts.map(heldLine)];
     console.log([...new Set(all)].join("\n"));
   });
 

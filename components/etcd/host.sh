@@ -1,6 +1,5 @@
 #!/bin/bash
-# Makes a host a member of the separate etcd. ACTION is start, join or adopt.
-# GONE holds the peer URLs of dead members that leave first. With ARCHIVE, a start restores that backup.
+# Makes a host a member of the separate etcd.
 source ./members.sh
 source ./clear.sh
 source ../shell/files.sh
@@ -8,21 +7,18 @@ source ../shell/packages.sh
 source ./programs.sh
 source ../shell/services.sh
 source ../shell/security.sh
-: "${ACTION:?}" "${ADDRESS:?}" "${MEMBER:?}" "${UNIT:?}" "${ARCHIVE?}"
 
 peer=https://$ADDRESS:2380
 
-# PKI holds two items for each file: name and text.
 write_pki() {
   local i
   install -d -m 700 "$STATE/pki"
-  for ((i = 0; i < ${#PKI[@]}; i += 2)); do put "$STATE/pki/${PKI[i]}" "${PKI[i + 1]}" 600; done
+  for i in "${!PKI[@]}"; do put "$STATE/pki/${PKI_PATH[i]}" "${PKI_TEXT[i]}" 600; done
 }
 
 install_etcd() {
   use_site_proxy
-  bypass_proxy "${SITE_SERVERS[@]}"
-  need_packages curl:curl:curl tar:tar:tar gzip:gzip:gzip cmp:diffutils:diffutils ip:iproute2:iproute
+  need_packages curl tar gzip cmp ip
   ((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
   install_programs
   put /etc/systemd/system/muster-etcd.service "$UNIT"
@@ -95,7 +91,8 @@ become_member() {
 }
 
 lock
-[[ $ACTION == adopt || ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
-  fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
-[[ $ACTION == adopt ]] || become_member
+if [[ $ACTION != adopt ]]; then
+  refuse_if_taken
+  become_member
+fi
 write_mark "done"

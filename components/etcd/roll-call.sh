@@ -1,6 +1,5 @@
 #!/bin/bash
-# Checks that the members at ENDPOINTS are healthy, and then removes those whose peer URLs are in LEAVING.
-# WIPED and STAYING hold host names.
+# Checks that the members at ENDPOINTS are healthy, and then removes those in LEAVING.
 source ./members.sh
 
 etcdctl_retrying() {

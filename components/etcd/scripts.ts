@@ -1,22 +1,57 @@
 /** The scripts that build and change a separate etcd. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Credentials } from "../../config/named-files";
 import type { HostSpec } from "../../config/spec";
 import { etcdUrl } from "../../plan/etcd/layout";
-import type { EtcdHostPlan, EtcdPlan, Wanted } from "../../plan/kubernetes/types";
-import type { Script } from "../../ssh/script";
+import type { EtcdAction, EtcdHostPlan, EtcdPlan } from "../../plan/kubernetes/types";
+import type { Owner } from "../../plan/membership/types";
+import { namesOf } from "../../plan/words";
+import { declareScript, type Optional, type Script } from "../../ssh/script";
 import { MEMBER_PREFIX } from "../../survey/etcd";
-import { type Authority, CA_LIFETIME, createAuthority, type Credentials, issue } from "../runtime/certificates";
-import { downloadValues, markValues } from "../kubernetes/values";
+import {
+  type DownloadInputs,
+  downloadValues,
+  type Files,
+  filesOf,
+  type MarkInputs,
+  markValues,
+} from "../kubernetes/values";
+import { type Authority, CA_LIFETIME, createAuthority, issue } from "../runtime/certificates";
+import type { ResetFact, ResetInputs } from "../runtime/removal/removal";
 
-/** As long as the CA's. An etcd whose certificates had lapsed could not be asked what it needs. */
+/** As long as the CA's. An etcd whose certificates had expired could not be asked what it needs. */
 const lifetime = CA_LIFETIME;
+
+/** ENDPOINTS is as etcdctl takes it. */
+type MemberInputs = MarkInputs & { ENDPOINTS: string };
+
+const hostScript = declareScript<
+  MemberInputs &
+    DownloadInputs & {
+      ACTION: EtcdAction;
+      MEMBER: string;
+      /** The peer URLs of dead members, which are removed first. */
+      GONE: string[];
+      PKI: Files;
+      UNIT: string;
+      LOCK_SECONDS: number;
+      FIREWALL_RULES: string[];
+      /** A backup's, from which a new etcd starts. */
+      ARCHIVE: Optional;
+    }
+>(__dirname, "host.sh", 1800);
+const upgradeScript = declareScript<MemberInputs & DownloadInputs>(__dirname, "upgrade.sh", 1800);
+/** LEAVING holds peer URLs, and the other two host names. */
+type RollCallInputs = Record<"LEAVING" | "STAYING" | "WIPED", readonly string[]>;
+const rollCallScript = declareScript<MemberInputs & RollCallInputs>(__dirname, "roll-call.sh");
+export const resetEtcdScript = declareScript<ResetInputs, ResetFact>(__dirname, "reset.sh");
 
 export class EtcdScripts {
   private made?: Promise<Authority>;
 
   constructor(
-    private readonly wanted: Pick<Wanted, "spec" | "identity">,
+    private readonly wanted: Owner,
     readonly plan: EtcdPlan,
   ) {}
 
@@ -33,9 +68,17 @@ export class EtcdScripts {
       : undefined;
   }
 
-  /** `archive` is a backup's, from which a new etcd starts. */
+  /** For a script on `host` that asks the members with none of these actions. */
+  private valuesFor(host: HostSpec, ...skipped: EtcdAction[]): MemberInputs {
+    const serving = this.plan.hosts.filter(({ action }) => !skipped.includes(action));
+    return {
+      ...markValues(this.wanted.identity, host, "etcd"),
+      ENDPOINTS: serving.map((each) => etcdUrl(each.host)).join(","),
+    };
+  }
+
   async forHost({ host, action, facts }: EtcdHostPlan, archive?: string): Promise<Script> {
-    const { spec, identity } = this.wanted;
+    const { spec } = this.wanted;
     const authority = await this.authority;
     const own = await issue(authority, { name: host.name, address: host.internalAddress, lifetime }, [
       "serverAuth",
@@ -43,38 +86,32 @@ export class EtcdScripts {
     ]);
     const pki = { "ca.crt": authority.cert, "ca.key": authority.key, "member.crt": own.cert, "member.key": own.key };
     const { hosts, removed } = this.plan;
-    const serving = hosts.filter((each) => each.action !== "hold" && each.action !== "join").map((each) => each.host);
     const later = hosts.slice(hosts.findIndex((each) => each.host === host) + 1);
-    const values = {
-      ...markValues(identity, host),
+    return hostScript({
+      ...this.valuesFor(host, "hold", "join"),
       ...downloadValues(spec, facts, this.plan.version),
-      ROLE: "etcd",
       ACTION: action,
       MEMBER: MEMBER_PREFIX + host.name,
-      ENDPOINTS: serving.map((each) => etcdUrl(each)).join(","),
       GONE: [
         ...removed.filter(({ healthy }) => !healthy).map(({ peer }) => peer),
         // A host that joins later may have left a dead member, which would block this one.
         ...later.filter((each) => each.action === "join").map((each) => etcdUrl(each.host, 2380)),
       ],
-      PKI: Object.entries(pki).flat(),
+      PKI: filesOf(pki),
       UNIT: readFileSync(join(__dirname, "muster-etcd.service"), "utf8"),
       LOCK_SECONDS: spec.system.packageLockTimeout,
       FIREWALL_RULES: spec.system.openFirewall ? ["port=2379-2380/tcp"] : [],
       ARCHIVE: action === "start" && archive,
-    };
-    return { file: join(__dirname, "host.sh"), deadline: 1800, values };
+    });
   }
 
-  rollCall(primary: HostSpec): Script {
-    const { hosts, removed } = this.plan;
-    const values = {
-      ...markValues(this.wanted.identity, primary),
-      ENDPOINTS: hosts.flatMap(({ host, action }) => (action === "hold" ? [] : [etcdUrl(host)])).join(","),
-      LEAVING: removed.map(({ peer }) => peer),
-      STAYING: hosts.map(({ host }) => host.name),
-      WIPED: this.plan.wiped ?? [],
-    };
-    return { file: join(__dirname, "roll-call.sh"), deadline: 900, values };
+  upgrade({ host, facts }: EtcdHostPlan): Script<never> {
+    return upgradeScript({ ...this.valuesFor(host), ...downloadValues(this.wanted.spec, facts, this.plan.version) });
+  }
+
+  rollCall(host: HostSpec): Script {
+    const { hosts, removed, wiped = [] } = this.plan;
+    const LEAVING = removed.map(({ peer }) => peer);
+    return rollCallScript({ ...this.valuesFor(host, "hold"), LEAVING, STAYING: namesOf(hosts), WIPED: wiped });
   }
 }

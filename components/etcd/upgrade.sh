@@ -6,12 +6,11 @@ source ./programs.sh
 source ../shell/services.sh
 
 lock
-[[ $(mark cluster) == "$CLUSTER_ID" ]] || fail "does not carry this cluster's mark. Rerun pulumi up."
+need_our_mark
 retry 30 quietly ask_etcd "$ENDPOINTS" endpoint health ||
   fail "its etcd is not upgraded while a member is down: $(last_output 1). Bring that one up, then rerun pulumi up."
 keep_snapshot save_snapshot
 use_site_proxy
-bypass_proxy "${SITE_SERVERS[@]}"
 install_programs
 step "restarting its etcd member"
 run_service muster-etcd restart

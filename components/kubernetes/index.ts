@@ -1,47 +1,39 @@
-import { randomBytes } from "node:crypto";
+/** One run, in order. Each step has a folder, with its TypeScript beside its shell. */
 import * as pulumi from "@pulumi/pulumi";
-import pLimit from "p-limit";
-import { isControlPlane } from "../../config/spec";
 import { supportWarnings } from "../../config/releases/versions";
-import { installingNodes, kubernetesDeliveries } from "../../plan/bundle";
+import { isControlPlane, type Spec } from "../../config/spec";
+import { plan as makePlan } from "../../plan/kubernetes";
+import { deliveriesOf } from "../../plan/kubernetes/deliveries";
 import { operatorEndpoint } from "../../plan/kubernetes/endpoint";
-import { exportedKubeconfig, type JoinCredentials } from "../../plan/render/kubeadm";
-import { onlyInState } from "../../plan/membership/removal";
+import { expiredCertificatesOf, idlePlan } from "../../plan/kubernetes/expiry";
+import { needsProbe } from "../../plan/kubernetes/nodes/action";
 import { summarize } from "../../plan/kubernetes/summary";
-import type { Plan, Wanted } from "../../plan/kubernetes/types";
-import type { Runner } from "../../ssh/run";
-import * as steps from "./cluster-steps";
+import type { NodePlan, Plan } from "../../plan/kubernetes/types";
+import { onlyInState } from "../../plan/membership/removal";
+import { exportedKubeconfig } from "../../plan/render/kubeadm";
+import { questionsOf, type Survey, survey as takeSurvey } from "../../survey/kubernetes";
 import { declareEtcd } from "../etcd";
 import { EtcdScripts } from "../etcd/scripts";
-import { Host } from "./prepare";
 import { unknownOutput } from "../inputs";
-import { assertRun } from "../runtime/left-out";
+import { announce } from "../runtime/left-out";
 import { LocalStep } from "../runtime/local-step";
-import { inform, warn } from "../runtime/log";
-import { declareManifests } from "./manifests";
-import { ControlPlane, type Node, Worker } from "./join";
+import { warn } from "../runtime/log";
 import { Protection } from "../runtime/protection";
-import { forgetInCluster, kubernetesTeardown } from "./reset";
 import { Removal } from "../runtime/removal/removal";
 import { Teardown } from "../runtime/removal/teardown";
-import { Rollout } from "./rollout";
 import { Step } from "../runtime/step";
-import { supplyPayload, type SupplyPayload } from "./supply";
-import { surveyAndPlan } from "./survey-and-plan";
-
-/** Few enough that `kubeadm init` finds the engine free, and overlaps the workers' downloads. */
-const PREPARED_AT_ONCE = 12;
-/** Each join has the API server sign a certificate and start the node's pods. */
-const JOINING_AT_ONCE = 8;
-
-export interface KubernetesContext {
-  readonly name: string;
-  readonly wanted: Wanted;
-  readonly parent: pulumi.Resource;
-  readonly run: Runner;
-  /** Whether the state has never held this cluster. */
-  readonly firstRun?: boolean;
-}
+import { checkedPayload, supplyPayload } from "../supply";
+import { declareAdmit, newJoinCredentials } from "./admit";
+import { declareInit } from "./init";
+import { declareJoins } from "./join";
+import { declareManifests } from "./manifests";
+import { declarePodCheck } from "./manifests/check-pods";
+import { declareHosts } from "./prepare";
+import { renewExpired } from "./renew-expired";
+import { forgetInCluster, kubernetesTeardown } from "./reset";
+import { declareRollCall } from "./roll-call";
+import { Rollout } from "./rollout";
+import type { KubernetesContext, Run } from "./run";
 
 export interface KubernetesOutputs {
   readonly kubeconfig: pulumi.Output<string>;
@@ -49,117 +41,105 @@ export interface KubernetesOutputs {
   readonly done: pulumi.Output<unknown>;
 }
 
-/** Surveys and plans, throwing every refusal. The function it returns declares the resources. */
-export async function planKubernetes(context: KubernetesContext): Promise<() => Promise<KubernetesOutputs>> {
-  const { plan, adminConf } = await surveyAndPlan(context);
-  const etcd = new EtcdScripts({ ...context.wanted, spec: plan.spec }, plan.etcd);
-  const wanted = { ...context.wanted, spec: plan.spec, etcdLogin: await etcd.login() };
-  const payload = await supplyPayload(plan.spec, kubernetesDeliveries(plan.spec, installingNodes(plan), plan.etcd));
-  return () => {
-    const summary = summarize(plan);
-    if (summary) inform(`Plan: ${summary}`, context.parent);
-    const warnings = [...supportWarnings(plan.spec.kubernetes.version), ...plan.warnings];
-    for (const { name } of plan.resets.filter(({ contact }) => !contact)) warnings.push(onlyInState(name));
-    for (const warning of warnings) warn(warning, context.parent);
-    return declare({ ...context, wanted }, plan, { etcd, liveConf: adminConf, payload });
+/** Throws every refusal. The function that it returns takes the spec with its host keys, and declares the resources. */
+export async function planKubernetes(
+  context: KubernetesContext,
+  firstRun: boolean,
+): Promise<(pinned: Spec) => Promise<KubernetesOutputs>> {
+  const { wanted, run, parent } = context;
+  const hasNoAddress = !firstRun && wanted.spec.hosts.filter(isControlPlane).every(({ pending }) => pending);
+  if (hasNoAddress)
+    warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);
+  const questions = questionsOf(wanted.spec, wanted.manifests);
+  const surveyNow = (): Promise<Survey> =>
+    takeSurvey({ ...questions, needsProbe: (host, cluster) => needsProbe(wanted, host, cluster), run });
+
+  // 1. Survey.
+  let survey: Survey = hasNoAddress ? { probes: new Map() } : await surveyNow();
+  // 2. Renew expired certificates, since the cluster may not answer until then.
+  const expired = expiredCertificatesOf(wanted, survey);
+  if (expired) await renewExpired(context, expired);
+  const cannotAsk = hasNoAddress || (expired && pulumi.runtime.isDryRun());
+  if (expired && !cannotAsk) survey = await surveyNow();
+  // 3. Plan.
+  const planFor = (spec: Spec): Plan => (cannotAsk ? idlePlan : makePlan)({ ...wanted, spec }, survey);
+  const planned = planFor(wanted.spec);
+  await checkedPayload(planned.spec, deliveriesOf(planned));
+
+  const ofExpired = cannotAsk ? (survey.probes.get(planned.primary.name)?.expiry?.adminConf ?? "") : undefined;
+  return async (pinned) => {
+    const plan = planFor(pinned);
+    const etcd = new EtcdScripts({ ...wanted, spec: plan.spec }, plan.etcd);
+    const own = { ...wanted, spec: plan.spec, etcdLogin: await etcd.login() };
+    return declare({ ...context, wanted: own, plan }, etcd, survey.cluster?.adminConf ?? ofExpired);
   };
 }
 
-function newJoinCredentials(): JoinCredentials {
-  const hex = (bytes: number): string => randomBytes(bytes).toString("hex");
-  return { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
-}
-
-/** What was made or learnt beside the plan. */
-interface Groundwork {
-  readonly etcd: EtcdScripts;
-  /** The admin.conf of a cluster that exists. */
-  readonly liveConf?: string;
-  readonly payload?: SupplyPayload;
-}
-
-/** One run, in order: hosts and etcd, init, rollout, admit, control planes in turn, workers, roll call, removal, manifests, pod check. */
-async function declare(
-  context: KubernetesContext,
-  plan: Plan,
-  { etcd, liveConf, payload }: Groundwork,
-): Promise<KubernetesOutputs> {
-  const { name, wanted, parent } = context;
+/** `liveConf` is the admin.conf of a cluster that exists. */
+async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promise<KubernetesOutputs> {
+  const { name, wanted, parent, plan } = run;
   const { spec, identity } = wanted;
-  const after = (...dependsOn: pulumi.Resource[]): pulumi.CustomResourceOptions => ({ parent, dependsOn });
-  // With nothing announced, --target may be meant for a resource that is not Muster's.
-  const carriedOut = summarize(plan) ? assertRun : () => undefined;
-  const credentials = newJoinCredentials();
+  const warnings = [...supportWarnings(spec.kubernetes.version), ...plan.warnings, ...onlyInState(plan.resets)];
+  const carriedOut = announce("Plan", summarize(plan), warnings, parent);
+
+  // 4. What undoes a first run that fails. But a cluster is this stack's to destroy only once its adoption has succeeded.
   const newTeardown = (...after: pulumi.Resource[]): Teardown =>
     new Teardown(`${name}-teardown`, { ...kubernetesTeardown(wanted, plan), after }, { parent });
-  // What was running before is this stack's to destroy only once its adoption has succeeded.
   const early = plan.adopting || plan.nodes.some(({ action }) => action === "adopt") ? undefined : newTeardown();
-  await carriedOut(early ? [early] : []);
+  if (early) await carriedOut(early);
 
+  // 5. Send a bundle's files, prepare the hosts, and start a separate etcd.
+  const payload = supplyPayload(spec, deliveriesOf(plan));
   const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", payload, { parent })] : [];
-  const [preparing, joining] = [pLimit(PREPARED_AT_ONCE), pLimit(JOINING_AT_ONCE)];
-  const controlPlanesFirst = plan.nodes.toSorted((a, b) => +isControlPlane(b.host) - +isControlPlane(a.host));
-  const hosts = controlPlanesFirst.map((node) => {
-    const args = { wanted, node, teardown: early, after: supplied, pace: preparing };
-    return new Host(`${name}-${node.host.name}`, args, { parent });
-  });
-  const primary = hosts.filter(({ node }) => node.host === plan.primary).map(({ prepared }) => prepared);
-  const { members, isUp: etcdIsUp } = declareEtcd(
-    name,
-    { wanted, scripts: etcd, teardown: early, after: supplied },
-    parent,
-  );
-  const init = new Step(`${name}-init`, steps.init(wanted, plan), {
-    ...after(...primary, ...etcdIsUp),
-    // For a first run that fails before its Protection is made.
-    protect: plan.protect,
-  });
-  const prepared = hosts.filter(({ node }) => node.rollingUpdate).map((host) => host.prepared);
-  await carriedOut(prepared);
-  const rollout = new Rollout(`${name}-rollout`, { wanted, plan }, after(init, ...prepared, ...etcdIsUp));
-  const fromInit = (): pulumi.Output<string> => init.facts.apply((facts) => facts["admin-conf"] ?? "");
+  const hosts = declareHosts(run, { teardown: early, after: supplied });
+  const prepared = (which: (node: NodePlan) => unknown): Step[] =>
+    hosts.filter(({ node }) => which(node)).map((host) => host.prepared);
+  const primary = prepared(({ host }) => host === plan.primary);
+  const etcd = declareEtcd(name, { wanted, scripts, teardown: early, after: supplied }, parent);
+
+  // 6. Start the cluster.
+  const init = declareInit(run, [...primary, ...etcd.isUp]);
+
+  // 7. Update the members, one after another.
+  const updating = prepared(({ rollingUpdate }) => rollingUpdate);
+  await carriedOut(...updating);
+  const rollout = new Rollout(run, [init, ...updating, ...etcd.isUp]);
+  const fromInit = (): pulumi.Output<string> => init.facts<"admin-conf">().apply((facts) => facts["admin-conf"] ?? "");
   const adminConf = plan.primary.pending
     ? unknownOutput()
     : liveConf === undefined
       ? fromInit()
       : rollout.adminConfAfter(liveConf);
-  const admit = new Step(`${name}-admit`, steps.admit(wanted, plan, credentials), after(init, rollout, ...primary));
-  await carriedOut([rollout, admit]);
 
-  const nodes: Node[] = [];
-  let previous: pulumi.Resource = admit;
-  for (const host of hosts) {
-    const Kind = isControlPlane(host.node.host) ? ControlPlane : Worker;
-    // adminConf comes from init or the rollout. Naming both in every run spares the engine a state write for each host.
-    const before = [init, rollout, admit, previous];
-    // Workers that hold every place would wait for ever on a control plane that needed one.
-    const args = { wanted, host, credentials, adminConf, after: before, pace: Kind === Worker ? joining : undefined };
-    const node: Node = new Kind(`${name}-${host.node.host.name}`, args, { parent });
-    if (node instanceof ControlPlane) previous = node.joined;
-    nodes.push(node);
-  }
-  const joins = nodes.map(({ joined }) => joined);
-  const setUp = [...hosts.map((host) => host.prepared), ...members.map(({ joined }) => joined), ...etcdIsUp];
-  await carriedOut([...supplied, ...setUp, ...joins]);
-  const rollCall = new Step(`${name}-roll-call`, steps.rollCall(wanted, plan, nodes), after(...joins));
-  await carriedOut([rollCall]);
+  // 8. Admit the new nodes, and apply the pod network.
+  const credentials = newJoinCredentials();
+  const admit = declareAdmit(run, credentials, [init, rollout, ...primary]);
+  await carriedOut(rollout, admit);
 
+  // 9. Join them. adminConf comes from init or the rollout: naming both in every run spares a state write for each host.
+  const nodes = declareJoins(run, hosts, { credentials, adminConf, after: [init, rollout, admit] });
+  const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
+  await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);
+
+  // 10. Call the roll, which also drains and deletes the removed nodes.
+  const rollCall = declareRollCall(run, nodes);
+  await carriedOut(rollCall);
   const teardown = early ?? newTeardown(rollCall);
-  for (const host of [...hosts, ...members]) host.takeCharge(teardown, rollCall);
-  const removing = { spec, resets: plan.resets, teardown, passed: rollCall.urn, forget: forgetInCluster(wanted, plan) };
-  const removal = new Removal(`${name}-removal`, removing, after(rollCall));
+  for (const host of [...hosts, ...etcd.members]) host.takeCharge(teardown, rollCall);
 
-  const endpoint = operatorEndpoint(spec, plan.primary);
-  const kubeconfig = adminConf.apply((conf) =>
-    exportedKubeconfig(conf, endpoint, `${identity.project}-${identity.stack}`),
-  );
-  const { objects, deletions } = await declareManifests(context, plan, { kubeconfig, init, rollCall });
-  const checkPods = new Step(`${name}-check-pods`, steps.checkPods(wanted, plan), after(rollCall, ...objects));
+  // 11. Reset the removed hosts.
+  const removing = { spec, resets: plan.resets, teardown, passed: rollCall.urn, forget: forgetInCluster(plan) };
+  const removal = new Removal(`${name}-removal`, removing, { parent, dependsOn: [rollCall] });
 
-  teardown.close([removal, ...deletions, checkPods]);
+  // 12. Apply the manifests, and wait for their pods.
+  const [endpoint, context] = [operatorEndpoint(spec, plan.primary), `${identity.project}-${identity.stack}`];
+  const kubeconfig = adminConf.apply((conf) => exportedKubeconfig(conf, endpoint, context));
+  const { objects, deletions } = await declareManifests(run, { kubeconfig, init, rollCall });
+  const podCheck = declarePodCheck(run, [rollCall, ...objects]);
+
+  teardown.close([removal, ...deletions, podCheck]);
   new Protection(`${name}-protection`, parent, plan.protect);
-  await carriedOut([teardown, removal, ...deletions, checkPods]);
-
+  await carriedOut(teardown, removal, ...deletions, podCheck);
   // A URN is known in previews too, and carries the dependency.
-  return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: checkPods.urn };
+  return { kubeconfig: pulumi.all([kubeconfig, rollCall.urn]).apply(([text]) => text), done: podCheck.urn };
 }

@@ -1,25 +1,32 @@
-import { mirrorOf } from "../../config/releases/bundle";
-import { archOf, downloadsOf } from "../../config/releases/downloads";
+/** The inputs that several scripts share, each group named after the shell file that reads it. */
+import { NETWORKS } from "../../config/networks";
+import type { PodNetwork } from "../../config/networks/types";
+import { archOf } from "../../config/releases/arches";
+import { type Download, downloadsOf, mirrorOf } from "../../config/releases/downloads";
+import { releaseFor } from "../../config/releases/versions";
 import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { etcdFiles, isStacked } from "../../plan/etcd/layout";
-import { kubeletFlags } from "../../plan/render/kubeadm";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
-import type { Identity, RemovedNode, NodePlan, Wanted } from "../../plan/kubernetes/types";
 import { kubeletPatch, PATCHES_PATH } from "../../plan/kubernetes/nodes/waivers";
-import type { Values } from "../../ssh/script";
+import type { NodePlan, StaleMember, Wanted } from "../../plan/kubernetes/types";
+import type { Identity } from "../../plan/membership/types";
+import { initConfig, kubeletFlags } from "../../plan/render/kubeadm";
+import type { Optional } from "../../ssh/script";
 import type { HostFacts } from "../../survey/host/facts";
+import { formatMark } from "../../survey/mark";
 
-/** The values that shell/mark.sh and survey/kubernetes/node.sh read. */
-export function markValues({ id, project, stack }: Identity, host: HostSpec): Values {
-  return {
-    CLUSTER_ID: id,
-    PROJECT: project,
-    STACK: stack,
-    NAME: host.name,
-    ROLE: roleOf(host),
-    ADDRESS: host.internalAddress,
-  };
+export type Files = readonly { path: string; text: string }[];
+
+export function filesOf(texts: Readonly<Record<string, string>>): Files {
+  return Object.entries(texts).map(([path, text]) => ({ path, text }));
+}
+
+export type MarkInputs = Record<"CLUSTER_ID" | "NAME" | "MARK" | "ROLE" | "ADDRESS", string>;
+
+export function markValues({ id, project, stack }: Identity, host: HostSpec, role: string = roleOf(host)): MarkInputs {
+  const MARK = formatMark({ cluster: id, project, stack, name: host.name, role });
+  return { CLUSTER_ID: id, NAME: host.name, MARK, ROLE: role, ADDRESS: host.internalAddress };
 }
 
 /** A piece of JSON for `record` in shell/roster.sh. Null deletes the key. */
@@ -27,30 +34,55 @@ export function rosterField(key: string, value: object | string | null): string 
   return `${JSON.stringify(key)}:${JSON.stringify(value && typeof value === "object" ? JSON.stringify(value) : value)}`;
 }
 
-/** The values that shell/download.sh reads. */
-export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: string): Values {
-  const downloads = downloadsOf(spec, archOf(facts?.machine), mirrorOf(spec), etcd);
+export type StaleInputs = { STALE: readonly StaleMember[]; SNAPSHOT: boolean };
+
+export type DrainInputs = { READY_SECONDS: number; DRAIN_SECONDS: number; DRAIN_FLAG: string };
+
+export function drainValues({ kubernetes: { version, timeouts } }: Spec): DrainInputs {
+  return { READY_SECONDS: timeouts.ready, DRAIN_SECONDS: timeouts.drain, DRAIN_FLAG: releaseFor(version).drainFlag };
+}
+
+export type DownloadInputs = { DOWNLOADS: Download[]; SITE_SERVERS: string[] };
+
+export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: string): DownloadInputs {
   return {
-    DOWNLOADS: downloads.flatMap(({ name, version, url, checksumUrl }) => [name, version, url, checksumUrl]),
+    DOWNLOADS: downloadsOf(spec, archOf(facts?.machine), mirrorOf(spec), etcd),
     SITE_SERVERS: siteServers(spec),
   };
 }
 
-/** The values that shell/kubeadm.sh reads, but for KUBEADM_CONFIG. */
+export type ClearNodeInputs = Record<"NETWORK_LINKS" | "NETWORK_RULES" | "NETWORK_PATHS", string[]>;
+
+/** Those of every network, since a reset has no list to tell it which one ran. */
+export function clearNodeValues(): ClearNodeInputs {
+  const all = (kind: keyof PodNetwork["leaves"]): string[] =>
+    Object.values(NETWORKS).flatMap(({ leaves }) => leaves[kind]);
+  return { NETWORK_LINKS: all("links"), NETWORK_RULES: all("rules"), NETWORK_PATHS: all("paths") };
+}
+
+export type KubeadmInputs = MarkInputs &
+  ClearNodeInputs & {
+    KUBEADM_CONFIG: string;
+    KUBELET_PATCH: Optional;
+    PATCHES_PATH: string;
+    KUBELET_FLAGS: string;
+    OWN_ETCD: boolean;
+    ETCD_FILES: Files;
+  };
+
 export function kubeadmValues(
-  { spec, etcdLogin }: Pick<Wanted, "spec" | "etcdLogin">,
+  { spec, identity, etcdLogin }: Omit<Wanted, "manifests">,
   { host, facts }: Pick<NodePlan, "host" | "facts">,
-): Values {
+  config = isControlPlane(host) ? initConfig(spec, host, { facts }) : "",
+): KubeadmInputs {
   return {
+    ...markValues(identity, host),
+    ...clearNodeValues(),
+    KUBEADM_CONFIG: config,
     KUBELET_PATCH: kubeletPatch(spec, facts),
     PATCHES_PATH,
     KUBELET_FLAGS: kubeletFlags(spec),
     OWN_ETCD: isControlPlane(host) && isStacked(spec),
-    ETCD_FILES: isControlPlane(host) ? etcdFiles(spec, etcdLogin) : [],
+    ETCD_FILES: isControlPlane(host) ? filesOf(etcdFiles(spec, etcdLogin)) : [],
   };
-}
-
-/** The arguments of `drop_node` in shell/roster.sh, as one line. */
-export function nodeToDrop({ name, address, hasEtcd }: Omit<RemovedNode, "up">): string {
-  return `${name} ${address} ${hasEtcd ? "etcd" : "-"}`;
 }

@@ -1,9 +1,7 @@
 /** Mutual TLS, for a Swarm and for a separate etcd. */
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from "node:crypto";
 import type { X509Certificate } from "@peculiar/x509";
-import type { Credentials } from "../../plan/kubernetes/types";
-
-export type { Credentials };
+import type { Credentials } from "../../config/named-files";
 
 export type Authority = Omit<Credentials, "ca">;
 

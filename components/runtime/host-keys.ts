@@ -3,16 +3,15 @@ import { MusterError } from "../../config/errors";
 import { describeHost, type Login } from "../../config/spec";
 import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../../ssh/host-key";
 import { pinName } from "../../ssh/pin-name";
-import { runPinned, type Runner } from "../../ssh/run";
+import { type Runner, runPinned } from "../../ssh/run";
 import type { Target } from "../../ssh/script";
 import { warn } from "./log";
 import { stash } from "./stash";
 
 /** Pins the key of each host and bastion at first contact, in a Stash of its own. */
 export class HostKeys {
-  /** By the name of the Stash, as are the next two. */
+  /** By the name of the Stash, as is the next. */
   private readonly pins = new Map<string, Promise<string>>();
-  private readonly logins: readonly [string, Login][];
   /** A bastion's key that is given for one host holds for all. */
   private readonly given: ReadonlyMap<string, string>;
   private readonly changed: HostKeyError[] = [];
@@ -22,13 +21,11 @@ export class HostKeys {
     hosts: readonly Target[],
     private readonly parent: pulumi.Resource,
   ) {
-    this.logins = hosts.flatMap((host): [string, Login][] => {
+    const logins = hosts.flatMap((host): [string, Login][] => {
       const own: [string, Login] = [pinName(this.prefix, host, "host"), host.ssh];
       return host.ssh.bastion ? [own, [pinName(this.prefix, host, "bastion"), host.ssh.bastion]] : [own];
     });
-    this.given = new Map(
-      this.logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])),
-    );
+    this.given = new Map(logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])));
     for (const [name, key] of this.given) this.pins.set(name, Promise.resolve(key));
   }
 
@@ -47,16 +44,20 @@ export class HostKeys {
     throw new MusterError([...changed, ...rest.filter((problem) => !changed.some((each) => problem.includes(each)))]);
   }
 
-  /** Keeps the pins of the hosts that were not contacted, and sets every `ssh.hostKey`, which all later steps check. */
-  async pinKeys(): Promise<void> {
+  /** The hosts with their `ssh.hostKey` set, which all later steps check. It keeps the pins of those that were not contacted. */
+  async withKeys<Host extends Target>(hosts: readonly Host[]): Promise<Host[]> {
     const given = [...this.given].map(([name, key]) => this.stash(name, key, { replaceOnChanges: ["input"] }));
-    const fill = async ([name, login]: [string, Login]): Promise<void> => {
-      const hostKey = login.hostKey ?? (await this.firstKey(name, ""));
+    const keyed = async <Each extends Login>(host: Host, hop: Hop, { hostKey, ...login }: Each): Promise<Each> => {
+      const key = hostKey ?? (await this.firstKey(pinName(this.prefix, host, hop), ""));
       // In one form and place whether given or pinned, since a Leave holds these settings as text.
-      delete login.hostKey;
-      if (hostKey) login.hostKey = withoutComment(hostKey);
+      return { ...login, ...(key && { hostKey: withoutComment(key) }) } as Each;
     };
-    await Promise.all([...given, ...this.logins.map(fill)]);
+    const pinned = hosts.map(async (host) => {
+      const { bastion } = host.ssh;
+      const hop = bastion && { bastion: await keyed(host, "bastion", bastion) };
+      return { ...host, ssh: await keyed(host, "host", { ...host.ssh, ...hop }) };
+    });
+    return (await Promise.all([Promise.all(pinned), ...given]))[0];
   }
 
   /** A Stash keeps its first value, so that of a host that was listed before it was ever contacted stays empty. */

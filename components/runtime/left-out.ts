@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
 import { valueOf } from "../inputs";
+import { inform, warn } from "./log";
 
 export interface Watched {
   /** Its name, if the run needs it and the engine passed over it. */
@@ -28,10 +29,21 @@ export async function whetherLeftOut(
 }
 
 /** Waits for the steps, and throws as soon as one is left out. */
-export async function assertRun(steps: readonly Watched[]): Promise<void> {
+export type CarriedOut = (...steps: readonly Watched[]) => Promise<unknown>;
+
+/** Prints a plan, and gives the check that it is carried out. */
+export function announce(
+  title: string,
+  summary: string,
+  warnings: readonly string[],
+  parent: pulumi.Resource,
+): CarriedOut {
+  if (summary) inform(`${title}: ${summary}`, parent);
+  for (const warning of warnings) warn(warning, parent);
   const check = async ({ leftOut }: Watched): Promise<void> => {
     const name = await leftOut;
     if (name) throw leftOutError(name);
   };
-  await Promise.all(steps.map(check));
+  // With nothing announced, --target may be meant for a resource that is not Muster's.
+  return (...steps) => Promise.all(summary ? steps.map(check) : []);
 }

@@ -4,13 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { secretsIn } from "../../config/secrets";
 import { type Watched, whetherLeftOut } from "./left-out";
 
-/** JSON drops what is undefined, but a script needs each of its variables set. */
-function withEmptyValues(key: string, value: object): unknown {
-  if (key !== "values") return value;
-  return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, each ?? ""]));
-}
-
-/** One of the package's own commands, run on the operator's machine when there is an order for it. */
+/** One of the package's own commands, run on the operator's machine when there is a payload for it. */
 export class LocalStep extends local.Command implements Watched {
   readonly leftOut: Promise<string | undefined>;
 
@@ -21,8 +15,7 @@ export class LocalStep extends local.Command implements Watched {
     opts: pulumi.CustomResourceOptions,
   ) {
     const run = randomUUID();
-    const textOf = (each: object): string =>
-      JSON.stringify({ run, secrets: secretsIn(each), ...each }, withEmptyValues);
+    const textOf = (each: object): string => JSON.stringify({ run, secrets: secretsIn(each), ...each });
     super(
       name,
       {

@@ -60,13 +60,13 @@ export class Step extends remote.Command implements Watched {
       }),
     );
     if (pace && needed) this.urn.apply(release);
-    this.failure = needed ? this.facts.apply(({ failure }) => failure) : pulumi.output(undefined);
+    this.failure = needed ? this.facts<"failure">().apply(({ failure }) => failure) : pulumi.output(undefined);
     this.leftOut = whetherLeftOut(name, this, needed && !once ? lastLine : undefined);
   }
 
   /** What the script reported. Secret. From an earlier run unless the step was needed in this one. */
-  get facts(): pulumi.Output<Facts> {
-    return pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? ""));
+  facts<Fact extends string>(): pulumi.Output<Facts<Fact>> {
+    return pulumi.secret(this.stdout).apply((stdout) => parseFacts(stdout ?? "")) as pulumi.Output<Facts<Fact>>;
   }
 }
 

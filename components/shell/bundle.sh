@@ -30,5 +30,5 @@ obtain_for_docker() {
     file=$BUNDLE/images/docker/$(tr '/:' '+=' <<<"$name").tar
     [[ ! -f $file ]] || break
   done
-  if [[ -n ${BUNDLED:-} && -f $file ]]; then "${@:2}" load --input "$file"; else "${@:2}" pull "$1"; fi
+  if [[ -n $BUNDLED && -f $file ]]; then "${@:2}" load --input "$file"; else "${@:2}" pull "$1"; fi
 }

@@ -10,13 +10,13 @@ fetch() {
     fail "cannot download $1: $(last_output 1). Let the host reach it, or set downloads.mirror."
 }
 
-# stage NAME sets STAGED to its folder. DOWNLOADS holds four items for each: name, version, URL and checksum URL.
+# stage NAME sets STAGED to its folder.
 stage() {
   local i
-  for ((i = 0; i < ${#DOWNLOADS[@]}; i += 4)); do
-    [[ ${DOWNLOADS[i]} == "$1" ]] || continue
-    STAGED=/opt/muster/$1/${DOWNLOADS[i + 1]}
-    [[ -d $STAGED ]] || download "${DOWNLOADS[@]:i:4}"
+  for i in "${!DOWNLOADS[@]}"; do
+    [[ ${DOWNLOADS_NAME[i]} == "$1" ]] || continue
+    STAGED=/opt/muster/$1/${DOWNLOADS_VERSION[i]}
+    [[ -d $STAGED ]] || download "$1" "${DOWNLOADS_VERSION[i]}" "${DOWNLOADS_URL[i]}" "${DOWNLOADS_CHECKSUM_URL[i]}"
   done
 }
 
@@ -40,6 +40,6 @@ download() {
   esac || fail "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there, then rerun pulumi up."
   rm "$part/.download"
   mv "$part" "$STAGED"
-  # A file that came from a bundle has served its turn.
+  # A file that came from a bundle is no longer needed.
   [[ $url != file://* ]] || rm -f "${url#file://}"
 }

@@ -6,8 +6,8 @@
 #   not-member    also "unknown", since this run's roll call has just removed the host
 #   removed       only that
 #   never         none. The host keeps a note that the roster has `retain` for it
-source ../../ssh/common.sh
-: "${RESET_IF:?}" "${CLUSTER_ID:?}"
+source ./mark.sh
+: "${RESET_IF:?}"
 
 end_unless_let_go() {
   local answer

@@ -1,7 +1,7 @@
 import * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
+import type { Credentials } from "../../config/named-files";
 import type { SwarmSettings } from "../../config/schema/swarm";
-import type { Credentials } from "../runtime/certificates";
 import { keptSecret } from "../inputs";
 
 export interface ContainersArgs {

@@ -1,44 +1,42 @@
 /** A classic Swarm on etcd: engines, then etcd, then joins and managers, the roll call, and the user's containers. */
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
+import type { Credentials } from "../../config/named-files";
 import type { Spec } from "../../config/spec";
-import { swarmDeliveries } from "../../plan/bundle";
 import { contactEdits } from "../../plan/membership/contacts";
-import { type HostPlan, needsProbe, plan, type Plan } from "../../plan/swarm";
+import type { Owner } from "../../plan/membership/types";
+import { needsProbe, plan } from "../../plan/swarm";
+import { swarmDeliveries } from "../../plan/swarm/deliveries";
+import { type HostStep, hostSteps } from "../../plan/swarm/order";
 import { abandonedEtcd } from "../../plan/swarm/removed-hosts";
-import type { Identity } from "../../plan/kubernetes/types";
 import { summarize } from "../../plan/swarm/summary";
+import type { HostPlan, Plan } from "../../plan/swarm/types";
 import type { Runner } from "../../ssh/run";
 import { Survey } from "../../survey/swarm";
 import { Layout } from "../../survey/swarm/layout";
-import { assertRun } from "../runtime/left-out";
+import type { Authorities } from "../runtime/certificates";
+import { announce } from "../runtime/left-out";
 import { LocalStep } from "../runtime/local-step";
-import { inform, warn } from "../runtime/log";
 import { Protection } from "../runtime/protection";
 import { Leave } from "../runtime/removal/leave";
 import { Removal } from "../runtime/removal/removal";
-import { forgetInSwarm, swarmTeardown } from "./reset";
 import { Teardown } from "../runtime/removal/teardown";
 import { stash } from "../runtime/stash";
 import type { Step } from "../runtime/step";
-import { supplyPayload, type SupplyPayload } from "../kubernetes/supply";
-import type { Authorities, Credentials } from "../runtime/certificates";
+import { checkedPayload, supplyPayload } from "../supply";
 import { Engine } from "./engine";
 import { EtcdMember } from "./etcd";
 import { SwarmJoin } from "./join";
 import { SwarmManager } from "./manager";
-import type { RoleArgs } from "./role";
+import { forgetInSwarm, swarmTeardown } from "./reset";
+import { HostRole } from "./role";
 import { RollCall } from "./roll-call";
 import { stashAuthorities } from "./tls";
 
 export { EtcdMember, SwarmJoin, SwarmManager };
 
-export interface SwarmContext {
+export interface SwarmContext extends Owner {
   readonly name: string;
-  readonly spec: Spec;
-  readonly identity: Identity;
-  /** Random, and new in every run. */
-  readonly runId?: string;
   readonly parent: pulumi.Resource;
   readonly run: Runner;
 }
@@ -50,9 +48,9 @@ export interface SwarmOutputs {
   readonly swarmCredentials?: pulumi.Output<Credentials>;
 }
 
-/** Surveys and plans, and throws a MusterError with every refusal. The function that it returns declares the resources. */
-export async function planSwarm(context: SwarmContext): Promise<() => Promise<SwarmOutputs>> {
-  const { spec, identity, parent, run } = context;
+/** Throws every refusal. The function that it returns takes the spec with its host keys, and declares the resources. */
+export async function planSwarm(context: SwarmContext): Promise<(pinned: Spec) => Promise<SwarmOutputs>> {
+  const { spec, identity, run } = context;
   const layout = new Layout(spec);
   const survey = await new Survey(layout).probe(layout.core, run);
   await survey.probe(
@@ -61,12 +59,10 @@ export async function planSwarm(context: SwarmContext): Promise<() => Promise<Sw
   );
   const planned = plan(survey, identity);
   await guardEtcd(context, survey, planned);
-  const payload = await supplyPayload(spec, swarmDeliveries(layout, planned));
-  return () => {
-    const summary = summarize(planned);
-    if (summary) inform(`Plan for the Swarm: ${summary}`, parent);
-    for (const warning of planned.warnings) warn(warning, parent);
-    return declare(context, layout, planned, payload);
+  await checkedPayload(spec, swarmDeliveries(layout, planned));
+  return (pinned) => {
+    const same = new Survey(new Layout(pinned), survey.probes, survey.failures, survey.time);
+    return declare({ ...context, spec: pinned }, same.layout, plan(same, identity));
   };
 }
 
@@ -80,21 +76,17 @@ async function guardEtcd({ name, spec, parent }: SwarmContext, survey: Survey, {
   if (problem) throw new MusterError(problem);
 }
 
-async function declare(
-  context: SwarmContext,
-  layout: Layout,
-  plan: Plan,
-  payload?: SupplyPayload,
-): Promise<SwarmOutputs> {
+async function declare(context: SwarmContext, layout: Layout, plan: Plan): Promise<SwarmOutputs> {
   const { name, spec, identity, parent, run } = context;
-  const carriedOut = summarize(plan) ? assertRun : () => undefined;
+  const carriedOut = announce("Plan for the Swarm", summarize(plan), plan.warnings, parent);
+  const payload = supplyPayload(spec, swarmDeliveries(layout, plan));
   const { tls, containers } = layout.settings;
   const authorities = tls ? stashAuthorities(`${name}-swarm-authorities`, parent) : undefined;
   const supplied = layout.spec.bundle ? [new LocalStep(`${name}-swarm-supply`, "supply", payload, { parent })] : [];
   const teardown = new Teardown(`${name}-swarm-teardown`, swarmTeardown(context, layout, plan), { parent });
-  await carriedOut([teardown]);
-  const steps = declareHosts(context, layout, plan, { authorities, supplied, teardown });
-  await carriedOut([...supplied, ...steps.map(({ step }) => step)]);
+  await carriedOut(teardown);
+  const steps = declareSteps(context, layout, plan, { authorities, supplied, teardown });
+  await carriedOut(...supplied, ...steps.map(({ step }) => step));
 
   const contacts = contactEdits(context, { listed: layout.hosts, contacts: plan.contacts, resets: plan.resets });
   const rollCall = new RollCall(
@@ -109,7 +101,7 @@ async function declare(
     },
     { parent },
   );
-  await carriedOut([rollCall.step]);
+  await carriedOut(rollCall.step);
   const removal = new Removal(
     `${name}-swarm-removal`,
     { spec, resets: plan.resets, teardown, passed: rollCall.passed, forget: forgetInSwarm(layout, plan) },
@@ -131,7 +123,7 @@ async function declare(
   }
   teardown.close(last);
   new Protection(`${name}-swarm-protection`, parent, plan.protect);
-  await carriedOut([removal]);
+  await carriedOut(removal);
   return { swarmEndpoint, ...(swarmCredentials && { swarmCredentials }) };
 }
 
@@ -142,68 +134,29 @@ interface Groundwork {
   readonly teardown: Teardown;
 }
 
-function declareHosts(
+function declareSteps(
   { name, identity, parent }: SwarmContext,
   layout: Layout,
   plan: Plan,
   { authorities, supplied, teardown }: Groundwork,
 ): (HostPlan & { step: Step })[] {
-  const steps: (HostPlan & { step: Step })[] = [];
-  const named = (part: string, { host }: HostPlan): string => `${name}-swarm-${part}-${host.name}`;
-  const argsOf = ({ host, needsWork, oneAtATime }: HostPlan, after: readonly pulumi.Resource[]): RoleArgs => ({
-    host,
-    layout,
-    clusterId: identity.id,
-    needed: needsWork,
-    oneAtATime,
-    after,
-  });
-  const keep = (each: HostPlan, { step }: { step: Step }): Step => {
-    steps.push({ ...each, step });
-    return step;
-  };
-  const engineOf = (each: HostPlan, after: readonly Step[]): Step => {
-    const leave = new Leave(
-      named("leave", each),
-      { host: each.host, part: "swarm", teardown },
-      { parent, retainOnDelete: !!each.entry.retain },
-    );
-    const args = {
-      ...each,
-      ...argsOf(each, [leave, ...supplied, ...after]),
-      authorities,
-      etcdAddresses: plan.etcd.addresses,
-    };
-    return keep(each, new Engine(named("engine", each), args, { parent }));
-  };
-
-  // All that can take an etcd member away happens in turn: first those that exist, then the new, then those that retire.
-  const engines = new Map<HostPlan, Step>();
-  const members = plan.hosts.filter(({ host }) => layout.etcd.includes(host));
-  const retiring = plan.hosts.filter((each) => each.hasEtcdData && !members.includes(each));
-  const etcd: Step[] = [];
-  for (const each of members.toSorted((a, b) => Number(b.hasEtcdData) - Number(a.hasEtcdData))) {
-    const engine = engineOf(each, each.hasEtcdData || each.oneAtATime ? etcd.slice(-1) : []);
-    engines.set(each, engine);
-    const args = { ...argsOf(each, [engine, ...etcd.slice(-1)]), etcd: plan.etcd };
-    etcd.push(keep(each, new EtcdMember(named("etcd", each), args, { parent })));
-  }
-  for (const each of retiring) {
-    const engine = engineOf(each, etcd.slice(-1));
-    engines.set(each, engine);
-    etcd.push(engine);
-  }
-
-  let previous = etcd.slice(-1);
-  for (const each of plan.hosts) {
-    const before = each.oneAtATime ? previous : [];
-    const args = argsOf(each, [engines.get(each) ?? engineOf(each, before), ...before, ...etcd.slice(-1)]);
-    const own: Step[] = [];
-    if (layout.nodes.includes(each.host)) own.push(keep(each, new SwarmJoin(named("join", each), args, { parent })));
-    if (layout.managers.includes(each.host)) {
-      own.push(keep(each, new SwarmManager(named("manager", each), args, { parent })));
+  const declared = new Map<HostStep, Step>();
+  const roleOf = ({ part, of, after: earlier }: HostStep): HostRole => {
+    const { host, needsWork: needed, entry } = of;
+    const named = (what: string): string => `${name}-swarm-${what}-${host.name}`;
+    const after: pulumi.Resource[] = earlier.flatMap((step) => declared.get(step) ?? []);
+    const args = { ...of, layout, clusterId: identity.id, needed, after, authorities, etcd: plan.etcd };
+    if (part === "engine") {
+      const leave = new Leave(
+        named("leave"),
+        { host, part: "swarm", teardown },
+        { parent, retainOnDelete: !!entry.retain },
+      );
+      after.unshift(leave, ...supplied);
     }
-    if (each.oneAtATime && own.length > 0) previous = own;
-  }
-  return steps;
+    const Kind = { engine: Engine, etcd: EtcdMember, join: SwarmJoin, manager: SwarmManager }[part];
+    return new Kind(named(part), args, { parent });
+  };
+  for (const each of hostSteps(layout, plan.hosts)) declared.set(each, roleOf(each).step);
+  return [...declared].map(([{ of }, step]) => ({ ...of, step }));
 }

@@ -1,10 +1,11 @@
-/** What the components that each run one container have in common. */
-import { join } from "node:path";
-import type * as pulumi from "@pulumi/pulumi";
+/** What the steps on a Swarm's hosts have in common. */
+import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec, Spec } from "../../config/spec";
 import type { ContainerPlan } from "../../plan/swarm/containers";
-import type { Script, Values } from "../../ssh/script";
+import type { EtcdPlan, RemovedMember } from "../../plan/swarm/types";
+import type { Optional } from "../../ssh/script";
 import type { Layout } from "../../survey/swarm/layout";
+import { Step, type StepArgs } from "../runtime/step";
 
 export interface RoleArgs {
   readonly host: HostSpec;
@@ -22,30 +23,64 @@ export interface RoleArgs {
 /** Long enough to wait for the host's lock, and then for a slow download. */
 export const DEADLINE = 1500;
 
-export function containerScript(file: string, args: RoleArgs, container: ContainerPlan, values: Values): Script {
+/** A component with one step on one host. Deleting it runs nothing. */
+export abstract class HostRole extends pulumi.ComponentResource {
+  readonly step: Step;
+
+  protected constructor(
+    [type, verb]: [string, string],
+    name: string,
+    { host, needed, after }: RoleArgs,
+    script: StepArgs["script"],
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super(`muster:swarm:${type}`, name, {}, opts);
+    this.step = new Step(
+      name,
+      { host, needed, title: [verb, host.name], script },
+      { parent: this, dependsOn: [...after] },
+    );
+    this.registerOutputs();
+  }
+}
+
+/** LOGINS is the text of a config.json for Docker's client. */
+export type PullInputs = { BUNDLED: boolean; LOGINS: Optional };
+export type ContainerInputs = PullInputs &
+  Record<"CLUSTER_ID" | "CONTAINER" | "IMAGE", string> &
+  Record<"OPTIONS" | "COMMAND", readonly string[]>;
+
+export function containerValues(
+  { clusterId, layout }: RoleArgs,
+  { name, image, options, command }: ContainerPlan,
+): ContainerInputs {
   return {
-    file: join(__dirname, file),
-    deadline: DEADLINE,
-    values: {
-      CLUSTER_ID: args.clusterId,
-      CONTAINER: container.name,
-      IMAGE: container.image,
-      OPTIONS: container.options,
-      COMMAND: container.command,
-      BUNDLED: args.layout.spec.bundle !== undefined,
-      LOGINS: registryLogins(args.layout.spec),
-      ...values,
-    },
+    ...pullValues(layout.spec),
+    CLUSTER_ID: clusterId,
+    CONTAINER: name,
+    IMAGE: image,
+    OPTIONS: options,
+    COMMAND: command,
   };
 }
 
-/** The text of a config.json for Docker's client, if any registry has a login. */
-export function registryLogins({ registries }: Spec): string | undefined {
+/** ETCD has the addresses at which etcd may answer, and PEERS the listed members' peer URLs. */
+export type MemberInputs = { ETCD: readonly string[]; PEERS: string[]; LEAVING: Omit<RemovedMember, "name">[] };
+
+export function memberValues(layout: Layout, { addresses, removed }: EtcdPlan): MemberInputs {
+  const LEAVING = removed.map(({ peerUrl, answers }) => ({ peerUrl, answers }));
+  return { ETCD: addresses, PEERS: layout.etcd.map((host) => layout.peerUrl(host)), LEAVING };
+}
+
+export function pullValues({ registries, bundle }: Spec): PullInputs {
   const auths = Object.entries(registries).flatMap(([name, { username, password = "" }]) => {
     const auth = Buffer.from(`${username}:${password}`).toString("base64");
     return username === undefined ? [] : [[name === "docker.io" ? "https://index.docker.io/v1/" : name, { auth }]];
   });
-  return auths.length > 0 ? JSON.stringify({ auths: Object.fromEntries(auths) }) : undefined;
+  return {
+    BUNDLED: bundle !== undefined,
+    LOGINS: auths.length > 0 && JSON.stringify({ auths: Object.fromEntries(auths) }),
+  };
 }
 
 /** A host that is only a node reports its failure, so that the others go on. The roll call then fails the run. */

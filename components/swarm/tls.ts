@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import type { Credentials } from "../../config/named-files";
 import type { HostSpec } from "../../config/spec";
-import { type Authorities, createAuthorities, type Credentials, HOST_LIFETIME, issue } from "../runtime/certificates";
+import { textDigest } from "../../plan/digest";
+import { type Authorities, createAuthorities, HOST_LIFETIME, issue } from "../runtime/certificates";
 import { declareStash } from "../runtime/stash";
 
 /** Made once, and then kept in the stack's state as a secret. */
@@ -36,7 +37,7 @@ export async function issueFor(
     }),
   };
   return {
-    issuedFor: `${address} ${createHash("sha256").update(docker.cert).digest("hex").slice(0, 16)}`,
+    issuedFor: `${address} ${textDigest(docker.cert)}`,
     files: Object.entries(folders).flatMap(([folder, credentials]) =>
       (["ca", "cert", "key"] as const).map(
         (file) => [`/etc/muster/swarm/${folder}/${file}.pem`, credentials[file]] as const,

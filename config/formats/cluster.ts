@@ -1,11 +1,12 @@
 /** The settings that KubeKey and Kubespray share, under other names. Each function copies one into a draft. */
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
-import type { Place } from "../text/place";
 import { rawHosts } from "../layer";
+import { builtInNetwork, NETWORK_NAMES } from "../networks";
+import { DEFAULT_VERSION } from "../releases/versions";
+import type { Place } from "../text/place";
 import { firstFew, quoted } from "../text/terminal";
 import { valueAt } from "../text/tree";
-import { DEFAULT_VERSION } from "../releases/versions";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 
@@ -33,10 +34,10 @@ export function setVersion(draft: Draft, entry: Entry): void {
 /** A setting that the file omits gets KubeKey's and Kubespray's default, not Muster's. */
 export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: Entry): void {
   const name = (draft.stated.network = plugin.text()) ?? "calico";
-  const isBuiltIn = name === "calico" || name === "flannel";
+  const isBuiltIn = builtInNetwork(name) !== undefined;
   draft.set(["kubernetes", "network"], isBuiltIn ? name : "none", plugin.place);
   if (!isBuiltIn && name !== "none" && name !== "cni") {
-    const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, flannel, calico or none.`;
+    const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, ${NETWORK_NAMES.join(", ")} or none.`;
     draft.refuse(plugin.place, `Muster does not install ${quoted(name)}. ${remedy}`, ["kubernetes", "network"]);
   }
   setRange(draft, "podsCidr", pods, "10.233.64.0/18");

@@ -1,7 +1,7 @@
 import type { MusterError } from "../errors";
 import { type Foreign, type Gap, type Headline, type Layer, rawHosts } from "../layer";
-import { at, type Place } from "../text/place";
 import type { Role } from "../schema";
+import { at, type Place } from "../text/place";
 import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 import type { Entry } from "./entry";
 

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
-import { UNDECODED } from "../text/encoding";
 import { MusterError } from "../errors";
-import { expandHome, readLimited } from "../text/files";
 import { type Layer, rebasePaths } from "../layer";
+import { suggest } from "../schema/suggest";
+import { UNDECODED } from "../text/encoding";
+import { expandHome, readLimited } from "../text/files";
 import { Budget } from "../text/limits";
 import { at } from "../text/place";
-import { suggest } from "../schema/suggest";
 import { quoted } from "../text/terminal";
 import { isTree, leaves, treeOf } from "../text/tree";
 import { isIni, readIni } from "./ansible/ini";

@@ -1,7 +1,7 @@
 /** Muster's own files: a host list, site defaults or a Pulumi.STACK.yaml. */
 import type { Layer } from "../layer";
-import type { Place } from "../text/place";
 import { stackSettings } from "../stack";
+import type { Place } from "../text/place";
 import { isTree, type Path, treeOf } from "../text/tree";
 import type { Entry } from "./entry";
 

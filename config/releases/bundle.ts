@@ -4,11 +4,9 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { ARCHES } from "./arches";
 import { MusterError } from "../errors";
 import { expandHome, readText } from "../text/files";
-import type { Spec } from "../spec";
-import { type Release, releaseFor } from "./versions";
+import { ARCHES } from "./arches";
 
 export const INDEX = "bundle.json";
 /** Where a host keeps what it was sent, under the bundle's own paths. It is BUNDLE in components/shell/bundle.sh. */
@@ -37,44 +35,9 @@ export function readBundle(folder: string): Bundle {
   }
 }
 
-const bundles = new WeakMap<Spec["downloads"], Bundle>();
-
-/** The bundle that the settings name, read once. */
-export function bundleOf({ bundle, downloads }: Spec): Bundle | undefined {
-  if (bundle !== undefined && !bundles.has(downloads)) bundles.set(downloads, readBundle(bundle));
-  return bundles.get(downloads);
-}
-
 /** The Kubernetes that it holds. */
 export function versionOf(bundle: Bundle | undefined): string | undefined {
   return bundle?.madeFor["kubernetes.version"];
-}
-
-/** The programs of the listed version. A bundle that an earlier release made for it decides where it has others. */
-export function releaseOf(spec: Spec): Release {
-  const release = releaseFor(spec.kubernetes.version);
-  // A backup needs no bundle, and may be taken where it is not.
-  const bundle =
-    spec.bundle !== undefined && existsSync(expandHome(join(spec.bundle, INDEX))) ? bundleOf(spec) : undefined;
-  if (!bundle || versionOf(bundle) !== release.version) return release;
-  const held = (project: string, wanted: string): string => {
-    const pattern = new RegExp(`/${project}/(?:releases/download/)?v([\\d.]+)/`);
-    const versions = Object.keys(bundle.files).flatMap((path) => pattern.exec(path)?.[1] ?? []);
-    return versions.includes(wanted) ? wanted : (versions.at(-1) ?? wanted);
-  };
-  const { containerd, runc, etcd, calico } = release;
-  return {
-    ...release,
-    containerd: held("containerd", containerd),
-    runc: held("runc", runc),
-    etcd: held("etcd", etcd),
-    calico: held("calico", calico),
-  };
-}
-
-/** Where hosts find their downloads. */
-export function mirrorOf({ bundle, downloads }: Spec): string | undefined {
-  return bundle === undefined ? downloads.mirror : ON_HOST;
 }
 
 /** Undefined if the file cannot be read. */

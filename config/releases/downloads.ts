@@ -1,14 +1,11 @@
-import type { Arch } from "./arches";
-import { releaseOf } from "./bundle";
+/** Where upstream publishes what hosts download. */
+import { MusterError } from "../errors";
+import { contents } from "../named-files";
+import { builtInNetwork } from "../networks";
 import type { Spec } from "../spec";
-import type { Release } from "./versions";
-
-export { type Arch, ARCHES } from "./arches";
-
-/** From uname's word for it, or Node's. */
-export function archOf(machine: string | undefined): Arch {
-  return machine === "aarch64" || machine === "arm64" ? "arm64" : "amd64";
-}
+import type { Arch } from "./arches";
+import { type Bundle, ON_HOST, versionOf } from "./bundle";
+import { minorOf, type Release, releaseFor } from "./versions";
 
 /** A file that upstream publishes, with the file that holds its SHA-256. */
 export interface Download {
@@ -73,18 +70,36 @@ export function downloadsOf(spec: Spec, arch: Arch, mirror?: string, etcd?: stri
   return downloadsFor({ ...release, ...chosen }, arch, mirror);
 }
 
-/** Undefined unless the pod network is one that Muster downloads. */
+/** Undefined unless the pod network is one that Muster downloads. Upstream publishes no checksum for a manifest. */
 export function networkUrl(spec: Spec, mirror?: string): string | undefined {
-  const { network } = spec.kubernetes;
-  if (network === "flannel") return flannelManifestUrl(releaseOf(spec), mirror);
-  return network === "calico" ? calicoManifestUrl(releaseOf(spec), mirror) : undefined;
+  const network = builtInNetwork(spec.kubernetes.network);
+  const version = network && held(spec, network.name, network.versionFor(minorOf(spec.kubernetes.version)));
+  return version && located(network.manifest(version), mirror);
 }
 
-/** Upstream publishes no checksum for its manifest. */
-export function flannelManifestUrl(release: Release, mirror?: string): string {
-  return located(github("flannel-io/flannel", release.flannel, "kube-flannel.yml"), mirror);
+/** The bundle that the settings name. */
+export function bundleOf({ bundle, files }: Spec): Bundle | undefined {
+  return bundle === undefined ? undefined : contents(files.bundle);
 }
 
-export function calicoManifestUrl({ calico }: Release, mirror?: string): string {
-  return located(`raw.githubusercontent.com/projectcalico/calico/v${calico}/manifests/calico.yaml`, mirror);
+/** Where hosts find their downloads. */
+export function mirrorOf({ bundle, downloads }: Spec): string | undefined {
+  return bundle === undefined ? downloads.mirror : ON_HOST;
+}
+
+/** `wanted`, unless an earlier release of Muster made the bundle with another version of that project. */
+function held(spec: Spec, project: string, wanted: string): string {
+  // A backup needs no bundle, and may be taken on a machine that lacks it.
+  const bundle = spec.files.bundle instanceof MusterError ? undefined : bundleOf(spec);
+  if (!bundle || versionOf(bundle) !== spec.kubernetes.version) return wanted;
+  const pattern = new RegExp(`/${project}/(?:releases/download/)?v([\\d.]+)/`);
+  const versions = Object.keys(bundle.files).flatMap((path) => pattern.exec(path)?.[1] ?? []);
+  return versions.includes(wanted) ? wanted : (versions.at(-1) ?? wanted);
+}
+
+/** The programs of the listed version. */
+export function releaseOf(spec: Spec): Release {
+  const release = releaseFor(spec.kubernetes.version);
+  const of = (name: "containerd" | "runc" | "etcd"): string => held(spec, name, release[name]);
+  return { ...release, containerd: of("containerd"), runc: of("runc"), etcd: of("etcd") };
 }

@@ -1,3 +1,5 @@
+import { coerce } from "semver";
+
 /** The programs, flags and kubeadm API of each Kubernetes version. */
 export interface Release {
   /** Such as "v1.34.3". */
@@ -8,7 +10,9 @@ export interface Release {
   /** How `kubectl drain` is told that emptyDir volumes may go. */
   readonly drainFlag: string;
   /** The words before `renew` on kubeadm's command line. */
-  readonly certsCommand: string;
+  readonly certsCommand: readonly string[];
+  /** Whether `kubeadm upgrade node` has checks, and so the flag that skips them. */
+  readonly upgradeHasChecks: boolean;
   readonly containerd: string;
   /** The versions of containerd that suit it, as a range of semver's. */
   readonly containerdRange: string;
@@ -17,8 +21,6 @@ export interface Release {
   readonly runc: string;
   readonly cniPlugins: string;
   readonly crictl: string;
-  readonly flannel: string;
-  readonly calico: string;
 }
 
 export const OLDEST_MINOR = 18;
@@ -29,7 +31,8 @@ export const DEFAULT_VERSION = "v1.37.3";
 const MASTER = "node-role.kubernetes.io/master";
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
-const COMMON = { cniPlugins: "1.9.1", flannel: "0.28.11" };
+/** The etcd image of Kubernetes 1.34.0 and 1.34.1 has no program that restores, so a restore uses the next one. */
+export const RESTORE_TAGS = { unfit: "3.6.4-0", fit: "3.6.5-0" };
 
 /** One release of each minor line of etcd, oldest first. A member moves along them one at a time. */
 export const ETCD_VERSIONS = ["3.5.36", "3.6.17", "3.7.4"] as const;
@@ -57,13 +60,8 @@ const TABLE = [
   { from: OLDEST_MINOR, kubeadmApi: "v1beta2", controlPlaneTaints: [MASTER] },
 ] as const;
 
-function calicoFor(minor: number): string {
-  if (minor >= 36) return "3.33.0";
-  return minor >= 31 ? "3.31.7" : minor >= 29 ? "3.29.7" : minor >= 27 ? "3.27.5" : "3.25.2";
-}
-
 export function minorOf(version: string): number {
-  return Number(version.split(".")[1]);
+  return coerce(version)?.minor ?? NaN;
 }
 
 export function isSupported(version: string | undefined): version is string {
@@ -75,25 +73,16 @@ export function releaseFor(version: string): Release {
   const row = TABLE.find(({ from }) => minor >= from);
   const programs = PROGRAMS.find(({ from }) => minor >= from);
   if (!row || !programs) throw new RangeError(`Kubernetes ${version} is older than 1.${OLDEST_MINOR}`);
-  const { kubeadmApi, controlPlaneTaints } = row;
-  const { containerd, containerdRange, runc, etcd } = programs;
-  const drainFlag = minor < 20 ? "--delete-local-data" : "--delete-emptydir-data";
-  // Before 1.23, crictl's releases have no usable checksum file.
-  const crictl = `1.${Math.max(minor, 23)}.0`;
-  const certsCommand = minor < 20 ? "alpha certs" : "certs";
   return {
-    ...COMMON,
-    containerd,
-    containerdRange,
-    runc,
-    etcd,
-    certsCommand,
+    ...row,
+    ...programs,
     version,
-    kubeadmApi,
-    controlPlaneTaints,
-    drainFlag,
-    crictl,
-    calico: calicoFor(minor),
+    drainFlag: minor < 20 ? "--delete-local-data" : "--delete-emptydir-data",
+    certsCommand: minor < 20 ? ["alpha", "certs"] : ["certs"],
+    upgradeHasChecks: minor > 18,
+    cniPlugins: "1.9.1",
+    // Before 1.23, crictl's releases have no usable checksum file.
+    crictl: `1.${Math.max(minor, 23)}.0`,
   };
 }
 

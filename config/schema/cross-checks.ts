@@ -4,10 +4,10 @@
  */
 import { isIPv4 } from "node:net";
 import { isHostAddress, isLoopback, isRange, overlap, prefixOf } from "../addresses";
-import { hostNameFault, labelKeyFault, parseTaint, taintId } from "./names";
-import { type Role, schema } from "./index";
 import { type RawHost, rawHosts } from "../layer";
 import { listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { type Role, schema } from "./index";
+import { hostNameFault, labelKeyFault, parseTaint, taintId } from "./names";
 
 export interface Fault {
   readonly path: Path;

@@ -2,9 +2,9 @@
 import { isIPv4 } from "node:net";
 import { z } from "zod";
 import { isHostAddress, isRange, normalRange, prefixOf, splitPort } from "../addresses";
-import { suggest } from "./suggest";
 import { quoted as q } from "../text/terminal";
 import { treeOf } from "../text/tree";
+import { suggest } from "./suggest";
 
 /** Text, even where YAML read a number or a boolean. */
 export const text = z

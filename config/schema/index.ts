@@ -1,12 +1,13 @@
 /** The native format. Site defaults, host lists and stack config all have this one shape. */
 import { z } from "zod";
+import { NETWORK_NAMES } from "../networks";
+import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/versions";
+import { quoted } from "../text/terminal";
 import * as field from "./fields";
 import { checked, matching, oneOf, seconds, section, text } from "./fields";
 import { isDnsName, labelValueFault, taintFault } from "./names";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
-import { quoted } from "../text/terminal";
-import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/versions";
 
 export const ROLES = ["control-plane", "worker", "etcd", "swarm-etcd", "swarm-manager", "swarm-node"] as const;
 export type Role = (typeof ROLES)[number];
@@ -77,7 +78,7 @@ const version = checked((value) => {
   return minorOf(value) < OLDEST_MINOR ? `${value} is too old. Use v1.${OLDEST_MINOR}.0 or later.` : undefined;
 }).transform((value) => value.replace(/^v?/, "v"));
 
-const NETWORKS = ["flannel", "calico", "none"] as const;
+const NETWORKS = [...NETWORK_NAMES, "none"] as const;
 const network = z.union([z.enum(NETWORKS), section({ manifest: field.path })], {
   error: ({ input }) =>
     typeof input === "string"
@@ -99,7 +100,7 @@ const kubernetes = section({
     ),
   network: network
     .default("flannel")
-    .meta({ title: "text or map", description: "`flannel`, `calico`, `none`, or `{manifest: PATH}`." }),
+    .meta({ title: "text or map", description: `\`${NETWORKS.join("`, `")}\`, or \`{manifest: PATH}\`.` }),
   podsCidr: field.range(8, 24).default("10.244.0.0/16").describe("Each node takes a /24."),
   servicesCidr: field
     .range(12, 28)

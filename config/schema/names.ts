@@ -1,6 +1,6 @@
 /** Kubernetes's rules for node names, labels and taints. Each check returns the fault and its remedy, or nothing. */
-import { suggest } from "./suggest";
 import { abridged, quoted } from "../text/terminal";
+import { suggest } from "./suggest";
 
 const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;
 

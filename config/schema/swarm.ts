@@ -1,7 +1,7 @@
 /** The settings of a classic Swarm. */
 import { z } from "zod";
-import { matching, oneOf, port, seconds, section, text } from "./fields";
 import { isImageName } from "../releases/images";
+import { matching, oneOf, port, seconds, section, text } from "./fields";
 
 const word = matching(/^[a-z0-9][\w.-]*$/i, `a word. Use letters, digits, "-", "_" and "."`);
 const image = matching(isImageName, "an image. Write it like nginx:1.27 or registry.example.com/team/app:v2");

@@ -1,13 +1,14 @@
 import type { z } from "zod";
-import { crossChecks, type Fault } from "./cross-checks";
 import { MusterError } from "../errors";
 import type { Layer } from "../layer";
-import { checkLimit } from "../text/limits";
+import { readNamedFiles } from "../named-files";
 import { withNodeNames } from "../node-names";
-import { at } from "../text/place";
-import { type Parsed, schema } from "./index";
 import { type Spec, toSpec } from "../spec";
+import { checkLimit } from "../text/limits";
+import { at } from "../text/place";
 import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { crossChecks, type Fault } from "./cross-checks";
+import { type Parsed, schema } from "./index";
 
 const KINDS: Record<string, string> = {
   object: "a map, like {key: value}",
@@ -106,5 +107,5 @@ export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings
   const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];
   if (!parsed || problems.length > 0) throw new MusterError(problems);
   const versionUnset = layers.every(({ settings }) => valueAt(settings, ["kubernetes", "version"]) === undefined);
-  return { ...toSpec(parsed, [...gaps, ...warnings]), versionUnset };
+  return { ...toSpec(parsed, readNamedFiles(parsed), [...gaps, ...warnings]), versionUnset };
 }

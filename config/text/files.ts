@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { decode } from "./encoding";
 import { MusterError } from "../errors";
+import { decode } from "./encoding";
 import { type Budget, LIMITS } from "./limits";
 import { printable } from "./terminal";
 

@@ -30,8 +30,3 @@ export function quoted(value: unknown): string {
 export function firstFew(names: readonly string[]): string {
   return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
 }
-
-/** One word for a POSIX shell, in a command that is shown to be pasted. */
-export function shellWord(text: string): string {
-  return /^[\w:./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}

@@ -1,5 +1,6 @@
 /** The programs that the lab compiles from Go modules, or takes from conda-forge. */
 import { lt } from "semver";
+import { flannel } from "../../config/networks/flannel";
 import { DEFAULT_VERSION, minorOf, releaseFor } from "../../config/releases/versions";
 import type { Step } from "./step";
 
@@ -46,7 +47,7 @@ export const clusterModule = goModule(
   {
     VERSION: DEFAULT_VERSION,
     ETCD: ETCD["3.7"],
-    FLANNEL: releaseFor(DEFAULT_VERSION).flannel,
+    FLANNEL: flannel.versionFor(minorOf(DEFAULT_VERSION)),
     COREDNS: "1.14.6",
     CRICTL: "1.37.0",
   },

@@ -1,5 +1,6 @@
 /** What the lab makes of its programs: hosts' disks, image layers and the mirror's files. */
 import { major } from "semver";
+import { flannel } from "../../config/networks/flannel";
 import { minorOf, releaseFor } from "../../config/releases/versions";
 import { ARCH, MIRROR_URL, REGISTRY } from "../settings";
 import * as programs from "./programs";
@@ -56,7 +57,7 @@ export function kubernetesLayers(version: string): Step {
 }
 
 export function downloads(version: string): Step {
-  const { containerd, etcd, runc, cniPlugins, crictl, flannel } = releaseFor(version);
+  const { containerd, etcd, runc, cniPlugins, crictl } = releaseFor(version);
   return {
     name: "downloads",
     seconds: 10,
@@ -74,7 +75,7 @@ export function downloads(version: string): Step {
       RUNC: runc,
       CNI: cniPlugins,
       CRICTL: crictl,
-      FLANNEL: flannel,
+      FLANNEL: flannel.versionFor(minorOf(version)),
     },
   };
 }

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { MusterError } from "../../config/errors";
-import { type Hierarchy, parseHierarchies } from "./hierarchies";
 import { type Argv, eventually } from "../processes";
 import { kernelName, stateDir } from "../settings";
+import { type Hierarchy, parseHierarchies } from "./hierarchies";
 
 // Every process of the lab is in a named group under the lab's own cgroup. That is how the lab knows what it may end.
 

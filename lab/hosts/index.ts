@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { ensureFoundation, requireLabCanRun } from "../foundation";
-import { onHost, powerOff, powerOn } from "./power";
 import type { Argv } from "../processes";
 import { hostDir, hostNamed, type LabHost, saveHost } from "../records";
+import { onHost, powerOff, powerOn } from "./power";
 
 function find(name: string): LabHost {
   requireLabCanRun();

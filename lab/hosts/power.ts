@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../../config/errors";
-import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
 import type { Forward, Machine } from "../layout";
-import { linkOf, listens, unplug } from "./network";
 import { type Argv, eventually, runDetached, tailOf } from "../processes";
 import { hostDir, type LabHost } from "../records";
 import { ensureService, stopService } from "../services";
 import { GATEWAY, kernelName, keyPath, REGISTRY } from "../settings";
+import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
+import { linkOf, listens, unplug } from "./network";
 import { slimmed } from "./slim-boot";
 
 /** The capabilities that would reach past a host to the machine: reboot, clock, modules, raw I/O, kernel log. */

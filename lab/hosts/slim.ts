@@ -4,11 +4,11 @@ import path from "node:path";
 import { releaseFor } from "../../config/releases/versions";
 import { outputOf } from "../build/step";
 import { downloads } from "../build/steps";
-import { imagesFor } from "../services/images";
-import { onHost } from "./power";
 import { run } from "../processes";
 import { hostDir, type LabHost } from "../records";
+import { imagesFor } from "../services/images";
 import { REGISTRY, stateDir } from "../settings";
+import { onHost } from "./power";
 
 const ON_EVERY_NODE = /^(pause|kube-proxy|flannel-io\/.*):/;
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { releaseFor } from "../../config/releases/versions";
+import { flannel } from "../../config/networks/flannel";
+import { minorOf, releaseFor } from "../../config/releases/versions";
 import { outputOf, type Step } from "../build/step";
 import * as steps from "../build/steps";
 import { REGISTRY } from "../settings";
@@ -31,7 +32,7 @@ export const layerIn = (step: Step): string => path.join(outputOf(step), "layer"
 
 /** The lab's own images of a version of Kubernetes and of its pod network. */
 export function imagesFor(version: string): Image[] {
-  const { etcd, flannel } = releaseFor(version);
+  const { etcd } = releaseFor(version);
   const ownLayers = outputOf(steps.kubernetesLayers(version));
   const asked = fs.readFileSync(path.join(ownLayers, "images.txt"), "utf8");
   /** The name and tag that this version's kubeadm asks for. */
@@ -61,7 +62,7 @@ export function imagesFor(version: string): Image[] {
     component("kube-scheduler"),
     component("kube-proxy", "iptables"),
     {
-      name: `flannel-io/flannel:v${flannel}`,
+      name: `flannel-io/flannel:v${flannel.versionFor(minorOf(version))}`,
       layers: [...common("busybox", "libc", "iptables"), layerIn(steps.flannelLayer)],
       entrypoint: ["/opt/bin/flanneld"],
       // At the default of 5 s, sixty of them keep half a processor busy with iptables.

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { MusterError } from "../../config/errors";
-import { endGroup, inGroup, processesOf } from "../hosts/cgroups";
 import { requireLabCanRun } from "../foundation";
+import { endGroup, inGroup, processesOf } from "../hosts/cgroups";
 import { listens, onNetwork } from "../hosts/network";
 import { type Argv, eventually, runDetached, tailOf } from "../processes";
 import { stateDir } from "../settings";

@@ -3,8 +3,8 @@ import path from "node:path";
 import { outputOf } from "../build/step";
 import { debian } from "../build/steps";
 import { run } from "../processes";
-import { ensureService } from "./index";
 import { MIRROR_PORT, mirrorLog, stateDir } from "../settings";
+import { ensureService } from "./index";
 
 /** Serves the apt repository and the files of these folders, beside any that it serves already. */
 export async function ensureMirror(downloads: readonly string[]): Promise<void> {

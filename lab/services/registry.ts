@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { dump } from "js-yaml";
-import type { Archive, Image } from "./images";
 import { onNetwork } from "../hosts/network";
-import { writeLayout } from "./oci-layout";
 import { run } from "../processes";
-import { ensureService } from "./index";
 import { GATEWAY, stateDir } from "../settings";
+import type { Archive, Image } from "./images";
+import { ensureService } from "./index";
+import { writeLayout } from "./oci-layout";
 
 const PORT = 80;
 

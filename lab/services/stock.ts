@@ -1,15 +1,15 @@
 /** What a lab is filled with: its own builds, or upstream's releases. */
 import path from "node:path";
 import { messageOf } from "../../config/errors";
-import type { Spec } from "../../config/spec";
 import { DEFAULT_VERSION } from "../../config/releases/versions";
+import type { Spec } from "../../config/spec";
 import { kubernetes } from "../build/programs";
 import { build, fetchSources, outputOf, type Step } from "../build/step";
 import { commonLayers, debian, downloads, stepsFor } from "../build/steps";
-import { type Archive, exampleImages, type Image, imagesFor } from "./images";
 import { say } from "../processes";
-import { swarmImages, swarmSteps } from "./swarm";
 import { toolSteps } from "../tools";
+import { type Archive, exampleImages, type Image, imagesFor } from "./images";
+import { swarmImages, swarmSteps } from "./swarm";
 import { gather, type Gathered } from "./upstream";
 
 export interface Stock {

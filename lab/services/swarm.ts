@@ -4,8 +4,8 @@ import type { Spec } from "../../config/spec";
 import { compiled, goModule } from "../build/programs";
 import { outputOf, type Step } from "../build/step";
 import { etcdLayer } from "../build/steps";
-import { common, type Image, layerIn } from "./images";
 import { findProgram, say } from "../processes";
+import { common, type Image, layerIn } from "./images";
 
 const SOURCES = ["main", "etcd", "cluster", "manage"].map((name) => `../stand-ins/swarm/${name}.go`);
 const standIn = compiled(goModule("swarm", {}, ...SOURCES), 10);

@@ -2,17 +2,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { dump } from "js-yaml";
-import { ON_HOST, readBundle } from "../../config/releases/bundle";
-import { downloadsOf } from "../../config/releases/downloads";
 import { MusterError } from "../../config/errors";
 import { loadSpec } from "../../config/load";
+import { ON_HOST, readBundle } from "../../config/releases/bundle";
+import { downloadsOf } from "../../config/releases/downloads";
 import type { Spec } from "../../config/spec";
 import { imageAt, nodeImages, pathOf } from "../../plan/bundle";
 import { digest } from "../../plan/digest";
-import type { Archive } from "./images";
 import { requirePrograms } from "../prerequisites";
 import { runAttached, say, textOf } from "../processes";
 import { ARCH, cacheDir, CHECKOUT, stateDir, SUBNET } from "../settings";
+import type { Archive } from "./images";
 
 export interface Gathered {
   /** The bundle, whose downloads lie at the paths that a mirror has. */

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { MusterError } from "../../config/errors";
-import { outputOf, type Step } from "../build/step";
 import * as steps from "../build/programs";
+import { outputOf, type Step } from "../build/step";
 import { findProgram } from "../processes";
 import { stateDir } from "../settings";
 

@@ -6,9 +6,9 @@ import { kubernetes } from "../build/programs";
 import { build, outputOf } from "../build/step";
 import { debian } from "../build/steps";
 import { say } from "../processes";
+import { upstreamKubectl } from "../services/upstream";
 import { CHECKOUT, stateDir } from "../settings";
 import { chooseTools, type Tool, toolSteps } from "./index";
-import { upstreamKubectl } from "../services/upstream";
 
 function link(target: string, file: string): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });

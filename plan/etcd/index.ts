@@ -1,19 +1,19 @@
 /** The separate etcd: what each host with the role etcd needs, and which members leave. */
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../../config/spec";
-import type { Survey } from "../../survey/kubernetes";
-import type { Contacts } from "../../survey/contacts";
-import { type EtcdProbe, type EtcdMember, MEMBER_PREFIX } from "../../survey/etcd";
+import { type EtcdMember, type EtcdProbe, MEMBER_PREFIX } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
-import { etcdUrl } from "./layout";
-import { etcdVersion, isOnOlderLine } from "./version";
-import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
+import type { Survey } from "../../survey/kubernetes";
+import type { Contacts } from "../../survey/roster";
+import type { EtcdAction, EtcdPlan } from "../kubernetes/types";
+import { addressFaults, identityFault, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
 import { bringBack, quorumRefusals } from "../membership/quorum";
 import { departures, type Reset } from "../membership/removal";
-import type { EtcdAction, EtcdPlan, Wanted } from "../kubernetes/types";
-
-type Owner = Pick<Wanted, "spec" | "identity">;
-type HostStatus = { action: EtcdAction; warning?: string; refusal?: undefined } | { refusal: string };
+import { platformFaults } from "../membership/systems";
+import type { Owner, Verdict } from "../membership/types";
+import { nameList, namesOf } from "../words";
+import { etcdUrl } from "./layout";
+import { etcdVersion, isOnOlderLine } from "./version";
 
 export function hostNameOf({ name, peer }: EtcdMember): string {
   return name.slice(MEMBER_PREFIX.length) || peer;
@@ -34,15 +34,15 @@ function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generat
   yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);
 }
 
-function statusOf(
+function verdictOf(
   host: HostSpec,
   wanted: Owner,
   probe: EtcdProbe,
   members: readonly EtcdMember[],
   contacts: Contacts,
-): HostStatus {
-  const refuse = (why: string): HostStatus => ({ refusal: `${describeHost(host)}: ${why}` });
-  const hold = (why: string): HostStatus => ({ action: "hold", warning: `${why} It stays an etcd member.` });
+): Verdict<EtcdAction> {
+  const refuse = (why: string): Verdict<EtcdAction> => ({ refusal: `${describeHost(host)}: ${why}` });
+  const hold = (why: string): Verdict<EtcdAction> => ({ action: "hold", warning: `${why} It stays an etcd member.` });
   const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
   const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
   const changed = identityFault(host, {
@@ -66,21 +66,21 @@ function statusOf(
 
 /** With no member that answers, a new etcd is started only where no data could be lost by it. */
 function silenceRefusals(hosts: readonly HostSpec[], { etcd, probes }: Survey): string[] {
-  const names = (some: readonly HostSpec[]): string => some.map(({ name }) => name).join(", ");
   const holders = hosts.filter(({ name }) => holdsData(etcd?.get(name)));
   if (holders.length > 0) {
-    return [`${names(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`];
+    return [
+      `${nameList(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`,
+    ];
   }
   const hasCluster = [...probes.values()].some(
     ({ facts }) => facts?.mark?.role === "control-plane" && facts.mark.join === "done",
   );
   return hasCluster
-    ? [`${names(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`]
+    ? [`${nameList(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`]
     : [];
 }
 
-const namesDown = ({ hosts }: EtcdPlan): string[] =>
-  hosts.flatMap(({ host, action }) => (action === "hold" ? [host.name] : []));
+const namesDown = ({ hosts }: EtcdPlan): string[] => namesOf(hosts.filter(({ action }) => action === "hold"));
 
 export function joinRefusals(etcd: EtcdPlan, joiners: readonly HostSpec[]): string[] {
   const down = namesDown(etcd);
@@ -95,16 +95,12 @@ function* changeRefusals({ hosts, removed }: EtcdPlan, { answers }: Survey): Gen
   const down = namesDown({ hosts, removed });
   const remedy = bringBack(down);
   yield* quorumRefusals({
-    staying: hosts.map(({ host }) => host.name),
+    staying: namesOf(hosts),
     down,
-    joining: having("join").map(({ name }) => name),
+    joining: namesOf(having("join")),
     leavingLive: removed.filter(({ healthy }) => healthy).map(hostNameOf),
   });
-  const upgrading = hosts
-    .filter(({ upgrades }) => upgrades)
-    .map(({ host }) => host)
-    .map(({ name }) => name)
-    .join(", ");
+  const upgrading = nameList(hosts.filter(({ upgrades }) => upgrades));
   if (upgrading && down.length > 0) {
     yield `${upgrading}: their etcd restarts for this upgrade, which could stop it while a member is down. ${remedy}`;
   } else if (upgrading && having("join").length + removed.length > 0) {
@@ -140,7 +136,7 @@ export function planEtcd(
   const { version, mayMove } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
     const probe = probes[index];
-    const status: HostStatus = probe ? statusOf(host, wanted, probe, members, contacts) : { action: "join" };
+    const status: Verdict<EtcdAction> = probe ? verdictOf(host, wanted, probe, members, contacts) : { action: "join" };
     if (status.refusal !== undefined) {
       refusals.push(status.refusal);
       return [];
@@ -170,7 +166,7 @@ export function planEtcd(
   for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
-  const etcd: EtcdPlan = { hosts, removed, wiped: leaving.resets.map(({ name }) => name), version, authority };
+  const etcd: EtcdPlan = { hosts, removed, wiped: namesOf(leaving.resets), version, authority };
   if (refusals.length === 0) refusals.push(...leaving.refusals, ...changeRefusals(etcd, survey));
   return { etcd, resets: leaving.resets, refusals, warnings };
 }

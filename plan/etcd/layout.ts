@@ -1,21 +1,13 @@
 /** Where a cluster's etcd runs: on the control planes, on hosts with the role etcd, or in its owner's care. */
-import { readText } from "../../config/text/files";
+import { contents } from "../../config/named-files";
 import { etcdHostsOf, type ExternalEtcd, type HostSpec, type Spec } from "../../config/spec";
 import { treeOf, valueAt } from "../../config/text/tree";
 import { digest } from "../digest";
-import type { Credentials } from "../kubernetes/types";
 
 const FOLDER = "/etc/kubernetes/pki/etcd-client";
 
 export function etcdUrl({ internalAddress }: Pick<HostSpec, "internalAddress">, port = 2379): string {
   return `https://${internalAddress}:${port}`;
-}
-
-/** The files that `kubernetes.etcd` names. */
-export function namedLogin({ kubernetes: { etcd } }: Spec): Credentials | undefined {
-  const read = (key: "caPath" | "certPath" | "keyPath"): string =>
-    readText(etcd?.[key] ?? "", `kubernetes.etcd.${key}`);
-  return etcd?.caPath === undefined ? undefined : { ca: read("caPath"), cert: read("certPath"), key: read("keyPath") };
 }
 
 /** kubeadm's `etcd.external`. Undefined if etcd is stacked on the control planes. */
@@ -27,7 +19,7 @@ export function externalEtcd(spec: Spec): ExternalEtcd | undefined {
     keyFile: `${FOLDER}/client.key`,
   });
   const { etcd, kubeadm } = spec.kubernetes;
-  const login = namedLogin(spec);
+  const login = contents(spec.files.etcdLogin);
   // An API server reads a new client certificate by itself. A new CA needs the restart that a new name brings.
   if (etcd) return { endpoints: etcd.endpoints, ...(login && files(`ca-${digest(login.ca)}`)) };
   const hosts = etcdHostsOf(spec);
@@ -55,8 +47,8 @@ export function etcdPrefix({ kubernetes }: Spec): string {
   return String(valueAt(kubernetes.kubeadm.cluster, ["apiServer", "extraArgs", "etcd-prefix"]) ?? "/registry");
 }
 
-/** Paths and texts in turn, for ETCD_FILES in shell/kubeadm.sh. */
-export function etcdFiles(spec: Spec, login = namedLogin(spec)): string[] {
+/** The files by which an API server logs in to an etcd outside kubeadm, by path. */
+export function etcdFiles(spec: Spec, login = contents(spec.files.etcdLogin)): Record<string, string> {
   const { caFile = "", certFile = "", keyFile = "" } = externalEtcd(spec) ?? {};
-  return login && !spec.inherited ? [caFile, login.ca, certFile, login.cert, keyFile, login.key] : [];
+  return login && !spec.inherited ? { [caFile]: login.ca, [certFile]: login.cert, [keyFile]: login.key } : {};
 }

@@ -1,7 +1,8 @@
 /** With a stacked etcd, every control plane holds one member. */
 import { isControlPlane } from "../../config/spec";
+import type { NodePlan, Plan, RemovedNode, StaleMember } from "../kubernetes/types";
 import type { EtcdChange } from "../membership/quorum";
-import type { RemovedNode, NodePlan, Plan } from "../kubernetes/types";
+import { namesOf } from "../words";
 
 /** A control plane that SSH reaches can still have a dead API server or etcd member. */
 export function isDown({ host, action, facts }: NodePlan): boolean {
@@ -9,7 +10,7 @@ export function isDown({ host, action, facts }: NodePlan): boolean {
 }
 
 /** What is left of dead hosts, and would block a join or an upgrade. It goes before either. */
-export function staleMembers({ nodes, removed }: Pick<Plan, "nodes" | "removed">): Omit<RemovedNode, "up">[] {
+export function staleMembers({ nodes, removed }: Pick<Plan, "nodes" | "removed">): StaleMember[] {
   const changing = nodes.some(
     ({ host, action, rollingUpdate }) => isControlPlane(host) && (action === "join" || rollingUpdate),
   );
@@ -22,11 +23,10 @@ export function staleMembers({ nodes, removed }: Pick<Plan, "nodes" | "removed">
 
 export function stackedEtcdChange(nodes: readonly NodePlan[], removed: readonly RemovedNode[]): EtcdChange {
   const staying = nodes.filter(({ host }) => isControlPlane(host));
-  const namesOf = (some: readonly NodePlan[]): string[] => some.map(({ host }) => host.name);
   return {
     staying: namesOf(staying),
     down: namesOf(staying.filter(isDown)),
     joining: namesOf(staying.filter(({ action }) => action === "join")),
-    leavingLive: removed.filter(({ hasEtcd, up }) => hasEtcd && up).map(({ name }) => name),
+    leavingLive: namesOf(removed.filter(({ hasEtcd, up }) => hasEtcd && up)),
   };
 }

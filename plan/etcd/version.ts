@@ -1,7 +1,7 @@
 /** The version of a separate etcd. Members may be one minor line apart at most, so it moves one line with each upgrade. */
 import { gt, minor, valid } from "semver";
-import type { Spec } from "../../config/spec";
 import { ETCD_VERSIONS, releaseFor } from "../../config/releases/versions";
+import type { Spec } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
 
 /** Whether a member that runs `running` is on an older line than `version`. */

@@ -2,9 +2,11 @@
 import { isControlPlane, type Spec } from "../../config/spec";
 import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { ADOPTED } from "../../survey/kubernetes/roster";
+import type { Identity } from "../membership/types";
+import { nameList } from "../words";
 import { clusterEndpoint, withPort } from "./endpoint";
-import { hasCurrentRuntime } from "./settings";
-import type { Identity, NodePlan } from "./types";
+import { hasCurrentRuntime } from "./nodes/digests";
+import type { NodePlan } from "./types";
 
 /** The roster gets the stack's ID only once every listed node has the stack's mark. */
 export function isForeign({ roster }: LiveCluster, identity: Identity): boolean {
@@ -50,11 +52,11 @@ export function* adoptionWarnings(spec: Spec, nodes: readonly NodePlan[], adopti
   if (adopting && spec.inherited) {
     yield "The cluster is adopted as it is: the list's certificate names, component arguments and pod network are not applied to it.";
     if (spec.inherited.etcd && apart.length > 0) {
-      yield `${apart.map(({ name }) => name).join(", ")}: their etcd runs outside kubeadm, and stays in your care.`;
+      yield `${nameList(apart)}: their etcd runs outside kubeadm, and stays in your care.`;
     }
   }
   const passed = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
   if (passed.length > 0) {
-    yield `${passed.map(({ host }) => host.name).join(", ")}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
+    yield `${nameList(passed)}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
   }
 }

@@ -30,7 +30,11 @@ export function expiredCertificatesOf({ spec, identity }: Wanted, { probes }: Su
 }
 
 /** What a preview shows of a cluster that it cannot ask: no work. */
-export function idlePlan(wanted: Wanted, { probes, etcd, cluster }: Survey, primary: HostSpec): Plan {
+export function idlePlan(wanted: Wanted, survey: Survey): Plan {
+  const { probes, etcd, cluster } = survey;
+  const name = cluster?.primary ?? expiredCertificatesOf(wanted, survey)?.signer.name;
+  const primary = wanted.spec.hosts.find((host) => (name ? host.name === name : isControlPlane(host)));
+  if (!primary) throw new RangeError("a plan needs a control plane");
   const spec = withVersion(wanted.spec, probes.get(primary.name)?.expiry?.version);
   const planNode = nodePlanner({ ...wanted, spec }, { probes });
   const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);

@@ -2,27 +2,26 @@
 import { MusterError } from "../../config/errors";
 import { describeHost, isControlPlane, nodesOf } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
-import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
-import { bundleRefusals, bundleWarnings } from "../bundle";
+import { bundleRefusals } from "../bundle";
 import { digest } from "../digest";
 import { joinRefusals, planEtcd } from "../etcd";
 import { isStacked } from "../etcd/layout";
-import { asFound } from "./inherited";
-import { nodeDepartures } from "./removed-nodes";
-import { lostClusterRefusals } from "./lost-cluster";
-import { quorumRefusals } from "../membership/quorum";
-import { statusOf } from "./nodes/action";
-import { nodePlanner } from "./nodes";
-import { planObjects } from "./objects";
-import { preflight } from "./nodes/preflight";
-import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
 import { stackedEtcdChange } from "../etcd/stacked";
+import { quorumRefusals } from "../membership/quorum";
+import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
+import { bundleWarnings } from "./deliveries";
+import { asFound } from "./inherited";
+import { lostClusterRefusals } from "./lost-cluster";
+import { nodePlanner } from "./nodes";
+import { verdictOf } from "./nodes/action";
+import { preflight } from "./nodes/preflight";
+import { planObjects } from "./objects";
+import { nodeDepartures } from "./removed-nodes";
 import { updateRefusals } from "./rollout/updates";
-import type { NodePlan, Plan, Wanted } from "./types";
 import { versionChecks } from "./rollout/version-checks";
+import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
+import type { NodePlan, Plan, Wanted } from "./types";
 import { hasWork } from "./work";
-
-export { isDaemonSet } from "./nodes";
 
 /** Throws a MusterError with every refusal. */
 export function plan(listed: Wanted, survey: Survey): Plan {
@@ -42,7 +41,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
   const planNode = nodePlanner(wanted, survey);
   const nodes = hosts.flatMap((host) => {
-    const status = statusOf(host, wanted, survey);
+    const status = verdictOf(host, wanted, survey);
     if (status.refusal !== undefined) {
       refusals.push(status.refusal);
       return [];

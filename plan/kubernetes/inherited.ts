@@ -5,9 +5,10 @@
 import { isIP } from "node:net";
 import { rsort } from "semver";
 import { isLoopback, splitPort } from "../../config/addresses";
-import { bundleOf, versionOf } from "../../config/releases/bundle";
-import { type Spec, withVersion } from "../../config/spec";
+import { versionOf } from "../../config/releases/bundle";
+import { bundleOf } from "../../config/releases/downloads";
 import { isSupported } from "../../config/releases/versions";
+import { type Spec, withVersion } from "../../config/spec";
 import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { ADOPTED } from "../../survey/kubernetes/roster";
 import { withPort } from "./endpoint";

@@ -1,5 +1,6 @@
 import { describeHost, isControlPlane } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
+import { nameList } from "../words";
 import type { NodePlan } from "./types";
 
 /** For when no control plane answers. While any host is a member, a new init would make a second CA. */
@@ -18,7 +19,7 @@ export function lostClusterRefusals(nodes: readonly NodePlan[], { probes }: Surv
         `${describeHost(host)}: its API server does not answer (${facts?.apiFault ?? "/etc/kubernetes/admin.conf is gone"}). Check that most control planes are on, and see "crictl ps -a" and "journalctl -u kubelet" on it.`,
     );
   }
-  const names = members.map(({ host }) => host.name).join(", ");
+  const names = nameList(members);
   return names
     ? [
         `${names}: joined this cluster, but no listed control plane that answered has it. Bring one back and keep it on the list; if all are lost, use muster restore, or run pulumi destroy and build anew.`,

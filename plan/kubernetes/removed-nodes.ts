@@ -1,9 +1,10 @@
 /** The nodes whose lines were deleted, and those that were never listed. */
 import { nodesOf } from "../../config/spec";
 import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
-import { endpointAddress } from "./inherited";
 import { WIPE_BY_HAND } from "../membership/ownership";
 import { type Departures, departures, type Member } from "../membership/removal";
+import { nameList, namesOf } from "../words";
+import { endpointAddress } from "./inherited";
 import { fitsTerms } from "./objects/placement";
 import type { RemovedNode, Wanted } from "./types";
 
@@ -52,7 +53,7 @@ function* strandedClaims({ nodes, data }: LiveCluster, removed: readonly Removed
   for (const { name, claim, terms } of removed.length > 0 ? data.localVolumes : []) {
     const homes = [...nodes.values()].filter((node) => fitsTerms(terms, node));
     if (homes.length === 0 || !homes.every(leaves)) continue;
-    yield `${homes.map((node) => node.name).join(", ")}: holds the local volume ${name} of the claim ${claim}, whose pod can start on no other node. Its data stays on the disk. Move it first, or delete the claim afterwards.`;
+    yield `${nameList(homes)}: holds the local volume ${name} of the claim ${claim}, whose pod can start on no other node. Its data stays on the disk. Move it first, or delete the claim afterwards.`;
   }
 }
 
@@ -72,7 +73,7 @@ export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined,
       `${name}: every node reaches the API through it, as ${spec.kubernetes.endpoint}. Keep it, or first point that name at another control plane on every node.`,
     );
   }
-  const known = new Set([...listed, ...members].map(({ name }) => name));
+  const known = new Set(namesOf([...listed, ...members]));
   const warnings = [
     ...[...cluster.nodes.values()]
       .filter(({ name }) => !known.has(name))
@@ -85,5 +86,5 @@ export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined,
       ),
     ...strandedClaims(cluster, removed),
   ];
-  return { removed, released: leaving.released.map(({ name }) => name), resets: leaving.resets, refusals, warnings };
+  return { removed, released: namesOf(leaving.released), resets: leaving.resets, refusals, warnings };
 }

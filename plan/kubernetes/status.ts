@@ -5,13 +5,13 @@ import type { Survey } from "../../survey/kubernetes";
 import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
 import type { Workloads } from "../../survey/kubernetes/workloads";
 import { etcdUrl, isStacked } from "../etcd/layout";
+import { renewalIsDue } from "../membership/host-checks";
 import { asFound } from "./inherited";
 import { isUp } from "./nodes/action";
-import { keptOffBy } from "./objects/placement";
-import { removedSettings } from "./rollout/removed-features";
 import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
-import { daysUntil, renewalIsDue } from "./rollout/updates";
+import { keptOffBy } from "./objects/placement";
+import { removedSettings } from "./rollout/removed-features";
 
 /** What is shown of a node and of a Swarm's host alike. */
 export interface HostStatus {
@@ -106,7 +106,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
   const entry = cluster?.roster?.hosts.get(name);
   const hasEtcd = isControlPlane(host) && isStacked(spec);
   const etcd = hasEtcd ? (workloads.etcd.get(etcdUrl(host)) ? "healthy" : "unhealthy") : undefined;
-  const end = answers?.get(name)?.certificatesEnd;
+  const certificateDays = answers?.get(name)?.certificateDays;
   const state = isUp(node, spec) ? "Ready" : "not Ready";
   const edit = (kind: string) => (each: string) =>
     each.endsWith("-") ? `still has ${kind} ${each.slice(0, -1)}` : `lacks ${kind} ${each}`;
@@ -120,9 +120,9 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     !!node.cordoned && "is still cordoned for a drain",
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
-    renewalIsDue(end) && "its certificates are due for renewal",
+    renewalIsDue(certificateDays) && "its certificates are due for renewal",
     ...labelEdits(wantedLabels(host), node.labels, entry).map(edit("label")),
     ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
   ].filter((each) => each !== false);
-  return { name, address, state, version: node.version, etcd, certificateDays: end && daysUntil(end), drift };
+  return { name, address, state, version: node.version, etcd, certificateDays, drift };
 }

@@ -1,68 +1,40 @@
 import { hostNameOf } from "../etcd";
 import { onlyReset } from "../membership/removal";
-import type { Action, EtcdAction, NodePlan, Plan, RollingUpdate } from "./types";
-
-const ACTIONS: Partial<Record<Action, string>> = {
-  adopt: "adopt",
-  init: "start a cluster on",
-  join: "join",
-  finish: "wait for",
-  update: "update the set-up of",
-};
-
-const ETCD_ACTIONS: Partial<Record<EtcdAction, string>> = {
-  adopt: "adopt the etcd of",
-  start: "start etcd on",
-  join: "add an etcd member on",
-};
-
-const UPDATES: Record<RollingUpdate, string> = {
-  upgrade: "upgrade",
-  reconfigure: "roll the new settings out to",
-  renew: "renew the certificates of",
-  runtime: "update containerd on",
-};
+import { namesOf, sentence } from "../words";
+import type { Action, EtcdAction, EtcdHostPlan, NodePlan, Plan, RollingUpdate } from "./types";
+import { hasWork } from "./work";
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
 export function summarize({ nodes, removed, released, resets, objects, etcd }: Plan): string {
-  const those = (test: (node: NodePlan) => boolean): string[] => nodes.filter(test).map(({ host }) => host.name);
-  const leaving = (up: boolean): string[] => removed.filter((each) => each.up === up).map(({ name }) => name);
-  const edited = (node: NodePlan): boolean =>
-    !ACTIONS[node.action] && node.labelEdits.length + node.taintEdits.length > 0;
-  const clauses = [
-    ...Object.entries(ETCD_ACTIONS).map(([key, verb]) => ({
-      verb,
-      names: etcd.hosts.filter(({ action }) => action === key).map(({ host }) => host.name),
-    })),
-    {
-      verb: "remove the etcd member of",
-      names: etcd.removed.map(hostNameOf),
-    },
-    { verb: "upgrade etcd on", names: etcd.hosts.filter(({ upgrades }) => upgrades).map(({ host }) => host.name) },
-    ...Object.entries(UPDATES).map(([key, verb]) => ({
-      verb,
-      names: those(({ rollingUpdate }) => rollingUpdate === key),
-    })),
-    {
-      verb: "bring containerd and runc up to date on",
-      names: those(({ rollingUpdate, following }) => !!rollingUpdate && !!following?.length),
-    },
-    ...Object.entries(ACTIONS).map(([key, verb]) => ({ verb, names: those(({ action }) => action === key) })),
-    { verb: "set the labels and taints of", names: those(edited) },
-    { verb: "uncordon", names: those(({ uncordons }) => !!uncordons) },
-    { verb: "drain and reset", names: leaving(true) },
-    { verb: "remove", names: leaving(false) },
-    {
-      verb: "reset",
-      names: onlyReset(
-        resets.filter(({ part }) => part !== "etcd"),
-        removed.map(({ name }) => name),
-      ),
-    },
-    { verb: "delete the etcd data of", names: etcd.wiped ?? [] },
-    { verb: "stop managing", names: released },
-    { verb: "replace, with its data,", names: objects.replaced.map(({ id }) => id) },
-    { verb: "delete", names: objects.deleted.map(({ id }) => id) },
-  ];
-  return clauses.flatMap(({ verb, names }) => (names.length > 0 ? [`${verb} ${names.join(", ")}`] : [])).join("; ");
+  const members = (action: EtcdAction): EtcdHostPlan[] => etcd.hosts.filter((each) => each.action === action);
+  const acting = (action: Action): NodePlan[] => nodes.filter((node) => node.action === action);
+  const updating = (update: RollingUpdate): NodePlan[] => nodes.filter((node) => node.rollingUpdate === update);
+  const edited = (node: NodePlan): boolean => !hasWork(node) && node.labelEdits.length + node.taintEdits.length > 0;
+  const nodeResets = resets.filter(({ part }) => part !== "etcd");
+  return sentence({
+    "adopt the etcd of": members("adopt"),
+    "start etcd on": members("start"),
+    "add an etcd member on": members("join"),
+    "remove the etcd member of": etcd.removed.map(hostNameOf),
+    "upgrade etcd on": etcd.hosts.filter(({ upgrades }) => upgrades),
+    upgrade: updating("upgrade"),
+    "roll the new settings out to": updating("reconfigure"),
+    "renew the certificates of": updating("renew"),
+    "update containerd on": updating("runtime"),
+    "bring containerd and runc up to date on": nodes.filter((node) => node.rollingUpdate && node.following?.length),
+    adopt: acting("adopt"),
+    "start a cluster on": acting("init"),
+    join: acting("join"),
+    "wait for": acting("finish"),
+    "update the set-up of": acting("update"),
+    "set the labels and taints of": nodes.filter(edited),
+    uncordon: nodes.filter(({ uncordons }) => uncordons),
+    "drain and reset": removed.filter(({ up }) => up),
+    remove: removed.filter(({ up }) => !up),
+    reset: onlyReset(nodeResets, namesOf(removed)),
+    "delete the etcd data of": etcd.wiped ?? [],
+    "stop managing": released,
+    "replace, with its data,": objects.replaced.map(({ id }) => id),
+    delete: objects.deleted.map(({ id }) => id),
+  });
 }

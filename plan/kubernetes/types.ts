@@ -1,33 +1,17 @@
 import type { Manifests } from "../../config/manifests";
+import type { Credentials } from "../../config/named-files";
 import type { HostSpec, Spec } from "../../config/spec";
-import type { DataObject } from "../../survey/kubernetes/objects/data";
-import type { EtcdProbe, EtcdMember } from "../../survey/etcd";
+import type { EtcdMember, EtcdProbe } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
 import type { LiveObject } from "../../survey/kubernetes/objects";
+import type { DataObject } from "../../survey/kubernetes/objects/data";
 import type { Roster, RosterEntry } from "../../survey/kubernetes/roster";
 import type { Reset } from "../membership/removal";
-
-/** PEM texts, as Docker's client wants them in ca.pem, cert.pem and key.pem. */
-export interface Credentials {
-  readonly ca: string;
-  readonly cert: string;
-  readonly key: string;
-}
-
-/** Whose cluster this is. The ID is random, and lives in the stack's state. */
-export interface Identity {
-  readonly id: string;
-  readonly project: string;
-  readonly stack: string;
-}
+import type { Owner } from "../membership/types";
 
 /** All that the operator asks for. */
-export interface Wanted {
-  readonly spec: Spec;
+export interface Wanted extends Owner {
   readonly manifests: Manifests;
-  readonly identity: Identity;
-  /** Random, and new in every run. */
-  readonly runId?: string;
   /** What the API servers show a separate etcd. */
   readonly etcdLogin?: Credentials;
 }
@@ -89,6 +73,8 @@ export interface RemovedNode {
   readonly hasEtcd: boolean;
   readonly up: boolean;
 }
+
+export type StaleMember = Omit<RemovedNode, "up">;
 
 /** "start" is for the first member of a new etcd. The others mean what they do for a node. */
 export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";

@@ -1,10 +1,10 @@
 /** How a host's login is noted in a roster with no secret, and made whole again from the list. */
 import type { HostSpec, Login, Spec, Ssh } from "../../config/spec";
 import type { Target } from "../../ssh/script";
-import type { Contact, Contacts, Route } from "../../survey/contacts";
+import type { Contact, Contacts, Route } from "../../survey/roster";
 import { digest } from "../digest";
-import type { Wanted } from "../kubernetes/types";
 import type { Reset } from "./removal";
+import type { Owner } from "./types";
 
 type Keys = Pick<Login, "key" | "keyPath" | "passphrase" | "password">;
 
@@ -53,7 +53,7 @@ export interface ContactArgs {
 
 /** By host name, the contacts to write and, as null, to delete. Call it once the host keys are known. */
 export function contactEdits(
-  { spec, identity, runId }: Pick<Wanted, "spec" | "identity" | "runId">,
+  { spec, identity, runId }: Owner,
   { listed, contacts, resets }: ContactArgs,
 ): Map<string, Contact | null> {
   const { shared, alike } = knownCredentials(spec);

@@ -17,10 +17,6 @@ export function identityFault(
   return undefined;
 }
 
-export function* platformFaults(fit: boolean): Generator<string> {
-  if (!fit) yield "lacks systemd, or has neither apt nor dnf. Use a system of the Debian or RHEL family.";
-}
-
 export function* addressFaults({ internalAddress }: HostSpec, addresses: readonly string[]): Generator<string> {
   if (addresses.includes(internalAddress)) return;
   const own = addresses.filter((address) => !address.startsWith("127.")).join(", ");
@@ -35,4 +31,9 @@ export function* portFaults(
   for (const { port, setting } of needed.filter(({ port }) => listening.includes(port))) {
     yield `another program listens on TCP port ${port}, which this host needs. Stop it ("ss -ltnp" names it)${setting ? `, or change ${setting}` : ""}.`;
   }
+}
+
+/** Certificates are renewed in their last 60 days. */
+export function renewalIsDue(daysLeft = Infinity): boolean {
+  return daysLeft < 60;
 }

@@ -1,12 +1,11 @@
 /** Whose a marked host is. */
-import type { Contacts } from "../../survey/contacts";
-import { MARK_FORMAT } from "../../survey/mark";
-import type { Wanted } from "../kubernetes/types";
-import type { Part } from "./removal";
+import { type Mark, MARK_FORMAT } from "../../survey/mark";
+import type { Contacts } from "../../survey/roster";
+import type { Owner, Part } from "./types";
 
 export interface Claim {
   readonly part: Part;
-  readonly mark: Readonly<Partial<Record<"format" | "cluster" | "project" | "stack", string>>>;
+  readonly mark: Mark;
   /** Those of the cluster that the survey found. */
   readonly contacts?: Contacts;
   /** Whether the host was seen as a member of a cluster that runs. */
@@ -20,10 +19,7 @@ export const WIPE_BY_HAND: Record<Part, string> = {
 };
 
 /** Undefined if the host is this stack's, or if this run may adopt it. */
-export function ownershipFault(
-  { part, mark, contacts, isLive }: Claim,
-  { spec, identity }: Pick<Wanted, "spec" | "identity">,
-): string | undefined {
+export function ownershipFault({ part, mark, contacts, isLive }: Claim, { spec, identity }: Owner): string | undefined {
   const path = `/var/lib/muster/${part}/mark`;
   if (mark.format !== MARK_FORMAT) return `a newer Muster wrote ${path} (format ${mark.format}). Upgrade Muster.`;
   if (mark.cluster === identity.id) return undefined;

@@ -1,10 +1,8 @@
 /** What becomes of a host whose line was deleted. The same rules hold for nodes, a separate etcd and the Swarm. */
 import type { Spec } from "../../config/spec";
-import type { Contact, Contacts } from "../../survey/contacts";
-import type { Identity } from "../kubernetes/types";
-
-/** Which of a host's marks is meant. */
-export type Part = "kubernetes" | "etcd" | "swarm";
+import type { Contact, Contacts } from "../../survey/roster";
+import { nameList, namesOf } from "../words";
+import type { Identity, Part } from "./types";
 
 /** A host that its group's roster holds. */
 export interface Member {
@@ -47,8 +45,6 @@ const WHOLE: Record<Part, (count: number) => string> = {
   swarm: (count) => `the Swarm's ${count} hosts`,
 };
 
-const namesOf = (hosts: readonly { name: string }[]): string => hosts.map(({ name }) => name).join(", ");
-
 export function lateRetainFault(names: string): string {
   return `${names}: would be reset, since retain was not set when they were last listed. List them again and run pulumi up before you delete their lines, or unset retain.`;
 }
@@ -58,7 +54,7 @@ export function departures<M extends Member>(
   spec: Spec,
   identity: Identity,
 ): Departures<M> {
-  const listedNames = new Set(listed.map(({ name }) => name));
+  const listedNames = new Set(namesOf(listed));
   const gone = members.filter(({ name }) => !listedNames.has(name));
   const stays = ({ retain, foreign }: M): boolean => !!retain || !!foreign;
   // etcd cannot keep a member that is not listed. A retained one keeps only its files.
@@ -82,19 +78,27 @@ export function departures<M extends Member>(
   const [leaving = 0, all = 0] = [removed, members].map((some) => some.filter(({ joining }) => !joining).length);
   if (leaving > all / 2 && !spec.allowMassRemoval) {
     refusals.push(
-      `${namesOf(removed)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
+      `${nameList(removed)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
     );
   }
   const late = spec.retain ? resets.filter(({ contact }) => contact?.retain !== false) : [];
-  if (late.length > 0) refusals.push(lateRetainFault(namesOf(late)));
+  if (late.length > 0) refusals.push(lateRetainFault(nameList(late)));
   return { removed, released, resets, refusals };
 }
 
 /** The names of the resets that finish an earlier run's work, and so have no member to remove. */
 export function onlyReset(resets: readonly Reset[], removed: readonly string[]): string[] {
-  return resets.map(({ name }) => name).filter((name) => !removed.includes(name));
+  return namesOf(resets).filter((name) => !removed.includes(name));
 }
 
-export function onlyInState(name: string): string {
-  return `${name}: the roster does not say how to reach it, so it is reset only if the stack's state still has it.`;
+export function onlyInState(resets: readonly Reset[]): string[] {
+  return namesOf(resets.filter(({ contact }) => !contact)).map(
+    (name) =>
+      `${name}: the roster does not say how to reach it, so it is reset only if the stack's state still has it.`,
+  );
+}
+
+/** How a Teardown's output names a host that the state has held. */
+export function heldLine({ part, name, listing }: { part: Part; name: string; listing?: string }): string {
+  return `${part}/${name}/${listing}`;
 }

@@ -1,7 +1,7 @@
 /** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
-import { gte } from "semver";
+import { gte, lt } from "semver";
 import { stringify, TomlError } from "smol-toml";
-import { readText } from "../../config/text/files";
+import { contents } from "../../config/named-files";
 import type { Spec } from "../../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../../config/text/tree";
 import type { HostFacts } from "../../survey/host/facts";
@@ -24,7 +24,7 @@ export function containerdFault(
   { registries }: Spec,
   { containerdVersion, containerdConfig }: HostFacts,
 ): string | undefined {
-  if (/^(0\.|1\.[0-5]\.)/.test(containerdVersion ?? "")) {
+  if (containerdVersion && lt(containerdVersion, "1.6.0", { loose: true })) {
     return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
   }
   try {
@@ -81,13 +81,12 @@ export function containerdConfig(spec: Spec, ownersText: string | undefined, ver
 }
 
 /** The files that tell containerd how to reach each registry, by path. */
-export function registryFiles({ registries }: Spec): Record<string, string> {
+export function registryFiles({ registries, files: { registryCas } }: Spec): Record<string, string> {
   const trustIn = (host: string): Tree => ({
     ...(registries[host]?.caPath && { ca: `${HOSTS_FOLDER}/${host}/ca.crt` }),
     ...(registries[host]?.skipVerify && { skip_verify: true }),
   });
-  const files = Object.entries(registries).flatMap(([host, { plainHttp, mirrors, caPath }]) => {
-    const folder = `${HOSTS_FOLDER}/${host}`;
+  const files = Object.entries(registries).map(([host, { plainHttp, mirrors }]) => {
     const trust = trustIn(host);
     const server = `${plainHttp ? "http" : "https"}://${host === "docker.io" ? "registry-1.docker.io" : host}`;
     // containerd 1.6 ignores a file with no host table, so the server is listed as the last host too.
@@ -97,10 +96,9 @@ export function registryFiles({ registries }: Spec): Record<string, string> {
       const path = /^\/v2\/./.test(pathname) && { override_path: true };
       return [url, { capabilities: ["pull", "resolve"], ...trust, ...trustIn(own), ...path }];
     });
-    return [
-      [`${folder}/hosts.toml`, `${stringify({ server, ...trust, host: Object.fromEntries(hosts) as Tree })}\n`],
-      ...(caPath ? [[`${folder}/ca.crt`, readText(caPath, `registries.${host}.caPath`)]] : []),
-    ];
+    const text = stringify({ server, ...trust, host: Object.fromEntries(hosts) as Tree });
+    return [`${HOSTS_FOLDER}/${host}/hosts.toml`, `${text}\n`];
   });
-  return Object.fromEntries(files) as Record<string, string>;
+  const cas = contents(registryCas).map(([host, text]) => [`${HOSTS_FOLDER}/${host}/ca.crt`, text]);
+  return Object.fromEntries([...files, ...cas]) as Record<string, string>;
 }

@@ -1,15 +1,15 @@
 /** kubeadm's config files. */
 import * as yaml from "js-yaml";
+import { releaseFor } from "../../config/releases/versions";
 import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../../config/text/tree";
-import { releaseFor } from "../../config/releases/versions";
 import type { HostFacts } from "../../survey/host/facts";
-import { API_PORT, clusterEndpoint } from "../kubernetes/endpoint";
 import { externalEtcd } from "../etcd/layout";
-import { GO_SCHEMA } from "./go-yaml";
-import { withoutRemoved } from "../kubernetes/rollout/removed-features";
+import { API_PORT, clusterEndpoint } from "../kubernetes/endpoint";
 import { wantedTaints } from "../kubernetes/nodes/scheduling";
 import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "../kubernetes/nodes/waivers";
+import { withoutRemoved } from "../kubernetes/rollout/removed-features";
+import { GO_SCHEMA } from "./go-yaml";
 
 /** What lets a host join during one run. */
 export interface JoinCredentials {

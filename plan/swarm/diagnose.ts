@@ -1,12 +1,14 @@
 /** Why a Swarm lacks a node. The roll call and `muster doctor` both say what this finds. */
+import { coerce, satisfies } from "semver";
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import type { Layout } from "../../survey/swarm/layout";
-import type { Container, Probe, Part } from "../../survey/swarm/probe";
+import type { Container, Part, Probe } from "../../survey/swarm/probe";
+import { nameList } from "../words";
 import { firewalls } from "./firewalls";
 
-/** The version of Docker's API that Swarm 1.2.9 first calls an engine with is 1.31. */
-const SWARM_API_MINOR = 31;
+/** The version of Docker's API that Swarm 1.2.9 first calls an engine with. */
+const SWARM_API = "1.31";
 
 /** Each finding names a host, the cause and the remedy. None means that every listed host is healthy. */
 export function diagnose(survey: Survey): string[] {
@@ -49,9 +51,9 @@ function* hostFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<
     return yield `curl is not installed, so etcd and the manager cannot be asked. Install it.`;
   }
   const end = survey.certificatesEnd(host);
-  if (end && end.getTime() < Date.now()) {
+  if (end && end.getTime() < survey.time) {
     const remedy = probe.mark ? "Run pulumi up, which renews them." : "Issue new ones, and restart what uses them.";
-    return yield `its certificates lapsed on ${end.toISOString().slice(0, 10)}. ${remedy}`;
+    return yield `its certificates expired on ${end.toISOString().slice(0, 10)}. ${remedy}`;
   }
   if (layout.etcd.includes(host)) yield* etcdFindings(survey, host, probe);
   if (layout.managers.includes(host)) yield* managerFindings(survey, host, probe);
@@ -99,8 +101,8 @@ function* nodeFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<
   if (!probe.listening.includes(layout.settings.enginePort)) {
     yield `Docker has no listener on ${address}, so the node stays Pending. Add "-H tcp://${address}" to dockerd and restart it.`;
   }
-  if (Number(probe.minApi?.split(".")[1]) > SWARM_API_MINOR) {
-    yield `Docker's minimum API version is ${probe.minApi}, above Swarm's 1.${SWARM_API_MINOR}. Set "min-api-version": "1.24" in daemon.json and restart Docker.`;
+  if (satisfies(coerce(probe.minApi) ?? "", `>${SWARM_API}`)) {
+    yield `Docker's minimum API version is ${probe.minApi}, above Swarm's ${SWARM_API}. Set "min-api-version": "1.24" in daemon.json and restart Docker.`;
   }
   const changed = survey
     .listings(host)
@@ -146,7 +148,7 @@ function* wrongEtcd(layout: Layout, host: HostSpec, container: Container | undef
     ])
     .flatMap((name) => [`${name}:${clientPort}`, `${name}:${legacyPort}`]);
   if (addresses.split(",").some((address) => right.includes(address)) && path === layout.settings.discoveryPath) return;
-  const listed = layout.etcd.map(({ name }) => name).join(", ");
+  const listed = nameList(layout.etcd);
   yield `its ${container.part} container "${container.name}" uses the wrong etcd, ${url}. etcd is on ${listed}: replace the container with one that uses ${layout.discoveryUrl}.`;
 }
 

@@ -1,80 +1,23 @@
 /** (list, survey) -> what each host of the Swarm needs, or refusals. */
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
-import type { Contacts } from "../../survey/contacts";
 import type { Survey } from "../../survey/swarm";
 import type { Probe } from "../../survey/swarm/probe";
-import { fixedSettings, type Mark, type RosterEntry } from "../../survey/swarm/records";
-import type { Reset } from "../membership/removal";
-import { renewalIsDue } from "../kubernetes/rollout/updates";
-import type { Identity } from "../kubernetes/types";
-import { swarmDepartures } from "./removed-hosts";
+import { fixedSettings } from "../../survey/swarm/records";
+import { renewalIsDue } from "../membership/host-checks";
+import type { Identity } from "../membership/types";
 import { foreignParts, handBuiltParts, refusals } from "./refusals";
+import { swarmDepartures } from "./removed-hosts";
+import type { EtcdPlan, HostPlan, Plan, RemovedMember } from "./types";
 import { engineSettings, type EngineSettings, isCurrent, wantedEntry } from "./wanted";
 import { warnings } from "./warnings";
-
-export interface HostPlan {
-  readonly host: HostSpec;
-  /** Whether its steps run. */
-  readonly needsWork: boolean;
-  /** A member that does not answer. Nothing waits for it, and it catches up in a later run. */
-  readonly held: boolean;
-  /** Whether it already carries this Swarm's mark or is on its roster. */
-  readonly isMember: boolean;
-  /** Whether it gets new certificates, under the same CAs. */
-  readonly renews: boolean;
-  readonly restartsDocker: boolean;
-  /** Whether its work interrupts a member, so that such hosts go one at a time and the first failure stops the run. */
-  readonly oneAtATime: boolean;
-  readonly mark: Mark;
-  readonly engine: EngineSettings;
-  /** The owner's containers that are stopped to make way. */
-  readonly replaces: readonly string[];
-  readonly hasEtcdData: boolean;
-  /** What the roll call records once the host is healthy. */
-  readonly entry: RosterEntry;
-  /** Whether the roster lacks that entry. */
-  readonly records: boolean;
-  /** The images that its engine still has to pull. */
-  readonly pulls: readonly string[];
-}
-
-export interface EtcdPlan {
-  /** The host that starts a new cluster, if there is none. */
-  readonly founder?: HostSpec;
-  /** Each member's name, by host name. */
-  readonly names: ReadonlyMap<string, string>;
-  /** Where the cluster may answer. That includes members which are about to leave it. */
-  readonly addresses: readonly string[];
-}
-
-export interface Plan {
-  readonly hosts: readonly HostPlan[];
-  readonly etcd: EtcdPlan;
-  /** The names on the roster whose lines are gone, and whose hosts are reset. */
-  readonly removed: readonly string[];
-  /** The same, but their hosts are left running. */
-  readonly released: readonly string[];
-  /** The leavers, and the hosts that never joined or whose removal broke off. */
-  readonly resets: readonly Reset[];
-  /** The etcd members that are removed, by host name or else by address. */
-  readonly removedEtcdMembers: readonly string[];
-  /** Those that the roster has. */
-  readonly contacts: Contacts;
-  /** Whether `pulumi destroy` is refused. */
-  readonly protect: boolean;
-  /** The manager that takes the roll call and is exported. */
-  readonly manager: HostSpec;
-  readonly needsRollCall: boolean;
-  readonly warnings: readonly string[];
-}
 
 /** Whether a host must be looked at and worked on. Etcd and the managers alone can tell. */
 export function needsProbe(survey: Survey, host: HostSpec, { id }: Identity): boolean {
   return (
     !isCurrent(survey.layout, host, id, survey.roster.get(host.name)?.digest) ||
     !survey.isHealthy(host) ||
-    renewalIsDue(survey.certificatesEnd(host))
+    renewalIsDue(survey.certificateDays(host))
   );
 }
 
@@ -90,11 +33,10 @@ export function plan(survey: Survey, identity: Identity): Plan {
   const hosts = layout.hosts.map((host) => planHost(survey, host, identity, adopted));
   return {
     hosts,
-    etcd: planEtcd(survey),
+    etcd: planEtcd(survey, removedEtcdMembers),
     removed,
     released,
     resets,
-    removedEtcdMembers,
     contacts: survey.contacts,
     protect: layout.spec.protect ?? adopted,
     manager: manager.host,
@@ -117,7 +59,7 @@ function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: b
   const engine = engineSettings(layout, host, id);
   const isMarked = probe?.mark?.cluster === id;
   const needsWork = probe !== undefined && (needsProbe(survey, host, identity) || !isMarked);
-  const renews = isMarked && renewalIsDue(survey.certificatesEnd(host));
+  const renews = isMarked && renewalIsDue(survey.certificateDays(host));
   const restarts = needsWork && (restartsDocker(survey, engine, probe) || (renews && engine.tls));
   return {
     host,
@@ -145,7 +87,7 @@ function planHost(survey: Survey, host: HostSpec, identity: Identity, adopted: b
   };
 }
 
-function planEtcd(survey: Survey): EtcdPlan {
+function planEtcd(survey: Survey, removed: readonly RemovedMember[]): EtcdPlan {
   const { layout } = survey;
   const { memberName } = layout.settings.etcd;
   const listed = survey.seen(layout.etcd);
@@ -160,6 +102,7 @@ function planEtcd(survey: Survey): EtcdPlan {
       ?.name ?? (host === founder ? memberName : `${memberName}-${host.name}`);
   return {
     founder,
+    removed,
     names: new Map(layout.etcd.map((host) => [host.name, nameOf(host)])),
     addresses: [...new Set([...live.map(({ address }) => address), ...layout.etcdAddresses])],
   };

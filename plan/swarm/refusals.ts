@@ -1,12 +1,15 @@
 /** What stops a run before it changes anything. */
 import { describeHost, type HostSpec } from "../../config/spec";
+import type { Mark } from "../../survey/mark";
 import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
-import type { Container, Probe, Part } from "../../survey/swarm/probe";
-import { fixedSettings, type Mark } from "../../survey/swarm/records";
-import { addressFaults, identityFault, platformFaults, portFaults } from "../membership/host-checks";
+import type { Container, Part, Probe } from "../../survey/swarm/probe";
+import { fixedSettings } from "../../survey/swarm/records";
+import { addressFaults, identityFault, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
-import type { Identity } from "../kubernetes/types";
+import { platformFaults } from "../membership/systems";
+import type { Identity } from "../membership/types";
+import { nameList } from "../words";
 import { firewalls } from "./firewalls";
 
 export function* refusals(survey: Survey, identity: Identity): Generator<string> {
@@ -83,7 +86,7 @@ function* hostProblems(layout: Layout, host: HostSpec, probe: Probe): Generator<
   const handBuilt = handBuiltParts(layout, host, probe);
   const foreign = foreignParts(layout, host, probe);
   if (foreign.length > 0 && !adopt) {
-    const names = foreign.map(({ name }) => name).join(", ");
+    const names = nameList(foreign);
     yield `it runs parts of a Swarm that this stack did not build (${names}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
   }
   if (layout.nodes.includes(host) && probe.ownerTls) {

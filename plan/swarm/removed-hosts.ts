@@ -2,17 +2,13 @@
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { quorumRefusals } from "../membership/quorum";
-import { departures, type Reset } from "../membership/removal";
-import type { Identity } from "../kubernetes/types";
+import { departures } from "../membership/removal";
+import type { Identity } from "../membership/types";
+import { namesOf } from "../words";
+import type { EtcdPlan, Plan, RemovedMember } from "./types";
 
-export interface SwarmDepartures {
-  /** The names of those that are removed. */
-  readonly removed: readonly string[];
-  /** The names of those that are only struck off the roster. */
-  readonly released: readonly string[];
-  readonly resets: readonly Reset[];
-  /** The etcd members that are removed, by their hosts' names or else by their addresses. */
-  readonly removedEtcdMembers: readonly string[];
+interface SwarmDepartures extends Pick<Plan, "removed" | "released" | "resets"> {
+  readonly removedEtcdMembers: readonly RemovedMember[];
   readonly refusals: readonly string[];
 }
 
@@ -40,11 +36,13 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
     .filter(({ peerUrl }) => !layout.etcd.some((host) => layout.peerUrl(host) === peerUrl))
     .map(({ peerUrl }) => {
       const address = URL.canParse(peerUrl) ? new URL(peerUrl).hostname : peerUrl;
-      const up = survey.etcdViews.some((view) => view.address.startsWith(`${address}:`) && view.state === "healthy");
-      return { name: names.get(address) ?? address, address, up };
+      const states = survey.etcdViews
+        .filter((view) => view.address.startsWith(`${address}:`))
+        .map(({ state }) => state);
+      const [up, answers] = [states.includes("healthy"), states.some((state) => state !== "silent")];
+      return { name: names.get(address) ?? address, address, peerUrl, up, answers };
     });
-  const mayGo = new Set([...layout.hosts, ...resets].map(({ name }) => name));
-  const namesOf = (hosts: readonly { name: string }[]): string[] => hosts.map(({ name }) => name);
+  const mayGo = new Set(namesOf([...layout.hosts, ...resets]));
   const refusals = [
     ...leaving.refusals,
     ...extra
@@ -64,7 +62,8 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
     removed: namesOf(leaving.removed),
     released: namesOf(leaving.released),
     resets,
-    removedEtcdMembers: namesOf(extra),
+    // The dead go first, so that no removal costs the quorum.
+    removedEtcdMembers: extra.toSorted((a, b) => Number(a.answers) - Number(b.answers)),
     refusals,
   };
 }
@@ -76,4 +75,11 @@ export function abandonedEtcd({ layout }: Survey, earlierMembers: readonly strin
     `${earlierMembers.join(", ")}: no listed host leads to the Swarm's etcd there, so this run would start an empty one, and ` +
     `could reset no host that is no longer listed. Keep one of them or a manager for a run, or set allowMassRemoval: true.`
   );
+}
+
+/** For a host that loses its etcd role. Its own member is removed even if no member answered the survey. */
+export function removedWith({ removed }: EtcdPlan, peerUrl: string): readonly RemovedMember[] {
+  return removed.some((each) => each.peerUrl === peerUrl)
+    ? removed
+    : [...removed, { name: peerUrl, peerUrl, answers: true }];
 }

@@ -2,7 +2,7 @@
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import type { HostStatus } from "../kubernetes/status";
-import { daysUntil, renewalIsDue } from "../kubernetes/rollout/updates";
+import { renewalIsDue } from "../membership/host-checks";
 import { stateOf } from "./diagnose";
 import { wantedEntry } from "./wanted";
 
@@ -39,15 +39,15 @@ function listedHost(survey: Survey, host: HostSpec): SwarmHostStatus {
   const { name, internalAddress: address } = host;
   const recorded = survey.roster.get(name);
   const wanted = recorded && wantedEntry(layout, host, recorded.cluster);
-  const end = survey.certificatesEnd(host);
+  const certificateDays = survey.certificateDays(host);
   const drift = [
     survey.failures.get(name)?.message,
     !survey.isHealthy(host) && "not Healthy",
     !recorded && survey.etcd?.state === "healthy" && "not on the roster",
     recorded?.digest !== wanted?.digest && "its settings differ from the list",
-    renewalIsDue(end) && "its certificates are due for renewal",
+    renewalIsDue(certificateDays) && "its certificates are due for renewal",
     ...(wanted?.images ?? []).filter((image) => !recorded?.images.includes(image)).map((image) => `lacks ${image}`),
   ].filter((each) => typeof each === "string");
   const etcd = layout.etcd.includes(host) ? (survey.isHealthyMember(host) ? "healthy" : "unhealthy") : undefined;
-  return { name, address, state: stateOf(survey, host), etcd, certificateDays: end && daysUntil(end), drift };
+  return { name, address, state: stateOf(survey, host), etcd, certificateDays, drift };
 }

@@ -1,10 +1,9 @@
 /** What the list asks of each host, whatever it has now. */
-import { createHash } from "node:crypto";
-import { readText } from "../../config/text/files";
+import { contents } from "../../config/named-files";
 import type { HostSpec } from "../../config/spec";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import { fixedSettings, type RosterEntry } from "../../survey/swarm/records";
-import { orderings } from "../orderings";
+import { orderings, textDigest } from "../digest";
 import { etcdContainer, joinContainer, managerContainer } from "./containers";
 
 /** Raise it when a change to the scripts must reach hosts that are already members. */
@@ -21,9 +20,8 @@ export interface EngineSettings {
   readonly digest: string;
 }
 
-function digestOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
-}
+/** Not `digest`, since a Swarm's stored digests depend on the order of keys. */
+const digestOf = (value: unknown): string => textDigest(JSON.stringify(value));
 
 export function engineSettings(layout: Layout, host: HostSpec, clusterId: string): EngineSettings {
   const { registries } = layout.spec;
@@ -41,13 +39,7 @@ export function engineSettings(layout: Layout, host: HostSpec, clusterId: string
 
 /** The certificates of registries with a CA of their own, by registry in order of name. */
 export function registryAuthorities(layout: Layout): Record<string, string> {
-  return Object.fromEntries(listedAuthorities(layout).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-function listedAuthorities({ spec }: Layout): [string, string][] {
-  return Object.entries(spec.registries).flatMap(([name, { caPath }]) =>
-    caPath === undefined ? [] : [[name, readText(caPath, `registries[${JSON.stringify(name)}].caPath`)]],
-  );
+  return Object.fromEntries(contents(layout.spec.files.registryCas).toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** What every engine must have pulled. */
@@ -67,8 +59,10 @@ function hostDigest(layout: Layout, host: HostSpec, clusterId: string, authoriti
 
 /** Whether a host that the roster has this digest for needs no change. */
 export function isCurrent(layout: Layout, host: HostSpec, clusterId: string, recorded: string | undefined): boolean {
-  const orders = [registryAuthorities(layout), ...orderings(listedAuthorities(layout)).map(Object.fromEntries)];
-  return orders.some((authorities) => hostDigest(layout, host, clusterId, authorities) === recorded);
+  const earlier = orderings(contents(layout.spec.files.registryCas)).map(Object.fromEntries);
+  return [registryAuthorities(layout), ...earlier].some(
+    (authorities) => hostDigest(layout, host, clusterId, authorities) === recorded,
+  );
 }
 
 export function wantedEntry(layout: Layout, host: HostSpec, clusterId: string): RosterEntry {

@@ -2,9 +2,9 @@
 import { describeHost } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { CONTAINER_NAMES } from "../../survey/swarm/probe";
-import type { HostPlan } from "./index";
 import { onlyInState, type Reset } from "../membership/removal";
 import { stateOf } from "./diagnose";
+import type { HostPlan } from "./types";
 import { isCurrent } from "./wanted";
 
 function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
@@ -46,7 +46,7 @@ export function* warnings(survey: Survey, hosts: readonly HostPlan[], resets: re
   for (const { name, address } of removed) {
     yield `${describeHost({ name, address })}: it leaves the Swarm. Docker will be restarted if Muster changed its settings, which interrupts its running containers.`;
   }
-  yield* resets.filter(({ contact }) => !contact).map(({ name }) => onlyInState(name));
+  yield* onlyInState(resets);
   if (removed.length > 0 && Object.keys(layout.settings.containers).length > 0) {
     yield `Any of swarm.containers on a host that leaves goes with it. Run "pulumi up --refresh" afterwards to start it elsewhere.`;
   }

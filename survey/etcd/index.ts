@@ -1,11 +1,10 @@
-/** A look at a host with the role etcd, where the cluster's etcd runs apart from its control planes. */
-import { join } from "node:path";
+/** Probes a host with the role etcd, where the cluster's etcd runs apart from its control planes. */
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
-import { type HostFacts, linesOf, parseHostFacts } from "../host/facts";
+import { declareScript } from "../../ssh/script";
+import { type HostFact, type HostFacts, linesOf, parseHostFacts } from "../host/facts";
 
-export const ETCD_MARK_PATH = "/var/lib/muster/etcd/mark";
 /** Opens the name of each member that Muster added. So etcd's own list of members is their roster. */
 export const MEMBER_PREFIX = "muster-";
 
@@ -31,10 +30,12 @@ export function parseHealth(text = ""): Map<string, boolean> {
   return new Map([...text.matchAll(/^(http\S+) is (un)?healthy/gm)].map(([, url = "", un]) => [url, !un]));
 }
 
+type EtcdFact = "members" | "health" | "etcd-version" | "ca" | "ca-key";
+const probeScript = declareScript<{ ADDRESS: string }, HostFact | EtcdFact>(__dirname, "probe-etcd.sh", 300);
+
 export async function probeEtcd(host: HostSpec, run: Runner): Promise<EtcdProbe> {
   try {
-    const values = { ADDRESS: host.internalAddress };
-    const facts = await run(host, { file: join(__dirname, "probe-etcd.sh"), values, deadline: 300 });
+    const facts = await run(host, probeScript({ ADDRESS: host.internalAddress }));
     const health = parseHealth(facts.health);
     const members = linesOf(facts.members).map((line): EtcdMember => {
       const [, , name = "", peer = "", client = "", learner] = line.split(", ");

@@ -2,7 +2,6 @@
 # Reports on a host with the role etcd and, if its member answers, on all members. Changes nothing.
 source ../host/probe-host.sh
 source ./member.sh
-: "${ADDRESS:?}"
 
 list_members() {
   ask_etcd "https://$ADDRESS:2379" member list >"$WORK/members" 2>/dev/null

@@ -2,6 +2,12 @@ import ipaddr from "ipaddr.js";
 import type { Facts } from "../../ssh/script";
 import { type Mark, parseMark } from "../mark";
 
+/** What probe-host.sh reports, and the scripts that source it. */
+export type HostFact =
+  | ("mark" | "machine" | "kernel" | "os-release" | "cpus" | "memory-mib" | "product-uuid" | "machine-id" | "free-mib")
+  | ("opt-free-mib" | "missing-modules" | "missing-tools" | "addresses" | "routes" | "listening" | "traits")
+  | ("containerd" | "runc" | "containerd-config" | "waited" | "time");
+
 export interface HostFacts {
   readonly mark?: Mark;
   /** As `uname -m` prints it. */
@@ -63,7 +69,7 @@ export function versionIn(text = ""): string | undefined {
   return /\sv?(\d+\.\d+\.\d+)/.exec(text)?.[1];
 }
 
-export function parseHostFacts(facts: Facts, now: number): HostFacts {
+export function parseHostFacts(facts: Facts<HostFact | "nodes" | "api-fault">, now: number): HostFacts {
   const traits = linesOf(facts.traits);
   const release = (key: string): string =>
     new RegExp(`^${key}=["']?([\\w.-]*)`, "m").exec(facts["os-release"] ?? "")?.[1] ?? "";

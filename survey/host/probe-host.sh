@@ -1,6 +1,7 @@
 #!/bin/bash
 # The facts of one host.
 source ./guards.sh
+source ./family.sh
 
 probe_host() {
   if [[ -f $STATE/mark ]]; then fact mark <"$STATE/mark"; fi
@@ -45,15 +46,14 @@ missing_modules() {
   [[ -d /proc/sys/net/bridge ]] || modprobe --dry-run br_netfilter &>/dev/null || echo br_netfilter
 }
 
-# Those that host.sh would install from packages.
 missing_tools() {
   local tool
-  for tool in curl tar cmp ip iptables conntrack ethtool socat modprobe sysctl haproxy; do has "$tool" || echo "$tool"; done
+  for tool in "${NODE_TOOLS[@]}" haproxy; do has "$tool" || echo "$tool"; done
 }
 
 traits() {
   if [[ -d /run/systemd/system ]]; then echo systemd; fi
-  if has apt-get || has dnf || has yum; then echo packages; fi
+  if [[ -n $FAMILY ]]; then echo packages; fi
   if [[ -f /etc/kubernetes/kubelet.conf ]]; then echo kubelet-conf; fi
   if [[ -f /sys/fs/cgroup/cgroup.controllers ]]; then echo cgroup-v2; else echo cgroup-v1; fi
   if is_musters /usr/local/bin/containerd; then echo musters-containerd; fi

@@ -1,17 +1,17 @@
-/** A read-only look at the live hosts, over SSH. */
-import { join } from "node:path";
+/** Probes the live hosts over SSH, and changes nothing. */
 import pLimit from "p-limit";
 import { MusterError } from "../../config/errors";
-import type { KubernetesObject } from "../../config/manifests";
-import { type HostSpec, isControlPlane } from "../../config/spec";
+import type { KubernetesObject, Manifests } from "../../config/manifests";
+import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf, type Spec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
-import { type Expiry, parseExpiry } from "./certificates";
-import { dataQueries } from "./objects/data";
+import { declareScript, type Optional } from "../../ssh/script";
+import { type Expiry, parseExpiry } from "../certificates";
 import { type EtcdProbe, probeEtcd } from "../etcd";
-import { type HostFacts, parseHostFacts } from "../host/facts";
+import { type HostFact, type HostFacts, parseHostFacts } from "../host/facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
-import { type ApiServer, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
-import { objectQueries } from "./objects";
+import { type ApiServer, type ClusterFact, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
+import { type ObjectInputs, objectInputs } from "./objects";
+import { storageQueries, withCrdUse } from "./objects/data";
 
 /** The facts, or why there are none, as a whole message. */
 export type Probe = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
@@ -43,16 +43,36 @@ export interface SurveyArgs {
   readonly run: Runner;
 }
 
+const probeScript = declareScript<
+  ObjectInputs & {
+    /** How long to wait for the API server. */
+    API_SECONDS: number;
+    VERSION: Optional;
+    /** Whether it reports on the whole cluster. */
+    IS_PRIMARY: boolean;
+    /** The listed claims and volumes. */
+    STORAGE: string[];
+    FIND_DECLARED: boolean;
+  },
+  HostFact | ClusterFact | "kubelet-certificate"
+>(__dirname, "probe.sh", 300);
+
 const LOGINS_AT_ONCE = 32;
 /** Long enough for a control plane that has just been booted. */
 const API_PATIENCE_SECONDS = 90;
 
-/** A script of a killed run may end while hosts are looked at. What the others said before that is out of date. */
+/** What a plan needs to know about this list. */
+export function questionsOf(spec: Spec, { objects, empty }: Manifests): Omit<SurveyArgs, "needsProbe" | "run"> {
+  const nodes = nodesOf(spec).filter(({ pending }) => !pending);
+  return { nodes, etcdHosts: etcdHostsOf(spec), objects, findDeclared: empty.length > 0, version: namedVersion(spec) };
+}
+
+/** A script of a killed run may end during a survey. What the other hosts reported before that is out of date. */
 export async function survey(args: SurveyArgs): Promise<Survey> {
   let waited = false;
   const run: Runner = async (host, script) => {
     const facts = await args.run(host, script);
-    waited ||= facts.waited !== undefined;
+    waited ||= "waited" in facts;
     return facts;
   };
   const first = await surveyOnce({ ...args, run });
@@ -69,24 +89,26 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
   const limit = pLimit(LOGINS_AT_ONCE);
 
   const probe = async (host: HostSpec, patience: number, primary = controlPlanes[0]): Promise<void> => {
-    const values = {
-      ADDRESS: host.internalAddress,
+    const asked = host === primary ? objects : [];
+    const script = probeScript({
+      ...objectInputs(host, asked),
       API_SECONDS: patience,
       VERSION: version,
       IS_PRIMARY: host === primary,
-      OBJECTS: host === primary ? objectQueries(objects) : [],
-      ...dataQueries(host === primary ? objects : []),
-      FIND_DECLARED: findDeclared,
-    };
+      STORAGE: storageQueries(asked),
+      FIND_DECLARED: !!findDeclared,
+    });
     answers.delete(host.name);
-    const facts = await run(host, { file: join(__dirname, "probe.sh"), values, deadline: 300 }).catch((error) => {
+    const facts = await run(host, script).catch((error) => {
       if (!(error instanceof MusterError)) throw error;
       probes.set(host.name, { fault: error.message });
     });
     if (!facts) return;
     probes.set(host.name, { facts: parseHostFacts(facts, Date.now()), expiry: parseExpiry(facts) });
     if (facts.nodes || facts["api-ready"]) answers.set(host.name, parseApiServer(facts));
-    if (facts.nodes && host === primary) cluster = parseLiveCluster(host.name, facts, objects);
+    if (!facts.nodes || host !== primary) return;
+    const live = parseLiveCluster(host.name, facts, objects);
+    cluster = { ...live, data: await withCrdUse(live.data, objects, host, run) };
   };
   const probeAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
     Promise.all(hosts.map((host) => limit(probe, host, patience)));

@@ -1,8 +1,8 @@
 /** The connections that a joining host needs to and from the control planes and etcd, tried before anything listens. */
-import { join } from "node:path";
 import { MusterError } from "../../config/errors";
 import { type HostSpec, isControlPlane } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
+import { declareScript } from "../../ssh/script";
 import type { EtcdProbe } from "../etcd";
 import { linesOf } from "../host/facts";
 
@@ -16,6 +16,8 @@ export interface Link {
 
 const [API, ETCD_CLIENT, ETCD_PEER, KUBELET] = [6443, 2379, 2380, 10250];
 export const ETCD_PORTS = [ETCD_CLIENT, ETCD_PEER];
+
+const portsScript = declareScript<{ TARGETS: string[] }, "links">(__dirname, "../host/probe-ports.sh");
 
 function portsBetween(from: HostSpec, to: HostSpec): number[] {
   if (!isControlPlane(from)) return isControlPlane(to) ? [API] : [];
@@ -32,12 +34,7 @@ export async function tryLinks(
   const wanted = others.flatMap((to) => (to === from ? [] : portsOf(to).map((port) => ({ to, port }))));
   if (wanted.length === 0) return [];
   const TARGETS = wanted.map(({ to, port }) => `${to.internalAddress}:${port}`);
-  const script = {
-    file: join(__dirname, "../host/probe-ports.sh"),
-    values: { TARGETS },
-    deadline: 60 + TARGETS.length,
-  };
-  const lines = linesOf((await run(from, script)).links);
+  const lines = linesOf((await run(from, portsScript({ TARGETS }, 60 + TARGETS.length))).links);
   const outcomes = new Map(lines.map((line) => line.split(" ") as [string, Link["outcome"]]));
   return wanted.flatMap(({ to, port }) => {
     const outcome = outcomes.get(`${to.internalAddress}:${port}`);

@@ -1,15 +1,15 @@
 import * as yaml from "js-yaml";
 import type { KubernetesObject } from "../../config/manifests";
+import { minorOf } from "../../config/releases/versions";
 import type { Taint } from "../../config/schema/names";
 import type { ExternalEtcd } from "../../config/spec";
 import { type Tree, treeOf } from "../../config/text/tree";
-import { minorOf } from "../../config/releases/versions";
 import type { Facts } from "../../ssh/script";
-import { earliestEnd } from "./certificates";
-import { type LiveData, parseLiveData } from "./objects/data";
+import { daysUntil, earliest, endsOf } from "../certificates";
 import { linesOf } from "../host/facts";
 import { parseMark } from "../mark";
-import { type LiveObject, parseLiveObjects } from "./objects";
+import { type LiveObject, type ObjectFact, parseLiveObjects } from "./objects";
+import { type DataFact, type LiveData, parseLiveData } from "./objects/data";
 import { ADOPTED, parseRoster, type Roster } from "./roster";
 
 export interface LiveNode {
@@ -41,8 +41,8 @@ export interface KubeadmRecord {
 
 /** What each control plane says of itself. */
 export interface ApiServer {
-  /** When the first of its certificates lapses. */
-  readonly certificatesEnd?: Date;
+  /** Until the first of its certificates expires. */
+  readonly certificateDays?: number;
   /** The URLs at which it asks etcd. */
   readonly etcdServers: readonly string[];
   /** Those that its clients use, such as "servicecidrs of networking.k8s.io/v1beta1". Asked only before an upgrade. */
@@ -68,6 +68,11 @@ export interface LiveCluster extends ApiServer {
   readonly data: LiveData;
 }
 
+/** What probe-cluster.sh reports. */
+export type ClusterFact =
+  | ("certificates" | "admin-conf" | "kubeadm-version" | "api-fault" | "api-ready" | "etcd-servers" | "deprecated-apis")
+  | ("kube-proxy" | "nodes" | "silent" | "roster" | "kubeadm" | "hosts-file" | ObjectFact | DataFact);
+
 interface NodeObject {
   metadata: { name: string; labels?: Record<string, string>; annotations?: Record<string, string> };
   spec?: { taints?: Taint[] };
@@ -78,9 +83,9 @@ interface NodeObject {
   };
 }
 
-export function parseApiServer(facts: Facts): ApiServer {
+export function parseApiServer(facts: Facts<ClusterFact>): ApiServer {
   return {
-    certificatesEnd: earliestEnd(facts.certificates),
+    certificateDays: daysUntil(earliest(endsOf(facts.certificates))),
     etcdServers: linesOf(facts["etcd-servers"]),
     deprecatedApis: linesOf(facts["deprecated-apis"]).flatMap(parseDeprecatedApi),
   };
@@ -93,7 +98,11 @@ function parseDeprecatedApi(line: string): ApiServer["deprecatedApis"] {
   return label("removed_release") ? [{ name, removedInMinor: minorOf(label("removed_release")) }] : [];
 }
 
-export function parseLiveCluster(primary: string, facts: Facts, listed: readonly KubernetesObject[]): LiveCluster {
+export function parseLiveCluster(
+  primary: string,
+  facts: Facts<ClusterFact | "mark">,
+  listed: readonly KubernetesObject[],
+): LiveCluster {
   const silent = new Set(linesOf(facts.silent));
   const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
   const roster = facts.roster ? parseRoster(facts.roster) : undefined;

@@ -9,11 +9,6 @@ ETCD_DATA=/var/lib/etcd
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
 export CONTAINER_RUNTIME_ENDPOINT=unix:///run/containerd/containerd.sock
 
-# mark KEY
-mark() {
-  [[ ! -f $STATE/mark ]] || sed -n "s/^$1=//p" "$STATE/mark"
-}
-
 # What a script of a killed run is still doing is not the host's state yet.
 await_other_runs() {
   if [[ ! -f /run/muster.lock ]] || flock --shared --nonblock /run/muster.lock true; then return; fi

@@ -1,7 +1,6 @@
 #!/bin/bash
 # The facts of a control plane and, with IS_PRIMARY, of its cluster.
 source ./objects/probe-data.sh
-: "${API_SECONDS:?}" "${VERSION?}"
 
 probe_control_plane() {
   leaf_certificates | fact certificates
@@ -18,24 +17,24 @@ probe_control_plane() {
   fact api-ready <<<yes
   etcd_servers | fact etcd-servers
   [[ -z $VERSION || $VERSION == "$own_version" ]] || probe_before_upgrade
-  [[ -z ${IS_PRIMARY?} ]] || probe_cluster
+  [[ -z $IS_PRIMARY ]] || probe_cluster
 }
 
 # The metrics are large, so only a run that may upgrade asks for them. They count from this API server's start.
 probe_before_upgrade() {
   { kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true; } | fact deprecated-apis
-  [[ -z ${IS_PRIMARY?} ]] ||
-    ask kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
+  [[ -z $IS_PRIMARY ]] ||
+    kube_fact kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
 }
 
 probe_cluster() {
   local addresses
   # As the server sends it. kubectl would take longer to decode and print the list than the server takes to make it.
-  ask nodes get --raw /api/v1/nodes
+  kube_fact nodes get --raw /api/v1/nodes
   mapfile -t addresses < <(grep -oE '"type":"InternalIP","address":"[^"]+' "$WORK/answer" | cut -d '"' -f 8)
   silent_kubelets "${addresses[@]}" | fact silent
-  ask roster -n kube-system get configmap muster-roster --ignore-not-found -o json
-  ask kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
+  kube_fact roster -n kube-system get configmap muster-roster --ignore-not-found -o json
+  kube_fact kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
   if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
   ((${#OBJECTS[@]} == 0)) || probe_objects
   probe_data

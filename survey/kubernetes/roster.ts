@@ -1,6 +1,7 @@
 /** The roster: the ConfigMap kube-system/muster-roster, in which a cluster remembers what Muster did to it. */
 import { MusterError } from "../../config/errors";
-import type { Contact, Contacts } from "../contacts";
+import { declareScript } from "../../ssh/script";
+import type { Contact, Contacts, RosterMember } from "../roster";
 
 export const ROSTER_FORMAT = "1";
 
@@ -9,8 +10,7 @@ export const ADOPTED = "adopted";
 
 export type NodeRole = "control-plane" | "worker";
 
-export interface RosterEntry {
-  readonly address: string;
+export interface RosterEntry extends RosterMember {
   readonly role: NodeRole;
   /** A host becomes a member only once it was seen Ready. */
   readonly state: "joining" | "member";
@@ -24,8 +24,6 @@ export interface RosterEntry {
   readonly config: string;
   /** Whether it began a turn and did not finish it. Then it gets another, even if the edit is undone. */
   readonly midTurn?: boolean;
-  /** Whether it keeps running when its line is deleted. */
-  readonly retain?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
   /** The taints that Muster set, as KEY:EFFECT. */
@@ -41,7 +39,7 @@ export interface Roster {
   readonly inherited: boolean;
   /** The settings that the cluster was built with and that cannot change, by path. */
   readonly settings: Readonly<Record<string, string>>;
-  /** "flannel", "calico", or "manifest:" and a digest. Absent until one is applied. */
+  /** A built-in network's name, or "manifest:" and a digest. Absent until one is applied. */
   readonly network?: string;
   readonly hosts: ReadonlyMap<string, RosterEntry>;
   /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
@@ -57,6 +55,8 @@ export interface Roster {
 export const entryKey = (name: string): string => `host.${name}`;
 export const podsKey = (name: string): string => `pods.${name}`;
 export const contactKey = (part: string, name: string): string => `contact.${part}.${name}`;
+
+export const rosterScript = declareScript<{ ADDRESS: string }, "roster">(__dirname, "roster.sh", 60);
 
 export function parseRoster(configMap: string): Roster {
   const { data = {}, metadata } = JSON.parse(configMap) as Partial<Record<"data" | "metadata", Record<string, string>>>;

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
+import { declareScript } from "../../ssh/script";
 import { parseHealth } from "../etcd";
 
 export interface Toleration {
@@ -54,9 +54,14 @@ interface Item {
   status?: { conditions?: { type: string; status: string }[] };
 }
 
+const workloadsScript = declareScript<{ ADDRESS: string }, "daemon-sets" | "pods" | "etcd">(
+  __dirname,
+  "workloads.sh",
+  120,
+);
+
 export async function surveyWorkloads(primary: HostSpec, run: Runner): Promise<Workloads> {
-  const values = { ADDRESS: primary.internalAddress };
-  const facts = await run(primary, { file: join(__dirname, "workloads.sh"), values, deadline: 120 });
+  const facts = await run(primary, workloadsScript({ ADDRESS: primary.internalAddress }));
   const items = (list = "{}"): Item[] => (JSON.parse(list) as { items?: Item[] }).items ?? [];
   const isReady = ({ status }: Item): boolean =>
     status?.conditions?.find(({ type }) => type === "Ready")?.status === "True";

@@ -1,7 +1,8 @@
 /** Reads the HTTP answers of etcd and of a Swarm manager. */
 import { basename } from "node:path/posix";
 import { listOf, type Tree, treeOf } from "../../config/text/tree";
-import type { Contact, Contacts } from "../contacts";
+import { declareScript } from "../../ssh/script";
+import type { Contact, Contacts } from "../roster";
 import type { Roster, RosterEntry } from "./records";
 
 export interface EtcdView {
@@ -54,6 +55,8 @@ function children({ body }: { body: Tree }): Tree[] {
 function entriesOf(answer: string | undefined): (readonly [string, Tree])[] {
   return children(read(answer)).map(({ key, value }) => [basename(String(key)), parseJson(String(value))]);
 }
+
+export const contactsScript = declareScript<{ ADDRESS: string }, "contacts">(__dirname, "contacts.sh", 60);
 
 export function parseContacts(answer: string | undefined): Contacts {
   const whole = entriesOf(answer).filter(([, { address }]) => typeof address === "string");

@@ -3,20 +3,23 @@ import pLimit from "p-limit";
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
-import type { Contacts } from "../contacts";
+import { daysUntil, earliest } from "../certificates";
+import type { Contacts } from "../roster";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";
-import { type Probe, probeScript, parseProbe } from "./probe";
+import { parseProbe, type Probe, probeScript } from "./probe";
 import type { Roster } from "./records";
 
 const LOGINS_AT_ONCE = 8;
 
 export class Survey {
-  /** By host name. A host that is in neither map was not visited. */
-  readonly probes = new Map<string, Probe>();
-  readonly failures = new Map<string, MusterError>();
-
-  constructor(readonly layout: Layout) {}
+  /** Both maps are by host name. A host that is in neither was not probed. */
+  constructor(
+    readonly layout: Layout,
+    readonly probes = new Map<string, Probe>(),
+    readonly failures = new Map<string, MusterError>(),
+    readonly time = Date.now(),
+  ) {}
 
   /** Logs in to those of the hosts that have not been visited yet. */
   async probe(hosts: readonly HostSpec[], run: Runner): Promise<this> {
@@ -92,8 +95,11 @@ export class Survey {
     const served = this.seen(this.layout.managers).flatMap(({ probe }) =>
       addresses.flatMap((address) => probe.servedUntil[address] ?? []),
     );
-    const ends = [...served, ...(this.probes.get(host.name)?.certificateEnds ?? [])];
-    return ends.sort((a, b) => a.getTime() - b.getTime())[0];
+    return earliest([...served, ...(this.probes.get(host.name)?.certificateEnds ?? [])]);
+  }
+
+  certificateDays(host: HostSpec): number | undefined {
+    return daysUntil(this.certificatesEnd(host), this.time);
   }
 
   isHealthyMember(host: HostSpec): boolean {

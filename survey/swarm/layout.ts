@@ -1,7 +1,7 @@
 /** Who does what in the Swarm, and at which addresses. All of it follows from the list. */
 import type { Role } from "../../config/schema";
-import type { HostSpec, Spec } from "../../config/spec";
 import type { SwarmSettings } from "../../config/schema/swarm";
+import type { HostSpec, Spec } from "../../config/spec";
 
 /** A TCP connection that the Swarm needs. */
 export interface Link {

@@ -1,14 +1,14 @@
 #!/bin/bash
 # Reports one host's part in a Swarm, whoever built it. It changes nothing.
 source daemon.sh
-: "${NODES_KEY:?}" "${LINKS:?}" "${ETCD:?}" "${MANAGER?}" "${ASK_ETCD?}"
+source ../host/family.sh
 
 probe_host() {
   [[ ! -f $STATE/mark ]] || fact mark <"$STATE/mark"
   [[ ! -f $STATE/engine ]] || fact engineDigest <"$STATE/engine"
   if has_etcd_data; then fact etcdData <<<yes; fi
   if has curl; then fact curl <<<yes; fi
-  if has apt-get || grep -rqs docker-ce /etc/yum.repos.d; then fact dockerSource <<<yes; fi
+  if [[ $FAMILY ]] && has_docker_source; then fact dockerSource <<<yes; fi
   { cat "$CERTS"/*/cert.pem 2>/dev/null || true; } | fact certificates
   if [[ -d /run/systemd/system ]]; then fact systemd <<<yes; fi
   { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null || true; } | awk '$4 == "0A" { print $2 }' | fact listening
@@ -66,16 +66,16 @@ borrow_certificates() {
   done
 }
 
-# answer NAME PEER ADDRESS/PATH: the body, then the HTTP status on a line of its own.
-answer() {
+# http_fact NAME PEER ADDRESS/PATH: the body, then the HTTP status on a line of its own.
+http_fact() {
   { ask "$2" "$3" --write-out '\n%{http_code}' 2>&1 || true; } | fact "$1"
 }
 
 probe_etcd() {
-  answer "members:$1" etcd "$1/v2/members"
-  answer "registered:$1" etcd "$1/v2/keys$NODES_KEY"
-  answer "roster:$1" etcd "$1/v2/keys$ROSTER?quorum=true"
-  answer "contacts:$1" etcd "$1/v2/keys$CONTACTS"
+  http_fact "members:$1" etcd "$1/v2/members"
+  http_fact "registered:$1" etcd "$1/v2/keys$NODES_KEY"
+  http_fact "roster:$1" etcd "$1/v2/keys$ROSTER?quorum=true"
+  http_fact "contacts:$1" etcd "$1/v2/keys$CONTACTS"
 }
 
 # The manager may still use members that have left the list. They are how a new member finds the cluster.
@@ -98,7 +98,7 @@ probe_outward() {
   if has curl && [[ $MANAGER && -f $CERTS/manager/cert.pem ]]; then
     for address in "$MANAGER" "${ENGINES[@]}"; do served_until "$address" >"$WORK/expires-$address.fact" & done
   fi
-  if has curl && [[ $MANAGER ]]; then answer info manager "$MANAGER/v1.24/info"; fi
+  if has curl && [[ $MANAGER ]]; then http_fact info manager "$MANAGER/v1.24/info"; fi
   wait
   cat "$WORK"/*.fact
 }

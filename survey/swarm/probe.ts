@@ -1,12 +1,11 @@
-/** One host's part in a Swarm, as look.sh reports it. */
-import { join } from "node:path";
+/** One host's part in a Swarm, as probe.sh reports it. */
 import type { HostSpec } from "../../config/spec";
-import type { Facts, Script } from "../../ssh/script";
-import { endsOf } from "../kubernetes/certificates";
+import { declareScript, type Facts, type Optional, type Script } from "../../ssh/script";
+import { endsOf } from "../certificates";
 import { linesOf } from "../host/facts";
+import { type Mark, parseMark } from "../mark";
 import { type EtcdView, type ManagerView, parseEtcd, parseManager } from "./answers";
 import { addressOf, type Layout } from "./layout";
-import { type Mark, parseMark } from "./records";
 
 export type Part = "etcd" | "join" | "manager";
 
@@ -58,23 +57,29 @@ export interface Probe {
   readonly manager?: ManagerView;
 }
 
-export function probeScript(layout: Layout, host: HostSpec): Script {
+type SwarmFact =
+  | ("mark" | "engineDigest" | "etcdData" | "curl" | "dockerSource" | "certificates" | "systemd" | "listening")
+  | ("addresses" | "ownerListeners" | "ownerTls" | "docker" | "engineId" | "minApi" | "running" | "containers" | "info")
+  | `${"log" | "members" | "registered" | "roster" | "contacts" | "expires" | "link"}:${string}`;
+
+const script = declareScript<
+  { NODES_KEY: string; LINKS: string[]; ETCD: string[]; ASK_ETCD: boolean; MANAGER: Optional; ENGINES: string[] },
+  SwarmFact
+>(__dirname, "probe.sh", 90);
+
+export function probeScript(layout: Layout, host: HostSpec): Script<SwarmFact> {
   const isManager = layout.managers.includes(host);
-  return {
-    file: join(__dirname, "probe.sh"),
-    deadline: 90,
-    values: {
-      NODES_KEY: layout.nodesKey,
-      LINKS: layout.linksFrom(host).map(addressOf),
-      ETCD: layout.etcdAddresses,
-      ASK_ETCD: isManager || layout.etcd.includes(host),
-      MANAGER: isManager && layout.managerAddress(host),
-      ENGINES: isManager ? layout.nodes.map((node) => layout.engineAddress(node)) : [],
-    },
-  };
+  return script({
+    NODES_KEY: layout.nodesKey,
+    LINKS: layout.linksFrom(host).map(addressOf),
+    ETCD: layout.etcdAddresses,
+    ASK_ETCD: isManager || layout.etcd.includes(host),
+    MANAGER: isManager && layout.managerAddress(host),
+    ENGINES: isManager ? layout.nodes.map((node) => layout.engineAddress(node)) : [],
+  });
 }
 
-export function parseProbe(host: HostSpec, facts: Facts): Probe {
+export function parseProbe(host: HostSpec, facts: Facts<SwarmFact>): Probe {
   const named = (prefix: string): string[] =>
     Object.keys(facts).flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
   const containers = linesOf(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
@@ -139,7 +144,7 @@ interface Inspected {
 
 function parseContainer(
   { image, path, status, exitCode, network, ...inspected }: Inspected,
-  facts: Facts,
+  facts: Facts<SwarmFact>,
 ): Container[] {
   const name = inspected.name.slice(1);
   const args = inspected.args ?? [];

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { type Arches, type Bundle, checksumOf, INDEX, readBundle } from "../../../config/releases/bundle";
 import { messageOf, MusterError } from "../../../config/errors";
+import { type Arches, type Bundle, checksumOf, INDEX, readBundle } from "../../../config/releases/bundle";
 import { expandHome } from "../../../config/text/files";
 
 const FETCHES_AT_ONCE = 4;

@@ -3,12 +3,14 @@ import { execFile } from "node:child_process";
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { checksumOf, ON_HOST } from "../../../config/releases/bundle";
-import { type Arch, archOf, type Download, downloadsOf, located } from "../../../config/releases/downloads";
 import { MusterError } from "../../../config/errors";
-import { readText } from "../../../config/text/files";
+import { type Arch, archOf } from "../../../config/releases/arches";
+import { checksumOf, ON_HOST } from "../../../config/releases/bundle";
+import { type Download, downloadsOf, located } from "../../../config/releases/downloads";
 import { fullName, isImageName } from "../../../config/releases/images";
+import { RESTORE_TAGS } from "../../../config/releases/versions";
 import { isControlPlane, type Spec } from "../../../config/spec";
+import { readText } from "../../../config/text/files";
 import { printable, quoted } from "../../../config/text/terminal";
 import { pathOf } from "../../../plan/bundle";
 import { initConfig } from "../../../plan/render/kubeadm";
@@ -91,8 +93,9 @@ export async function kubeadmImages(folder: Folder, spec: Spec): Promise<string[
       (cause) => `kubeadm cannot list its images: ${cause}. Check kubernetes.kubeadm.`,
     );
   });
-  // restore.sh needs the later etcd in place of that one.
-  const images = list.split("\n").flatMap((image) => [image, image.replace(/:3\.6\.4-0$/, ":3.6.5-0")]);
+  const images = list
+    .split("\n")
+    .flatMap((image) => [image, image.replace(`/etcd:${RESTORE_TAGS.unfit}`, `/etcd:${RESTORE_TAGS.fit}`)]);
   return images.filter(Boolean).map(fullName);
 }
 

@@ -2,7 +2,6 @@
 # Readies the cluster for the hosts that join in this run, and applies the pod network.
 source ../shell/roster.sh
 source ./network.sh
-: "${CLUSTER_ID:?}" "${ROSTER:?}" "${TOKEN?}" "${CERTIFICATES_CONFIG?}"
 
 # Labelled, so that the roll call revokes it, and any that a killed run left.
 register_token() {
@@ -27,10 +26,8 @@ lock
     "Put a control plane that has it back on the list; if all are lost, use muster restore, or run pulumi destroy and build anew."
 step "admitting the new nodes"
 create_roster "$ROSTER"
-[[ -z $CERTIFICATES_CONFIG ]] || before_control_planes_change
-# STALE, JOINING and CONTACTS are arrays from the plan.
-drop_nodes "${STALE[@]}"
-record "${JOINING[@]}" "${CONTACTS[@]}"
+drop_stale_members
+record "${FIELDS[@]}"
 [[ -z $TOKEN ]] || register_token
 [[ -z $CERTIFICATES_CONFIG ]] || upload_certificates
 [[ -z $NETWORK_RECORD ]] || apply_network

@@ -4,7 +4,6 @@ source ../shell/snapshot.sh
 
 lock
 use_site_proxy
-bypass_proxy "${SITE_SERVERS[@]}"
 step "taking a snapshot of etcd"
 folder=/var/lib/muster-backup
 rm -rf "$folder"

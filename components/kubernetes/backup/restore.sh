@@ -1,7 +1,6 @@
 #!/bin/bash
 # Starts a cluster again from ARCHIVE, on one prepared control plane, under its old CA.
 source ../shell/kubeadm.sh
-: "${ARCHIVE:?}" "${ADDRESS:?}"
 
 # Beside etcd's data if that is restored here, so that it can be moved into place.
 folder=/var/lib/${OWN_ETCD:+etcd/}muster-restore
@@ -18,8 +17,7 @@ restore_etcd() {
   local leap=(--bump-revision 1000000000 --mark-compacted)
   step "restoring etcd"
   IMAGE=$(direct kubeadm config images list --config "$WORK/kubeadm.yaml" 2>/dev/null | grep '/etcd:')
-  # The image of Kubernetes 1.34.0 and 1.34.1 has no program that restores.
-  IMAGE=${IMAGE/%:3.6.4-0/:3.6.5-0}
+  IMAGE=${IMAGE/%:"$UNFIT_TAG"/:$FIT_TAG}
   quietly crictl inspecti "$IMAGE" || quietly crictl pull "$IMAGE" ||
     fail "cannot pull $IMAGE: $(last_output 1). Let the host reach that registry."
   # The revision leaps ahead, so that kubelets which saw later ones start their watches anew. Older images can do less.
@@ -40,7 +38,5 @@ cp -a "$folder/pki" /etc/kubernetes/
 [[ -z $OWN_ETCD ]] || restore_etcd
 rm -rf "$folder"
 step "running kubeadm init"
-# kubeadm refuses a named check beside "all".
-grep -qix ' *- all' "$WORK/kubeadm.yaml" && ignored=all || ignored=DirAvailable--var-lib-etcd
-run_kubeadm init --skip-token-print --ignore-preflight-errors "$ignored" || kubeadm_failed init
+run_kubeadm init --skip-token-print --ignore-preflight-errors "$IGNORED_ERRORS" || kubeadm_failed init
 write_mark "done"

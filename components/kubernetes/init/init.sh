@@ -3,13 +3,11 @@
 source ../shell/kubeadm.sh
 source ../shell/roster.sh
 source ../../shell/download.sh
-: "${ROSTER:?}" "${ETCD_PREFIX:?}"
 
 # An external etcd outlives a destroy. An init over its data would give that cluster a second CA.
 refuse_used_etcd() {
   write_config
   use_site_proxy
-  bypass_proxy "${SITE_SERVERS[@]}"
   stage etcd
   local cause=
   if ! quietly direct "$STAGED"/etcd-*/etcdctl "${EXTERNAL_ETCD[@]}" get --keys-only "$ETCD_PREFIX/namespaces/kube-system"; then

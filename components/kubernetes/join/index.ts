@@ -1,14 +1,14 @@
-import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { Limit } from "p-limit";
+import pLimit, { type Limit } from "p-limit";
 import { isControlPlane } from "../../../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../../../plan/kubernetes/endpoint";
-import { DISCOVERY_PATH, discoveryFile, type JoinCredentials, joinConfig } from "../../../plan/render/kubeadm";
 import type { Wanted } from "../../../plan/kubernetes/types";
-import type { Script } from "../../../ssh/script";
-import type { Host } from "../prepare";
+import { DISCOVERY_PATH, discoveryFile, joinConfig, type JoinCredentials } from "../../../plan/render/kubeadm";
+import { declareScript, type Script } from "../../../ssh/script";
 import { Step } from "../../runtime/step";
-import { kubeadmValues, markValues } from "../values";
+import type { Host } from "../prepare";
+import type { Run } from "../run";
+import { type KubeadmInputs, kubeadmValues } from "../values";
 
 export interface NodeArgs {
   readonly wanted: Wanted;
@@ -44,7 +44,7 @@ export abstract class Node extends pulumi.ComponentResource {
         script: () =>
           pulumi
             .all([host.failure, adminConf])
-            .apply(([failure, conf]) => (failure ? undefined : joinScript(args, conf))),
+            .apply(([failure, conf]) => (failure ? undefined : scriptFor(args, conf))),
       },
       { parent: this, dependsOn: [host.prepared, ...after] },
     );
@@ -69,22 +69,44 @@ export class Worker extends Node {
   }
 }
 
-function joinScript({ wanted, host: { node }, credentials }: NodeArgs, adminConf: string): Script {
-  const { spec, identity } = wanted;
-  const { host } = node;
+const joinScript = declareScript<
+  KubeadmInputs & { REPORT_ONLY: boolean; API_SERVERS: string[] } & Record<
+      "ENDPOINT" | "DISCOVERY" | "DISCOVERY_PATH",
+      string
+    >
+>(__dirname, "join.sh", 1800);
+
+function scriptFor({ wanted, host: { node }, credentials }: NodeArgs, adminConf: string): Script {
+  const { spec } = wanted;
   const servers = proxyBackends(spec).map((address) => `${address}:${API_PORT}`);
-  return {
-    file: join(__dirname, "join.sh"),
-    deadline: 1800,
-    values: {
-      ...markValues(identity, host),
-      REPORT_ONLY: !isControlPlane(host),
-      ENDPOINT: clusterEndpoint(spec),
-      API_SERVERS: servers.join(" or ") || clusterEndpoint(spec),
-      DISCOVERY: discoveryFile(spec, adminConf),
-      DISCOVERY_PATH,
-      ...kubeadmValues(wanted, node),
-      KUBEADM_CONFIG: joinConfig(spec, host, credentials, node.facts),
-    },
-  };
+  return joinScript({
+    ...kubeadmValues(wanted, node, joinConfig(spec, node.host, credentials, node.facts)),
+    REPORT_ONLY: !isControlPlane(node.host),
+    ENDPOINT: clusterEndpoint(spec),
+    API_SERVERS: servers.length > 0 ? servers : [clusterEndpoint(spec)],
+    DISCOVERY: discoveryFile(spec, adminConf),
+    DISCOVERY_PATH,
+  });
+}
+
+/** Each join has the API server sign a certificate and start the node's pods. */
+const JOINING_AT_ONCE = 8;
+
+/** Control planes join one at a time, and then the workers. `hosts` has the control planes first. */
+export function declareJoins(
+  { name, parent, wanted }: Run,
+  hosts: readonly Host[],
+  args: Pick<NodeArgs, "credentials" | "adminConf" | "after">,
+): Node[] {
+  const pace = pLimit(JOINING_AT_ONCE);
+  let previous: pulumi.Resource[] = [];
+  return hosts.map((host) => {
+    const own = { ...args, wanted, host, after: [...args.after, ...previous] };
+    const resource = `${name}-${host.node.host.name}`;
+    // Only workers are paced. If they held every place, they would wait for ever on a control plane that needed one.
+    if (!isControlPlane(host.node.host)) return new Worker(resource, { ...own, pace }, { parent });
+    const node = new ControlPlane(resource, own, { parent });
+    previous = [node.joined];
+    return node;
+  });
 }

@@ -1,7 +1,6 @@
 #!/bin/bash
 # Joins a host under its listed name and address. The plan runs this only on a host that is not in the cluster.
 source ../shell/kubeadm.sh
-: "${ENDPOINT:?}" "${API_SERVERS:?}" "${DISCOVERY:?}" "${DISCOVERY_PATH:?}"
 
 # Any answer will do: this is about the network.
 reaches_api() {
@@ -11,7 +10,7 @@ reaches_api() {
 # An API server that takes the connection is only busy, and kubeadm is patient.
 api_port_is_open() {
   local server
-  for server in ${API_SERVERS// or / }; do
+  for server in "${API_SERVERS[@]}"; do
     [[ $(probe "$server" 5) != open ]] || return 0
   done
   return 1
@@ -28,8 +27,9 @@ try_to_join() {
 
 lock
 # kubeadm would take five minutes to say this.
+servers=$(printf ' or %s' "${API_SERVERS[@]}")
 retry 20 reaches_api || api_port_is_open ||
-  fail "cannot reach the API at $API_SERVERS. Open that port from this host in any firewall, then rerun pulumi up."
+  fail "cannot reach the API at ${servers# or }. Open that port from this host in any firewall, then rerun pulumi up."
 try_to_join
 # A busy API server fails a join now and then. A failed preflight would only fail again, and a control plane's second
 # try needs its etcd member dropped first.

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { isLoopback, joinPort, splitPort } from "../../../config/addresses";
 import { MusterError } from "../../../config/errors";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
-import { shellWord } from "../../../config/text/terminal";
+import { shellWord } from "../../../config/text/shell";
 import { API_PORT, operatorEndpoint } from "../../../plan/kubernetes/endpoint";
 
 const KNOCK_SECONDS = 5;

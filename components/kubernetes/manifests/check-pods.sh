@@ -1,9 +1,7 @@
 #!/bin/bash
-# Waits until the pods of DAEMONSETS (each NAMESPACE/NAME) are Ready on NODES, and then records FIELDS in the roster.
-# With ROLLED_OUT, a pod must also come from its DaemonSet's newest template.
+# Waits until the pods of DAEMONSETS are Ready on NODES, and then records FIELDS in the roster.
 source ../shell/roster.sh
 source ../shell/pods.sh
-: "${READY_SECONDS:?}" "${ROLLED_OUT?}" "${NO_NETWORK?}"
 
 declare -A checked=() generations=()
 waiting=()
@@ -18,7 +16,7 @@ choose_nodes() {
   done
 }
 
-# A few nodes are asked for by name, so that an add does not list a large cluster's pods at every look. The pods with no
+# A few nodes are asked for by name, so that an add does not list a large cluster's pods at every poll. The pods with no
 # node come first: one that is scheduled meanwhile is then seen twice, and not missed.
 list_pods() {
   local node
@@ -31,16 +29,16 @@ list_pods() {
 }
 
 # Fills `waiting` with lines of NODE NAMESPACE NAME REASON. NODE is "-" for a DaemonSet that still lacks a pod.
-look() {
-  local id settled generation strategy node pod ready reason
+find_waiting() {
+  local id scheduled generation strategy node pod ready reason
   local template='{{range .items}}{{.metadata.namespace}}/{{.metadata.name}} '
   template+='{{and (eq (print .metadata.generation) (print .status.observedGeneration)) (ge .status.currentNumberScheduled .status.desiredNumberScheduled)}} '
   template+='{{index .metadata.annotations "deprecated.daemonset.template.generation"}} {{.spec.updateStrategy.type}}{{"\n"}}{{end}}'
   waiting=() generations=()
   kubectl_retrying get daemonsets --all-namespaces -o "go-template=$template"
-  while read -r id settled generation strategy; do
+  while read -r id scheduled generation strategy; do
     [[ " ${DAEMONSETS[*]} " == *" $id "* ]] || continue
-    [[ $settled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
+    [[ $scheduled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
     if [[ -n $ROLLED_OUT && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
   done <"$WORK/output"
   retry 30 list_pods 2>"$WORK/output" || fail "cannot list the pods: $(last_output 2). Rerun pulumi up."
@@ -49,7 +47,7 @@ look() {
     if [[ $ready != isTrue ]]; then
       waiting+=("$node ${id%/*} $pod $reason")
     elif [[ ${generations[$id]} != any && ${generations[$id]} != "$generation" ]]; then
-      waiting+=("$node ${id%/*} $pod its turn in the rollout has not come")
+      waiting+=("$node ${id%/*} $pod the rollout has not reached it")
     fi
   done <"$WORK/pods"
 }
@@ -69,11 +67,11 @@ explain() {
 lock
 step "waiting for the DaemonSet pods of ${#NODES[@]} nodes"
 choose_nodes
-# The time starts anew whenever fewer are waiting, since a rollout goes node by node. It takes two good looks in a row,
+# The time starts anew whenever fewer are waiting, since a rollout goes node by node. It takes two good polls in a row,
 # since a DaemonSet's status lags behind a change of its nodes.
 fewest=-1 good=0
 while ((good < 2)); do
-  look
+  find_waiting
   if ((fewest < 0 || ${#waiting[@]} < fewest)); then fewest=${#waiting[@]} end=$((SECONDS + READY_SECONDS)); fi
   if ((${#waiting[@]} == 0)); then
     good=$((good + 1))

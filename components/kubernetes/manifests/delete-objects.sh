@@ -1,7 +1,6 @@
 #!/bin/bash
-# Deletes the objects in OBJECTS, each as KIND NAME [NAMESPACE]. With REPLACING, each must be unused, and is waited for.
+# Deletes OBJECTS. With REPLACING, each must be unused, and is waited for.
 source ../shell/roster.sh
-: "${REPLACING?}"
 
 is_gone() {
   quietly kube get "$@" --ignore-not-found -o name && [[ ! -s $WORK/output ]]
@@ -26,8 +25,8 @@ refuse_if_used() {
 }
 
 lock
-for item in "${OBJECTS[@]}"; do
-  read -r kind name namespace <<<"$item"
+for i in "${!OBJECTS[@]}"; do
+  kind=${OBJECTS_KIND[i]} name=${OBJECTS_NAME[i]} namespace=${OBJECTS_NAMESPACE[i]}
   object=("$kind/$name" ${namespace:+"--namespace=$namespace"})
   step "deleting the $kind $name"
   [[ -z $REPLACING ]] || refuse_if_used "$name" "$namespace"

@@ -3,9 +3,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { type KubernetesObject, objectId } from "../../../config/manifests";
 import { isTree, merge, treeOf } from "../../../config/text/tree";
 import { createdNote, isFound } from "../../../plan/kubernetes/objects";
-import type { Identity } from "../../../plan/kubernetes/types";
-import { dataId, holdsData } from "../../../survey/kubernetes/objects/data";
+import type { Identity } from "../../../plan/membership/types";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
+import { dataId, holdsData } from "../../../survey/kubernetes/objects/data";
 import { unknownOutput } from "../../inputs";
 
 /** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and how its manifest last spelled it. */
@@ -29,7 +29,7 @@ function nameOf(prefix: string, object: KubernetesObject): string {
   return `${prefix}-${objectId(object).replaceAll("::", ":%3A")}`;
 }
 
-export interface Owner {
+interface Owner {
   /** Opens each resource's name. */
   readonly prefix: string;
   readonly cluster: Identity;

@@ -1,13 +1,15 @@
-import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import type { Limit } from "p-limit";
+import pLimit, { type Limit } from "p-limit";
+import { isControlPlane } from "../../../config/spec";
 import type { NodePlan, Wanted } from "../../../plan/kubernetes/types";
 import { hasWork } from "../../../plan/kubernetes/work";
-import { prepareScript } from "./script";
+import { declareScript } from "../../../ssh/script";
 import { Leave } from "../../runtime/removal/leave";
 import type { Teardown } from "../../runtime/removal/teardown";
 import { Step } from "../../runtime/step";
-import { markValues } from "../values";
+import type { Run } from "../run";
+import { type MarkInputs, markValues } from "../values";
+import { prepareScript } from "./script";
 
 export interface HostArgs {
   readonly wanted: Wanted;
@@ -19,6 +21,8 @@ export interface HostArgs {
   /** Shared by the hosts of which only so many may be prepared together. */
   readonly pace?: Limit;
 }
+
+const adoptScript = declareScript<MarkInputs>(__dirname, "adopt.sh");
 
 /** Marks a host and installs what it lacks. Deleting this resets the host, if the cluster has let it go. */
 export class Host extends pulumi.ComponentResource {
@@ -45,7 +49,6 @@ export class Host extends pulumi.ComponentResource {
     // only once its adoption has succeeded.
     const leave = teardown ? [declareLeave(teardown)] : [];
     this.takeCharge = (late, rollCall) => void (leave.length === 0 && declareLeave(late, rollCall));
-    const adoptScript = { file: join(__dirname, "adopt.sh"), deadline: 900, values: markValues(wanted.identity, host) };
     const prepare = new Step(
       `${name}-prepare`,
       {
@@ -53,7 +56,10 @@ export class Host extends pulumi.ComponentResource {
         title: [adopting ? "adopt" : "prepare", host.name, wanted.spec.kubernetes.version],
         needed: hasWork(node),
         pace,
-        script: () => (adopting ? adoptScript : prepareScript(wanted, node, node.rollingUpdate ? [] : node.following)),
+        script: () =>
+          adopting
+            ? adoptScript(markValues(wanted.identity, host))
+            : prepareScript(wanted, node, node.rollingUpdate ? [] : node.following),
       },
       { parent: this, dependsOn: [...leave, ...after] },
     );
@@ -62,4 +68,15 @@ export class Host extends pulumi.ComponentResource {
     this.failure = prepare.failure;
     this.registerOutputs();
   }
+}
+
+/** Few enough that `kubeadm init` finds the engine free, and overlaps the workers' downloads. */
+const PREPARED_AT_ONCE = 12;
+
+/** The control planes come first. */
+export function declareHosts({ name, parent, wanted, plan }: Run, args: Pick<HostArgs, "teardown" | "after">): Host[] {
+  const pace = pLimit(PREPARED_AT_ONCE);
+  return plan.nodes
+    .toSorted((a, b) => +isControlPlane(b.host) - +isControlPlane(a.host))
+    .map((node) => new Host(`${name}-${node.host.name}`, { ...args, wanted, node, pace }, { parent }));
 }

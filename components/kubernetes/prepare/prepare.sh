@@ -7,39 +7,30 @@ source ../../shell/download.sh
 source ../../shell/bundle.sh
 source ../../shell/services.sh
 source ../../shell/security.sh
-: "${VERSION:?}" "${IMAGE_REPOSITORY?}" "${CONTAINERD_TOML:?}" "${CONTAINERD_UNIT:?}" "${PROXY_CONFIG?}" "${FILES:?}"
-: "${PERMISSIVE_SELINUX?}" "${CLUSTER_RANGES:?}" "${OWN_CONTAINERD?}" "${HOSTS_LINE?}"
 
 mark_host() {
   if has_begun_joining; then
     is_marked_as_ours || fail "is now marked as $(mark name) of $(mark project)/$(mark stack). Rerun pulumi up."
     return
   fi
-  [[ ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
-    fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
+  refuse_if_taken
   write_mark none
   [[ -f $STATE/owners-cni ]] || printf '%s\n' /etc/cni/net.d/* >"$STATE/owners-cni"
 }
 
-install_packages() {
-  local needs=(curl:curl:curl tar:tar:tar cmp:diffutils:diffutils ip:iproute2:iproute
-    iptables:iptables:iptables conntrack:conntrack:conntrack-tools ethtool:ethtool:ethtool socat:socat:socat
-    modprobe:kmod:kmod sysctl:procps:procps-ng update-ca-certificates:ca-certificates:ca-certificates)
-  if has update-ca-trust; then unset 'needs[-1]'; fi
+install_tools() {
   remember_service haproxy
-  if [[ -n $PROXY_CONFIG ]]; then needs+=(haproxy:haproxy:haproxy); fi
-  need_packages "${needs[@]}"
+  need_packages "${NODE_TOOLS[@]}" "$CA_COMMAND" ${PROXY_CONFIG:+haproxy}
   # Debian starts what it installs, and Muster runs its own instance.
   was haproxy enabled || was haproxy active || systemctl disable --now --quiet haproxy 2>/dev/null || true
 }
 
 write_files() {
   local i path
-  # FILES holds two items for each: path and text.
-  for ((i = 0; i < ${#FILES[@]}; i += 2)); do put "${FILES[i]}" "${FILES[i + 1]}"; done
+  for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
   # The files of a registry that is no longer in the settings.
   while read -r path; do
-    [[ $path != /etc/containerd/certs.d/* || " ${FILES[*]} " == *" $path "* ]] || release "$path"
+    [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} " == *" $path "* ]] || release "$path"
   done <"$STATE/ledger"
 }
 
@@ -84,7 +75,6 @@ install_kubernetes() {
   done
 }
 
-# FOLLOWING names what Muster installed earlier, and an upgrade now replaces.
 follows() {
   [[ " ${FOLLOWING[*]} " == *" $1 "* ]]
 }
@@ -167,7 +157,7 @@ configure_containerd() {
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
   need_image "$pause"
   [[ $(mark join) != "done" ]] || return 0
-  # Control planes join in turn, so they pull now, side by side.
+  # Control planes join one at a time, so they pull now, side by side.
   [[ $ROLE != control-plane ]] || wanted='/kube-[a-z-]+:'
   while read -r image; do need_image "$image" </dev/null; done <<<"$(grep -E "$wanted" "$WORK/images")"
 }
@@ -190,8 +180,7 @@ start_proxy() {
 lock
 mark_host
 use_site_proxy
-bypass_proxy "${SITE_SERVERS[@]}"
-install_packages
+install_tools
 [[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
 ((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
 write_files

@@ -1,21 +1,37 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isControlPlane } from "../../../config/spec";
-import { containerdConfig, registryFiles } from "../../../plan/render/containerd";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
 import { firewallRules } from "../../../plan/kubernetes/nodes/firewall";
-import { imageRepository } from "../../../plan/render/kubeadm";
 import { containerdOn } from "../../../plan/kubernetes/nodes/runtime";
-import type { NodePlan, RuntimePart, Wanted } from "../../../plan/kubernetes/types";
-import type { Script } from "../../../ssh/script";
-import { downloadValues, markValues } from "../values";
+import type { NodePlan, RuntimePart } from "../../../plan/kubernetes/types";
+import type { Owner } from "../../../plan/membership/types";
+import { containerdConfig, registryFiles } from "../../../plan/render/containerd";
+import { imageRepository } from "../../../plan/render/kubeadm";
+import { declareScript, type Optional, type Script } from "../../../ssh/script";
+import { type DownloadInputs, downloadValues, type Files, filesOf, type MarkInputs, markValues } from "../values";
 
-/** host.sh with its values. `following` is what it replaces, on a host that is drained or has not joined. */
+const script = declareScript<
+  MarkInputs &
+    DownloadInputs & {
+      REPORT_ONLY: boolean;
+      LOCK_SECONDS: number;
+      PERMISSIVE_SELINUX: boolean;
+      FIREWALL_RULES: string[];
+      FILES: Files;
+      /** What Muster installed earlier, and now replaces. Only on a host that is drained or has not joined. */
+      FOLLOWING: readonly RuntimePart[];
+      OWN_CONTAINERD: boolean;
+    } & Record<"VERSION" | "CLUSTER_RANGES" | "CONTAINERD_UNIT" | "CONTAINERD_TOML", string> &
+    Record<"IMAGE_REPOSITORY" | "HOSTS_LINE" | "PROXY_CONFIG", Optional>
+>(__dirname, "prepare.sh", 1800);
+
 export function prepareScript(
-  { spec, identity }: Pick<Wanted, "spec" | "identity">,
+  { spec, identity }: Owner,
   { host, facts, action }: Pick<NodePlan, "host" | "facts"> & Partial<Pick<NodePlan, "action">>,
   following: readonly RuntimePart[] = [],
-): Script {
+  reportOnly = !isControlPlane(host),
+): Script<never> {
   const file = (name: string): string => readFileSync(join(__dirname, "files", name), "utf8");
   const backends = proxyBackends(spec);
   const files = {
@@ -30,30 +46,26 @@ export function prepareScript(
   // An update reaches all nodes at once, so it must not be what changes containerd's config.
   const keepsConfig = action === "update" && following.length === 0 && !facts?.pullsLocally;
   const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
-  return {
-    file: join(__dirname, "prepare.sh"),
-    deadline: 1800,
-    values: {
-      ...markValues(identity, host),
-      REPORT_ONLY: !isControlPlane(host),
-      VERSION: spec.kubernetes.version,
-      IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
-      ...downloadValues(spec, facts),
-      CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,
-      LOCK_SECONDS: spec.system.packageLockTimeout,
-      PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
-      FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
-      FILES: Object.entries(files).flat(),
-      CONTAINERD_UNIT: file("containerd.service"),
-      CONTAINERD_TOML: containerdConfig(
-        spec,
-        facts?.containerdConfig,
-        keepsConfig ? undefined : containerdOn(spec, facts, following.includes("containerd")),
-      ),
-      FOLLOWING: following,
-      OWN_CONTAINERD: spec.containerd.version !== undefined,
-      HOSTS_LINE: spec.inherited?.hostsLine,
-      PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
-    },
-  };
+  return script({
+    ...markValues(identity, host),
+    REPORT_ONLY: reportOnly,
+    VERSION: spec.kubernetes.version,
+    IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
+    ...downloadValues(spec, facts),
+    CLUSTER_RANGES: `${spec.kubernetes.podsCidr},${spec.kubernetes.servicesCidr}`,
+    LOCK_SECONDS: spec.system.packageLockTimeout,
+    PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
+    FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
+    FILES: filesOf(files),
+    CONTAINERD_UNIT: file("containerd.service"),
+    CONTAINERD_TOML: containerdConfig(
+      spec,
+      facts?.containerdConfig,
+      keepsConfig ? undefined : containerdOn(spec, facts, following.includes("containerd")),
+    ),
+    FOLLOWING: following,
+    OWN_CONTAINERD: spec.containerd.version !== undefined,
+    HOSTS_LINE: spec.inherited?.hostsLine,
+    PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
+  });
 }

@@ -1,25 +1,39 @@
-import { join } from "node:path";
-import type { HostSpec } from "../../../config/spec";
+import * as pulumi from "@pulumi/pulumi";
 import { releaseFor } from "../../../config/releases/versions";
+import type { HostSpec } from "../../../config/spec";
 import type { ExpiredCertificates } from "../../../plan/kubernetes/expiry";
-import type { Wanted } from "../../../plan/kubernetes/types";
-import type { Runner } from "../../../ssh/run";
-import type { Facts, Values } from "../../../ssh/script";
-import { markValues } from "../values";
+import { nameList } from "../../../plan/words";
+import { declareScript, type Facts, type Optional } from "../../../ssh/script";
+import { inform } from "../../runtime/log";
+import type { KubernetesContext } from "../run";
+import { type MarkInputs, markValues } from "../values";
 
-/** Renews them host by host. It is no resource, since the run cannot be planned before it is done. */
-export async function renewExpired({ identity }: Wanted, expired: ExpiredCertificates, run: Runner): Promise<void> {
-  const on = (host: HostSpec, PART: string, more?: Values): Promise<Facts> => {
-    const { certsCommand, kubeadmApi } = releaseFor(expired.versionOn(host));
-    const values = { ...markValues(identity, host), PART, CERTS_COMMAND: certsCommand, API: kubeadmApi, ...more };
-    return run(host, { file: join(__dirname, "renew-expired.sh"), deadline: 900, values });
+type Part = "sign" | "kubelet" | "control-plane" | "wait";
+
+const renewScript = declareScript<
+  /** NODE is the one whose certificate is signed, and PEM is that certificate with its key. */
+  MarkInputs & { PART: Part; CERTS_COMMAND: readonly string[]; API: string; NODE: string; PEM: Optional },
+  "pem"
+>(__dirname, "renew-expired.sh");
+
+/** It is no resource, since the run cannot be planned before it is done. A preview only announces it. */
+export async function renewExpired(
+  { wanted, run, parent }: KubernetesContext,
+  expired: ExpiredCertificates,
+): Promise<void> {
+  const all = [...new Set([...expired.controlPlanes, ...expired.kubelets])];
+  inform(`Plan: renew the expired certificates of ${nameList(all)}, and then plan the rest`, parent);
+  if (pulumi.runtime.isDryRun()) return;
+  const on = (host: HostSpec, PART: Part, NODE = host.name, PEM?: string): Promise<Facts<"pem">> => {
+    const { certsCommand: CERTS_COMMAND, kubeadmApi: API } = releaseFor(expired.versionOn(host));
+    return run(host, renewScript({ ...markValues(wanted.identity, host), PART, CERTS_COMMAND, API, NODE, PEM }));
   };
   // First, since it is the kubelet that starts a control plane's pods.
   for (const host of expired.kubelets) {
-    const { pem } = await on(expired.signer, "sign", { NODE: host.name });
-    await on(host, "kubelet", { PEM: pem });
+    const { pem } = await on(expired.signer, "sign", host.name);
+    await on(host, "kubelet", host.name, pem);
   }
   for (const host of expired.controlPlanes) await on(host, "control-plane");
-  // Only now can etcd have a quorum. One that stays silent is for the survey to name.
+  // Only now can etcd have a quorum. The next survey names any control plane that stays silent.
   await Promise.all(expired.controlPlanes.map((host) => on(host, "wait")));
 }

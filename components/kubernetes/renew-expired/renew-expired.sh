@@ -3,14 +3,13 @@
 source ../shell/mark.sh
 source ../shell/renew.sh
 source ../../shell/services.sh
-: "${PART:?}" "${API:?}"
 
 # A config of its own keeps kubeadm from asking the cluster for one.
 offline_kubeadm() {
   local etcd=
   is_stacked || etcd="etcd: {external: {endpoints: ['http://127.0.0.1:2379']}}"
   printf '%s\n' "apiVersion: kubeadm.k8s.io/$API" 'kind: InitConfiguration' \
-    "nodeRegistration: {name: '${NODE:-$NAME}', criSocket: '$CONTAINER_RUNTIME_ENDPOINT'}" \
+    "nodeRegistration: {name: '$NODE', criSocket: '$CONTAINER_RUNTIME_ENDPOINT'}" \
     "localAPIEndpoint: {advertiseAddress: ${ADDRESS:?}}" --- "apiVersion: kubeadm.k8s.io/$API" \
     'kind: ClusterConfiguration' "kubernetesVersion: $(kubeadm version -o short)" "$etcd" >"$WORK/kubeadm.yaml"
   quietly direct kubeadm "$@" --config "$WORK/kubeadm.yaml" ||
@@ -33,7 +32,7 @@ give_to_kubelet() {
 }
 
 lock
-is_marked_as_ours || fail "does not carry this cluster's mark. Rerun pulumi up."
+need_our_mark
 case $PART in
   sign) sign_for_kubelet ;;
   kubelet) give_to_kubelet ;;

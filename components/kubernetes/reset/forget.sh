@@ -1,5 +1,5 @@
 #!/bin/bash
-# Deletes the contacts of the hosts that were reset from the roster. FIELDS is an array for `record`.
+# Deletes the contacts of the hosts that were reset from the roster.
 source ../shell/roster.sh
 
 lock

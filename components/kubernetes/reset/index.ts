@@ -1,14 +1,14 @@
 /** What removals need to know of a Kubernetes cluster and its separate etcd. */
-import { join } from "node:path";
 import { etcdHostsOf, isControlPlane, nodesOf } from "../../../config/spec";
-import { API_PORT } from "../../../plan/kubernetes/endpoint";
 import { etcdUrl } from "../../../plan/etcd/layout";
-import { contactEdits } from "../../../plan/membership/contacts";
+import { API_PORT } from "../../../plan/kubernetes/endpoint";
 import type { Plan, Wanted } from "../../../plan/kubernetes/types";
+import { contactEdits } from "../../../plan/membership/contacts";
+import { declareScript, type Script } from "../../../ssh/script";
 import { contactKey } from "../../../survey/kubernetes/roster";
-import { markValues, rosterField } from "../values";
-import type { RemovalArgs } from "../../runtime/removal/removal";
+import type { RemovalArgs, ResetFact, ResetInputs } from "../../runtime/removal/removal";
 import type { TeardownArgs } from "../../runtime/removal/teardown";
+import { type ClearNodeInputs, clearNodeValues, rosterField } from "../values";
 
 export function kubernetesTeardown(wanted: Wanted, { contacts }: Plan): TeardownArgs {
   const [nodes, etcd] = [nodesOf(wanted.spec), etcdHostsOf(wanted.spec)];
@@ -37,26 +37,29 @@ export function contactFields(
   const listed = { kubernetes: nodesOf(wanted.spec), etcd: etcdHostsOf(wanted.spec) };
   const adopted = new Set(nodes.filter(({ action }) => action === "adopt").map(({ host }) => host.name));
   for (const part of ["kubernetes", "etcd"] as const) {
-    const own = resets.filter((reset) => reset.part === part);
-    for (const [name, contact] of contactEdits(wanted, {
+    const group = {
       listed: listed[part],
       contacts: contacts[part],
-      resets: own,
-    })) {
+      resets: resets.filter((each) => each.part === part),
+    };
+    for (const [name, contact] of contactEdits(wanted, group)) {
       fields[adopting || adopted.has(name) ? "late" : "early"].push(rosterField(contactKey(part, name), contact));
     }
   }
   return fields;
 }
 
-export function forgetInCluster({ identity }: Wanted, { primary }: Plan): RemovalArgs["forget"] {
+const forgetScript = declareScript<{ ADDRESS: string; FIELDS: string[] }>(__dirname, "forget.sh");
+
+export function forgetInCluster({ primary }: Plan): RemovalArgs["forget"] {
   return (resets) => {
     const FIELDS = resets.map(({ part, name }) => rosterField(contactKey(part, name), null));
-    const script = {
-      file: join(__dirname, "forget.sh"),
-      deadline: 900,
-      values: { ...markValues(identity, primary), FIELDS },
-    };
-    return { host: primary, script };
+    return { host: primary, script: forgetScript({ ADDRESS: primary.internalAddress, FIELDS }) };
   };
+}
+
+const resetScript = declareScript<ResetInputs & ClearNodeInputs, ResetFact>(__dirname, "reset.sh");
+
+export function resetNodeScript(values: ResetInputs): Script<ResetFact> {
+  return resetScript({ ...values, ...clearNodeValues() });
 }

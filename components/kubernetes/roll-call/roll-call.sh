@@ -1,18 +1,7 @@
 #!/bin/bash
 # Compares the wanted nodes with the live ones, by exact name and address, and brings the roster up to date.
-# Each item of these arrays opens with a node's name:
-#   WANTED   NAME ADDRESS, for every listed node that is not held back
-#   AWAITED  NAME, for those that must be Ready
-#   API_SERVERS  NAME, for those among them whose API server must be ready too
-#   FAILED   NAME MESSAGE, for those whose own scripts failed in this run
-#   LABELS, TAINTS  NAME ARGUMENT...
-#   CORDONED NAME, for those that an earlier run left cordoned
-#   ENTRIES  NAME FIELD, to record for a node that passes
-#   LEAVING  NAME ADDRESS etcd|-
-# NOTES holds the fields to record in any case, and CLOSING those to record once every node has passed.
 source ../shell/drain.sh
 source ../shell/pods.sh
-: "${READY_SECONDS:?}" "${NO_NETWORK?}"
 
 declare -A addresses=() states=() problems=()
 
@@ -66,12 +55,12 @@ why_not_ready() {
 }
 
 call_the_roll() {
-  local item name address who
+  local i name address who
   step "waiting for ${#AWAITED[@]} of ${#WANTED[@]} nodes"
-  for item in "${FAILED[@]}"; do problems[${item%% *}]=${item#* }; done
+  for i in "${!FAILED[@]}"; do problems[${FAILED_NAME[i]}]=${FAILED_MESSAGE[i]}; done
   await_nodes
-  for item in "${WANTED[@]}"; do
-    read -r name address <<<"$item"
+  for i in "${!WANTED[@]}"; do
+    name=${WANTED_NAME[i]} address=${WANTED_ADDRESS[i]}
     who="$name ($address)"
     if [[ -n ${problems[$name]:-} ]]; then
       continue
@@ -85,57 +74,60 @@ call_the_roll() {
   done
 }
 
-# edit_nodes label|taint ITEM... Nodes with the same edits share one call.
+# Nodes with the same edits share one call.
 edit_nodes() {
-  local item edits words
+  local i edit words names
   local -A nodes=()
-  for item in "${@:2}"; do [[ -n ${problems[${item%% *}]:-} ]] || nodes[${item#* }]+="${item%% *} "; done
-  for edits in "${!nodes[@]}"; do
-    read -ra words <<<"${nodes[$edits]}$edits"
-    kubectl_retrying "$1" node "${words[@]}" --overwrite
+  for i in "${!EDITS[@]}"; do
+    edit=${EDITS_VERB[i]}$'\n'${EDITS_ARGUMENTS[i]}
+    [[ -n ${problems[${EDITS_NAME[i]}]:-} ]] || nodes[$edit]+="${EDITS_NAME[i]} "
+  done
+  for edit in "${!nodes[@]}"; do
+    mapfile -t words <<<"$edit"
+    read -ra names <<<"${nodes[$edit]}"
+    kubectl_retrying "${words[0]}" node "${names[@]}" "${words[@]:1}" --overwrite
   done
 }
 
 record_members() {
-  local item fields=("${NOTES[@]}")
-  for item in "${ENTRIES[@]}"; do [[ -n ${problems[${item%% *}]:-} ]] || fields+=("${item#* }"); done
+  local i fields=("${NOTES[@]}")
+  for i in "${!ENTRIES[@]}"; do [[ -n ${problems[${ENTRIES_NAME[i]}]:-} ]] || fields+=("${ENTRIES_FIELD[i]}"); done
   record "${fields[@]}"
 }
 
-close_the_door() {
+revoke_join_credentials() {
   kubectl_retrying -n kube-system delete secrets --selector muster/join-token --wait=false
   kubectl_retrying -n kube-system delete secret kubeadm-certs --ignore-not-found --wait=false
 }
 
-remove_hosts() {
-  local item name address
+remove_nodes() {
+  local i name
   local -A drainable=()
-  [[ " ${LEAVING[*]} " != *" etcd "* ]] || before_control_planes_change
+  snapshot_if_asked
   # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
-  for item in "${LEAVING[@]}"; do
-    read -r name address _ <<<"$item"
-    if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "$address") ]]; then continue; fi
+  for i in "${!LEAVING[@]}"; do
+    name=${LEAVING_NAME[i]}
+    if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "${LEAVING_ADDRESS[i]}") ]]; then continue; fi
     drainable[$name]=yes
     cordon "$name"
   done
-  for item in "${LEAVING[@]}"; do
-    name=${item%% *}
+  for i in "${!LEAVING[@]}"; do
+    name=${LEAVING_NAME[i]}
     [[ -z ${drainable[$name]:-} ]] || drain --force "$name" "${!drainable[@]}"
     step "removing $name"
-    drop_nodes "$item"
-    record "\"host.$name\":null" "\"pods.$name\":null"
+    drop_node "$name" "${LEAVING_ADDRESS[i]}" "${LEAVING_HAS_ETCD[i]}"
+    record "${LEAVING_FIELD[i]}"
   done
 }
 
 lock
 call_the_roll
 step "updating labels, taints and the roster"
-edit_nodes label "${LABELS[@]}"
-edit_nodes taint "${TAINTS[@]}"
+edit_nodes
 for name in "${CORDONED[@]}"; do lift_cordon "$name"; done
 record_members
-close_the_door
+revoke_join_credentials
 # No node leaves while its replacement may be among the failures.
 ((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(printf '\n%s' "${problems[@]}")"
 record "${CLOSING[@]}"
-remove_hosts
+remove_nodes

@@ -1,22 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
 import { LocalStep } from "../../runtime/local-step";
-import { type RolloutArgs, stagesOf } from "./stages";
+import type { Run } from "../run";
+import { stagesOf } from "./calls";
 
 /**
- * Gives the members their turns, and stops at the first failure. It is one local command, because a turn goes back and
- * forth between a node and a control plane, and a resource for each leg would triple the state.
+ * The rolling update, which stops at the first failure. It is one local command, because a node's update goes back and
+ * forth between that node and a control plane, and a resource for each call would triple the state.
  */
 export class Rollout extends LocalStep {
-  /** The lead's name, if it has a turn. */
+  /** The primary's name, if it is updated. */
   private readonly renewed?: string;
 
-  constructor(name: string, args: RolloutArgs, opts: pulumi.CustomResourceOptions) {
-    const owed = args.plan.nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
-    super(name, "rollout", owed.length > 0 ? { stages: stagesOf(args) } : undefined, opts);
-    this.renewed = owed.find(({ host }) => host === args.plan.primary)?.host.name;
+  constructor(run: Run, dependsOn: pulumi.Resource[]) {
+    const owed = run.plan.nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
+    super(`${run.name}-rollout`, "rollout", owed.length > 0 ? { stages: stagesOf(run) } : undefined, {
+      parent: run.parent,
+      dependsOn,
+    });
+    this.renewed = owed.find(({ host }) => host === run.plan.primary)?.host.name;
   }
 
-  /** The lead's admin.conf once this has run, since every turn of a control plane renews it. */
+  /** The primary's admin.conf once this has run, since every update of a control plane renews it. */
   adminConfAfter(before: string): pulumi.Output<string> {
     const { renewed } = this;
     if (!renewed || pulumi.runtime.isDryRun()) return pulumi.secret(before);

@@ -1,12 +1,11 @@
 #!/bin/bash
-# One PART of a member's turn, on that member. Each is safe to repeat, so a turn that failed is simply taken again.
+# One PART of a node's update, on that node. Each is safe to repeat, so an update that failed simply starts over.
 source ../shell/kubeadm.sh
 source ../../shell/bundle.sh
 source ../../shell/files.sh
 source ../shell/snapshot.sh
 source ../shell/renew.sh
 source ../../shell/services.sh
-: "${PART:?}" "${VERSION:?}" "${NAME:?}" "${IGNORED_ERRORS?}" "${READY_SECONDS:?}"
 
 # must_kubeadm ARGUMENT... runs the kubeadm of VERSION.
 must_kubeadm() {
@@ -36,10 +35,8 @@ upgrade_cluster() {
 }
 
 # It writes the kubelet's config. On a control plane it first rewrites the pods, and puts back any that does not return.
-# In 1.18 it makes no checks, and has no flag to pass over them.
 upgrade_node() {
   step "running kubeadm upgrade node"
-  [[ $VERSION != v1.18.* ]] || IGNORED_ERRORS=
   must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
     ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
 }
@@ -99,10 +96,9 @@ own_pods_are_ready() {
 }
 
 lock
-is_marked_as_ours || fail "does not carry this cluster's mark. Rerun pulumi up."
+need_our_mark
 write_config
 use_site_proxy
-bypass_proxy "${SITE_SERVERS[@]}"
 case $PART in
   download) download_programs ;;
   upload) upload_settings ;;

@@ -1,7 +1,6 @@
 #!/bin/bash
-# One PART of the turn of the member NODE, from a control plane. It takes no lock, since several turns may run at once.
+# One PART of the update of NODE, on the primary control plane. It takes no lock, since several may run at once.
 source ../shell/drain.sh
-: "${PART:?}" "${NODE:?}" "${NODE_ADDRESS:?}" "${VERSION:?}" "${READY_SECONDS:?}" "${FIELD:?}" "${NO_NETWORK?}"
 
 is_back() {
   local template='{.status.nodeInfo.kubeletVersion} {range .status.conditions[?(@.type=="Ready")]}{.status} {.message}{end}'
@@ -12,12 +11,11 @@ is_back() {
 case $PART in
   begin)
     record "$FIELD"
-    [[ " ${STALE[*]} " != *" etcd "* ]] || before_control_planes_change
-    drop_nodes "${STALE[@]}"
+    drop_stale_members
     ;;
   drain)
     cordon "$NODE"
-    # A kubelet that an earlier turn left dead would hold the drain for ever.
+    # A kubelet that an earlier update left dead would hold the drain for ever.
     [[ -n $(silent_kubelets "$NODE_ADDRESS") ]] || drain --force=false "$NODE" "$NODE"
     ;;
   finish)

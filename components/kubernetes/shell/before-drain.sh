@@ -2,7 +2,6 @@
 # An evicted pod must leave its Services' routes before it ends. That takes a controller manager that leads, and on each
 # node a kube-proxy that runs and is watching the API. Neither holds for a while after a control plane restarts.
 source ./roster.sh
-: "${READY_SECONDS:?}"
 
 # The longest pause between a Kubernetes client's tries. It also outlasts the election of a controller manager.
 RECONNECT_SECONDS=60

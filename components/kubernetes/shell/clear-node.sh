@@ -7,7 +7,7 @@ clear_node() {
   systemctl stop kubelet 2>/dev/null || true
   remove_pods
   unmount_volumes
-  empty /var/lib/kubelet /var/lib/cni /run/flannel /var/log/pods /var/log/containers
+  empty /var/lib/kubelet /var/lib/cni /var/log/pods /var/log/containers
   remove_kubeadms_files
   if [[ $(mark role) == control-plane && ! -f $STATE/owners-etcd ]]; then empty /var/lib/etcd; fi
   clear_network
@@ -66,10 +66,12 @@ clear_network() {
   for file in /etc/cni/net.d/*; do
     grep -qsxF "$file" "$STATE/owners-cni" || rm -rf "$file"
   done
-  rm -f /opt/cni/bin/flannel
-  for link in cni0 flannel.1 vxlan.calico kube-ipvs0; do ip link delete "$link" 2>/dev/null || true; done
+  for file in "${NETWORK_PATHS[@]}"; do
+    if [[ -d $file ]]; then empty "$file"; else rm -f "$file"; fi
+  done
+  for link in cni0 kube-ipvs0 "${NETWORK_LINKS[@]}"; do ip link delete "$link" 2>/dev/null || true; done
   for tables in iptables ip6tables; do
     "$tables-save" >"$WORK/rules" 2>/dev/null || continue
-    grep -vE 'KUBE-|FLANNEL-|CNI-HOSTPORT|CNI-DN-|cali[-:]' "$WORK/rules" | "$tables-restore" || true
+    printf '%s\n' KUBE- CNI-HOSTPORT CNI-DN- "${NETWORK_RULES[@]}" | grep -vFf - "$WORK/rules" | "$tables-restore" || true
   done
 }

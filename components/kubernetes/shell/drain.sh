@@ -1,7 +1,6 @@
 #!/bin/bash
 # Draining, from a control plane.
 source ./before-drain.sh
-: "${DRAIN_SECONDS:?}" "${DRAIN_FLAG:?}"
 
 # The note tells Muster's cordon from the operator's, also in a later run.
 cordon() {

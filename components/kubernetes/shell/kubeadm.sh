@@ -1,11 +1,10 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
-: "${KUBEADM_CONFIG?}" "${KUBELET_FLAGS:?}" "${OWN_ETCD?}" "${KUBELET_PATCH?}" "${PATCHES_PATH:?}"
 
 # Clears Muster's own earlier attempt, and never anything else.
 begin_joining() {
-  is_marked_as_ours || fail "does not carry this cluster's mark. Rerun pulumi up."
+  need_our_mark
   if has_begun_joining; then
     step "clearing what an earlier join left"
     write_mark started
@@ -22,12 +21,11 @@ begin_joining() {
   mkdir -p /etc/kubernetes/manifests
 }
 
-# ETCD_FILES holds two items for each file by which the API server logs in to an etcd outside kubeadm: path and text.
 write_config() {
   local i
-  for ((i = 0; i < ${#ETCD_FILES[@]}; i += 2)); do
-    mkdir -p "${ETCD_FILES[i]%/*}"
-    (umask 077 && printf '%s' "${ETCD_FILES[i + 1]}" >"${ETCD_FILES[i]}")
+  for i in "${!ETCD_FILES[@]}"; do
+    mkdir -p "${ETCD_FILES_PATH[i]%/*}"
+    (umask 077 && printf '%s' "${ETCD_FILES_TEXT[i]}" >"${ETCD_FILES_PATH[i]}")
   done
   printf '%s' "$KUBEADM_CONFIG" >"$WORK/kubeadm.yaml"
   mkdir -p /var/lib/kubelet

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Changes to the cluster, from a control plane.
 source ../../../survey/kubernetes/node.sh
-source ../../shell/keep-snapshot.sh
+source ../../shell/etcd.sh
 
 # A kubectl call that must succeed. It is tried again, since etcd pauses while its members change.
 kubectl_retrying() {
@@ -32,23 +32,15 @@ snapshot_from_pod() {
   mv /var/lib/etcd/muster-snapshot.db "$1"
 }
 
-# Only a stacked etcd's members change with the control planes.
-before_control_planes_change() {
-  if is_stacked; then keep_snapshot snapshot_from_pod; fi
+# SNAPSHOT is set before control planes join or leave. Only a stacked etcd's members change with them.
+snapshot_if_asked() {
+  if [[ -n $SNAPSHOT ]] && is_stacked; then keep_snapshot snapshot_from_pod; fi
 }
 
-# Removes the member whose peer address is exactly this one, if there is one. etcd itself refuses to lose its quorum.
-try_to_drop_etcd_member() {
-  local id
-  quietly etcd_control member list || return 1
-  id=$(awk -F ', ' -v peer="https://$1:2380" '$4 == peer { print $1 }' "$WORK/output")
-  [[ -z $id ]] || quietly etcd_control member remove "$id"
-}
-
-# drop_node NAME ADDRESS etcd|-
+# drop_node NAME ADDRESS HAS_ETCD
 drop_node() {
-  if [[ $3 == etcd ]] && is_stacked; then
-    retry 60 try_to_drop_etcd_member "$2" ||
+  if [[ -n $3 ]] && is_stacked; then
+    retry 60 try_to_drop_member "https://$2:2380" etcd_control ||
       fail "cannot remove the etcd member of $1: $(last_output 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
   fi
   kubectl_retrying delete node "$1" --ignore-not-found --wait=false
@@ -56,11 +48,8 @@ drop_node() {
   kubectl_retrying delete pods --all-namespaces --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
 }
 
-# drop_nodes LINE..., each with the arguments of drop_node.
-drop_nodes() {
-  local line name address etcd
-  for line in "$@"; do
-    read -r name address etcd <<<"$line"
-    drop_node "$name" "$address" "$etcd"
-  done
+drop_stale_members() {
+  local i
+  snapshot_if_asked
+  for i in "${!STALE[@]}"; do drop_node "${STALE_NAME[i]}" "${STALE_ADDRESS[i]}" "${STALE_HAS_ETCD[i]}"; done
 }

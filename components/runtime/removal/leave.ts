@@ -1,6 +1,6 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { Part } from "../../../plan/membership/removal";
+import type { Part } from "../../../plan/membership/types";
 import type { Target } from "../../../ssh/script";
 import type { Teardown } from "./teardown";
 

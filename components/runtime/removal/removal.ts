@@ -1,11 +1,21 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Spec } from "../../../config/spec";
 import { knownCredentials, targetFrom } from "../../../plan/membership/contacts";
-import type { Part, Reset } from "../../../plan/membership/removal";
+import { heldLine, type Reset } from "../../../plan/membership/removal";
+import type { Part } from "../../../plan/membership/types";
 import type { Script, Target } from "../../../ssh/script";
 import { linesOf } from "../../../survey/host/facts";
 import { LocalStep } from "../local-step";
 import type { Teardown } from "./teardown";
+
+/** What a reset.sh takes. components/shell/let-go.sh explains RESET_IF. */
+export type ResetInputs = {
+  CLUSTER_ID: string;
+  NAME: string;
+  PEERS: readonly string[];
+  RESET_IF: "destroying" | "not-retained" | "not-member" | "removed" | "never";
+};
+export type ResetFact = "stranger" | "cluster-says";
 
 export interface RemovalArgs {
   readonly spec: Spec;
@@ -39,7 +49,7 @@ function payloadOf({ spec, resets, teardown, forget }: RemovalArgs, held: readon
     // A host that keeps other roles is still listed.
     const listed = spec.hosts.find((host) => host.name === name && host.internalAddress === contact.internalAddress);
     const login = listed ? { name, address: listed.address, ssh: listed.ssh } : targetFrom(name, contact, known);
-    const inState = held.includes(`${part}/${name}/${contact.listing}`);
+    const inState = held.includes(heldLine({ part, name, listing: contact.listing }));
     return [{ name, address: contact.address, part, up, peers: teardown.peersOf(part), login, inState }];
   });
   return { clusterId: teardown.clusterId, resets: reachable, ...forget(resets) };

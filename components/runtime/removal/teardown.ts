@@ -9,9 +9,8 @@ import {
   routeOf,
   type SshCredentials,
 } from "../../../plan/membership/contacts";
-import type { Part } from "../../../plan/membership/removal";
-import type { Wanted } from "../../../plan/kubernetes/types";
-import type { Contacts } from "../../../survey/contacts";
+import type { Owner, Part } from "../../../plan/membership/types";
+import type { Contacts } from "../../../survey/roster";
 import { type Watched, whetherLeftOut } from "../left-out";
 import { stashesOf } from "../stash";
 
@@ -25,7 +24,7 @@ export interface TeardownGroup {
 }
 
 export interface TeardownArgs {
-  readonly wanted: Pick<Wanted, "spec" | "identity" | "runId">;
+  readonly wanted: Owner;
   readonly groups: readonly TeardownGroup[];
   /** The hosts that can read the roster, each with the address at which it asks. */
   readonly readers: ReadonlyMap<string, string>;
@@ -86,7 +85,7 @@ const call = (verb: string): string => `require('pulumi-muster/teardown').${verb
  */
 export class Teardown extends pulumi.ComponentResource implements Watched {
   readonly clusterId: string;
-  /** Its stdout has a line PART/NAME/LISTING for every host that this state has ever held. */
+  /** Its stdout has a `heldLine` for every host that this state has ever held. */
   readonly reset: local.Command;
   readonly leftOut: Promise<string | undefined>;
   readonly peersOf: (part: Part) => readonly string[];

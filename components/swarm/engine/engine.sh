@@ -3,26 +3,21 @@
 source dockerd.sh
 source ../shell/container.sh
 source ../shell/members.sh
+source ../../shell/mark.sh
 source ../../shell/files.sh
 source ../../shell/packages.sh
-: "${CLUSTER_ID:?}" "${MARK:?}" "${ROLES:?}" "${ADOPT?}" "${LISTENER?}" "${TLS?}" "${DIGEST?}" "${CERTIFICATES_FOR?}" "${RENEW?}"
 
 take_host() {
-  if [[ -f $STATE/mark && ! $ADOPT ]] && ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
-    fail "another stack has just taken it into its Swarm. Remove it there, or from this list."
-  fi
-  mkdir -p "$STATE"
+  [[ $ADOPT ]] || refuse_if_taken
   rm -f "$STATE/ready"
-  printf '%s' "$MARK" >"$STATE/mark.new"
-  mv -f "$STATE/mark.new" "$STATE/mark"
+  store_mark "$MARK"
 }
 
 install_docker() {
-  need_packages curl:curl:curl
+  need_packages curl
   if [[ ! $(owner_command) ]]; then
-    # Docker brings the distribution's containerd, whose package would ask about a config.toml that is already there.
-    DPKG_FORCE=confold need_packages dockerd:docker.io:docker-ce update-ca-certificates:ca-certificates:ca-certificates
-    need_packages docker:docker-cli:docker-ce-cli
+    need_packages dockerd "$CA_COMMAND"
+    need_packages docker
     systemctl daemon-reload
     [[ $(owner_command) ]] || fail "dockerd is installed, but not as docker.service. Add that unit, or uninstall it."
   fi
@@ -42,16 +37,14 @@ put_certificate() {
   [[ $1 != */key.pem ]] || echo "$CERTIFICATES_FOR" >"$folder/issued-for"
 }
 
-# FILES holds a path, then its text, and so on.
 put_files() {
-  local index path
+  local i path
   # Docker must stop trusting a registry's CA that has left the list.
   for path in /etc/docker/certs.d/*/muster.crt; do
-    [[ " ${FILES[*]-} " == *" $path "* ]] || release "$path"
+    [[ " ${FILES_PATH[*]-} " == *" $path "* ]] || release "$path"
   done
-  for ((index = 0; index < ${#FILES[@]}; index += 2)); do
-    if [[ ${FILES[index]} == "$CERTS"/* ]]; then put_certificate "${FILES[@]:index:2}"; else put "${FILES[@]:index:2}"; fi
-  done
+  for i in "${!CERTIFICATES[@]}"; do put_certificate "${CERTIFICATES_PATH[i]}" "${CERTIFICATES_TEXT[i]}"; done
+  for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
 }
 
 add_listener() {
@@ -97,16 +90,16 @@ stop_hand_built() {
 }
 
 end_lost_roles() {
-  if [[ $ROLES != *swarm-node* ]]; then
+  if [[ ! $IS_NODE ]]; then
     stop_joining
     rm -rf "$CERTS/engine"
   fi
-  if [[ $ROLES != *swarm-manager* ]]; then
+  if [[ ! $IS_MANAGER ]]; then
     remove_container muster-swarm-manager
     rm -rf "$CERTS/manager"
   fi
-  if [[ $ROLES != *swarm-etcd* && -d $STATE/etcd ]]; then
-    drop_unlisted all
+  if [[ ! $IS_ETCD && -d $STATE/etcd ]]; then
+    drop_leaving all
     remove_container muster-swarm-etcd
     rm -rf "$STATE/etcd" "$STATE/member"
   fi

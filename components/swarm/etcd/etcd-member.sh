@@ -2,7 +2,6 @@
 # Runs this host's etcd member. It founds the cluster, joins it through the member API, or restarts with its own data.
 source ../shell/container.sh
 source ../shell/members.sh
-: "${CLUSTER_ID:?}" "${CONTAINER:?}" "${IMAGE:?}" "${MEMBER:?}" "${ADDRESS:?}" "${PEER_URL:?}" "${FOUNDER?}"
 
 # start_member new|existing INITIAL_CLUSTER
 start_member() {
@@ -24,7 +23,7 @@ serves() {
   fail "the etcd in $IMAGE has no v2 API, and Swarm speaks no other. Set swarm.etcd.image to etcd 3.5 or older."
 }
 
-# With no quorum beforehand, the other members may be waiting for their turn, so this one must not wait for them.
+# With no quorum beforehand, the other members may not have been restarted yet, so this one must not wait for them.
 restart_member() {
   local had_quorum=
   # While no member answers, the plan cannot know its name.
@@ -57,7 +56,7 @@ join_cluster() {
   read -r id _ name <<<"$(member_at "$PEER_URL")"
   # A member that has lost its data cannot come back under its old ID.
   [[ ! $name ]] || drop_member "$id" "$PEER_URL"
-  drop_unlisted dead
+  drop_leaving dead
   retry 30 read_members
   check_peers
   step "joining etcd"

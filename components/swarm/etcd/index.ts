@@ -1,33 +1,37 @@
-import * as pulumi from "@pulumi/pulumi";
-import type { EtcdPlan } from "../../../plan/swarm";
+import type * as pulumi from "@pulumi/pulumi";
 import { etcdContainer } from "../../../plan/swarm/containers";
-import { Step } from "../../runtime/step";
-import { containerScript, type RoleArgs } from "../role";
+import type { EtcdPlan } from "../../../plan/swarm/types";
+import { declareScript, type Optional } from "../../../ssh/script";
+import {
+  type ContainerInputs,
+  containerValues,
+  DEADLINE,
+  HostRole,
+  type MemberInputs,
+  memberValues,
+  type RoleArgs,
+} from "../role";
 
 export interface EtcdMemberArgs extends RoleArgs {
   readonly etcd: EtcdPlan;
 }
 
-/** One member of the Swarm's etcd, with its data on the host. Members must be declared to run in turn. */
-export class EtcdMember extends pulumi.ComponentResource {
-  readonly step: Step;
+const script = declareScript<
+  ContainerInputs & MemberInputs & { MEMBER: Optional; FOUNDER: boolean; ADDRESS: string; PEER_URL: string }
+>(__dirname, "etcd-member.sh", DEADLINE);
 
+/** One member of the Swarm's etcd, with its data on the host. */
+export class EtcdMember extends HostRole {
   constructor(name: string, args: EtcdMemberArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("muster:swarm:EtcdMember", name, {}, opts);
-    const { host, layout, needed, etcd } = args;
-    const script = containerScript("etcd/etcd-member.sh", args, etcdContainer(layout, host), {
+    const { host, layout, etcd } = args;
+    const values = {
+      ...containerValues(args, etcdContainer(layout, host)),
+      ...memberValues(layout, etcd),
       MEMBER: etcd.names.get(host.name),
       FOUNDER: etcd.founder === host,
       ADDRESS: layout.etcdAddress(host),
       PEER_URL: layout.peerUrl(host),
-      ETCD: etcd.addresses,
-      PEERS: layout.etcd.map((member) => layout.peerUrl(member)),
-    });
-    this.step = new Step(
-      name,
-      { host, needed, title: ["run-etcd", host.name], script },
-      { parent: this, dependsOn: [...args.after] },
-    );
-    this.registerOutputs();
+    };
+    super(["EtcdMember", "run-etcd"], name, args, script(values), opts);
   }
 }

@@ -1,23 +1,14 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { joinContainer } from "../../../plan/swarm/containers";
-import { Step } from "../../runtime/step";
-import { containerScript, reportsOnly, type RoleArgs } from "../role";
+import { declareScript } from "../../../ssh/script";
+import { type ContainerInputs, containerValues, DEADLINE, HostRole, reportsOnly, type RoleArgs } from "../role";
+
+const script = declareScript<ContainerInputs & { REPORT_ONLY: boolean }>(__dirname, "join.sh", DEADLINE);
 
 /** Keeps an engine's address in etcd, where the managers find it. Only the roll call knows whether that worked. */
-export class SwarmJoin extends pulumi.ComponentResource {
-  readonly step: Step;
-
+export class SwarmJoin extends HostRole {
   constructor(name: string, args: RoleArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("muster:swarm:SwarmJoin", name, {}, opts);
-    const { host, layout, needed } = args;
-    const script = containerScript("join/join.sh", args, joinContainer(layout, host), {
-      REPORT_ONLY: reportsOnly(args),
-    });
-    this.step = new Step(
-      name,
-      { host, needed, title: ["swarm-join", host.name], script },
-      { parent: this, dependsOn: [...args.after] },
-    );
-    this.registerOutputs();
+    const values = { ...containerValues(args, joinContainer(args.layout, args.host)), REPORT_ONLY: reportsOnly(args) };
+    super(["SwarmJoin", "swarm-join"], name, args, script(values), opts);
   }
 }

@@ -1,7 +1,6 @@
 #!/bin/bash
 # Runs `swarm join`, which keeps this engine's address in etcd.
 source ../shell/container.sh
-: "${CLUSTER_ID:?}" "${CONTAINER:?}" "${IMAGE:?}"
 
 lock
 # Otherwise the engine's step failed, and has said why.

@@ -1,23 +1,15 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { managerContainer } from "../../../plan/swarm/containers";
-import { Step } from "../../runtime/step";
-import { containerScript, type RoleArgs } from "../role";
+import { declareScript } from "../../../ssh/script";
+import { type ContainerInputs, containerValues, DEADLINE, HostRole, type RoleArgs } from "../role";
+
+const script = declareScript<ContainerInputs & { ADDRESS: string }>(__dirname, "manager.sh", DEADLINE);
 
 /** A manager, which serves Docker's API for the whole Swarm. Several of them elect a primary through etcd. */
-export class SwarmManager extends pulumi.ComponentResource {
-  readonly step: Step;
-
+export class SwarmManager extends HostRole {
   constructor(name: string, args: RoleArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("muster:swarm:SwarmManager", name, {}, opts);
-    const { host, layout, needed } = args;
-    const script = containerScript("manager/manager.sh", args, managerContainer(layout, host), {
-      ADDRESS: layout.managerAddress(host),
-    });
-    this.step = new Step(
-      name,
-      { host, needed, title: ["swarm-manage", host.name], script },
-      { parent: this, dependsOn: [...args.after] },
-    );
-    this.registerOutputs();
+    const { host, layout } = args;
+    const values = { ...containerValues(args, managerContainer(layout, host)), ADDRESS: layout.managerAddress(host) };
+    super(["SwarmManager", "swarm-manage"], name, args, script(values), opts);
   }
 }

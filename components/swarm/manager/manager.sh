@@ -1,7 +1,6 @@
 #!/bin/bash
 # Runs `swarm manage`, which serves Docker's API for all the engines that it finds in etcd.
 source ../shell/container.sh
-: "${CLUSTER_ID:?}" "${CONTAINER:?}" "${IMAGE:?}" "${ADDRESS:?}"
 
 answers() {
   quietly ask manager "$ADDRESS/_ping" --fail

@@ -1,8 +1,9 @@
 /** What removals need to know of a Swarm. */
-import { join } from "node:path";
-import type { Plan } from "../../../plan/swarm";
+import type { Plan } from "../../../plan/swarm/types";
+import { namesOf } from "../../../plan/words";
+import { declareScript } from "../../../ssh/script";
 import type { Layout } from "../../../survey/swarm/layout";
-import type { RemovalArgs } from "../../runtime/removal/removal";
+import type { RemovalArgs, ResetFact, ResetInputs } from "../../runtime/removal/removal";
 import type { TeardownArgs } from "../../runtime/removal/teardown";
 
 export function swarmTeardown(wanted: TeardownArgs["wanted"], layout: Layout, { contacts }: Plan): TeardownArgs {
@@ -13,13 +14,13 @@ export function swarmTeardown(wanted: TeardownArgs["wanted"], layout: Layout, { 
   };
 }
 
-export function forgetInSwarm(layout: Layout, { manager }: Plan): RemovalArgs["forget"] {
-  return (resets) => {
-    const values = {
-      NAMES: resets.map(({ name }) => name),
-      ETCD: layout.etcdAddresses,
-      TIMEOUT: layout.settings.timeouts.ready,
-    };
-    return { host: manager, script: { file: join(__dirname, "forget.sh"), deadline: 900, values } };
-  };
+const forgetScript = declareScript<{ NAMES: string[]; ETCD: string[]; TIMEOUT: number }>(__dirname, "forget.sh");
+
+export function forgetInSwarm({ etcdAddresses: ETCD, settings }: Layout, { manager }: Plan): RemovalArgs["forget"] {
+  return (resets) => ({
+    host: manager,
+    script: forgetScript({ NAMES: namesOf(resets), ETCD, TIMEOUT: settings.timeouts.ready }),
+  });
 }
+
+export const resetSwarmScript = declareScript<ResetInputs, ResetFact>(__dirname, "reset.sh");

@@ -4,7 +4,6 @@ source ../engine/dockerd.sh
 source ../shell/container.sh
 source ../../shell/files.sh
 source ../../shell/let-go.sh
-: "${CLUSTER_ID:?}" "${NAME:?}"
 
 # A roster that was lost lacks the host too, so only the key that a removal writes counts.
 ask_peers() {
@@ -59,13 +58,6 @@ reset_host() {
 }
 
 lock
-if [[ ! -f $STATE/mark ]]; then
-  exit 0
-elif ! grep -qxF "cluster=$CLUSTER_ID" "$STATE/mark"; then
-  fact stranger <<<"it carries another Swarm's mark"
-elif ! grep -qxF "name=$NAME" "$STATE/mark"; then
-  fact stranger <<<"it is in the Swarm as $(sed -n 's/^name=//p' "$STATE/mark")"
-else
-  end_unless_let_go
-  reset_host
-fi
+end_unless_ours
+end_unless_let_go
+reset_host

@@ -1,17 +1,17 @@
-import { join } from "node:path";
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../../config/errors";
 import { describeHost, type HostSpec } from "../../../config/spec";
-import type { Plan } from "../../../plan/swarm";
 import { diagnose, stateOf } from "../../../plan/swarm/diagnose";
+import type { Plan } from "../../../plan/swarm/types";
+import { namesOf } from "../../../plan/words";
 import type { Runner } from "../../../ssh/run";
-import type { Facts, Script } from "../../../ssh/script";
-import type { Contact } from "../../../survey/contacts";
+import { declareScript, type Facts, type Optional, type Script } from "../../../ssh/script";
+import type { Contact } from "../../../survey/roster";
 import { Survey } from "../../../survey/swarm";
 import type { Layout } from "../../../survey/swarm/layout";
 import { Step } from "../../runtime/step";
-import { DEADLINE, registryLogins } from "../role";
+import { DEADLINE, type MemberInputs, memberValues, type PullInputs, pullValues } from "../role";
 
 export interface RollCallArgs {
   readonly layout: Layout;
@@ -24,6 +24,28 @@ export interface RollCallArgs {
   readonly after: readonly pulumi.Resource[];
   readonly run: Runner;
 }
+
+type RollCallFact = "complete" | `${"missing" | "unpulled"}:${string}`;
+type Reported = Facts<RollCallFact | "failure">;
+
+const script = declareScript<
+  PullInputs &
+    MemberInputs & {
+      REPORT_ONLY: true;
+      TIMEOUT: number;
+      NODES_KEY: string;
+      MANAGERS: string[];
+      /** A host that is no node has no engine. One whose entry is current has none to record. */
+      HOSTS: { name: string; engine: Optional; pulls: readonly string[]; entry: Optional }[];
+      /** Taken off the roster. */
+      REMOVED_HOSTS: string[];
+      /** Noted as let go, which allows their resets. */
+      RESETS: string[];
+      CONTACT_EDITS: { name: string; value: Optional }[];
+      OTHERS_FAILED: boolean;
+    },
+  RollCallFact
+>(__dirname, "roll-call.sh");
 
 /** What each host that failed said, by name. */
 type Failures = Readonly<Record<string, string>>;
@@ -40,20 +62,28 @@ export class RollCall extends pulumi.ComponentResource {
     const failures = pulumi
       .all(work.map(({ host, step }) => step.failure.apply((failure) => (failure ? [[host.name, failure]] : []))))
       .apply((all) => Object.fromEntries(all.flat().reverse()) as Failures);
-    const script = failures.apply((each) => rollCallScript(args, each));
     const needed = plan.needsRollCall || args.contacts.size > 0;
     this.step = new Step(
       name,
-      { host: plan.manager, needed, title: ["swarm-roll-call"], script },
+      {
+        host: plan.manager,
+        needed,
+        title: ["swarm-roll-call"],
+        script: failures.apply((each) => rollCallScript(args, each)),
+      },
       { parent: this, dependsOn: [...args.after] },
     );
-    const judge = async (facts: Facts, failed: Failures): Promise<boolean> => {
+    const judge = async (facts: Reported, failed: Failures): Promise<boolean> => {
       if (facts.complete) return true;
       throw runError(new MusterError(await explain(args, facts, failed)).message);
     };
     this.passed =
       needed && !pulumi.runtime.isDryRun()
-        ? pulumi.unsecret(pulumi.all([this.step.facts, failures]).apply(([facts, failed]) => judge(facts, failed)))
+        ? pulumi.unsecret(
+            pulumi
+              .all([this.step.facts<RollCallFact | "failure">(), failures])
+              .apply(([facts, failed]) => judge(facts, failed)),
+          )
         : pulumi.output(true);
     this.registerOutputs({ passed: this.passed });
   }
@@ -70,37 +100,32 @@ function runError(message: string): pulumi.RunError {
   });
 }
 
-function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Failures): Script {
+function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Failures): Script<RollCallFact> {
   const present = plan.hosts.filter(({ host, held }) => !held && !Object.hasOwn(failures, host.name));
   const among = (hosts: readonly HostSpec[]): HostSpec[] =>
     hosts.filter((host) => present.some((each) => each.host === host));
   const { ready } = layout.settings.timeouts;
-  return {
-    file: join(__dirname, "roll-call.sh"),
-    deadline: 2 * ready + 2 * DEADLINE,
-    values: {
+  return script(
+    {
+      ...pullValues(layout.spec),
+      ...memberValues(layout, { ...plan.etcd, addresses: among(layout.etcd).map((host) => layout.etcdAddress(host)) }),
       REPORT_ONLY: true,
       TIMEOUT: ready,
       NODES_KEY: layout.nodesKey,
-      ETCD: among(layout.etcd).map((host) => layout.etcdAddress(host)),
-      PEERS: layout.etcd.map((host) => layout.peerUrl(host)),
       MANAGERS: among(layout.managers).map((host) => layout.managerAddress(host)),
-      NAMES: present.map(({ host }) => host.name),
-      ENGINES: present.map(({ engine }) => engine.listener ?? ""),
-      PULLS: present.map(({ pulls }) => pulls.join(" ")),
-      ENTRIES: present.map(({ records, entry }) => (records ? JSON.stringify(entry) : "")),
+      HOSTS: present.map(({ host, engine, pulls, records, entry }) => {
+        return { name: host.name, engine: engine.listener, pulls, entry: records && JSON.stringify(entry) };
+      }),
       REMOVED_HOSTS: [...plan.removed, ...plan.released],
-      RESETS: plan.resets.map(({ name }) => name),
-      CONTACT_NAMES: [...contacts.keys()],
-      CONTACT_VALUES: [...contacts.values()].map((contact) => (contact ? JSON.stringify(contact) : "")),
+      RESETS: namesOf(plan.resets),
+      CONTACT_EDITS: [...contacts].map(([name, contact]) => ({ name, value: !!contact && JSON.stringify(contact) })),
       OTHERS_FAILED: Object.keys(failures).length > 0,
-      BUNDLED: layout.spec.bundle !== undefined,
-      LOGINS: registryLogins(layout.spec),
     },
-  };
+    2 * ready + 2 * DEADLINE,
+  );
 }
 
-async function explain({ layout, plan, run }: RollCallArgs, facts: Facts, failures: Failures): Promise<string[]> {
+async function explain({ layout, plan, run }: RollCallArgs, facts: Reported, failures: Failures): Promise<string[]> {
   const problems = Object.values(failures);
   for (const host of layout.hosts) {
     for (const line of facts[`unpulled:${host.name}`]?.split("\n") ?? []) {

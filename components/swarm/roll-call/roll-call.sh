@@ -1,10 +1,8 @@
 #!/bin/bash
 # Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
-# NAMES, ENGINES, PULLS and ENTRIES go together, one item for each host. A host that is no node has no engine.
-# So do CONTACT_NAMES and CONTACT_VALUES. REMOVED_HOSTS are struck off the roster, and RESETS are noted as removed.
 source ../shell/container.sh
 source ../shell/roster.sh
-: "${MANAGERS:?}" "${NODES_KEY:?}"
+: "${MANAGERS:?}"
 PULLS_AT_ONCE=8
 
 # Writes lines of ADDRESS STATUS, one for each node of each manager. Fails unless all of them answer and have a primary.
@@ -45,10 +43,10 @@ call_roll() {
   ask etcd "$VIA/v2/keys$NODES_KEY" >"$WORK/registered" 2>&1 || find_quorum || return 1
   if ((SECONDS >= NEXT_NUDGE)); then nudging=yes NEXT_NUDGE=$((SECONDS + 20)); fi
   for index in "${WAITING[@]}"; do
-    [[ ${ENGINES[index]} ]] || continue
-    ! is_healthy "${ENGINES[index]}" || continue
+    [[ ${HOSTS_ENGINE[index]} ]] || continue
+    ! is_healthy "${HOSTS_ENGINE[index]}" || continue
     still+=("$index")
-    [[ ! $nudging ]] || nudge "${ENGINES[index]}"
+    [[ ! $nudging ]] || nudge "${HOSTS_ENGINE[index]}"
   done
   WAITING=(${still[@]+"${still[@]}"})
   ((${#WAITING[@]} == 0))
@@ -58,9 +56,9 @@ call_roll() {
 pull() {
   local index=$1 image tls=()
   [[ ! -f $CERTS/manager/cert.pem ]] || tls=(--tlsverify)
-  for image in ${PULLS[index]}; do
+  for image in ${HOSTS_PULLS[index]}; do
     DOCKER_CERT_PATH=$CERTS/manager obtain_for_docker "$image" \
-      docker_with_logins -H "tcp://${ENGINES[index]}" ${tls[@]+"${tls[@]}"} >"$WORK/pull-$index" 2>&1 ||
+      docker_with_logins -H "tcp://${HOSTS_ENGINE[index]}" ${tls[@]+"${tls[@]}"} >"$WORK/pull-$index" 2>&1 ||
       echo "$image: $(tail -n 1 "$WORK/pull-$index" | cut -c1-400)" >>"$WORK/unpulled-$index"
   done
 }
@@ -68,7 +66,7 @@ pull() {
 pull_everywhere() {
   local index count=0
   for index in "$@"; do
-    [[ ${PULLS[index]} ]] || continue
+    [[ ${HOSTS_PULLS[index]} ]] || continue
     pull "$index" &
     ((++count % PULLS_AT_ONCE)) || wait
   done
@@ -78,9 +76,9 @@ pull_everywhere() {
 # Before the wait, so that a host which never turns healthy can be removed like any other.
 record_contacts() {
   local index
-  for index in "${!CONTACT_NAMES[@]}"; do
-    store "$CONTACTS/${CONTACT_NAMES[index]}" "${CONTACT_VALUES[index]}"
-    [[ ! ${CONTACT_VALUES[index]} ]] || store "$REMOVED/${CONTACT_NAMES[index]}" ""
+  for index in "${!CONTACT_EDITS[@]}"; do
+    store "$CONTACTS/${CONTACT_EDITS_NAME[index]}" "${CONTACT_EDITS_VALUE[index]}"
+    [[ ! ${CONTACT_EDITS_VALUE[index]} ]] || store "$REMOVED/${CONTACT_EDITS_NAME[index]}" ""
   done
 }
 
@@ -88,18 +86,18 @@ record() {
   local index
   for index in "$@"; do
     if [[ -f $WORK/unpulled-$index ]]; then
-      redact <"$WORK/unpulled-$index" | fact "unpulled:${NAMES[index]}"
+      redact <"$WORK/unpulled-$index" | fact "unpulled:${HOSTS_NAME[index]}"
       COMPLETE=
-    elif [[ ${ENTRIES[index]} ]]; then
-      store "$REMOVED/${NAMES[index]}" ""
-      store "$ROSTER/${NAMES[index]}" "${ENTRIES[index]}"
+    elif [[ ${HOSTS_ENTRY[index]} ]]; then
+      store "$REMOVED/${HOSTS_NAME[index]}" ""
+      store "$ROSTER/${HOSTS_NAME[index]}" "${HOSTS_ENTRY[index]}"
     fi
   done
 }
 
 forget_removed_hosts() {
   local name
-  drop_unlisted all
+  drop_leaving all
   need_quorum
   for name in ${RESETS[@]+"${RESETS[@]}"}; do store "$REMOVED/$name" yes; done
   for name in ${REMOVED_HOSTS[@]+"${REMOVED_HOSTS[@]}"}; do store "$ROSTER/$name" ""; done
@@ -109,13 +107,13 @@ lock
 step "calling the roll"
 need_quorum
 record_contacts
-WAITING=("${!NAMES[@]}")
+WAITING=("${!HOSTS[@]}")
 NEXT_NUDGE=$((SECONDS + 2))
 COMPLETE=yes
 ((${#WAITING[@]} == 0)) || retry "$TIMEOUT" call_roll || COMPLETE=
 WELL=()
-for index in "${!NAMES[@]}"; do
-  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${NAMES[index]}" <<<yes; else WELL+=("$index"); fi
+for index in "${!HOSTS[@]}"; do
+  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${HOSTS_NAME[index]}" <<<yes; else WELL+=("$index"); fi
 done
 step "pulling images"
 pull_everywhere ${WELL[@]+"${WELL[@]}"}

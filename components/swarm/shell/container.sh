@@ -5,7 +5,7 @@ source ../../shell/bundle.sh
 
 # Docker's client, with the list's registry logins if it has any, and else with root's.
 docker_with_logins() {
-  if [[ ${LOGINS:-} ]]; then
+  if [[ $LOGINS ]]; then
     mkdir -p "$WORK/docker"
     printf '%s' "$LOGINS" >"$WORK/docker/config.json"
     docker --config "$WORK/docker" "$@"
@@ -15,7 +15,6 @@ docker_with_logins() {
 }
 
 need_image() {
-  : "${IMAGE:?}"
   ! quietly docker inspect --type image "$IMAGE" || return 0
   step "pulling $IMAGE"
   quietly obtain_for_docker "$IMAGE" docker_with_logins ||

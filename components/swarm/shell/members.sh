@@ -1,5 +1,5 @@
 #!/bin/bash
-# etcd's member API. ETCD holds the addresses at which the cluster may answer, and PEERS the listed members' peer URLs.
+# etcd's member API.
 source ../../../survey/swarm/api.sh
 
 # has_quorum ADDRESS. A key that is absent still needs a quorum to say so.
@@ -42,14 +42,16 @@ drop_member() {
     fail "etcd does not let the member $2 go: $(last_output 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
 }
 
-# drop_unlisted dead|all. The dead go first, one at a time, so that no step costs the quorum.
-drop_unlisted() {
-  local id url dead=() live=() member
-  read_members || return 0
-  while read -r id url _; do
-    [[ " ${PEERS[*]} " != *" $url "* ]] || continue
-    if [[ $(probe "${url#*//}") == open ]]; then live+=("$id $url"); else dead+=("$id $url"); fi
+# drop_leaving dead|all removes members in the plan's order, which spares the quorum only if the plan knew them all.
+drop_leaving() {
+  local i id url
+  ((${#LEAVING[@]} > 0)) && read_members || return 0
+  while read -r _ url _; do
+    [[ " ${PEERS[*]} ${LEAVING_PEER_URL[*]} " == *" $url "* ]] ||
+      fail "etcd has a member at $url that the survey could not see. Rerun pulumi up."
   done <<<"$MEMBERS"
-  [[ $1 == all ]] || live=()
-  for member in ${dead[@]+"${dead[@]}"} ${live[@]+"${live[@]}"}; do drop_member "${member% *}" "${member#* }"; done
+  for i in "${!LEAVING[@]}"; do
+    read -r id url _ <<<"$(member_at "${LEAVING_PEER_URL[i]}")"
+    [[ ! $id || ($1 == dead && ${LEAVING_ANSWERS[i]}) ]] || drop_member "$id" "$url"
+  done
 }

@@ -1,7 +1,6 @@
 #!/bin/bash
 # Changes to what the Swarm's etcd remembers for Muster.
 source members.sh
-: "${TIMEOUT:?}"
 
 need_quorum() {
   retry "$TIMEOUT" find_quorum || fail "etcd has no quorum at ${ETCD[*]}. Bring its members back, then rerun pulumi up."

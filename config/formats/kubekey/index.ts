@@ -1,15 +1,15 @@
 /** KubeKey's `kind: Cluster` document, v1alpha1 and v1alpha2, as native settings. */
 import type { Layer } from "../../layer";
-import { type Budget, checkLimit } from "../../text/limits";
 import type { Role } from "../../schema";
+import { type Budget, checkLimit } from "../../text/limits";
 import { firstFew, quoted } from "../../text/terminal";
 import { treeOf } from "../../text/tree";
 import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
 import { duplicateName } from "../documents";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
-import { carryClusterSettings, HARMLESS } from "./settings";
 import { warnOfUnused } from "../unused";
+import { carryClusterSettings, HARMLESS } from "./settings";
 
 const ROLES = new Map<string, Role>([
   ["master", "control-plane"],

@@ -1,7 +1,7 @@
 /** KubeKey v4's `kind: Inventory` document, and a `kind: Config` in the same file, as native settings. */
 import type { Layer } from "../../layer";
-import type { Budget } from "../../text/limits";
 import type { Role } from "../../schema";
+import type { Budget } from "../../text/limits";
 import { quoted } from "../../text/terminal";
 import { isTree } from "../../text/tree";
 import * as cluster from "../cluster";
@@ -9,9 +9,9 @@ import * as component from "../components";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Host, Inventory } from "../groups";
-import { unknownMember, warnOfTypos } from "./index";
 import * as registry from "../registries";
 import { type Harmless, warnOfUnused } from "../unused";
+import { unknownMember, warnOfTypos } from "./index";
 
 const ROLES = new Map<string, Role>([
   ["kube_control_plane", "control-plane"],

@@ -9,8 +9,8 @@ import { carryLabels, checkEtcd, setInternalAddress, warnOfNearMiss, warnOfNoRol
 import type { Draft } from "../draft";
 import { Entry } from "../entry";
 import type { Group, Host, Inventory } from "../groups";
-import { carryClusterSettings, HARMLESS } from "./settings";
 import { warnOfUnused } from "../unused";
+import { carryClusterSettings, HARMLESS } from "./settings";
 
 const ROLES = new Map<string, Role>([
   ["kube_control_plane", "control-plane"],

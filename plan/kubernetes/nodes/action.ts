@@ -2,17 +2,16 @@
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster, LiveNode } from "../../../survey/kubernetes/live-cluster";
-import type { Mark } from "../../../survey/mark";
 import { ADOPTED, type NodeRole, type RosterEntry } from "../../../survey/kubernetes/roster";
-import { isForeign } from "../adoption";
-import { asFound } from "../inherited";
+import type { Mark } from "../../../survey/mark";
 import { identityFault, IN_TWO_RUNS } from "../../membership/host-checks";
 import { ownershipFault, WIPE_BY_HAND } from "../../membership/ownership";
-import { hasCurrentRuntime, setupDigest } from "../settings";
+import type { Verdict } from "../../membership/types";
+import { isForeign } from "../adoption";
+import { asFound } from "../inherited";
 import { rollingUpdateFor } from "../rollout/updates";
 import type { Action, Wanted } from "../types";
-
-export type HostStatus = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
+import { hasCurrentRuntime, setupDigest } from "./digests";
 
 const CONTROL_PLANE_LABELS = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"];
 
@@ -46,7 +45,7 @@ function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
   return roster !== undefined && !roster.network && kubernetes.network !== "none";
 }
 
-export function statusOf(host: HostSpec, wanted: Wanted, { probes, cluster }: Survey): HostStatus {
+export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: Survey): Verdict<Action> {
   const { spec, identity } = wanted;
   const who = describeHost(host);
   const entry = cluster?.roster?.hosts.get(host.name);
@@ -59,7 +58,10 @@ export function statusOf(host: HostSpec, wanted: Wanted, { probes, cluster }: Su
   const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, probe?.facts?.mark);
   if (conflict) return { refusal: `${who}: ${conflict}` };
   if (!probe) return { action: "keep" };
-  const hold = (why: string): HostStatus => ({ action: "hold", warning: `${why} It stays a member and is held back.` });
+  const hold = (why: string): Verdict<Action> => ({
+    action: "hold",
+    warning: `${why} It stays a member and is held back.`,
+  });
   if (!probe.facts) return entry?.state === "member" && !adopting ? hold(probe.fault) : { refusal: probe.fault };
 
   const { mark, hasKubeletConf, apiFault, machineId } = probe.facts;

@@ -1,14 +1,9 @@
 /** The ports that nodes need: which of them are blocked, and which to open in firewalld. */
+import { builtInNetwork } from "../../../config/networks";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import { ETCD_PORTS, type Link } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
-
-const NETWORK_RULES: Record<string, string[]> = {
-  flannel: ["port=8472/udp"],
-  // BGP, and IP in IP.
-  calico: ["port=179/tcp", "protocol=4"],
-};
 
 /** As `open_firewall` in shell/security.sh takes them. */
 export function firewallRules(host: HostSpec, spec: Spec): string[] {
@@ -17,7 +12,7 @@ export function firewallRules(host: HostSpec, spec: Spec): string[] {
     ...(isControlPlane(host) ? ["port=6443/tcp"] : []),
     ...(isControlPlane(host) && isStacked(spec) ? ["port=2379-2380/tcp"] : []),
     ...["port=10250/tcp", "port=30000-32767/tcp", "port=30000-32767/udp"],
-    ...((typeof network === "string" && NETWORK_RULES[network]) || []),
+    ...(builtInNetwork(network)?.firewall ?? []),
     ...[`source=${podsCidr}`, `source=${servicesCidr}`],
   ];
 }

@@ -5,12 +5,13 @@ import type { HostSpec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
+import { renewalIsDue } from "../../membership/host-checks";
+import { rollingUpdateFor } from "../rollout/updates";
+import type { Action, NodePlan, Wanted } from "../types";
 import { isUp, roleOf } from "./action";
+import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "./digests";
 import { followingParts } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
-import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "../settings";
-import { renewalIsDue, rollingUpdateFor } from "../rollout/updates";
-import type { Action, NodePlan, Wanted } from "../types";
 
 export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
   return kind === "DaemonSet" && apiVersion.startsWith("apps/");
@@ -42,7 +43,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const down = recorded?.state === "member" && action !== "finish" && !isUp(live, spec);
     const mayUpdate = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
     const rollingUpdate = recorded && mayUpdate ? rollingUpdateFor(spec, host, recorded, answers) : undefined;
-    const foreign = !fresh && (facts ? (facts.mark?.origin ?? ADOPTED) === ADOPTED : recorded?.setup === ADOPTED);
+    const foreign = !fresh && (facts ? !facts.mark || facts.mark.origin === ADOPTED : recorded?.setup === ADOPTED);
     // Only a turn changes what a member runs. Only an update changes its set-up, and an adoption is none.
     const runs = {
       version: rollingUpdate === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
@@ -64,7 +65,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       ...(setsUpInRollout && { action: "keep", setsUpInRollout }),
       rollingUpdate,
       ...((fresh || (rollingUpdate === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
-      dueForRenewal: renewalIsDue(answers?.get(name)?.certificatesEnd),
+      dueForRenewal: renewalIsDue(answers?.get(name)?.certificateDays),
       awaited: action !== "keep" && action !== "hold" && !down,
       entry: {
         address: host.internalAddress,

@@ -1,18 +1,23 @@
 /** What is wrong with the hosts that are about to join. All of it is reported before anything changes. */
 import { overlap } from "../../../config/addresses";
+import { NETWORKS } from "../../../config/networks";
 import { describeHost, etcdHostsOf, type HostSpec, type Spec } from "../../../config/spec";
-import type { Survey } from "../../../survey/kubernetes";
 import type { HostFacts } from "../../../survey/host/facts";
+import type { Survey } from "../../../survey/kubernetes";
 import { isNewToEtcd } from "../../../survey/kubernetes/links";
+import { addressFaults } from "../../membership/host-checks";
 import { containerdFault } from "../../render/containerd";
 import { blockedPorts } from "./firewall";
-import { addressFaults } from "../../membership/host-checks";
 import { runtimeFaults } from "./runtime";
 import { machineFaults, systemFaults } from "./system";
 
 const CLOCK_SLACK_SECONDS = 120;
 /** The routes of a pod network lie in the pod range by design. */
-const POD_DEVICES = /^(cni\d|flannel|cali|tunl|vxlan|cilium|kube-|weave|\*$)/;
+const POD_DEVICES = new RegExp(
+  `^(cni\\d|cilium|kube-|weave|\\*$|${Object.values(NETWORKS)
+    .flatMap(({ devices }) => devices)
+    .join("|")})`,
+);
 
 export function* preflight(
   joiners: readonly HostSpec[],

@@ -1,8 +1,8 @@
 /** Which containerd and runc a host runs, and whether they suit its Kubernetes. */
 import { gt, lt, major, satisfies } from "semver";
-import { releaseOf } from "../../../config/releases/bundle";
-import type { Spec } from "../../../config/spec";
+import { releaseOf } from "../../../config/releases/downloads";
 import { minorOf, releaseFor } from "../../../config/releases/versions";
+import type { Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
 import type { LiveNode } from "../../../survey/kubernetes/live-cluster";
 import type { RuntimePart } from "../types";

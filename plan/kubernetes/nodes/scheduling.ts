@@ -1,7 +1,7 @@
 /** Labels and taints. Muster removes only those that it once set. */
+import { releaseFor } from "../../../config/releases/versions";
 import { formatTaint, parseTaint, type Taint, taintId } from "../../../config/schema/names";
 import { type HostSpec, isControlPlane } from "../../../config/spec";
-import { releaseFor } from "../../../config/releases/versions";
 import type { LiveNode } from "../../../survey/kubernetes/live-cluster";
 import type { RosterEntry } from "../../../survey/kubernetes/roster";
 

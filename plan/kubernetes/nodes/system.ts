@@ -1,33 +1,20 @@
 /** Whether a host's machine and operating system can be a node. */
-import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import { minorOf } from "../../../config/releases/versions";
+import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
 import { isStacked } from "../../etcd/layout";
-import { platformFaults, portFaults } from "../../membership/host-checks";
+import { portFaults } from "../../membership/host-checks";
+import { isOlder, platformFaults, releaseFaults } from "../../membership/systems";
 import { cgroupFaults, isWaived } from "./waivers";
 
 const MACHINES = ["x86_64", "aarch64"];
 const NEEDED_MIB = { "/var/lib": 2048, "/opt": 512 };
 const FIREWALL_OPT_IN = "set system.openFirewall: true and Muster opens the cluster's ports in it";
 const OLDEST_KERNEL = "4.18";
-/** By the ID in /etc/os-release. Derivatives number their releases in their own ways, so only their kernel counts. */
-const OLDEST_SYSTEMS = new Map([
-  ["debian", "11"],
-  ["ubuntu", "20.04"],
-  ...["rhel", "centos", "rocky", "almalinux", "ol"].map((id) => [id, "8"] as const),
-]);
-
-function isOlder(version: string, than: string): boolean {
-  return /^\d/.test(version) && version.localeCompare(than, "en", { numeric: true }) < 0;
-}
-
 export function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
-  const { system, kernel = "" } = facts;
+  const { kernel = "" } = facts;
   yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
-  const oldest = system && OLDEST_SYSTEMS.get(system.id);
-  if (oldest && isOlder(system.version, oldest)) {
-    yield `runs ${system.id} ${system.version}, which is too old. Upgrade it to ${oldest} or later.`;
-  }
+  yield* releaseFaults(facts.system);
   if (isOlder(kernel, OLDEST_KERNEL)) yield `its kernel ${kernel} is too old. Upgrade it to ${OLDEST_KERNEL} or later.`;
   if (facts.cgroupV2 && minorOf(spec.kubernetes.version) < 19) {
     yield "has cgroup v2, which Kubernetes 1.18 cannot use. Choose a later version, or boot it with systemd.unified_cgroup_hierarchy=0.";

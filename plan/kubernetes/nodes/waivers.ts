@@ -1,6 +1,6 @@
 /** kubeadm's checks that a host passes over. From 1.35, both kubeadm and the kubelet refuse cgroup v1 unless told not to. */
-import type { Spec } from "../../../config/spec";
 import { minorOf } from "../../../config/releases/versions";
+import type { Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
 
 const SYSTEM_CHECK = "SystemVerification";

@@ -1,9 +1,10 @@
 /** Which objects a run may delete or replace. The engine deletes none that holds data: only this plan can. */
 import { emptyPathFault, objectId } from "../../../config/manifests";
-import { type DataObject, dataId, holdsData } from "../../../survey/kubernetes/objects/data";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
-import type { Identity, ObjectPlan, Wanted } from "../types";
+import { dataId, type DataObject, holdsData } from "../../../survey/kubernetes/objects/data";
+import type { Identity } from "../../membership/types";
+import type { ObjectPlan, Wanted } from "../types";
 
 /** The annotation `muster/created` of an object that this cluster's manifests created. A copy of it has another ID. */
 export function createdNote(identity: Identity, id: string): string {

@@ -1,9 +1,9 @@
 /** Settings and APIs that the listed version of Kubernetes no longer has. */
 import { coerce, lt } from "semver";
 import { REMOVALS, type Removals } from "../../../config/releases/removed-features";
+import { minorOf } from "../../../config/releases/versions";
 import type { Spec } from "../../../config/spec";
 import { listOf, type Tree, treeOf, valueAt } from "../../../config/text/tree";
-import { minorOf } from "../../../config/releases/versions";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { isStacked } from "../../etcd/layout";

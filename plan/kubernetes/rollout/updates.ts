@@ -1,23 +1,15 @@
 /** Changes that reach the members one after another: upgrades, settings, certificates and the runtime. */
 import { coerce, gt, lt, valid } from "semver";
-import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import { minorOf } from "../../../config/releases/versions";
+import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { ADOPTED, type RosterEntry } from "../../../survey/kubernetes/roster";
 import { isDown } from "../../etcd/stacked";
-import { configDigest, hasCurrentRuntime } from "../settings";
+import { renewalIsDue } from "../../membership/host-checks";
+import { nameList } from "../../words";
+import { configDigest, hasCurrentRuntime } from "../nodes/digests";
 import type { NodePlan, RollingUpdate } from "../types";
-
-const RENEW_WITHIN_DAYS = 60;
-
-export function daysUntil(date: Date): number {
-  return Math.floor((date.getTime() - Date.now()) / 86_400_000);
-}
-
-export function renewalIsDue(end: Date | undefined): boolean {
-  return end !== undefined && daysUntil(end) < RENEW_WITHIN_DAYS;
-}
 
 /** The turn that a node is owed, given what the roster says that it runs. */
 export function rollingUpdateFor(
@@ -26,7 +18,7 @@ export function rollingUpdateFor(
   entry: RosterEntry,
   answers?: Survey["answers"],
 ): RollingUpdate | undefined {
-  const due = renewalIsDue(answers?.get(host.name)?.certificatesEnd);
+  const due = renewalIsDue(answers?.get(host.name)?.certificateDays);
   if (entry.setup === ADOPTED) {
     if (isBehind(entry, spec.kubernetes.version)) return "upgrade";
     return due || (entry.midTurn && isControlPlane(host)) ? "renew" : undefined;
@@ -53,7 +45,6 @@ export function inUpdateOrder(nodes: readonly NodePlan[]): { controlPlanes: Node
 }
 
 export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
-  const names = (chosen: readonly NodePlan[]): string => chosen.map(({ host }) => host.name).join(", ");
   const wanted = spec.kubernetes.version;
   const live = valid(cluster.kubeadm.kubernetesVersion) ? String(cluster.kubeadm.kubernetesVersion) : wanted;
   const members = nodes.filter(({ recorded }) => recorded !== undefined);
@@ -71,16 +62,16 @@ export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster:
   const fixed = outdated.filter(({ entry }) => spec.inherited || entry.setup === ADOPTED);
   if (fixed.length > 0) {
     const remedy = spec.inherited ? "and make it with kubeadm" : "or first remove each and add it back";
-    yield `${names(fixed)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
+    yield `${nameList(fixed)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
     return;
   }
   const onDocker = nodes.filter(({ host, action }) => action !== "join" && cluster.nodes.get(host.name)?.onDockershim);
   if (minorOf(wanted) >= 24 && minorOf(live) < 24 && onDocker.length > 0) {
-    yield `kubernetes.version: ${names(onDocker)} run on Docker, which Kubernetes cannot drive from 1.24 on. At ${live}, move each to containerd: delete its line, run pulumi up, add it back and run pulumi up.`;
+    yield `kubernetes.version: ${nameList(onDocker)} run on Docker, which Kubernetes cannot drive from 1.24 on. At ${live}, move each to containerd: delete its line, run pulumi up, add it back and run pulumi up.`;
   }
   const behind = members.filter(({ recorded }) => recorded && isBehind(recorded, live));
   if (gt(wanted, live) && behind.length > 0) {
-    yield `kubernetes.version: ${names(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
+    yield `kubernetes.version: ${nameList(behind)} must reach ${live} before the cluster goes on. Run pulumi up at ${live} first, or delete their lines.`;
   }
   const { controlPlanes } = inUpdateOrder(nodes);
   if (controlPlanes.some((node) => node.rollingUpdate === "upgrade" && outdated.includes(node))) {
@@ -88,6 +79,6 @@ export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster:
   }
   const down = nodes.filter((node) => isDown(node) && !(node.recorded?.midTurn && node.rollingUpdate));
   if (down.length > 0 && controlPlanes.length > 0) {
-    yield `${names(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
+    yield `${nameList(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
   }
 }

@@ -1,13 +1,14 @@
 /** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
+import { builtInNetwork } from "../../../config/networks";
+import { isSupported, minorOf } from "../../../config/releases/versions";
 import { describeHost, type Spec } from "../../../config/spec";
-import { isSupported, releaseFor } from "../../../config/releases/versions";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveNode } from "../../../survey/kubernetes/live-cluster";
 import { ADOPTED } from "../../../survey/kubernetes/roster";
-import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed-features";
 import { containerdOn, runningRuntimeFault, runtimeFaults } from "../nodes/runtime";
-import type { NodePlan } from "../types";
 import { cgroupFaults } from "../nodes/waivers";
+import type { NodePlan } from "../types";
+import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed-features";
 
 function upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | undefined): string[] {
   if (!facts) return [];
@@ -19,12 +20,11 @@ function upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | 
   ];
 }
 
-function networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): string[] {
-  const { calico } = releaseFor(version);
-  if (network !== "calico" || !isSupported(running) || releaseFor(running).calico === calico) return [];
-  return [
-    `kubernetes.network: an upgrade leaves calico as it is, and ${version} goes with calico ${calico}. Upgrade calico yourself.`,
-  ];
+function* networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): Generator<string> {
+  const { name, versionFor } = builtInNetwork(network) ?? {};
+  const wanted = versionFor?.(minorOf(version));
+  if (!isSupported(running) || versionFor?.(minorOf(running)) === wanted) return;
+  yield `kubernetes.network: an upgrade leaves ${name} as it is, and ${version} goes with ${name} ${wanted}. Upgrade ${name} yourself.`;
 }
 
 export function versionChecks(

@@ -1,6 +1,8 @@
 /** The objects that hold data: Namespaces, claims, volumes and CRDs. */
 import { type KubernetesObject, objectId } from "../../../config/manifests";
-import type { Facts, Values } from "../../../ssh/script";
+import type { HostSpec } from "../../../config/spec";
+import type { Runner } from "../../../ssh/run";
+import { declareScript, type Facts } from "../../../ssh/script";
 import { linesOf } from "../../host/facts";
 import type { NodeTerm } from "../workloads";
 
@@ -23,7 +25,7 @@ export interface DataObject {
   /** Whether Muster has applied it, and not taken it over from someone else. */
   readonly declared: boolean;
   /** For a CRD that is no longer listed: whether it has objects, or may have. */
-  readonly inUse: boolean;
+  readonly inUse?: boolean;
   /** Whether the API would refuse the listed edit of this claim or volume. */
   readonly immutable: boolean;
 }
@@ -46,15 +48,35 @@ export interface LiveData {
 const claimsAndVolumes = (listed: readonly KubernetesObject[]): KubernetesObject[] =>
   listed.filter((object) => holdsData(object) && object.apiVersion === "v1" && object.kind !== "Namespace");
 
-/** For look-at-data.sh. */
-export function dataQueries(listed: readonly KubernetesObject[]): Values {
-  return {
-    LISTED_CRDS: listed.filter(({ kind }) => kind === "CustomResourceDefinition").map(({ metadata }) => metadata.name),
-    // With no more metadata, since an exported manifest may have a resourceVersion that has passed.
-    STORAGE: claimsAndVolumes(listed).map(({ apiVersion, kind, metadata: { name, namespace }, spec }) =>
-      JSON.stringify({ apiVersion, kind, metadata: { name, namespace }, spec }),
-    ),
-  };
+export type DataFact = "data" | "volumes" | "all-declared" | `immutable-${string}`;
+
+/** As JSON with no more metadata, since an exported manifest may have a resourceVersion that has passed. */
+export function storageQueries(listed: readonly KubernetesObject[]): string[] {
+  return claimsAndVolumes(listed).map(({ apiVersion, kind, metadata: { name, namespace }, spec }) =>
+    JSON.stringify({ apiVersion, kind, metadata: { name, namespace }, spec }),
+  );
+}
+
+const crdsScript = declareScript<{ ADDRESS: string; CRDS: string[] }, "crds-in-use">(__dirname, "crds.sh", 300);
+
+/** Asks for the objects of each CRD that Muster created and the list no longer has. Most runs have no such CRD. */
+export async function withCrdUse(
+  data: LiveData,
+  listed: readonly KubernetesObject[],
+  primary: HostSpec,
+  run: Runner,
+): Promise<LiveData> {
+  const ids = new Set(listed.map(dataId));
+  const crds = data.objects.filter(
+    ({ kind, id, declared }) => kind === "CustomResourceDefinition" && declared && !ids.has(id),
+  );
+  if (crds.length === 0) return data;
+  const facts = await run(
+    primary,
+    crdsScript({ ADDRESS: primary.internalAddress, CRDS: crds.map(({ name }) => name) }),
+  );
+  const used = linesOf(facts["crds-in-use"]);
+  return { ...data, objects: data.objects.map((object) => ({ ...object, inUse: used.includes(object.name) })) };
 }
 
 /** A manifest may give a cluster-wide object a namespace, which the API drops. */
@@ -76,7 +98,7 @@ function parseLine(line: string): Pick<DataObject, "id" | "kind" | "name" | "nam
   return { id: objectId({ apiVersion, kind, metadata: { name, namespace } }), kind, name, namespace, notes };
 }
 
-export function parseLiveData(listed: readonly KubernetesObject[], facts: Facts): LiveData {
+export function parseLiveData(listed: readonly KubernetesObject[], facts: Facts<DataFact>): LiveData {
   const refused = new Map(claimsAndVolumes(listed).map((object, i) => [dataId(object), facts[`immutable-${i}`]]));
   const { items } = JSON.parse(facts.volumes || '{"items":[]}') as { items: VolumeObject[] };
   return {
@@ -87,7 +109,6 @@ export function parseLiveData(listed: readonly KubernetesObject[], facts: Facts)
         declared: /^[^@]/.test(declared),
         created,
         ending: !!deleted,
-        inUse: linesOf(facts["crds-in-use"]).includes(object.name),
         immutable: refused.get(object.id) !== undefined,
       })),
     localVolumes: items.flatMap(({ metadata, spec: { claimRef, nodeAffinity } }) => {

@@ -1,9 +1,8 @@
 /** Which of the listed objects exist. */
-import { join } from "node:path";
 import { type KubernetesObject, objectId } from "../../../config/manifests";
 import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
-import type { Facts } from "../../../ssh/script";
+import { declareScript, type Facts } from "../../../ssh/script";
 import { linesOf } from "../../host/facts";
 
 /** An object that exists, or may. */
@@ -30,16 +29,24 @@ function byKindAndNamespace(listed: readonly KubernetesObject[]): KubernetesObje
   return [...groups.values()];
 }
 
-/** For OBJECTS in look-at-objects.sh. */
-export function objectQueries(listed: readonly KubernetesObject[]): string[] {
-  return byKindAndNamespace(listed).map((group) => {
-    const names = group.map((object) => `${resourceOf(object)}/${object.metadata.name}`);
-    return [`--namespace=${group[0]?.metadata.namespace ?? "default"}`, "--", ...names].join("\n");
-  });
+/** A row for each kind in each namespace. */
+export type ObjectInputs = { ADDRESS: string; OBJECTS: { namespace: string; names: string[] }[] };
+export type ObjectFact = "objects" | `doubt-${string}`;
+const objectsScript = declareScript<ObjectInputs, ObjectFact>(__dirname, "objects.sh", 300);
+
+export function objectInputs({ internalAddress }: HostSpec, listed: readonly KubernetesObject[]): ObjectInputs {
+  const OBJECTS = byKindAndNamespace(listed).map((group) => ({
+    namespace: group[0]?.metadata.namespace ?? "default",
+    names: group.map((object) => `${resourceOf(object)}/${object.metadata.name}`),
+  }));
+  return { ADDRESS: internalAddress, OBJECTS };
 }
 
 /** By ID. A listed object that is absent here is known not to exist. */
-export function parseLiveObjects(listed: readonly KubernetesObject[], facts: Facts): Map<string, LiveObject> {
+export function parseLiveObjects(
+  listed: readonly KubernetesObject[],
+  facts: Facts<ObjectFact>,
+): Map<string, LiveObject> {
   const live = new Map(
     linesOf(facts.objects).map((line) => {
       const [apiVersion = "", kind = "", namespace, name = "", declared = "", , since] = JSON.parse(line) as string[];
@@ -66,9 +73,5 @@ export async function lookUpObjects(
   listed: readonly KubernetesObject[],
   run: Runner,
 ): Promise<Map<string, LiveObject>> {
-  const values = { ADDRESS: controlPlane.internalAddress, OBJECTS: objectQueries(listed) };
-  return parseLiveObjects(
-    listed,
-    await run(controlPlane, { file: join(__dirname, "objects.sh"), values, deadline: 300 }),
-  );
+  return parseLiveObjects(listed, await run(controlPlane, objectsScript(objectInputs(controlPlane, listed))));
 }

@@ -1,25 +1,13 @@
 #!/bin/bash
 # What a run could lose with the objects that it deletes or replaces. Changes nothing.
-# LISTED_CRDS holds names, and STORAGE the listed claims and volumes as JSON.
 source ./probe-objects.sh
 
 probe_data() {
-  ask data get namespaces,persistentvolumeclaims,persistentvolumes,customresourcedefinitions --all-namespaces \
+  kube_fact data get namespaces,persistentvolumeclaims,persistentvolumes,customresourcedefinitions --all-namespaces \
     -o "go-template=$EACH_OBJECT"
-  cp "$WORK/answer" "$WORK/data"
-  unlisted_crds_in_use | fact crds-in-use
-  if grep -q '^\["v1","PersistentVolume",' "$WORK/data"; then ask volumes get --raw /api/v1/persistentvolumes; fi
+  kube_fact volumes get --raw /api/v1/persistentvolumes
   ((${#STORAGE[@]} == 0)) || try_storage "${STORAGE[@]}" || find_immutable
-  [[ -z ${FIND_DECLARED?} ]] || all_declared
-}
-
-# One whose objects cannot be listed counts as used.
-unlisted_crds_in_use() {
-  local name
-  awk -F '"' '$4 == "CustomResourceDefinition" && $10 != "" { print $8 }' "$WORK/data" | while read -r name; do
-    [[ " ${LISTED_CRDS[*]} " != *" $name "* ]] || continue
-    if ! kube get "$name" --all-namespaces -o name >"$WORK/used" 2>/dev/null || [[ -s $WORK/used ]]; then echo "$name"; fi
-  done
+  [[ -z $FIND_DECLARED ]] || all_declared
 }
 
 try_storage() {

@@ -2,8 +2,8 @@
 # The cluster's objects, from a control plane. Changes nothing.
 source ../node.sh
 
-# ask FACT ARGUMENT...
-ask() {
+# kube_fact FACT ARGUMENT...
+kube_fact() {
   kube "${@:2}" >"$WORK/answer" 2>"$WORK/output" || fail "cannot read the cluster's $1: $(last_output 2). Rerun when its API is well."
   fact "$1" <"$WORK/answer"
 }
@@ -14,13 +14,14 @@ ONE_OBJECT+='{{with .metadata.annotations}}{{printf "%q,%q" (or (index . "muster
 ONE_OBJECT+='{{else}}"",""{{end}},"{{.metadata.creationTimestamp}}","{{or .metadata.deletionTimestamp ""}}"]{{"\n"}}{{end}}'
 EACH_OBJECT=$ONE_OBJECT'{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
 
-# Each item of OBJECTS holds the arguments for one kind in one namespace, a line each. An object that is not reported is
-# created again, so any doubt is reported too. An unknown kind is no doubt: its definition is missing as well.
+# An object that is not reported is created again, so any doubt is reported too. An unknown kind is no doubt: its
+# definition is missing as well.
 probe_objects() {
-  local i arguments
+  local i names
   for i in "${!OBJECTS[@]}"; do
-    mapfile -t arguments <<<"${OBJECTS[i]}"
-    kube get --ignore-not-found -o "go-template=$EACH_OBJECT" "${arguments[@]}" >>"$WORK/objects" 2>"$WORK/output" ||
+    mapfile -t names <<<"${OBJECTS_NAMES[i]}"
+    kube get --ignore-not-found -o "go-template=$EACH_OBJECT" "--namespace=${OBJECTS_NAMESPACE[i]}" -- "${names[@]}" \
+      >>"$WORK/objects" 2>"$WORK/output" ||
       grep -q "doesn't have a resource type" "$WORK/output" || last_output 1 | fact "doubt-$i"
   done
   fact objects <"$WORK/objects"

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Without INBOX, reports which FILES the host lacks, and makes a folder in which LOGIN may put them under their
-# checksums. With it, checks them and moves them into place. Each parcel is PATH SHA256 [UNLESS].
-source ../../../survey/kubernetes/node.sh
-source ../../shell/bundle.sh
+# checksums. With it, checks them and moves them into place.
+source ../../survey/kubernetes/node.sh
+source ../shell/bundle.sh
 
 # holds FILE SHA256
 holds() {
@@ -14,30 +14,29 @@ is_installed() {
 }
 
 report_lacking() {
-  local file path sum unless inbox
-  for file in "${FILES[@]}"; do
-    read -r path sum unless <<<"$file"
-    is_installed "$unless" || holds "$BUNDLE/$path" "$sum" || echo "$path"
+  local i inbox
+  for i in "${!FILES[@]}"; do
+    is_installed "${FILES_UNLESS[i]}" || holds "$BUNDLE/${FILES_PATH[i]}" "${FILES_SUM[i]}" || echo "${FILES_PATH[i]}"
   done >"$WORK/lacking"
   [[ -s $WORK/lacking ]] || return 0
   mkdir -p "$BUNDLE"
   # What a killed run left.
   find "$BUNDLE" -maxdepth 1 -name 'inbox.*' -mmin +60 -exec rm -rf {} +
   inbox=$(mktemp -d -p "$BUNDLE" inbox.XXXXXX)
-  chown "${LOGIN:?}" "$inbox"
+  chown "$LOGIN" "$inbox"
   fact inbox <<<"$inbox"
   fact lacking <"$WORK/lacking"
 }
 
 take_delivery() {
-  local file path sum
+  local i path sum
   chown -R root "$INBOX"
-  for file in "${FILES[@]}"; do
-    read -r path sum _ <<<"$file"
+  for i in "${!FILES[@]}"; do
+    path=${FILES_PATH[i]} sum=${FILES_SUM[i]}
     [[ -f $INBOX/$sum ]] || continue
     holds "$INBOX/$sum" "$sum" || fail "$path arrived damaged. Check that /var/lib has room, then rerun pulumi up."
     mkdir -p "$BUNDLE/${path%/*}"
-    # Two parcels may have one checksum.
+    # Two files may have one checksum.
     ln -f "$INBOX/$sum" "$BUNDLE/$path"
   done
   rm -rf "$INBOX"
@@ -45,4 +44,4 @@ take_delivery() {
 
 STEP="taking files from the bundle"
 lock
-if [[ -z ${INBOX:-} ]]; then report_lacking; else take_delivery; fi
+if [[ -z $INBOX ]]; then report_lacking; else take_delivery; fi

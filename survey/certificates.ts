@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import type { Facts } from "../../ssh/script";
+import type { Facts } from "../ssh/script";
 
 /** Which of a node's certificates have expired, by its own clock. */
 export interface Expiry {
@@ -11,7 +11,7 @@ export interface Expiry {
   readonly version?: string;
 }
 
-/** One that cannot be read counts as lapsed, and so is replaced. */
+/** One that cannot be read counts as expired, and so is replaced. */
 function endOf(certificate: string): Date {
   try {
     return new Date(new X509Certificate(certificate).validTo);
@@ -24,12 +24,20 @@ export function endsOf(pems = ""): Date[] {
   return (pems.match(/-----BEGIN CERTIFICATE-----[^]*?-----END CERTIFICATE-----/g) ?? []).map(endOf);
 }
 
-export function earliestEnd(pems?: string): Date | undefined {
-  return endsOf(pems).sort((a, b) => +a - +b)[0];
+export function earliest(ends: readonly Date[]): Date | undefined {
+  return ends.toSorted((a, b) => +a - +b)[0];
 }
 
-export function parseExpiry(facts: Facts): Expiry {
-  const isOver = (pems?: string): boolean => (earliestEnd(pems)?.getTime() ?? Infinity) <= Number(facts.time) * 1000;
+/** The survey reads the clock, so that the plan need not. */
+export function daysUntil(end: Date | undefined, now = Date.now()): number | undefined {
+  return end && Math.floor((end.getTime() - now) / 86_400_000);
+}
+
+export function parseExpiry(
+  facts: Facts<"time" | "api-fault" | "certificates" | "kubelet-certificate" | "admin-conf" | "kubeadm-version">,
+): Expiry {
+  const isOver = (pems?: string): boolean =>
+    (earliest(endsOf(pems))?.getTime() ?? Infinity) <= Number(facts.time) * 1000;
   return {
     controlPlane: facts["api-fault"] !== undefined && isOver(facts.certificates),
     kubelet: isOver(facts["kubelet-certificate"]),

@@ -1,4 +1,10 @@
-/** Beside each roster: how a listed host is reached, so that it can be reset when the state no longer knows it. */
+/** What every roster holds, whether it lives in a ConfigMap or in a Swarm's etcd. */
+
+export interface RosterMember {
+  readonly address: string;
+  /** Whether it keeps running when its line is deleted. */
+  readonly retain?: boolean;
+}
 
 /** Where SSH goes, with no credential. */
 export interface Route {
@@ -8,7 +14,7 @@ export interface Route {
   readonly hostKey?: string;
 }
 
-/** It is written when a host begins to join, and deleted once the host was reset or let go. */
+/** How to reach a host that the state no longer knows. It is kept from the start of its join until it is reset or let go. */
 export interface Contact extends Route {
   readonly cluster: string;
   /** PROJECT/STACK at the last run. A mark keeps the name from before a `pulumi stack rename`. */

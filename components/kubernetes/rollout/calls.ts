@@ -1,0 +1,97 @@
+/** Turns the plan's rolling update into the calls that cli/hooks/rollout.ts makes. */
+import { releaseFor } from "../../../config/releases/versions";
+import { ignoredChecks } from "../../../plan/kubernetes/nodes/waivers";
+import {
+  entryDuring,
+  type NodePart,
+  rolloutStages,
+  type Stage,
+  type Task,
+} from "../../../plan/kubernetes/rollout/stages";
+import type { Plan, RuntimePart, Wanted } from "../../../plan/kubernetes/types";
+import { declareScript, type Optional, type Script, type Target } from "../../../ssh/script";
+import { entryKey } from "../../../survey/kubernetes/roster";
+import { EtcdScripts } from "../../etcd/scripts";
+import { prepareScript } from "../prepare/script";
+import {
+  type DownloadInputs,
+  downloadValues,
+  type DrainInputs,
+  drainValues,
+  type KubeadmInputs,
+  kubeadmValues,
+  rosterField,
+  type StaleInputs,
+} from "../values";
+
+export interface Call {
+  readonly title: string;
+  readonly host: Target;
+  readonly script: Script<"admin-conf">;
+}
+
+const onNodeScript = declareScript<
+  KubeadmInputs &
+    DownloadInputs & {
+      PART: NodePart;
+      VERSION: string;
+      IGNORED_ERRORS: Optional;
+      FOLLOWING: readonly RuntimePart[];
+      READY_SECONDS: number;
+      CERTS_COMMAND: readonly string[];
+    },
+  "admin-conf"
+>(__dirname, "on-node.sh");
+
+const onPrimaryScript = declareScript<
+  DrainInputs &
+    StaleInputs & { PART: "begin" | "drain" | "finish"; NO_NETWORK: boolean } & Record<
+      "ADDRESS" | "NODE" | "NODE_ADDRESS" | "VERSION" | "FIELD",
+      string
+    >
+>(__dirname, "on-primary.sh");
+
+export function stagesOf({ wanted, plan }: { wanted: Wanted; plan: Plan }): Stage<Call>[] {
+  const callOf = (task: Task): Call => ({
+    title: `${task.node.host.name}: ${task.part}`,
+    host: "stale" in task ? plan.primary : task.node.host,
+    script: scriptOf(wanted, plan, task),
+  });
+  return rolloutStages(plan).map(({ atOnce, jobs }) => ({ atOnce, jobs: jobs.map((job) => job.map(callOf)) }));
+}
+
+function scriptOf(wanted: Wanted, plan: Plan, task: Task): Call["script"] {
+  const { spec } = wanted;
+  const { version, network, timeouts } = spec.kubernetes;
+  const { host, facts } = task.node;
+  if (task.part === "etcd") return new EtcdScripts(wanted, plan.etcd).upgrade(task.node);
+  if (task.part === "set-up") return prepareScript(wanted, task.node, task.following, false);
+  if ("stale" in task) {
+    const values = {
+      ...drainValues(spec),
+      ADDRESS: plan.primary.internalAddress,
+      PART: task.part,
+      NODE: host.name,
+      NODE_ADDRESS: host.internalAddress,
+      VERSION: task.node.entry.version,
+      FIELD: rosterField(entryKey(host.name), entryDuring(task.node, task.part === "finish")),
+      // Admit applies the network, after this.
+      NO_NETWORK: network === "none" || !!plan.network,
+      STALE: task.stale,
+      SNAPSHOT: task.stale.some(({ hasEtcd }) => hasEtcd),
+    };
+    return onPrimaryScript(values, 300 + timeouts.ready + timeouts.drain);
+  }
+  const { upgradeHasChecks, certsCommand } = releaseFor(version);
+  const values = {
+    ...kubeadmValues(wanted, task.node),
+    ...downloadValues(spec, facts),
+    PART: task.part,
+    VERSION: version,
+    IGNORED_ERRORS: (task.part !== "node" || upgradeHasChecks) && ignoredChecks(spec, facts).join(","),
+    FOLLOWING: task.node.following ?? [],
+    READY_SECONDS: timeouts.ready,
+    CERTS_COMMAND: certsCommand,
+  };
+  return onNodeScript(values, 1800 + timeouts.ready);
+}

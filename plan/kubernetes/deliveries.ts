@@ -1,0 +1,70 @@
+/** Which files of a bundle each node and etcd host is sent. */
+import { type Arch, archOf } from "../../config/releases/arches";
+import { ON_HOST } from "../../config/releases/bundle";
+import { bundleOf, downloadsOf, networkUrl } from "../../config/releases/downloads";
+import { describeHost, isControlPlane, type Spec } from "../../config/spec";
+import { type BundleFile, type Delivery, imageAt, nodeImages, pathOf } from "../bundle";
+import { isStacked } from "../etcd/layout";
+import type { EtcdPlan, NodePlan, Plan } from "./types";
+import { hasWork } from "./work";
+
+/** A worker is spared these. It gets etcd, since a manifest may name that image too. */
+const CONTROL_PLANE_IMAGE = /\/kube-(apiserver|controller-manager|scheduler):/;
+
+function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etcd?: string): BundleFile[] {
+  return downloadsOf(spec, arch, ON_HOST, etcd)
+    .filter(({ name }) => wanted(name))
+    .flatMap(({ name, version, url, checksumUrl }) =>
+      [url, checksumUrl].map((each) => ({ path: pathOf(each), unless: `${name}/${version}` })),
+    );
+}
+
+/** For the hosts on which this run may download something. */
+export function deliveriesOf({ spec, nodes, primary, network, etcd }: Plan): Delivery[] {
+  const installs = (node: NodePlan): unknown =>
+    (hasWork(node) && node.action !== "adopt") || node.rollingUpdate || (node.host === primary && network);
+  return kubernetesDeliveries(spec, nodes.filter(installs), etcd);
+}
+
+/** A bundle holds no packages, and only the host can tell whether its own sources answer. */
+export function* bundleWarnings(spec: Spec, nodes: readonly NodePlan[]): Generator<string> {
+  for (const { host, facts, action } of spec.bundle ? nodes : []) {
+    const missing = facts?.missingTools?.filter((tool) => tool !== "haproxy" || !spec.kubernetes.endpoint) ?? [];
+    if (missing.length === 0 || (action !== "join" && action !== "init")) continue;
+    yield `${describeHost(host)}: lacks ${missing.join(", ")}, and a bundle holds no packages. Install them first, unless the host reaches a repository.`;
+  }
+}
+
+/** etcd's own programs, for a member of a separate etcd or for a snapshot of one. */
+export function etcdDelivery(
+  spec: Spec,
+  { host, facts }: Pick<NodePlan, "host" | "facts">,
+  version?: string,
+): Delivery {
+  return { host, files: programs(spec, archOf(facts?.machine), (name) => name === "etcd", version) };
+}
+
+/** For these nodes, and the hosts that become members of a separate etcd. */
+export function kubernetesDeliveries(
+  spec: Spec,
+  nodes: readonly Pick<NodePlan, "host" | "facts">[],
+  etcd: EtcdPlan,
+): Delivery[] {
+  const bundle = bundleOf(spec);
+  if (!bundle) return [];
+  const network = networkUrl(spec, ON_HOST);
+  const toNodes = nodes.map(({ host, facts }) => {
+    const [arch, runsControlPlane] = [archOf(facts?.machine), isControlPlane(host)];
+    const images = nodeImages(bundle, arch).map((path) => ({ path, unless: imageAt(path) }));
+    const files = [
+      ...programs(spec, arch, (name) => name !== "etcd" || (runsControlPlane && !isStacked(spec))),
+      ...images.filter(({ unless }) => runsControlPlane || !CONTROL_PLANE_IMAGE.test(unless)),
+      ...(runsControlPlane && network ? [{ path: pathOf(network) }] : []),
+    ];
+    return { host, files };
+  });
+  const toEtcd = etcd.hosts
+    .filter((member) => hasWork(member) || member.upgrades)
+    .map((member) => etcdDelivery(spec, member, etcd.version));
+  return [...toNodes, ...toEtcd];
+}

@@ -1,0 +1,87 @@
+/** The roster keeps three digests for each node. A node gets a changed setting only because one of them then differs. */
+import { contents } from "../../../config/named-files";
+import { bundleOf } from "../../../config/releases/downloads";
+import type { Parsed } from "../../../config/schema";
+import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import { valueAt } from "../../../config/text/tree";
+import { nodeImages } from "../../bundle";
+import { digest, orderings } from "../../digest";
+import { externalEtcd } from "../../etcd/layout";
+import { proxyBackends } from "../endpoint";
+
+/** Raise this when a change to prepare.sh must reach the hosts of existing clusters. */
+const SETUP_REVISION = 1;
+
+type Under<Top extends string, Section> = `${Top}.${keyof Section & string}`;
+type Setting =
+  | Exclude<keyof Parsed, "kubernetes" | "system" | "images" | "downloads">
+  | Under<"kubernetes", Omit<Parsed["kubernetes"], "kubeadm">>
+  | Under<"kubernetes.kubeadm", Parsed["kubernetes"]["kubeadm"]>
+  | { [Top in "system" | "images" | "downloads"]: Under<Top, Parsed[Top]> }["system" | "images" | "downloads"];
+
+/** Those that the three functions below name. */
+type Digested =
+  | ("bundle" | "registries" | "containerd" | `system.${"openFirewall" | "permissiveSelinux"}`)
+  | `kubernetes.${"kubeletArgs" | "certificateNames" | "etcd" | "kubeadm.kubelet" | "kubeadm.cluster"}`;
+
+/** Those that cannot change (see `fixedSettings`), that a run applies in another way, or that only steer a run. */
+type NotDigested =
+  | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
+  | `images.${"registry" | "kubernetes"}`
+  | `system.${"allowSharedUuid" | "allowCgroupV1" | "packageLockTimeout"}`
+  | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
+  | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "timeouts"}`
+  | `kubernetes.kubeadm.${"kubeProxy" | "ignorePreflightErrors"}`;
+
+type Kind = "setup" | "runtime" | "config" | "control-plane config";
+
+/** Every other setting, with its digest. The compiler refuses a new setting until it is here or in NotDigested. */
+export const DIGEST_OF: Record<Exclude<Setting, Digested | NotDigested>, Kind> = {};
+
+/** A setting counts only once it is set, so a new release changes no stored digest. */
+function others(spec: Spec, kind: Kind): unknown[] {
+  const entries = Object.entries<Kind>(DIGEST_OF).flatMap(([path, each]) => {
+    const value = valueAt(spec, path.split("."));
+    return each === kind && value !== undefined ? [[path, value]] : [];
+  });
+  return entries.length > 0 ? [Object.fromEntries(entries)] : [];
+}
+
+/** Of what disturbs no pod, and so reaches all nodes at once. */
+export function setupDigest(spec: Spec): string {
+  const { openFirewall, permissiveSelinux } = spec.system;
+  const bundle = bundleOf(spec);
+  const more = [...(bundle ? [nodeImages(bundle)] : []), ...others(spec, "setup")];
+  return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...more]);
+}
+
+/** Of what restarts the kubelet or the control plane, and so takes a rolling update. */
+export function configDigest(spec: Spec, host: HostSpec): string {
+  const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
+  const etcd = (): unknown[] => (spec.inherited ? [] : [externalEtcd(spec), contents(spec.files.etcdLogin)]);
+  const own = isControlPlane(host)
+    ? [certificateNames.toSorted(), kubeadm.cluster, ...etcd(), ...others(spec, "control-plane config")]
+    : [];
+  return digest([kubeletArgs, kubeadm.kubelet, ...own, ...others(spec, "config")]);
+}
+
+/** Of what restarts containerd, which takes a rolling update too. */
+export function runtimeDigest(spec: Spec, ofRegistries = registryDigests(spec)[0]): string {
+  return digest([ofRegistries, spec.containerd, ...others(spec, "runtime")]);
+}
+
+export function hasCurrentRuntime(spec: Spec, recorded: string | undefined): boolean {
+  return registryDigests(spec).some((each) => runtimeDigest(spec, each) === recorded);
+}
+
+const known = new WeakMap<Spec["registries"], string[]>();
+
+/** The current digest, and then those that 900f96c may have stored for the same registries. */
+function registryDigests({ registries, files }: Spec): string[] {
+  if (!known.has(registries)) {
+    const cas = contents(files.registryCas);
+    const earlier = orderings(cas.map(([, text]) => text)).map((texts) => digest([registries, texts]));
+    known.set(registries, cas.length > 1 ? [digest([registries, Object.fromEntries(cas)]), ...earlier] : earlier);
+  }
+  return known.get(registries) ?? [];
+}

@@ -1,0 +1,69 @@
+/** The order of a rolling update. */
+import { isControlPlane } from "../../../config/spec";
+import type { RosterEntry } from "../../../survey/kubernetes/roster";
+import { staleMembers } from "../../etcd/stacked";
+import { swapsContainerd } from "../nodes/runtime";
+import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, StaleMember } from "../types";
+import { inUpdateOrder } from "./updates";
+
+/** What a node does to itself. on-node.sh has a case for each. */
+export type NodePart = "download" | "upload" | "api-certificate" | "cluster" | "node" | "kubelet" | "renew";
+
+export type Task =
+  | { readonly part: NodePart; readonly node: NodePlan }
+  /** What the primary control plane does for a node. `stale` members are dropped first. */
+  | { readonly part: "begin" | "drain" | "finish"; readonly node: NodePlan; readonly stale: readonly StaleMember[] }
+  /** The node is prepared again, and these parts of its runtime are replaced. */
+  | { readonly part: "set-up"; readonly node: NodePlan; readonly following?: readonly RuntimePart[] }
+  | { readonly part: "etcd"; readonly node: EtcdHostPlan };
+
+/** Stages run one after another. Within one, `atOnce` jobs run together, and each job's tasks run in order. */
+export interface Stage<T> {
+  readonly atOnce: number;
+  readonly jobs: readonly (readonly T[])[];
+}
+
+const DOWNLOADS_AT_ONCE = 16;
+
+export function rolloutStages(plan: Plan): Stage<Task>[] {
+  const { controlPlanes, workers } = inUpdateOrder(plan.nodes);
+  const upgrading = [...controlPlanes, ...workers].filter(({ rollingUpdate }) => rollingUpdate === "upgrade");
+  return [
+    // First, so that a missing download stops the run before anything has changed.
+    { atOnce: DOWNLOADS_AT_ONCE, jobs: upgrading.map((node) => [{ part: "download", node }]) },
+    { atOnce: 1, jobs: plan.etcd.hosts.filter(({ upgrades }) => upgrades).map((node) => [{ part: "etcd", node }]) },
+    { atOnce: 1, jobs: controlPlanes.map((node, index) => [...tasksOf(plan, node, index === 0)]) },
+    { atOnce: plan.spec.kubernetes.maxUnavailable, jobs: workers.map((node) => [...tasksOf(plan, node, false)]) },
+  ];
+}
+
+/** A restart of the kubelet or of containerd leaves the pods running, so only an upgrade drains the node. */
+function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
+  const { rollingUpdate, following = [] } = node;
+  const own = (...parts: NodePart[]): Task[] => parts.map((part) => ({ part, node }));
+  yield { part: "begin", node, stale: first ? staleMembers(plan) : [] };
+  // kubeadm may pull from a new registry. But a new version of containerd can lose a running pod, so it waits for the drain.
+  if (node.setsUpInRollout && !(following.length > 0 && swapsContainerd(plan.spec, node.facts))) {
+    yield { part: "set-up", node };
+  }
+  if (rollingUpdate === "reconfigure") {
+    if (isControlPlane(node.host) && !plan.spec.inherited) yield* own("upload", "api-certificate");
+    yield* own("node", "kubelet");
+  } else if (rollingUpdate === "upgrade") {
+    yield* own(first ? "cluster" : "node");
+    yield { part: "drain", node, stale: [] };
+    if (following.length > 0) yield { part: "set-up", node, following };
+    yield* own("kubelet");
+  }
+  // The steps above renew only the certificates of the pods that they change.
+  if (rollingUpdate === "renew" || node.dueForRenewal) yield* own("renew");
+  yield { part: "finish", node, stale: [] };
+}
+
+/** What the roster holds for a node while it is updated or, with `finished`, afterwards. */
+export function entryDuring({ entry, recorded, setsUpInRollout }: NodePlan, finished: boolean): Partial<RosterEntry> {
+  // A set-up that was interrupted matches no digest, so it is done again even if the edit is undone.
+  const runtime = setsUpInRollout && { runtime: finished ? entry.runtime : "" };
+  const progress = finished ? { version: entry.version, config: entry.config, midTurn: undefined } : { midTurn: true };
+  return { ...recorded, ...progress, ...runtime };
+}
