@@ -2,9 +2,6 @@ import js from "@eslint/js";
 import globals from "globals";
 import ts from "typescript-eslint";
 
-/** Imports run one way: a folder may import only from those after it here. */
-const layers = ["cli", "lab", "components", "plan", "survey", "ssh", "config"];
-
 export default ts.config(
   { ignores: ["dist/"] },
   js.configs.recommended,
@@ -20,10 +17,8 @@ export default ts.config(
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
   { files: ["tests/**"], languageOptions: { globals: globals.mocha } },
-  ...layers.slice(1).map((layer, index) => ({
-    files: [`${layer}/**/*.ts`],
-    rules: {
-      "no-restricted-imports": ["error", { patterns: layers.slice(0, index + 1).map((above) => `../${above}/*`) }],
-    },
-  })),
+  {
+    files: ["plan/**"],
+    rules: { "no-restricted-globals": ["error", { name: "Date", message: "A plan takes the time from its survey." }] },
+  },
 );

@@ -64,6 +64,15 @@ export function assignments(values: Values): string {
   return Object.entries(values).flatMap(assign).join("");
 }
 
+/** Replaces each line that sources a file, or all the files of a folder, with what `read` gives for them. */
+export function sourcesIn(text: string, folder: string, read: (path: string) => string): string {
+  const all = (inner: string): string[] => readdirSync(join(folder, inner)).map((name) => inner + name);
+  return text.replace(
+    /^source (\S+)\n|^for file in (\S+)\*\.sh; do source "\$file"; done\n/gm,
+    (_, one?: string, inner = "") => (one ? [one] : all(inner).sort()).map((name) => read(join(folder, name))).join(""),
+  );
+}
+
 const inlinedFiles = new Map<string, string>();
 
 /** Comments and indentation are dropped, because every script is stored in the state once for each host. */
@@ -72,15 +81,7 @@ function inlined(file: string): string {
   const expand = (path: string): string => {
     if (seen.has(path)) return "";
     seen.add(path);
-    return readFileSync(path, "utf8")
-      .replace(/^[ ]*(#.*\n|\n)?/gm, "")
-      .replace(/^for file in (\S+)\*\.sh; do source "\$file"; done\n/gm, (_, folder: string) =>
-        readdirSync(join(dirname(path), folder))
-          .sort()
-          .map((name) => `source ${folder}${name}\n`)
-          .join(""),
-      )
-      .replace(/^source (\S+)\n/gm, (_, other: string) => expand(join(dirname(path), other)));
+    return sourcesIn(readFileSync(path, "utf8").replace(/^[ ]*(#.*\n|\n)?/gm, ""), dirname(path), expand);
   };
   const text = inlinedFiles.get(file) ?? expand(file);
   inlinedFiles.set(file, text);

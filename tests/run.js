@@ -22,14 +22,14 @@ if (!fs.existsSync("node_modules/.package-lock.json") && start(["npm", "ci", "--
 // The lab has a closed network of its own. The other suites get one too, wherever this user may make it.
 const offline = ["unshare", "--net", "sh", "tests/support/loopback-only.sh"];
 const canGoOffline = spawnSync(offline[0], [...offline.slice(1), "true"]).status === 0;
-const mocha = [process.execPath, "node_modules/mocha/bin/mocha.js", "--reporter", "tests/support/reporter.js"];
+const MOCHA = [process.execPath, "node_modules/mocha/bin/mocha.js", "--reporter", "tests/support/reporter.js"];
 
 function runPart(part) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "muster-totals-"));
   const file = path.join(folder, "totals.json");
   const files = needsLab(part) ? `tests/${part}` : `tests/${part}/**/*.test.js`;
   const only = flags.grep === undefined ? [] : ["--fgrep", flags.grep];
-  const status = start([...(canGoOffline && !needsLab(part) ? offline : []), ...mocha, ...only, files], {
+  const status = start([...(canGoOffline && !needsLab(part) ? offline : []), ...MOCHA, ...only, files], {
     MUSTER_TOTALS: file,
   });
   const counts = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : { passes: 0, pending: 0 };

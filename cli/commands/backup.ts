@@ -46,8 +46,7 @@ async function backUp(file: string | undefined, output: string | undefined): Pro
   if (!mark) throw new MusterError(`${describeHost(primary)}: belongs to no stack. Adopt its cluster first.`);
   const payload = await checkedPayload(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: primary, facts })]);
   if (payload) await supply(payload);
-  const values = { ADDRESS: primary.internalAddress, ...downloadValues(spec, facts) };
-  const { archive = "" } = await run(primary, backupScript(values));
+  const { archive = "" } = await run(primary, backupScript(downloadValues(spec, facts)));
   const backup: Backup = {
     format: 1,
     taken,

@@ -60,8 +60,8 @@ async function buildByScript(project, watch, count) {
     "kubeadm.yaml",
     initConfig(spec, spec.hosts[0], { certificateKey: `a${randomBytes(32).toString("hex").slice(1)}` }),
   );
-  const addresses = (leads) =>
-    spec.hosts.flatMap((host) => (isControlPlane(host) === leads ? host.address : [])).join(" ");
+  const addresses = (ofControlPlanes) =>
+    spec.hosts.flatMap((host) => (isControlPlane(host) === ofControlPlanes ? host.address : [])).join(" ");
   const command = ["bash", path.join(__dirname, "baseline.sh"), addresses(true), addresses(false)];
   const site = { NETWORK_URL: networkUrl(spec, spec.downloads.mirror), REGISTRY: spec.images.registry };
   return (await watch.time(project.folder, command, site)).seconds;

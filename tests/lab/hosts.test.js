@@ -4,7 +4,8 @@ const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
-const { downloadsFor, flannelManifestUrl } = require("../../config/releases/downloads");
+const { flannel } = require("../../config/networks/flannel");
+const { downloadsFor, located } = require("../../config/releases/downloads");
 const { DEFAULT_VERSION, releaseFor } = require("../../config/releases/versions");
 const { MIRROR_URL, mirrorLog, stateDir, whyLabCannotRun } = require("../../lab");
 const { ARCH, CHECKOUT } = require("../../lab/settings");
@@ -108,7 +109,10 @@ describe("the lab", function () {
     for (const { url, checksumUrl } of downloadsFor(release, ARCH, MIRROR_URL)) {
       on("full", `set -o pipefail; sum=$(curl -fsS ${url} | sha256sum) && curl -fsS ${checksumUrl} | grep \${sum%% *}`);
     }
-    assert.match(on("full", `curl -fsS ${flannelManifestUrl(release, MIRROR_URL)}`), /kind: DaemonSet/);
+    assert.match(
+      on("full", `curl -fsS ${located(flannel.manifest(flannel.versionFor()), MIRROR_URL)}`),
+      /kind: DaemonSet/,
+    );
   });
 
   it("runs an image from the registry in a host's containerd", () => {

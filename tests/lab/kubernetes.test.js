@@ -47,14 +47,14 @@ describe("a Kubernetes cluster", function () {
 
   /** Runs `action`, and checks that these workers saw no login and no restart of a container. */
   async function leavingAlone(workers, action) {
-    const probe = () => Promise.all([lab.logins(workers), cluster.containersOn(workers)]);
-    const before = await probe();
+    const observe = () => Promise.all([lab.logins(workers), cluster.containersOn(workers)]);
+    const before = await observe();
     assert.ok(
       Object.values(before[0]).every((count) => count > 0),
       "sshd's log must show the earlier logins",
     );
     const result = await action();
-    const [logins, containers] = await probe();
+    const [logins, containers] = await observe();
     assert.deepEqual(logins, before[0]);
     assert.deepEqual(
       before[1].filter((each) => !containers.includes(each)),

@@ -174,13 +174,13 @@ describe("a classic Swarm", function () {
     });
 
     it("resets no host and replaces no CA for --replace", async () => {
-      const probe = () => Promise.all(NAMES.map((name) => swarm.processes(name)));
-      const before = await probe();
+      const observe = () => Promise.all(NAMES.map((name) => swarm.processes(name)));
+      const before = await observe();
       assert.match((await project.succeed("up", "--replace", "**swarm-*-node*")).output, /node1 .*left running/);
       assert.match((await project.fail("up", "--replace", "**authorities")).output, /go only with the whole cluster/);
       assert.deepEqual((await swarm.up()).changes, []);
       await swarm.assertHealthy();
-      assert.deepEqual(await probe(), before);
+      assert.deepEqual(await observe(), before);
     });
 
     it("fails for a new host whose firewall poses as a closed port, and names both hosts", async () => {
@@ -195,13 +195,13 @@ describe("a classic Swarm", function () {
 
     it("adds that host, with Docker and the images, and touches no other engine", async () => {
       await lab.on("node4", "iptables -F INPUT");
-      const probe = () => Promise.all([lab.logins(["node3"]), ...NAMES.map((name) => swarm.processes(name))]);
-      const before = await probe();
+      const observe = () => Promise.all([lab.logins(["node3"]), ...NAMES.map((name) => swarm.processes(name))]);
+      const before = await observe();
       swarm.list(FOUR, SETTINGS);
       await swarm.up();
       await swarm.assertHealthy();
       await swarm.assertPulled(LOGS, ["node4"]);
-      assert.deepEqual(await probe(), before);
+      assert.deepEqual(await observe(), before);
     });
 
     it("names the engine whose pull fails", async () => {

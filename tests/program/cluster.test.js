@@ -116,7 +116,7 @@ describe("Cluster", () => {
       ],
     };
     const { named } = await declare({ hosts: { ...HOSTS, m2: controlPlane(2), m3: controlPlane(3) }, kubernetes });
-    const payload = [
+    const order = [
       "m1-leave",
       "m1-prepare",
       "init",
@@ -130,10 +130,10 @@ describe("Cluster", () => {
       "DaemonSet.apps/agent",
       "check-pods",
     ];
-    payload
+    order
       .slice(1)
       .forEach((name, i) =>
-        assert.ok(named(`c-${name}`).dependsOn.includes(`c-${payload[i]}`), `${name} after ${payload[i]}`),
+        assert.ok(named(`c-${name}`).dependsOn.includes(`c-${order[i]}`), `${name} after ${order[i]}`),
       );
     assert.ok(!named("c-n1-prepare").dependsOn.includes("c-init"), "downloads overlap kubeadm init");
   });
@@ -195,7 +195,7 @@ describe("Cluster", () => {
   it("does not join a worker that could not be prepared, and hands the cause to the roll call", async () => {
     const { running, named } = await declare({ hosts: HOSTS }, { "c-n1-prepare": factLine("failure", "no mirror") });
     assert.ok(!running.includes("c-n1-join"));
-    assert.match(named("c-roll-call").inputs.stdin, /n1 no mirror/);
+    assert.match(named("c-roll-call").inputs.stdin, /^FAILED_NAME=.*n1.*\nFAILED_MESSAGE=.*no mirror/m);
   });
 
   it("replaces only an object that is gone, and follows one that is respelled", async () => {

@@ -22,7 +22,7 @@ describe("a Cluster's host keys", () => {
     const host = { name: "n1", address: "127.0.0.1", ssh: { user: "root", port, password } };
     const program = async () => {
       const keys = new HostKeys("c", [host], new pulumi.ComponentResource("test:index:Parent", "c"));
-      await keys.pinKeys();
+      await keys.withKeys([host]);
       return keys.run(host, { file: require.resolve("../../ssh/common.sh"), deadline: 5 });
     };
     const { result, messages } = await underMocks(() => pulumi.output(program()));

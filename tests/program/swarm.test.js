@@ -12,7 +12,7 @@ async function declare(settings, facts = {}) {
   const program = () => {
     const parent = new pulumi.ComponentResource("test:index:Parent", "parent");
     const spec = specOf({ hosts: THREE, ...settings });
-    const outputs = planSwarm({ name: "x", spec, identity: IDENTITY, parent, run }).then((declare) => declare());
+    const outputs = planSwarm({ name: "x", spec, identity: IDENTITY, parent, run }).then((declare) => declare(spec));
     const result = pulumi.output(outputs);
     return result.apply(async (values) => {
       // Resources that wait for the roll call are registered after the outputs are known.

@@ -61,16 +61,16 @@ class Sshd {
   }
 
   authenticate(context) {
-    const pinKeys = (passed) => (passed ? context.accept() : context.reject());
+    const decide = (passed) => (passed ? context.accept() : context.reject());
     this.attempts.push(context.method);
     if (context.method === "publickey" && this.userKey) {
       const key = utils.parseKey(this.userKey.public);
       const isSigned = !context.signature || key.verify(context.blob, context.signature, context.hashAlgo) === true;
-      return pinKeys(key.getPublicSSH().equals(context.key.data) && isSigned);
+      return decide(key.getPublicSSH().equals(context.key.data) && isSigned);
     }
-    if (context.method !== this.method) return pinKeys(false);
-    if (context.method === "password") return pinKeys(context.password === this.password);
-    context.prompt("Password: ", ([answer]) => pinKeys(answer === this.password));
+    if (context.method !== this.method) return decide(false);
+    if (context.method === "password") return decide(context.password === this.password);
+    context.prompt("Password: ", ([answer]) => decide(answer === this.password));
   }
 
   answer(stream) {

@@ -15,6 +15,18 @@ describe("a script's values", () => {
       "",
     ]);
   });
+
+  it("are arrays by column if they are a table, with a line for each item of a list", () => {
+    const texts = generator(4).texts(40);
+    const ROWS = texts.map((text, index) => ({ text, isOdd: index % 2 === 1, words: ["a b", String(index)] }));
+    const show =
+      'for i in "${!ROWS[@]}" "${!NONE[@]}"; do printf "%s\\0" "${ROWS_TEXT[i]}|${ROWS_IS_ODD[i]}|${ROWS_WORDS[i]}"; done';
+    const input = `set -u\n${assignments({ ROWS, NONE: [] })}${show}`;
+    assert.deepEqual(
+      execFileSync("bash", { input, encoding: "utf8" }).split("\0").slice(0, -1),
+      texts.map((text, index) => `${text}|${index % 2 ? "yes" : ""}|a b\n${index}`),
+    );
+  });
 });
 
 describe("a packed script", () => {

@@ -8,7 +8,7 @@ const path = require("node:path");
 const pulumi = require("@pulumi/pulumi");
 const { createAuthorities } = require("../../components/runtime/certificates");
 const { declareObjects } = require("../../components/kubernetes/manifests/objects");
-const { containerScript } = require("../../components/swarm/role");
+const { containerValues } = require("../../components/swarm/role");
 const { issueFor } = require("../../components/swarm/tls");
 const { checksumOf } = require("../../config/releases/bundle");
 const { objectId } = require("../../config/manifests");
@@ -16,10 +16,12 @@ const { validate } = require("../../config/schema/validate");
 const { imagePath, madeFor } = require("../../plan/bundle");
 const { digest } = require("../../plan/digest");
 const { externalEtcd } = require("../../plan/etcd/layout");
-const { configDigest, fixedSettings } = require("../../plan/kubernetes/settings");
+const { configDigest } = require("../../plan/kubernetes/nodes/digests");
+const { fixedSettings } = require("../../plan/kubernetes/settings");
 const { etcdContainer, joinContainer, managerContainer } = require("../../plan/swarm/containers");
 const { engineSettings, wantedEntry } = require("../../plan/swarm/wanted");
 const { Layout } = require("../../survey/swarm/layout");
+const { formatMark } = require("../../survey/mark");
 const swarmRecords = require("../../survey/swarm/records");
 const GOLDEN = require("../fixtures/stored-digests.json");
 const { underMocks } = require("../support/mocks");
@@ -256,7 +258,7 @@ describe("stored digests", () => {
 
     /** What `container_digest` prints on a host with this certificate. */
     function labelOf(layout, container) {
-      const { values } = containerScript("", { layout, clusterId: CLUSTER_ID }, container, {});
+      const values = containerValues({ layout, clusterId: CLUSTER_ID }, container);
       const lines = [values.CLUSTER_ID, values.IMAGE, ...values.OPTIONS, ...values.COMMAND];
       const text = `${lines.join("\n")}\n${layout.settings.tls ? FILES["etcd.crt"] : ""}`;
       return createHash("sha256").update(text).digest("hex").slice(0, 16);
@@ -267,7 +269,7 @@ describe("stored digests", () => {
         const layout = new Layout(specOf(list));
         assertGolden(`swarm: ${name}`, {
           roster: byHost(layout, (each) => wantedEntry(layout, each, CLUSTER_ID)),
-          mark: swarmRecords.formatMark(swarmRecords.fixedSettings(layout.settings)),
+          mark: formatMark(swarmRecords.fixedSettings(layout.settings)),
           engines: byHost(layout, (each) => engineSettings(layout, each, CLUSTER_ID).digest),
         });
       });

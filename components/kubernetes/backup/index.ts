@@ -5,11 +5,7 @@ import { isWaived } from "../../../plan/kubernetes/nodes/waivers";
 import { declareScript, type Script } from "../../../ssh/script";
 import type { DownloadInputs, KubeadmInputs } from "../values";
 
-export const backupScript = declareScript<DownloadInputs & { ADDRESS: string }, "archive">(
-  __dirname,
-  "backup.sh",
-  1800,
-);
+export const backupScript = declareScript<DownloadInputs, "archive">(__dirname, "backup.sh", 1800);
 
 type RestoreInputs = KubeadmInputs & Record<"ARCHIVE" | "IGNORED_ERRORS" | "UNFIT_TAG" | "FIT_TAG", string>;
 const script = declareScript<RestoreInputs>(__dirname, "restore.sh", 1800);

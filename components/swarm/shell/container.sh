@@ -3,6 +3,9 @@
 source ../../../survey/swarm/api.sh
 source ../../shell/bundle.sh
 
+# These matter only at a first start, so they are no part of the digest.
+FIRST_OPTIONS=()
+
 # Docker's client, with the list's registry logins if it has any, and else with root's.
 docker_with_logins() {
   if [[ $LOGINS ]]; then
@@ -41,7 +44,6 @@ remove_container() {
 }
 
 # On the host's network, one firewall rule means the same for every part of the Swarm.
-# FIRST_OPTIONS matter only at a first start, so they are no part of the digest.
 start_container() {
   step "starting $CONTAINER"
   remove_container "$CONTAINER"

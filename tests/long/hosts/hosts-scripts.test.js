@@ -10,7 +10,7 @@ const { validate } = require("../../../config/schema/validate");
 const { MIRROR_URL } = require("../../../lab/settings");
 const { SITE_DEFAULTS } = require("../../../lab/site-defaults");
 const { initConfig, kubeletFlags } = require("../../../plan/render/kubeadm");
-const { quote } = require("../../../ssh/script");
+const { shellQuote } = require("../../../config/text/shell");
 const { parseHostFacts } = require("../../../survey/host/facts");
 const { setUpFaults } = require("../../support/lab/faults");
 const { CHECKOUT, eventually, MINUTE, useLab } = require("../../support/lab");
@@ -77,7 +77,10 @@ describe("scripts on a host", function () {
         .filter((text) => !text.includes("\n"))
         .slice(0, 8),
     );
-    const add = ([user, password]) => `useradd -m ${user}; printf '%s\\n' ${quote(`${user}:${password}`)} | chpasswd
+    const add = ([
+      user,
+      password,
+    ]) => `useradd -m ${user}; printf '%s\\n' ${shellQuote(`${user}:${password}`)} | chpasswd
       echo '${user} ALL=(ALL) ALL' >>/etc/sudoers.d/users`;
     await setUpFaults(lab, { n1: Object.entries(passwords).map(add).join("\n") });
     const script = scriptWith("ssh/common.sh", 'fact who <<<"$SUDO_USER is $(id -un)"');
@@ -120,14 +123,14 @@ describe("scripts on a host", function () {
         (use_site_proxy; echo "$http_proxy|$https_proxy|$no_proxy|")
       done | fact read
       : >/etc/environment`;
-    const { read } = await run(scriptWith("components/shell/download.sh", lines, { FILES }));
+    const { read } = await run(scriptWith("components/shell/download.sh", lines, { FILES, SITE_SERVERS: [] }));
     assert.deepEqual(read.split("\n"), Array(3).fill("http://p:1||a, b|"));
   });
 
   it("stage a download only if it matches its checksum", async () => {
     const folder = `/var/lib/muster-lab/${LAB}/mirror/site[1-2]`;
     const url = `${MIRROR_URL}/site[1-2]/tool`;
-    const DOWNLOADS = ["tool", "v1", url, `${url}.sha256`];
+    const DOWNLOADS = [{ name: "tool", version: "v1", url, checksumUrl: `${url}.sha256` }];
     const script = scriptWith("components/shell/download.sh", 'stage tool\nfact tool <"$STAGED/tool"', { DOWNLOADS });
     fs.mkdirSync(folder);
     fs.writeFileSync(`${folder}/tool.sha256`, createHash("sha256").update("whole").digest("hex"));
@@ -139,9 +142,12 @@ describe("scripts on a host", function () {
 
   it("ask dnf for the RHEL family's packages, and wait for its lock until the deadline", async () => {
     await setUpFaults(lab, { n1: "dnf_for_apt" });
-    const lines = "need_packages sh:dash:bash absent:debians:rhels\nfact asked </run/dnf-asked";
+    const lines =
+      "PACKAGES[absent]=rhels\nneed_packages sh absent\nfact asked </run/dnf-asked\nfact ip <<<${PACKAGES[ip]}";
     const script = scriptWith("components/shell/packages.sh", lines, { LOCK_SECONDS: 2 });
-    assert.match((await run(script)).asked, /^install -y .*True rhels$/);
+    const { asked, ip } = await run(script);
+    assert.match(asked, /^install -y .*True rhels$/);
+    assert.equal(ip, "iproute");
     await on("touch /run/dnf-locked");
     assert.match((await run(script)).error, /^n1 .*waited 2 s for another package manager: .*locked by 4242/);
   });

@@ -94,11 +94,12 @@ describe("a classic Swarm over time", function () {
   it("renews certificates with 30 days left, one host at a time, and logs in to no other node", async () => {
     await swarm.ageCertificates(["c", "d"], 30);
     await eventually(() => swarm.assertHealthy());
-    const probe = () => Promise.all([lab.logins(["b"]), swarm.processes("a"), swarm.processes("b"), authorities("c")]);
-    const before = await probe();
+    const observe = () =>
+      Promise.all([lab.logins(["b"]), swarm.processes("a"), swarm.processes("b"), authorities("c")]);
+    const before = await observe();
     assert.match((await swarm.up()).output, /Plan for the Swarm: renew the certificates of c, d$/m);
     await swarm.assertHealthy();
-    assert.deepEqual(await probe(), before);
+    assert.deepEqual(await observe(), before);
     const cEnded = Date.parse(await lab.on("c", "docker inspect -f '{{.State.StartedAt}}' muster-swarm-join"));
     const dBegan = 1000 * (await lab.on("d", "stat -c %.3Y /etc/muster/swarm/etcd/cert.pem"));
     assert.ok(cEnded < dBegan, `${cEnded} < ${dBegan}`);
@@ -136,10 +137,10 @@ describe("a classic Swarm over time", function () {
     });
   });
 
-  it("names certificates that have all lapsed, and renews them under the same CAs", async () => {
+  it("names certificates that have all expired, and renews them under the same CAs", async () => {
     const before = [swarm.credentials, await authorities("b")];
     await swarm.ageCertificates(Object.keys(LARGE), -0.5);
-    await assertFinding(/4 problems[^]*a .*its certificates lapsed on .*Run pulumi up/);
+    await assertFinding(/4 problems[^]*a .*its certificates expired on .*Run pulumi up/);
     await swarm.up();
     await assertOnePrimaryAndAllNodes();
     assert.deepEqual(await members("c"), ["etcd0", "etcd0-b", "etcd0-c"]);
@@ -215,11 +216,11 @@ describe("a classic Swarm over time", function () {
   });
 
   it("leaves its retained hosts running when it is destroyed", async () => {
-    const probe = () => Promise.all(["b", "d"].map((name) => swarm.processes(name)));
-    const before = await probe();
+    const observe = () => Promise.all(["b", "d"].map((name) => swarm.processes(name)));
+    const before = await observe();
     await project.succeed("destroy");
     await swarm.assertReset("c");
-    assert.deepEqual(await probe(), before);
+    assert.deepEqual(await observe(), before);
   });
 
   it("is taken back only with adopt, keeping etcd's keys", async () => {

@@ -2,13 +2,14 @@ const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
 const { Folder } = require("../../../cli/commands/bundle/folder");
-const { supplyPayload } = require("../../../components/kubernetes/supply");
+const { checkedPayload } = require("../../../components/supply");
 const { readBundle } = require("../../../config/releases/bundle");
 const { downloadsOf } = require("../../../config/releases/downloads");
 const { fullName, imagesIn } = require("../../../config/releases/images");
 const { validate } = require("../../../config/schema/validate");
-const { imageAt, imagePath, kubernetesDeliveries, madeFor } = require("../../../plan/bundle");
-const { setupDigest } = require("../../../plan/kubernetes/settings");
+const { imageAt, imagePath, madeFor } = require("../../../plan/bundle");
+const { kubernetesDeliveries } = require("../../../plan/kubernetes/deliveries");
+const { setupDigest } = require("../../../plan/kubernetes/nodes/digests");
 const { daemonSet, IMAGE, manifest } = require("../../support/lab/objects");
 const { useScratch } = require("../../support/scratch");
 const { controlPlane, worker, World } = require("../../support/world");
@@ -126,7 +127,7 @@ describe("a bundle", () => {
     assert.match(toM1, /amd64\/kubelet .*kube-apiserver.*kube-flannel\.yml/);
     assert.match(toN1, /arm64\/kubelet .*arm64\/r\.test\+pause/);
     assert.doesNotMatch(toN1, /amd64|kube-apiserver|flannel/);
-    await assert.rejects(supplyPayload(spec, deliveries), /arm64\/kubelet: is missing, and n1 .*--arch amd64 arm64/);
+    await assert.rejects(checkedPayload(spec, deliveries), /arm64\/kubelet: is missing, and n1 .*--arch amd64 arm64/);
   });
 
   it("makes a new image a change of every node's set-up, and its absence none", async () => {

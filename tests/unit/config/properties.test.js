@@ -4,7 +4,7 @@ const { execFileSync } = require("node:child_process");
 const { splitWords } = require("../../../config/formats/ansible/words");
 const { MusterError } = require("../../../config/errors");
 const { nativeText } = require("../../../config/formats/native-text");
-const { shellWord } = require("../../../config/text/terminal");
+const { shellWord } = require("../../../config/text/shell");
 const { generator } = require("../../support/texts");
 const { check, edited, fixtureText, specOf, write } = require("./support");
 

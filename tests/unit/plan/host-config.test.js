@@ -3,7 +3,7 @@ const assert = require("node:assert/strict");
 const yaml = require("js-yaml");
 const toml = require("smol-toml");
 const { downloadValues } = require("../../../components/kubernetes/values");
-const { downloadsFor, flannelManifestUrl } = require("../../../config/releases/downloads");
+const { downloadsFor, networkUrl } = require("../../../config/releases/downloads");
 const { validate } = require("../../../config/schema/validate");
 const { releaseFor } = require("../../../config/releases/versions");
 const { containerdConfig, containerdFault, registryFiles } = require("../../../plan/render/containerd");
@@ -171,7 +171,7 @@ describe("downloads", () => {
       ["x86_64", "amd64"],
       ["aarch64", "arm64"],
     ]) {
-      const urls = downloadValues(specOf(), { machine }).DOWNLOADS.filter((_, index) => index % 4 === 2);
+      const urls = downloadValues(specOf(), { machine }).DOWNLOADS.map(({ url }) => url);
       assert.deepEqual(new Set(urls.map((url) => /a[mr][dm]64/.exec(url)?.[0])), new Set([arch]));
     }
   });
@@ -207,7 +207,7 @@ describe("downloads", () => {
       ),
     );
     assert.equal(
-      flannelManifestUrl(release, "http://m.example/"),
+      networkUrl(specOf(), "http://m.example/"),
       "http://m.example/github.com/flannel-io/flannel/releases/download/v0.28.11/kube-flannel.yml",
     );
   });

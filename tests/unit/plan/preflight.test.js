@@ -1,8 +1,7 @@
 const assert = require("node:assert/strict");
 const toml = require("smol-toml");
-const { calicoManifestUrl } = require("../../../config/releases/downloads");
+const { networkUrl } = require("../../../config/releases/downloads");
 const { validate } = require("../../../config/schema/validate");
-const { releaseFor } = require("../../../config/releases/versions");
 const { registryFiles } = require("../../../plan/render/containerd");
 const { firewallRules } = require("../../../plan/kubernetes/nodes/firewall");
 const { imageRepository } = require("../../../plan/render/kubeadm");
@@ -135,7 +134,7 @@ describe("a site's settings", () => {
 
   it("take calico from upstream, in a release that suits the version", () => {
     const at = (release) => `https://raw.githubusercontent.com/projectcalico/calico/${release}/manifests/calico.yaml`;
-    assert.equal(calicoManifestUrl(releaseFor("v1.34.3")), at("v3.31.7"));
-    assert.equal(calicoManifestUrl(releaseFor("v1.23.0")), at("v3.25.2"));
+    assert.equal(networkUrl(specOf({ kubernetes: { network: "calico", version: "v1.34.3" } })), at("v3.31.7"));
+    assert.equal(networkUrl(specOf({ kubernetes: { network: "calico", version: "v1.23.0" } })), at("v3.25.2"));
   });
 });

@@ -1,8 +1,9 @@
 // What the version of Kubernetes asks of hosts and settings, and which version a list without one gets.
 const assert = require("node:assert/strict");
 const yaml = require("js-yaml");
-const { stagesOf } = require("../../../components/kubernetes/rollout/stages");
-const { DEFAULT_VERSION, releaseFor, supportWarnings } = require("../../../config/releases/versions");
+const { stagesOf } = require("../../../components/kubernetes/rollout/calls");
+const { calico } = require("../../../config/networks/calico");
+const { DEFAULT_VERSION, minorOf, releaseFor, supportWarnings } = require("../../../config/releases/versions");
 const { initConfig, joinConfig, kubeletFlags } = require("../../../plan/render/kubeadm");
 const { removedSettings } = require("../../../plan/kubernetes/rollout/removed-features");
 const { summarize } = require("../../../plan/kubernetes/summary");
@@ -34,7 +35,9 @@ describe("the plan for a version", () => {
 
   it("has programs for each, and keeps those of the earlier ones", () => {
     const programs = (version) =>
-      ["containerd", "runc", "etcd", "crictl", "calico"].map((key) => releaseFor(version)[key]);
+      ["containerd", "runc", "etcd", "crictl"]
+        .map((key) => releaseFor(version)[key])
+        .concat(calico.versionFor(minorOf(version)));
     assert.deepEqual(programs("v1.34.3"), ["1.7.34", "1.3.6", "3.5.36", "1.34.0", "3.31.7"]);
     assert.deepEqual(programs("v1.35.12"), ["2.3.9", "1.5.3", "3.6.17", "1.35.0", "3.31.7"]);
     assert.deepEqual(programs("v1.36.8"), ["2.3.9", "1.5.3", "3.6.17", "1.36.0", "3.33.0"]);

@@ -103,7 +103,7 @@ const CASES = {
     },
     /^b .*no Swarm manager listens/,
   ],
-  "a lapsed certificate": [(facts) => (facts.b[`expires:${C}`] = inDays(-2)), /^c .*certificates lapsed on \d{4}-/],
+  "an expired certificate": [(facts) => (facts.b[`expires:${C}`] = inDays(-2)), /^c .*certificates expired on \d{4}-/],
   "a host that is off": [(facts) => (facts.c = null), /^c .*unreachable/],
   "a Pending node with no known cause": [(facts) => listC(facts, ["Pending", "odd"]), /^c .*Pending \(odd\)/],
   "a missing node whose address is the start of another's": [

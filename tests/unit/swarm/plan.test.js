@@ -94,7 +94,7 @@ describe("the plan for a Swarm", () => {
     assert.match(planned.warnings.join(), /^c .*Docker will be restarted.*\(db\)/);
   });
 
-  it("renews a certificate file that has lapsed or is damaged", async () => {
+  it("renews a certificate file that has expired or is damaged", async () => {
     const facts = built();
     const { etcd } = await createAuthorities();
     facts.a.certificates = (await issue(etcd, { name: "a", lifetime: -1000 }, ["serverAuth"])).cert;

@@ -1,11 +1,12 @@
-// What look.sh would report of a Swarm, for tests that need no host.
+// What probe.sh would report of a Swarm, for tests that need no host.
 const { UnreachableError } = require("../../../ssh/dial");
 const { validate } = require("../../../config/schema/validate");
 const { contactEdits } = require("../../../plan/membership/contacts");
 const { engineSettings, wantedEntry } = require("../../../plan/swarm/wanted");
 const { Survey } = require("../../../survey/swarm");
 const { addressOf, Layout } = require("../../../survey/swarm/layout");
-const { fixedSettings, formatMark } = require("../../../survey/swarm/records");
+const { formatMark } = require("../../../survey/mark");
+const { fixedSettings } = require("../../../survey/swarm/records");
 
 const IDENTITY = { id: "the-id", project: "muster", stack: "test" };
 

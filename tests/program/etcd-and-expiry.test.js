@@ -29,7 +29,7 @@ describe("a Cluster", () => {
         ["c-e1-etcd", "c-e1-etcd-leave", "c-e1-etcd-member", "c-etcd-roll-call"].map((name) => named[name].type),
         ["muster:index:EtcdHost", "command:local:Command", "command:remote:Command", "command:remote:Command"],
       );
-      const payload = [
+      const order = [
         "c-e1-etcd-leave",
         "c-e1-etcd-member",
         "c-e2-etcd-member",
@@ -37,8 +37,8 @@ describe("a Cluster", () => {
         "c-etcd-roll-call",
         "c-init",
       ];
-      for (const [index, name] of payload.slice(1).entries())
-        assert.ok(named[name].dependsOn.includes(payload[index]), name);
+      for (const [index, name] of order.slice(1).entries())
+        assert.ok(named[name].dependsOn.includes(order[index]), name);
     });
 
     it("declares the leave of a member that is down, whose absence would wipe it", async () => {
