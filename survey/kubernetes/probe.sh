@@ -1,5 +1,6 @@
 #!/bin/bash
 # Reports on a host and, if it is a working control plane, on its cluster. It runs in previews, so it changes nothing.
+source ../../ssh/common.sh
 source ../host/probe-host.sh
 source ./probe-cluster.sh
 
