@@ -19,7 +19,14 @@ describe("a program with a Cluster", () => {
 
   it("passes the documented test, with no host", () => assert.match(run(example), /# pass 1\n/));
 
-  it("does so with a Swarm too", () => {
+  it("can tell the Cluster's children apart in a transformation", () => {
+    const note =
+      "transformations: [({ resource, name }) => void (resource instanceof Worker && console.log(`worker ${name}`))]";
+    const code = example.replace("blankHosts, Cluster", "Worker, $&").replace("surveyWith: blankHosts", `$&, ${note}`);
+    assert.deepEqual(run(code).match(/worker c-\S+/g), ["worker c-n1"]);
+  });
+
+  it("passes it with a Swarm too", () => {
     const withSwarm = example.replace('["worker"]', '["worker", "swarm-etcd", "swarm-manager", "swarm-node"]');
     assert.notEqual(withSwarm, example);
     assert.match(run(withSwarm), /Plan for the Swarm: join n1[^]*# pass 1\n/);
