@@ -13,7 +13,7 @@ const ETCD = { "3.5": "3.5.36", "3.6": "3.6.17", "3.7": "3.7.4" };
 export function goModule(name: string, inputs: Step["inputs"], ...files: string[]): Step {
   return {
     name: `${name}-module`,
-    script: `${name}.sh`,
+    script: `modules/${name}.sh`,
     seconds: 20,
     inputs,
     files: ["go.sh", ...files],
@@ -23,7 +23,8 @@ export function goModule(name: string, inputs: Step["inputs"], ...files: string[
 
 export function compiled(module: Step, seconds: number): Step {
   const name = module.name.replace(/-module$/, "");
-  return { name, script: "compile.sh", seconds, inputs: { MODULE: module }, programs: ["go"], compiles: true };
+  const inputs = { MODULE: module };
+  return { name, script: "modules/compile.sh", seconds, inputs, programs: ["go"], compiles: true };
 }
 
 function fromConda(name: string, packages: readonly string[], programs = name): Step {
@@ -62,7 +63,7 @@ export const clusterPrograms = compiled(clusterModule, 480);
 export const containerd = compiled(goModule("containerd", { CONTAINERD: "2.3.7" }), 90);
 export const runc: Step = {
   ...compiled(goModule("runc", { RUNC: releaseFor(DEFAULT_VERSION).runc }), 30),
-  script: "compile-runc.sh",
+  script: "modules/compile-runc.sh",
   programs: ["go", "gcc", "pkg-config", "/usr/include/seccomp.h"],
 };
 export const flannelCni = compiled(goModule("flannel-cni", {}, "../stand-ins/flannel-cni/main.go"), 5);

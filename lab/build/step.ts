@@ -6,11 +6,11 @@ import { requirePrograms } from "../prerequisites";
 import { run, say, tailOf, textOf } from "../processes";
 import { cacheDir } from "../settings";
 
-/** A script of this folder that fills one folder of the cache. */
+/** A script that fills one folder of the cache. modules/ has those that build Go, and layers/ those for images. */
 export interface Step {
-  /** Opens its folder's name. */
+  /** The start of its cache folder's name. */
   readonly name: string;
-  /** Unset, NAME.sh. */
+  /** Relative to this folder. Unset, NAME.sh. */
   readonly script?: string;
   /** The script's variables. Another step stands for the folder that it filled. */
   readonly inputs: Readonly<Record<string, string | Step>>;
@@ -35,8 +35,9 @@ function variablesOf(step: Step): Record<string, string> {
 /** The folder's name holds a hash of all the step's inputs, so a change rebuilds just what it reaches. */
 export function outputOf(step: Step): string {
   const hash = createHash("sha256").update(JSON.stringify(variablesOf(step)));
-  for (const file of [scriptOf(step), ...(step.files ?? [])]) {
-    hash.update(fs.readFileSync(path.resolve(__dirname, file)));
+  const script = scriptOf(step);
+  for (const file of [script, ...(step.files ?? [])]) {
+    hash.update(fs.readFileSync(path.resolve(path.dirname(script), file)));
   }
   return path.join(cacheDir(), `${step.name}-${hash.digest("hex").slice(0, 12)}`);
 }
@@ -44,12 +45,12 @@ export function outputOf(step: Step): string {
 /** What building `steps` would run, each once and after those that it needs. */
 export function pendingSteps(steps: readonly Step[]): Step[] {
   const pending = new Map<string, Step>();
-  const visit = (step: Step | string): void => {
+  const add = (step: Step | string): void => {
     if (typeof step === "string" || fs.existsSync(outputOf(step))) return;
-    Object.values(step.inputs).forEach(visit);
+    Object.values(step.inputs).forEach(add);
     pending.set(outputOf(step), step);
   };
-  steps.forEach(visit);
+  steps.forEach(add);
   return [...pending.values()].sort((a, b) => Number(waitsForCompiler(a)) - Number(waitsForCompiler(b)));
 }
 

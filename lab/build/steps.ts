@@ -18,6 +18,7 @@ export const debian: Step = {
 
 export const commonLayers: Step = {
   name: "common-layers",
+  script: "layers/common-layers.sh",
   seconds: 5,
   inputs: { DEBIAN: debian },
   files: ["layer.sh", "web-server.sh"],
@@ -26,7 +27,7 @@ export const commonLayers: Step = {
 /** Its folder holds one layer, named "layer". */
 function programLayer(name: string, from: Step, names: string, to: string): Step {
   const inputs = { LAYER: "layer", FROM: from, PROGRAMS: names, TO: to };
-  return { name: `${name}-layer`, script: "program-layer.sh", seconds: 1, inputs, files: ["layer.sh"] };
+  return { name: `${name}-layer`, script: "layers/program-layer.sh", seconds: 1, inputs, files: ["layer.sh"] };
 }
 
 export const flannelLayer = programLayer("flannel", programs.clusterPrograms, "flanneld", "/opt/bin");
@@ -53,7 +54,7 @@ export function stackedEtcdLayer(version: string): Step {
 
 export function kubernetesLayers(version: string): Step {
   const inputs = { KUBERNETES: programs.kubernetes(version), VERSION: version, REGISTRY };
-  return { name: "kubernetes-layers", seconds: 5, inputs, files: ["layer.sh"] };
+  return { name: "kubernetes-layers", script: "layers/kubernetes-layers.sh", seconds: 5, inputs, files: ["layer.sh"] };
 }
 
 export function downloads(version: string): Step {

@@ -13,7 +13,8 @@ const ETCD = "3.5.25";
 
 function layerOf(given: string | undefined): Step {
   const files = ["layer.sh", ...(given ? [given] : [])];
-  return { name: "swarm-layer", seconds: 1, inputs: given ? { GIVEN: given } : { STAND_IN: standIn }, files };
+  const inputs: Step["inputs"] = given ? { GIVEN: given } : { STAND_IN: standIn };
+  return { name: "swarm-layer", script: "layers/swarm-layer.sh", seconds: 1, inputs, files };
 }
 
 /** The real `swarm` is used if MUSTER_LAB_TOOLS has it. */

@@ -2,8 +2,8 @@
 # A step like those of lab/build: the module of a program that imports example.test/a, at the version WANTED.
 set -euo pipefail
 : "${OUT:?}" "${WANTED:?}"
-# shellcheck source=../../lab/build/go.sh
-. "${0%/*}/../../lab/build/go.sh"
+# shellcheck source=../../lab/build/modules/go.sh
+. "${0%/*}/../../lab/build/modules/go.sh"
 
 new_module probe "example.test/a@$WANTED"
 [ -z "${REPLACE:-}" ] || go mod edit -replace "$REPLACE"
