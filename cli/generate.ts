@@ -1,8 +1,7 @@
-/** `npm run generate`: rewrites the files that follow from the validator. A test fails while one is stale. */
+/** `npm run generate`: rewrites the files that are derived from the schema. A test fails while one is stale. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { editorSchema } from "../config/schema/json-schema";
-import { settingsReference } from "../config/schema/reference";
+import { editorSchema, settingsReference } from "../config/schema/reference";
 
 const MARKER =
   "<!-- The rest is written by `npm run generate`, from config/schema/index.ts and config/schema/swarm.ts. -->";

@@ -2,18 +2,17 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
 
-/** Each is made by `NAMECommand` in NAME.ts or NAME/index.ts. */
 const NAMES = ["init", "check", "import", "plan", "status", "backup", "restore", "bundle", "doctor", "lab"];
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")
   .enablePositionalOptions();
 
-// Loading them all takes a second, so that is left to the help and to mistakes.
+// Loading them all takes a second, so only the help and an unknown command do.
 const asked = NAMES.filter((name) => name === process.argv[2]);
 for (const name of asked.length > 0 ? asked : NAMES) {
-  const exported = require(`./commands/${name}`) as Record<string, () => Command>;
-  program.addCommand(exported[`${name}Command`]!());
+  const { command } = require(name === "lab" ? "../lab/command" : `./commands/${name}`) as { command: Command };
+  program.addCommand(command);
 }
 
 program.parseAsync().catch((error: unknown) => {

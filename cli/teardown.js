@@ -1,2 +1,2 @@
-// The commands of a `Teardown`. Stacks hold their names in their state, so this export and they must stay.
+// The commands of a `Teardown`. Stacks hold these names and this path in their state, so both must stay.
 module.exports = require("./load")("cli/hooks/teardown");

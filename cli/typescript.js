@@ -5,7 +5,7 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { isMainThread } = require("node:worker_threads");
 
-// tsx would also look at every file of every package, which doubles their loading time.
+// tsx would also inspect every file of every package, which doubles their loading time.
 const plain = { resolve: Module._resolveFilename, load: Module._extensions[".js"] };
 require("tsx/cjs");
 const hooked = { resolve: Module._resolveFilename, load: Module._extensions[".js"] };

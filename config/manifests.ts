@@ -1,10 +1,9 @@
-import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { MusterError } from "./errors";
 import { attempt } from "./named-files";
 import type { Spec } from "./spec";
-import { reading, readLimited } from "./text/files";
+import { namesIn, readLimited } from "./text/files";
 import { Budget } from "./text/limits";
 import { formatPath, listOf, treeOf } from "./text/tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./text/yaml";
@@ -13,7 +12,7 @@ const NEEDS = "Each needs apiVersion, kind and metadata.name.";
 const EMPTY = "is empty. Give it a value.";
 const NOT_A_MAPPING = "is not a mapping. Write each entry as `key: value`, with the space.";
 
-/** What to say of a field that is absent or blank, or else `wrongType`. */
+/** The message for a missing or blank field, or else `wrongType`. */
 function faultOf(input: unknown, wrongType: string): string {
   if (input === undefined) return `is missing. ${NEEDS}`;
   return input === null ? EMPTY : wrongType;
@@ -54,8 +53,8 @@ export function emptyPathFault(path: string): string {
 }
 
 /**
- * Such as DaemonSet.apps/kube-system/agent. It names the object's resource, so it holds nothing that can be respelled
- * while the object stays the same: not the API version, and not the namespace "default".
+ * Such as DaemonSet.apps/kube-system/agent. It names the object's resource, so it leaves out what can change
+ * while the object stays the same: the API version, and the namespace "default".
  */
 export function objectId({ apiVersion, kind, metadata }: KubernetesObject): string {
   const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
@@ -92,7 +91,7 @@ export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec,
   return { ...all, empty };
 }
 
-/** What `read` finds. If it fails, nothing, and its faults join `problems`. */
+/** If `read` fails, adds its faults to `problems` and returns nothing. */
 function noting<T>(problems: string[], read: () => T[]): T[] {
   const found = attempt(read);
   if (!(found instanceof MusterError)) return found;
@@ -101,10 +100,8 @@ function noting<T>(problems: string[], read: () => T[]): T[] {
 }
 
 function filesAt(path: string, setting: string): string[] {
-  const folder = reading(path, setting, (whole) => statSync(whole, { throwIfNoEntry: false })?.isDirectory());
-  if (!folder) return [path];
-  const names = reading(path, setting, (whole) => readdirSync(whole)).filter((name) => /\.(ya?ml|json)$/.test(name));
-  return names.sort().map((name) => join(path, name));
+  const names = namesIn(path, setting)?.filter((name) => /\.(ya?ml|json)$/.test(name));
+  return names?.map((name) => join(path, name)) ?? [path];
 }
 
 function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {

@@ -27,7 +27,7 @@ export interface HostSpec {
   readonly ssh: Ssh;
   /** Whether deleting its line, or the stack, leaves the node running. Unset, the list's own `retain` holds. */
   readonly retain?: boolean;
-  /** Only in a preview: its address is an output that is not known yet, so nobody dials it. */
+  /** Only in a preview: its address is an output that is not known yet, so it is not contacted. */
   readonly pending?: boolean;
 }
 
@@ -54,7 +54,7 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
 }
 
 function sshOf(shared: SshSettings | undefined, own?: SshSettings): Ssh {
-  // A host's own key, in either form, stands in for the shared one.
+  // A host's own key, in either form, replaces the shared one.
   const ownKey = own?.key !== undefined || own?.keyPath !== undefined;
   const { bastion, ...ssh } = { ...shared, ...(ownKey && { key: undefined, keyPath: undefined }), ...own };
   const login = { ...ssh, user: ssh.user ?? "root", port: ssh.port ?? 22 };
@@ -79,7 +79,7 @@ export function namedVersion({ versionUnset, kubernetes }: Spec): string | undef
   return versionUnset ? undefined : kubernetes.version;
 }
 
-/** Gives a spec that names no version this one, which is that of its cluster, its backup or its bundle. */
+/** If the list names no version, fills in that of its cluster, backup or bundle. */
 export function withVersion(spec: Spec, version: string | undefined): Spec {
   if (!spec.versionUnset || !isSupported(version)) return spec;
   return { ...spec, versionUnset: false, kubernetes: { ...spec.kubernetes, version } };
@@ -89,18 +89,16 @@ export function isControlPlane(host: HostSpec): boolean {
   return host.roles.includes("control-plane");
 }
 
-/** The hosts that are Kubernetes nodes. */
 export function nodesOf(spec: Spec): HostSpec[] {
   return spec.hosts.filter((host) => isControlPlane(host) || host.roles.includes("worker"));
 }
 
-/** The hosts of a separate etcd. There is one as soon as a host that is no control plane has the role. */
+/** The hosts of a separate etcd. etcd is separate once a host that is not a control plane has the role. */
 export function etcdHostsOf({ hosts, inherited }: Spec): HostSpec[] {
   const members = hosts.filter(({ roles }) => roles.includes("etcd"));
   return inherited || members.every(isControlPlane) ? [] : members;
 }
 
-/** How a message names a host. */
 export function describeHost({ name, address }: Pick<HostSpec, "name" | "address">): string {
   return `${name} (${address})`;
 }

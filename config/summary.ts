@@ -1,14 +1,13 @@
 /** What `muster check` says about a file. It holds no secret. */
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
-import { type Headline, type Layer, rawHosts } from "./layer";
+import { type Headline, type Layer, rawHosts, withNodeNames } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { emptyPathFault, readManifests } from "./manifests";
-import { withNodeNames } from "./node-names";
 import { review } from "./schema/validate";
 import { isTree, merge, type Tree, treeOf, valueAt } from "./text/tree";
 
-export interface HostSummary {
+interface HostSummary {
   /** As the file spells it. */
   readonly name: string;
   readonly address: string;
@@ -19,7 +18,7 @@ export interface HostSummary {
 }
 
 /** Null means that the file does not set it. */
-export interface Summary {
+interface Summary {
   readonly hosts: readonly HostSummary[];
   readonly kubernetesVersion: string | null;
   readonly podsCidr: string | null;

@@ -1,4 +1,4 @@
-// The demo, once cli/demo.js has installed the packages. Each step is a command that the user could type.
+// The demo, once start-demo.js has installed the packages. Each step is a command that the user could type.
 import { MusterError } from "../config/errors";
 import { readHostList } from "../config/load";
 import { pendingSteps, roughly } from "./build/step";

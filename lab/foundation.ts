@@ -3,8 +3,8 @@ import path from "node:path";
 import { dump } from "js-yaml";
 import { MusterError } from "../config/errors";
 import { whyLabCannotRun } from "./can-run";
-import { ensureLabCgroup } from "./hosts/cgroups";
-import { ensureNetwork } from "./hosts/network";
+import { endGroup, ensureLabCgroup } from "./hosts/cgroups";
+import { ensureNetwork, removeNetwork } from "./hosts/network";
 import { requirePrograms } from "./prerequisites";
 import { run } from "./processes";
 import { keyPath, stateDir } from "./settings";
@@ -28,4 +28,13 @@ export async function ensureFoundation(): Promise<void> {
   fs.renameSync(stateDir(`defaults.${process.pid}`), stateDir("defaults.yaml"));
   await ensureLabCgroup();
   await ensureNetwork();
+}
+
+/** Removes the lab with its hosts and its Pulumi state. The cache stays. */
+export async function down(): Promise<void> {
+  requireLabCanRun();
+  // A host's mounts are in its own namespace, and go with its last process.
+  await endGroup(".");
+  await removeNetwork();
+  await fs.promises.rm(stateDir(), { recursive: true, force: true });
 }

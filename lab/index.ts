@@ -1,6 +1,6 @@
 export { whyLabCannotRun } from "./can-run";
-export { down } from "./down";
 export { exec, execCommand } from "./exec";
+export { down } from "./foundation";
 export { off, on, sshCommand, wipe } from "./hosts";
 export { runAttached } from "./processes";
 export { offline } from "./services";

@@ -53,7 +53,7 @@ function conflicts(machine: Machine, other: Machine): string[] {
     );
 }
 
-/** The machines that a list asks for. Refuses all that cannot stand beside each other or the existing ones. */
+/** The machines that a list asks for. Refuses any that conflict with each other or with existing ones. */
 export function layOut(spec: Spec, existing: readonly Machine[]): Machine[] {
   const [apiAddress = "", apiPort = API_PORT] = spec.kubernetes?.apiAddress?.split(":") ?? [];
   const firstControlPlane = spec.hosts.find(isControlPlane);

@@ -27,7 +27,7 @@ export function run([program, ...args]: Argv, env: NodeJS.ProcessEnv = {}): Prom
 /** Runs a command on this process's terminal, and resolves to its exit code as a shell would give it. */
 export function runAttached([program, ...args]: Argv, options: SpawnOptions = {}): Promise<number> {
   const child = spawn(program, args, { stdio: "inherit", ...options });
-  // A terminal sends Ctrl-C to the child too, and Pulumi takes a second one as an order to stop at once.
+  // A terminal sends Ctrl-C to the child too, and Pulumi stops at once if it gets a second one.
   const outlast = (): void => {};
   const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
   process.on("SIGINT", outlast).on("SIGTERM", passOn);

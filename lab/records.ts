@@ -6,11 +6,11 @@ import { stateDir } from "./settings";
 export interface LabHost extends Machine {
   /** The read-only folders that its disk starts from, topmost first. */
   readonly layers: readonly string[];
-  /** Real workers have processors of their own. Sixty that shared equally with a control plane would starve its etcd. */
+  /** Gets less CPU time, because sixty workers with equal shares would starve the control plane's etcd. */
   readonly givesWay?: boolean;
   /** A worker with one processor, on which Go's runtime does not spin in wait for another. */
   readonly slim?: boolean;
-  /** Set by `off`, so that `up` leaves it so. */
+  /** Set by `off`, so that `up` leaves it off. */
   readonly switchedOff?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { MIRROR_URL, REGISTRY } from "./settings";
 
-/** What the lab needs of the product, said in the settings that any site has. */
+/** What the lab needs of the product. These are ordinary settings, which any site can use. */
 export const SITE_DEFAULTS = {
   // Hosts have the machine's cgroups.
   ...(!fs.existsSync("/sys/fs/cgroup/cgroup.controllers") && { system: { allowCgroupV1: true } }),

@@ -21,7 +21,7 @@ const BOOTS_AT_ONCE = 8;
 export interface UpOptions {
   readonly blank?: boolean;
   readonly slim?: boolean;
-  /** Take upstream's releases and images. A lab that began so stays so. */
+  /** Take upstream's releases and images. The lab keeps this choice until `down`. */
   readonly upstream?: boolean;
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Opens every script that runs on a host. Stdout carries facts, for the program. Stderr carries words, for the operator.
+# Starts every script that runs on a host. Stdout carries facts, for the program; stderr messages, for the operator.
 set -euo pipefail
 : "${HOST:?}"
 exec </dev/null

@@ -6,19 +6,19 @@ import { expandHome, readText } from "../config/text/files";
 
 const USUAL_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa"];
 
-export interface LoginSecrets {
+interface LoginSecrets {
   readonly privateKey?: string;
   readonly passphrase?: string;
   readonly password?: string;
   /** The socket of an SSH agent. */
   readonly agent?: string;
-  /** What is offered, in words for a message. */
+  /** Describes them in an error. */
   readonly offered: string;
 }
 
 /**
- * What to log in with. The command provider offers a key or an agent's keys but never both, so the survey makes the
- * same choice: a named key, else the agent, else the first of the usual key files. `who` opens any error.
+ * The command provider offers a key or an agent's keys but never both, so the survey makes the same choice: a named
+ * key, else the agent, else the first of the usual key files. Any error starts with `who`.
  */
 export function credentialsFor(login: Login, who: string): LoginSecrets {
   const { key, password, passphrase } = login;
@@ -56,7 +56,7 @@ function agentSocket(): string | undefined {
 
 const opened = new Map<string, boolean>();
 
-/** Remembered, because deriving the key is slow by design and hosts mostly share one. */
+/** Cached, because deriving the key is slow by design and hosts mostly share one. */
 function opens(privateKey: string, passphrase: string): boolean {
   const pair = `${passphrase}\0${privateKey}`;
   const result = opened.get(pair) ?? !(utils.parseKey(privateKey, passphrase) instanceof Error);

@@ -1,17 +1,17 @@
-/** Reaches a host: through its bastion, with its key checked, and again where sshd was only busy. */
+/** Connects to a host through its bastion, checks its key, and retries if sshd is busy. */
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
-import { describeHost, type Login } from "../config/spec";
+import { describeHost } from "../config/spec";
 import { type Hop, otherKeyError, type Pin, typeOf, withoutComment } from "./host-key";
-import { CutOffError, DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
+import { type Attempt, CutOffError, DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
 import type { Target } from "./script";
 
 export { CutOffError, UnreachableError };
 
-/** Every host's connection passes the bastion, and so do those of other processes. */
+/** A bastion gets more tries, because every host and every process connects through it. */
 const ATTEMPTS = { host: 5, bastion: 15 };
 const bastionLogins = pLimit(3);
 /** SSH_OPEN_ADMINISTRATIVELY_PROHIBITED */
@@ -20,11 +20,8 @@ const PROHIBITED = 1;
 /** The machine showed a key of another type than the pinned one, which it may have as well. */
 class OtherTypeError extends Error {}
 
-interface Leg {
+interface Leg extends Pick<Attempt, "who" | "address" | "login"> {
   readonly hop: Hop;
-  readonly who: string;
-  readonly address: string;
-  readonly login: Login;
   readonly openTunnel?: () => Promise<Readable>;
 }
 
@@ -36,7 +33,7 @@ export async function dial(target: Target, pin?: Pin): Promise<Client> {
 
   const who = `${leg.who}: bastion ${bastion.address}`;
   const jump = await connect(target, { hop: "bastion", who, address: bastion.address, login: bastion }, pin).catch(
-    // A bastion that is down says nothing about the host, so it must not pass for a host that is off.
+    // A bastion that is down must not be mistaken for a host that is off.
     (error: Error) => Promise.reject(error instanceof UnreachableError ? new MusterError(error.message) : error),
   );
   try {
@@ -73,7 +70,7 @@ async function connect(target: Target, { hop, openTunnel, ...leg }: Leg, pin?: P
 function tunnel(bastion: Client, { who, address, login }: Leg): Promise<Readable> {
   return new Promise((resolve, reject) => {
     const giveUp = (cause: string): void => {
-      // sshd passes on the words of its resolver.
+      // sshd passes on its resolver's error.
       const Kind = /name|network is unreachable/i.test(cause) ? CutOffError : UnreachableError;
       reject(unreachable(who, login, `from the bastion: ${cause}`, Kind));
     };

@@ -1,4 +1,4 @@
-/** Host keys, each as "TYPE BASE64", and the words for one that is not the expected one. */
+/** Host keys, each as "TYPE BASE64", and the error for an unexpected one. */
 import { createHash } from "node:crypto";
 import type { ServerHostKeyAlgorithm } from "ssh2";
 import { MusterError } from "../config/errors";
@@ -8,7 +8,7 @@ import type { Target } from "./script";
 /** One machine on the way to a host. */
 export type Hop = "host" | "bastion";
 
-/** Gives the key that this machine first showed. If it was never seen before, that is `seen` from now on. */
+/** Returns the key that this machine first showed. On first contact, it pins `seen`. */
 export type Pin = (target: Target, hop: Hop, seen: string) => Promise<string>;
 
 /** Another machine may be answering. Nothing was sent to it. */

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs PAYLOAD with bash, as root, for at most DEADLINE seconds. This part runs as the login user.
-# It is one function, so a transfer that breaks off runs nothing.
+# Only the last line runs anything, so an interrupted transfer does nothing.
 : "${HOST:?}" "${PAYLOAD:?}" "${DEADLINE:?}" "${SUDO_PASSWORD?}"
 
 refuse() {
@@ -8,7 +8,7 @@ refuse() {
   exit 1
 }
 
-# The password has sudo's input to itself, and the payload never reads that stream.
+# sudo's stdin carries only the password, and the payload never reads it.
 as_root() {
   if [ "$(id -u)" = 0 ]; then
     "$@"

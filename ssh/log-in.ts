@@ -9,7 +9,7 @@ import { algorithmsFor, keyText } from "./host-key";
 /** The host did not answer, as opposed to one that answered and refused. */
 export class UnreachableError extends MusterError {}
 
-/** The way to the host is at fault, so the host itself may well be running. */
+/** The route is at fault, so the host itself may be running. */
 export class CutOffError extends UnreachableError {}
 
 /** sshd hung up before the login, as it does when MaxStartups is reached. */
@@ -27,7 +27,7 @@ const CAUSES: Record<string, string> = {
 };
 
 export interface Attempt {
-  /** Opens every message. */
+  /** Starts every message. */
   readonly who: string;
   readonly address: string;
   readonly login: Login;
@@ -76,7 +76,7 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
       timer = setTimeout(giveUp, DIAL_SECONDS * 1000, silent).unref();
     };
     let trusted: string | undefined;
-    // The wait for the engine to store a pin is not the host's delay.
+    // The time that the engine takes to store a pin does not count.
     const hostVerifier = (blob: Buffer, answer: (valid: boolean) => void): void => {
       const key = keyText(blob);
       if (trusted) return answer(key === trusted);

@@ -29,7 +29,7 @@ export async function runPinned<Fact extends string>(
     return await new Promise<Facts<Fact>>((resolve, reject) => {
       const broke = (cause: string): void =>
         reject(
-          new MusterError(`${who}: ${cause}. Check that the host is well and that ${target.ssh.user} has a shell.`),
+          new MusterError(`${who}: ${cause}. Check that the host is healthy and that ${target.ssh.user} has a shell.`),
         );
       timer = setTimeout(() => broke("its script never ended"), (script.deadline + GRACE_SECONDS) * 1000);
       client.exec("sh -s", (error, stream) => {
@@ -40,12 +40,12 @@ export async function runPinned<Fact extends string>(
         stream.on("close", (code?: number | null) => {
           // A forced command, such as a cloud image has for root, can exit with 0 and never start the script.
           if (code === 0 && /^muster-ended$/m.test(output.stdout)) return resolve(parseFacts(output.stdout));
-          const lastWords = output.stderr.lastIndexOf(`${who}: `);
-          if (code === 1 && lastWords >= 0) return reject(new MusterError(output.stderr.slice(lastWords).trim()));
+          const failureAt = output.stderr.lastIndexOf(`${who}: `);
+          if (code === 1 && failureAt >= 0) return reject(new MusterError(output.stderr.slice(failureAt).trim()));
           // Facts may be secret.
           const lastOutput = `${output.stdout.includes("muster-fact") ? "" : output.stdout}\n${output.stderr}`;
-          const words = printable(lastOutput.replace(/\s+/g, " ").trim().slice(-300));
-          broke(`its script did not run to its end (${words || "the connection closed"})`);
+          const tail = printable(lastOutput.replace(/\s+/g, " ").trim().slice(-300));
+          broke(`its script did not run to its end (${tail || "the connection closed"})`);
         });
         stream.end(render(target, script));
       });

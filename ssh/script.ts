@@ -88,7 +88,7 @@ function inlined(file: string): string {
   return text;
 }
 
-/** The standard input for `sh -s`. It holds secrets. HOST, which opens every message, is always set. */
+/** The standard input for `sh -s`. It holds secrets. HOST, which starts every message, is always set. */
 export function render(target: Target, { file, values = {}, deadline }: Script): string {
   const HOST = describeHost(target);
   const PAYLOAD = assignments({ HOST, SECRETS: secretsIn(values), ...values }) + inlined(file);

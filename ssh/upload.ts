@@ -7,7 +7,7 @@ import { printable } from "../config/text/terminal";
 import { dial } from "./dial";
 import type { Target } from "./script";
 
-export interface Transfer {
+interface Transfer {
   readonly from: string;
   readonly to: string;
 }

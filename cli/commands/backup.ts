@@ -1,4 +1,3 @@
-/** `muster backup`, and the file that it writes. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Command } from "commander";
 import { z } from "zod";
@@ -7,6 +6,7 @@ import { downloadValues } from "../../components/kubernetes/values";
 import { checkedPayload, supply } from "../../components/supply";
 import { messageOf, MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
+import { writing } from "../../config/text/files";
 import { isStacked } from "../../plan/etcd/layout";
 import { etcdDelivery } from "../../plan/kubernetes/deliveries";
 import { asFound } from "../../plan/kubernetes/inherited";
@@ -26,15 +26,13 @@ const backupFile = z.object({
 });
 export type Backup = z.output<typeof backupFile>;
 
-export function backupCommand(): Command {
-  return new Command("backup")
-    .description("save etcd's data and the cluster's CA to a file on this machine")
-    .argument(...LIST_ARGUMENT)
-    .option("-o, --output <path>", "the file to write (default: muster-backup-TIME.json)")
-    .action((file: string | undefined, { output }: { output?: string }) => backUp(file, output));
-}
+export const command = new Command("backup")
+  .description("save etcd's data and the cluster's CA to a file on this machine")
+  .argument(...LIST_ARGUMENT)
+  .option("-o, --output <path>", "the file to write (default: muster-backup-TIME.json)")
+  .action(backUp);
 
-async function backUp(file: string | undefined, output: string | undefined): Promise<void> {
+async function backUp(file: string | undefined, { output }: { output?: string }): Promise<void> {
   const taken = new Date().toISOString();
   const path = output ?? `muster-backup-${taken.replace(/[-:]|\.\d+/g, "")}.json`;
   if (existsSync(path)) throw new MusterError(`${path}: exists already. Name another file.`);
@@ -55,11 +53,8 @@ async function backUp(file: string | undefined, output: string | undefined): Pro
     inherited: spec.inherited && { endpoint: spec.kubernetes.endpoint, hostsLine: spec.inherited.hostsLine },
     archive,
   };
-  try {
-    writeFileSync(path, `${JSON.stringify(backup, null, 2)}\n`, { mode: 0o600, flag: "wx" });
-  } catch (error) {
-    throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Name another file.`);
-  }
+  const text = `${JSON.stringify(backup, null, 2)}\n`;
+  writing(path, "Name another file", () => writeFileSync(path, text, { mode: 0o600, flag: "wx" }));
   console.log(`Wrote ${path}. It holds the cluster's CA and all its Secrets, unencrypted: keep it safe.`);
 }
 

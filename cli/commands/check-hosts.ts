@@ -1,6 +1,6 @@
 /**
- * What `muster check --hosts` adds: the survey and the plan of a preview. With no state to ask, the list is taken to
- * belong to the stack that marked its first control plane or manager.
+ * What `muster check --hosts` adds: the survey and the plan of a preview. With no state to read, it assumes that the
+ * list belongs to the stack that marked its first control plane or manager.
  */
 import { allProblems } from "../../config/errors";
 import { readManifests } from "../../config/manifests";
@@ -11,8 +11,7 @@ import { plan as planSwarm } from "../../plan/swarm";
 import { run } from "../../ssh/run";
 import { questionsOf, survey } from "../../survey/kubernetes";
 import { ownerIn } from "../../survey/mark";
-import { Survey as SwarmSurvey } from "../../survey/swarm";
-import { Layout } from "../../survey/swarm/layout";
+import { probeSwarm } from "./live";
 
 async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
   const nodes = nodesOf(spec);
@@ -26,18 +25,18 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
       .find(Boolean),
   );
   const planned = plan({ spec, manifests, identity }, seen);
-  // The check of the file has warned of a version that it names.
+  // If the list names a version, check.ts has warned of it already.
   return [...(spec.versionUnset ? supportWarnings(planned.spec.kubernetes.version) : []), ...planned.warnings];
 }
 
 async function checkSwarm(spec: Spec): Promise<readonly string[]> {
-  const layout = new Layout(spec);
-  if (layout.hosts.length === 0) return [];
-  const seen = await new SwarmSurvey(layout).probe(layout.hosts, run);
-  return planSwarm(seen, ownerIn(seen.seen(layout.core).find(({ probe }) => probe.mark)?.probe.mark)).warnings;
+  const survey = await probeSwarm(spec, "hosts");
+  if (!survey) return [];
+  return planSwarm(survey, ownerIn(survey.seen(survey.layout.core).find(({ probe }) => probe.mark)?.probe.mark))
+    .warnings;
 }
 
-/** Throws every refusal, and else gives the warnings. It changes nothing. */
+/** Throws every refusal, or else returns the warnings. It changes nothing. */
 export async function checkHosts(spec: Spec): Promise<string[]> {
   return (await allProblems([checkKubernetes(spec), checkSwarm(spec)])).flat();
 }

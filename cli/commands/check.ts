@@ -7,20 +7,18 @@ import { printable, printableLines } from "../../config/text/terminal";
 import { valueAt } from "../../config/text/tree";
 import { table } from "./table";
 
-export function checkCommand(): Command {
-  return new Command("check")
-    .description("Read a host list and show its hosts, or every error in it. Only --hosts contacts any.")
-    .argument("<file>", "a Muster, KubeKey or Kubespray host list, or a Pulumi.STACK.yaml")
-    .option("--json", "print the result as JSON")
-    .option("--hosts", "also log in to the hosts, and report all that pulumi up would refuse; changes nothing")
-    .action(async (file: string, { json, hosts }: { json?: boolean; hosts?: boolean }) => {
-      if (json) return printJson(file, hosts);
-      printTable(file);
-      if (!hosts) return;
-      await probeHosts(file);
-      console.log("The hosts have no fault that would stop pulumi up.");
-    });
-}
+export const command = new Command("check")
+  .description("Read a host list and show its hosts, or every error in it. Only --hosts contacts any.")
+  .argument("<file>", "a Muster, KubeKey or Kubespray host list, or a Pulumi.STACK.yaml")
+  .option("--json", "print the result as JSON")
+  .option("--hosts", "also log in to the hosts, and report all that pulumi up would refuse; changes nothing")
+  .action(async (file: string, { json, hosts }: { json?: boolean; hosts?: boolean }) => {
+    if (json) return printJson(file, hosts);
+    printTable(file);
+    if (!hosts) return;
+    await probeHosts(file);
+    console.log("The hosts have no fault that would stop pulumi up.");
+  });
 
 async function probeHosts(file: string): Promise<void> {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- so that a check of the file starts without SSH
@@ -60,7 +58,7 @@ function printTable(file: string): void {
     name,
     address,
     port,
-    user ?? undefined,
+    user,
     internalAddress,
     roles.join(", "),
   ]);

@@ -2,21 +2,19 @@ import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Command } from "commander";
 import { messageOf, MusterError } from "../../config/errors";
-import { nativeText } from "../../config/formats/native-text";
+import { nativeText } from "../../config/formats/native";
 import { checkFile } from "../../config/summary";
 import { shellWord } from "../../config/text/shell";
 import { printable } from "../../config/text/terminal";
 import { formatPath } from "../../config/text/tree";
 
-export function importCommand(): Command {
-  return new Command("import")
-    .description("Write a KubeKey or Kubespray file as a Muster host list, leaving its passwords to stack secrets.")
-    .argument("<file>", "the file to convert; it is not changed")
-    .option("-o, --output <file>", "write to this new file instead of standard output")
-    .action((file: string, { output }: { output?: string }) => importFile(file, output));
-}
+export const command = new Command("import")
+  .description("Write a KubeKey or Kubespray file as a Muster host list, leaving its passwords to stack secrets.")
+  .argument("<file>", "the file to convert; it is not changed")
+  .option("-o, --output <file>", "write to this new file instead of standard output")
+  .action(importFile);
 
-function importFile(file: string, output?: string): void {
+function importFile(file: string, { output }: { output?: string }): void {
   const { settings, format, refusals, warnings } = checkFile(file);
   const notes = [...refusals, ...warnings];
   const { text, secrets } = nativeText(settings, dirname(output ?? "."), [`From ${file} (${format}).`, ...notes]);

@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { Command } from "commander";
 import * as yaml from "js-yaml";
-import { messageOf, MusterError } from "../../config/errors";
+import { MusterError } from "../../config/errors";
 import { siteDefaults, withInventory } from "../../config/load";
 import { DEFAULT_VERSION } from "../../config/releases/versions";
 import { review } from "../../config/schema/validate";
 import { type Checked, checkFile } from "../../config/summary";
-import { expandHome } from "../../config/text/files";
+import { expandHome, writing } from "../../config/text/files";
 import { shellWord } from "../../config/text/shell";
 import { printable, quoted } from "../../config/text/terminal";
 import { merge, valueAt } from "../../config/text/tree";
@@ -23,20 +23,18 @@ const PNPM = {
   typed: "pnpm exec muster",
 };
 
-export function initCommand(): Command {
-  return new Command("init")
-    .description("write a Pulumi project and a GitHub Actions workflow into this folder")
-    .argument("[file]", "a host list of any format, which is used as it is; without one, a hosts.yaml to fill in")
-    .option("-s, --stack <name>", "the first stack", "dev")
-    .action((file: string | undefined, { stack }: { stack: string }) => init(file, stack));
-}
+export const command = new Command("init")
+  .description("write a Pulumi project and a GitHub Actions workflow into this folder")
+  .argument("[file]", "a host list of any format, which is used as it is; without one, a hosts.yaml to fill in")
+  .option("-s, --stack <name>", "the first stack", "dev")
+  .action(init);
 
 function template(name: string, words: Record<string, string> = {}): string {
   const text = readFileSync(join(__dirname, "../templates", name), "utf8");
   return text.replace(/__([A-Z]+)__/g, (_, word: string) => words[word] ?? "");
 }
 
-/** What a new cluster would get. Written out, it stays when a later release of Muster has another default. */
+/** It is written out, so that it stays when a later release of Muster has another default. */
 function defaultVersion(): string {
   return String(valueAt(merge(...siteDefaults().map(({ settings }) => settings)), VERSION) ?? DEFAULT_VERSION);
 }
@@ -46,13 +44,13 @@ function lacksVersion({ settings, summary }: Checked): boolean {
   return valueAt(settings, VERSION) === undefined && roles.includes("control-plane");
 }
 
-/** What is left to say of the list once the stack's settings lie over it. */
+/** The list's faults and warnings that the stack's settings do not fix. */
 function notesOn(source: string, settings: { inventory: string }): string[] {
   const { errors, refused, gaps, warnings } = review([...siteDefaults(), ...withInventory({ source, settings })]);
   return [...errors, ...refused, ...gaps, ...warnings];
 }
 
-function init(file: string | undefined, stack: string): void {
+function init(file: string | undefined, { stack }: { stack: string }): void {
   if (!/^[a-z][\w.-]{0,99}$/i.test(stack)) {
     throw new MusterError(
       `--stack: ${quoted(stack)} cannot name a stack. Start with a letter, and use letters, digits and "-".`,
@@ -105,11 +103,9 @@ function init(file: string | undefined, stack: string): void {
 }
 
 function write(path: string, text: string, flag = "wx"): void {
-  try {
+  writing(path, "Use a folder of your own", () => {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text, { flag });
-  } catch (error) {
-    throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Use a folder of your own.`);
-  }
+  });
   console.log(`Wrote ${path}`);
 }

@@ -1,4 +1,4 @@
-/** What the commands that look at a live cluster share. */
+/** What the commands that probe a live cluster share. */
 import { spawnSync } from "node:child_process";
 import { MusterError } from "../../config/errors";
 import { loadSpec, readHostList } from "../../config/load";
@@ -10,6 +10,8 @@ import { pinName } from "../../ssh/pin-name";
 import { run } from "../../ssh/run";
 import { survey, type Survey } from "../../survey/kubernetes";
 import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
+import { Survey as SwarmSurvey } from "../../survey/swarm";
+import { Layout } from "../../survey/swarm/layout";
 
 export const LIST_ARGUMENT = ["[file]", "a host list; without one, the selected Pulumi stack's"] as const;
 
@@ -48,6 +50,12 @@ function withPinnedKeys(spec: Spec): Spec {
     return { ...host, ssh: { ...pinned(host.ssh, "host"), bastion: bastion && pinned(bastion, "bastion") } };
   });
   return { ...spec, hosts };
+}
+
+/** Undefined if the list has no Swarm. */
+export async function probeSwarm(spec: Spec, which: "hosts" | "core"): Promise<SwarmSurvey | undefined> {
+  const layout = new Layout(spec);
+  return layout.hosts.length > 0 ? new SwarmSurvey(layout).probe(layout[which], run) : undefined;
 }
 
 /** Logs in to no worker. */

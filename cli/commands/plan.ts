@@ -13,15 +13,13 @@ import { questionsOf, survey } from "../../survey/kubernetes";
 import { ownerIn } from "../../survey/mark";
 import { table } from "./table";
 
-export function planCommand(): Command {
-  return new Command("plan")
-    .description("show the Kubernetes cluster that `pulumi up` would build on blank hosts, without contacting any")
-    .argument("<file>", "a host list, or a Pulumi.STACK.yaml")
-    .action(async (file: string) => {
-      const spec = readHostList(file);
-      console.log(nodesOf(spec).length > 0 ? await describePlan(spec) : `${file} lists no Kubernetes node.`);
-    });
-}
+export const command = new Command("plan")
+  .description("show the Kubernetes cluster that `pulumi up` would build on blank hosts, without contacting any")
+  .argument("<file>", "a host list, or a Pulumi.STACK.yaml")
+  .action(async (file: string) => {
+    const spec = readHostList(file);
+    console.log(nodesOf(spec).length > 0 ? await describePlan(spec) : `${file} lists no Kubernetes node.`);
+  });
 
 async function describePlan(spec: Spec): Promise<string> {
   const manifests = readManifests(spec);

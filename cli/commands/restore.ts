@@ -17,22 +17,20 @@ import type { Survey } from "../../survey/kubernetes";
 import { type Backup, readBackup } from "./backup";
 import { askControlPlanes, LIST_ARGUMENT, specOf } from "./live";
 
-export function restoreCommand(): Command {
-  return new Command("restore")
-    .description("start the cluster again from a backup, after every control plane is lost")
-    .argument("<backup>", "a file that muster backup wrote")
-    .argument(...LIST_ARGUMENT)
-    .action(restore);
-}
+export const command = new Command("restore")
+  .description("start the cluster again from a backup, after every control plane is lost")
+  .argument("<backup>", "a file that muster backup wrote")
+  .argument(...LIST_ARGUMENT)
+  .action(restore);
 
-/** The nodes that are left know the cluster by its old endpoint. */
+/** The surviving nodes still use the old endpoint. */
 function asBackedUp(spec: Spec, { inherited }: Backup): Spec {
   if (!inherited) return spec;
   const kubernetes = { ...spec.kubernetes, endpoint: inherited.endpoint };
   return { ...spec, kubernetes, inherited: { hostsLine: inherited.hostsLine } };
 }
 
-/** One control plane that still runs, or might, would make two clusters with one CA. */
+/** If a control plane still runs, or might, a restore would make two clusters with one CA. */
 function refusalsFor(host: HostSpec, { probes }: Survey, { identity }: Backup): string[] {
   const { fault, facts } = probes.get(host.name) ?? {};
   if (!facts) return [`${fault} If it is gone for good, delete its line.`];

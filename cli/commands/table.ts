@@ -1,7 +1,6 @@
 import { printable } from "../../config/text/terminal";
 
-/** The rows in aligned columns. */
-export function table(rows: readonly (readonly (string | number | undefined)[])[]): string {
+export function table(rows: readonly (readonly (string | number | null | undefined)[])[]): string {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? "-"))));
   const widths = cells.reduce<number[]>((most, row) => row.map((cell, i) => Math.max(cell.length, most[i] ?? 0)), []);
   const line = (row: string[]): string => row.map((cell, i) => cell.padEnd(Math.min(widths[i] ?? 0, 64))).join("  ");

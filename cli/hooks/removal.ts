@@ -1,11 +1,13 @@
-/** The command of the `Removal` resource. */
+/** Resets removed hosts: `remove` is the command of the `Removal` resource, and `leave` the delete of a `Leave`. */
 import pLimit from "p-limit";
+import type { LeavePayload } from "../../components/runtime/removal/leave";
 import type { RemovalPayload } from "../../components/runtime/removal/removal";
+import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { run } from "../../ssh/run";
 import { failUnlessForced, HOSTS_AT_ONCE, type Outcome, report, resetHost } from "./reset";
 
-/** A host that the list cannot log in to is left to its `Leave`, which runs at the end and has the login that it was listed with. */
+/** If the list's logins fail, the host is left to its `Leave`, which runs last and has its old login. */
 async function resetRemoved(clusterId: string, reset: RemovalPayload["resets"][number]): Promise<Outcome[]> {
   const { login, inState, up } = reset;
   const who = describeHost(reset);
@@ -27,4 +29,16 @@ export async function remove({ clusterId, resets, host, script }: RemovalPayload
   );
   await report(outcomes);
   await run(host, script);
+}
+
+export async function leave(payload: LeavePayload): Promise<void> {
+  if (![1, 2].includes(payload.format)) {
+    throw new MusterError(`${describeHost(payload.host)}: was declared by a newer Muster. Upgrade Muster.`);
+  }
+  const outcomes = [await resetHost(payload, payload.format === 1 ? "destroying" : "removed")];
+  failUnlessForced(
+    outcomes,
+    "It is reached with the ssh settings of the last pulumi up that listed it: if those changed, list it again, run pulumi up, and then remove it.",
+  );
+  await report(outcomes);
 }

@@ -1,4 +1,4 @@
-/** Resets one host, and says how that ended. Every wipe goes through here. */
+/** Resets one host, and reports the outcome. Every wipe goes through here. */
 import { resetEtcdScript } from "../../components/etcd/scripts";
 import { resetNodeScript } from "../../components/kubernetes/reset";
 import type { LeavePayload } from "../../components/runtime/removal/leave";
@@ -27,7 +27,6 @@ export function isForced(): boolean {
   return process.env.MUSTER_FORCE === "1";
 }
 
-/** What a failure to run a script there says of a host. */
 export function outcomeOf(host: Target, error: unknown): Outcome {
   const who = describeHost(host);
   if (error instanceof UnreachableError && !(error instanceof CutOffError)) {
@@ -52,7 +51,7 @@ export async function resetHost(
     if (facts.stranger) return { state: "stranger", message: `${who}: left alone, since ${facts.stranger}.` };
     if (!facts["cluster-says"]) return { state: "clean", message: `${who}: is clean.` };
     if (facts["cluster-says"] === "retained") {
-      return { state: "member", message: `${who}: left running, since the roster has retain for it.` };
+      return { state: "member", message: `${who}: left running, since the roster marks it as retained.` };
     }
     if (facts["cluster-says"] === "member") {
       return { state: "member", message: `${who}: left running, since its cluster has not let it go.` };
@@ -64,7 +63,6 @@ export async function resetHost(
   }
 }
 
-/** Throws the failures unless the run is forced. */
 export function failUnlessForced(outcomes: readonly Outcome[], remedy: string): void {
   const failures = new Set(outcomes.filter(({ state }) => state === "failed").map(({ message }) => message));
   if (failures.size === 0 || isForced()) return;

@@ -4,7 +4,7 @@ import { allProblems } from "../../config/errors";
 import type { Stage } from "../../plan/kubernetes/rollout/stages";
 import { run, type Runner } from "../../ssh/run";
 
-/** Makes the calls, and gives each control plane's admin.conf. */
+/** Makes the calls, and returns each control plane's admin.conf. */
 export async function rollOut(
   { stages }: { stages: readonly Stage<Call>[] },
   runner: Runner = run,
@@ -13,10 +13,10 @@ export async function rollOut(
   const parent = process.ppid;
   let failed = false;
   // After a failure no job starts, but those under way finish, so that they leave no node cordoned.
-  const take = async (job: readonly Call[]): Promise<void> => {
+  const runJob = async (job: readonly Call[]): Promise<void> => {
     if (failed) return;
     for (const { title, host, script } of job) {
-      // A rollout that outlived its run would meet the next one's, and two control planes could restart at once.
+      // A rollout that outlived its run would overlap the next run's, and two control planes could restart at once.
       if (process.ppid !== parent) process.exit(1);
       console.error(title);
       const facts = await runner(host, script).catch((error: unknown) => {
@@ -28,7 +28,7 @@ export async function rollOut(
   };
   for (const { atOnce, jobs } of stages) {
     const limit = pLimit(atOnce);
-    await allProblems(jobs.map((job) => limit(take, job)));
+    await allProblems(jobs.map((job) => limit(runJob, job)));
   }
   return adminConfs;
 }

@@ -2,7 +2,7 @@ import { json } from "node:stream/consumers";
 import { MusterError } from "../../config/errors";
 import { rememberSecret } from "../../config/secrets";
 
-/** The other end of a local command: carries out the payload on standard input, and prints any result as JSON. */
+/** Runs a resource's local command on the payload from stdin, and prints any result as JSON. */
 export async function runHook<Payload>(carryOut: (payload: Payload) => Promise<unknown>): Promise<void> {
   try {
     const payload = (await json(process.stdin)) as Payload & { secrets?: string[] };

@@ -16,7 +16,8 @@ import { failUnlessForced, HOSTS_AT_ONCE, isForced, type Outcome, outcomeOf, rep
 import { runHook } from "./run-hook";
 
 type Listed = TeardownPayload["hosts"][number] & { readonly host: Target };
-type OnRoster = { readonly part: Part; readonly name: string; readonly contact: Contact };
+type Member = { readonly part: Part; readonly name: string };
+type OnRoster = Member & { readonly contact: Contact };
 
 const RERUN =
   "Rerun once they can be reached. If their ssh settings changed, correct the list and run pulumi up first.";
@@ -27,18 +28,18 @@ function listedIn({ format, hosts, credentials }: TeardownPayload): Listed[] {
   return hosts.map((each) => ({ ...each, host: targetOf(each.name, each.route, credentials[each.credentials] ?? {}) }));
 }
 
-/** With no host that answers, the fault is more likely a VPN that is down than a cluster that is gone. */
+/** If no host answers, it is more likely that a VPN is down than that the cluster is gone. */
 function judge(outcomes: readonly Outcome[]): void {
   const silent = outcomes.length > 0 && outcomes.every(({ state }) => state === "off" || state === "reinstalled");
   failUnlessForced(
     silent ? outcomes.map((each) => ({ ...each, state: "failed" })) : outcomes,
     silent
-      ? "No host of the cluster was reached, and it may still be running. Check this machine's way to them, such as a VPN, and rerun."
+      ? "No host of the cluster was reached, and it may still be running. Check this machine's route to them, such as a VPN, and rerun."
       : RERUN,
   );
 }
 
-/** Nothing if the cluster no longer answers there. */
+/** Empty if the cluster no longer answers on that host. */
 async function readContacts({ host, part, readsRosterAt: ADDRESS = "" }: Listed): Promise<OnRoster[]> {
   const script = (part === "swarm" ? contactsScript : rosterScript)({ ADDRESS });
   const facts = await run<"roster" | "contacts">(host, script).catch((error: unknown) => {
@@ -53,7 +54,7 @@ async function readContacts({ host, part, readsRosterAt: ADDRESS = "" }: Listed)
 async function resetAll(payload: TeardownPayload): Promise<void> {
   const { clusterId, known } = payload;
   const listed = listedIn(payload);
-  const keyOf = ({ part, name }: Pick<OnRoster, "part" | "name">): string => `${part}/${name}`;
+  const keyOf = ({ part, name }: Member): string => `${part}/${name}`;
   // An older state knows neither the hosts that joined since, nor those that were marked `retain`.
   const answers = await Promise.all(
     listed.filter(({ readsRosterAt }) => readsRosterAt).map((each) => limit(readContacts, each)),
@@ -61,7 +62,7 @@ async function resetAll(payload: TeardownPayload): Promise<void> {
   const roster = new Map(
     answers.flat().flatMap((each) => (each.contact.cluster === clusterId ? [[keyOf(each), each]] : [])),
   );
-  const isKept = (each: Pick<OnRoster, "part" | "name">): boolean => !!roster.get(keyOf(each))?.contact.retain;
+  const isKept = (each: Member): boolean => !!roster.get(keyOf(each))?.contact.retain;
   const listedKeys = new Set(listed.map(keyOf));
 
   const resetForgotten = async ({ part, name, contact }: OnRoster): Promise<Outcome> => {
@@ -74,7 +75,7 @@ async function resetAll(payload: TeardownPayload): Promise<void> {
   const resetListed = (each: Listed): Promise<Outcome> =>
     resetHost({ ...each, clusterId }, isKept(each) ? "never" : roster.size > 0 ? "destroying" : "not-retained");
   const hosts = listed.filter(({ retain }) => !retain);
-  // What holds the roster goes last, so that a destroy which fails before that can read it again.
+  // The hosts that hold the roster go last, so that a rerun after a failure can still read it.
   const last = hosts.filter((each) => !isKept(each) && (!!each.readsRosterAt || each.part === "etcd"));
   const forgotten = [...roster.values()].filter((each) => !listedKeys.has(keyOf(each)) && !isKept(each));
   const outcomes = await Promise.all([
@@ -90,7 +91,7 @@ async function resetAll(payload: TeardownPayload): Promise<void> {
     const names = earlier.map((key) => key.split("/")[1]).join(", ");
     outcomes.push({
       state: "off",
-      message: `${names}: were listed earlier, and no roster answered. Any whose removal broke off was not wiped.`,
+      message: `${names}: were listed earlier, and no roster was read. Any whose removal was interrupted was not wiped.`,
     });
   }
   await report(outcomes);
@@ -106,12 +107,12 @@ async function reachAll(payload: TeardownPayload): Promise<void> {
   judge(await Promise.all(hosts.map((each) => limit(tryHost, each))));
 }
 
-/** Deleted first, so that a destroy which could not finish changes nothing. */
+/** Runs first, so that a destroy that cannot reach its hosts changes nothing. */
 export const reach = (): Promise<void> => runHook(reachAll);
 
 export const reset = (): Promise<void> => runHook(resetAll);
 
-/** Prints the hosts that it printed last time, and those that are listed now. */
+/** Keeps every host that was ever listed in the state, as this command's stdout. */
 export const remember = (): Promise<void> =>
   runHook(async ({ hosts }: TeardownPayload) => {
     const all = [...linesOf(process.env.PULUMI_COMMAND_STDOUT), ...hosts.map(heldLine)];

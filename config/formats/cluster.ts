@@ -85,7 +85,6 @@ export function addCertificateNames(draft: Draft, names: Entry): void {
   for (const item of names.items()) draft.append(["kubernetes", "certificateNames"], item.text(), item.place);
 }
 
-/** Checks the file's etcd group. */
 export function checkEtcd(draft: Draft, group: Place): void {
   const hosts = rawHosts(draft.settings);
   const members = hosts.filter(({ roles }) => roles.includes("etcd"));

@@ -1,8 +1,12 @@
-/** Muster's own files: a host list, site defaults or a Pulumi.STACK.yaml. */
-import type { Layer } from "../layer";
+/** Reads and writes Muster's own files: a host list, site defaults or a Pulumi.STACK.yaml. */
+import { isDeepStrictEqual } from "node:util";
+import { dump, load } from "js-yaml";
+import { type Layer, rebasePaths } from "../layer";
 import { stackSettings } from "../stack";
 import type { Place } from "../text/place";
-import { isTree, type Path, treeOf } from "../text/tree";
+import { printable, printableLines } from "../text/terminal";
+import { isTree, leaves, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { LIST_SCHEMA } from "../text/yaml";
 import type { Entry } from "./entry";
 
 export function fromNative(document: Entry): Layer {
@@ -14,4 +18,46 @@ export function fromNative(document: Entry): Layer {
   const plain = JSON.stringify(config.value, (_, value: unknown) => (treeOf(value).secure ? undefined : value));
   const locate = ([key = "", ...rest]: Path): Place => config.get(`muster:${String(key)}`, ...rest).place;
   return { source, settings: stackSettings(JSON.parse(plain)), locate };
+}
+
+const SECRET_KEYS: readonly unknown[] = ["password", "sudoPassword", "passphrase", "key"];
+
+function isSecret(path: Path): boolean {
+  const owner = path[0] === "hosts" ? path[2] : path[0];
+  return (owner === "ssh" || owner === "registries") && SECRET_KEYS.includes(path.at(-1));
+}
+
+/** Paths in `text` are relative to `folder`. Secrets are left out of it, and `secrets` lists where they were. */
+export function nativeText(given: Tree, folder: string, notes: readonly string[]): { text: string; secrets: Path[] } {
+  const settings = rebasePaths(given, ".", folder);
+  const secrets = [...leaves(settings)].map(([path]) => path).filter(isSecret);
+  for (const path of secrets) remove(settings, path);
+  const { hosts, ssh, ...rest } = settings;
+  const comments = notes.map((note) => `# ${printable(note)}\n`).join("");
+  return { text: comments + block(ssh ? { ssh } : {}) + block({ hosts }, 2) + block(rest), secrets };
+}
+
+function block(value: Tree, flowLevel = -1): string {
+  if (Object.keys(value).length === 0) return "";
+  const text = dump(value, { flowLevel, lineWidth: -1, quotingType: '"', noRefs: true });
+  // js-yaml leaves direction marks as they are, and some odd text unquoted. JSON, which is YAML too, escapes both.
+  if (printableLines(text) === text && readsBackAs(text, value)) return text;
+  return Object.entries(value)
+    .map(([key, inner]) => `${key}: ${printable(JSON.stringify(inner))}\n`)
+    .join("");
+}
+
+function readsBackAs(text: string, value: Tree): boolean {
+  try {
+    return isDeepStrictEqual(load(text, { schema: LIST_SCHEMA }), value);
+  } catch {
+    return false;
+  }
+}
+
+/** Deletes the value, and each map that held nothing else. */
+function remove(settings: Tree, path: Path): void {
+  const parent = treeOf(valueAt(settings, path.slice(0, -1)));
+  delete parent[String(path.at(-1))];
+  if (path.length > 1 && Object.keys(parent).length === 0) remove(settings, path.slice(0, -1));
 }

@@ -1,4 +1,3 @@
-/** Copies image registries into a draft. */
 import { isRange } from "../addresses";
 import type { Path } from "../text/tree";
 import type { Draft } from "./draft";

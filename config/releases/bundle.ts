@@ -35,7 +35,7 @@ export function readBundle(folder: string): Bundle {
   }
 }
 
-/** The Kubernetes that it holds. */
+/** Of Kubernetes. */
 export function versionOf(bundle: Bundle | undefined): string | undefined {
   return bundle?.madeFor["kubernetes.version"];
 }

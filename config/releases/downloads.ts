@@ -22,43 +22,33 @@ export function located(upstream: string, mirror: string | undefined): string {
   return `${mirror?.replace(/\/+$/, "") ?? "https:/"}/${upstream}`;
 }
 
-function github(repository: string, version: string, file: string): string {
-  return `github.com/${repository}/releases/download/v${version}/${file}`;
-}
-
 /** Every program that a host of a Kubernetes cluster may need. */
 export function downloadsFor(release: Release, arch: Arch, mirror?: string): Download[] {
   const { version, containerd, etcd, runc, cniPlugins, crictl } = release;
-  const download = (name: string, version: string, path: string, checksumPath = `${path}.sha256`): Download => ({
+  const download = (
+    name: string,
+    version: string,
+    folder: string,
+    file: string,
+    sums = `${file}.sha256`,
+  ): Download => ({
     name,
     version,
-    url: located(path, mirror),
-    checksumUrl: located(checksumPath, mirror),
+    url: located(`${folder}/${file}`, mirror),
+    checksumUrl: located(`${folder}/${sums}`, mirror),
   });
+  const github = (name: string, version: string, repository: string, file: string, sums?: string): Download =>
+    download(name, version, `github.com/${repository}/releases/download/v${version}`, file, sums);
   // The static build, because the other one needs a newer glibc than the RHEL 8 family has.
-  const runtime = github("containerd/containerd", containerd, `containerd-static-${containerd}-linux-${arch}.tar.gz`);
+  const runtime = `containerd-static-${containerd}-linux-${arch}.tar.gz`;
   return [
-    download("containerd", containerd, runtime, `${runtime}.sha256sum`),
-    download(
-      "runc",
-      runc,
-      github("opencontainers/runc", runc, `runc.${arch}`),
-      github("opencontainers/runc", runc, "runc.sha256sum"),
-    ),
-    download(
-      "cni-plugins",
-      cniPlugins,
-      github("containernetworking/plugins", cniPlugins, `cni-plugins-linux-${arch}-v${cniPlugins}.tgz`),
-    ),
-    download("crictl", crictl, github("kubernetes-sigs/cri-tools", crictl, `crictl-v${crictl}-linux-${arch}.tar.gz`)),
-    download(
-      "etcd",
-      etcd,
-      github("etcd-io/etcd", etcd, `etcd-v${etcd}-linux-${arch}.tar.gz`),
-      github("etcd-io/etcd", etcd, "SHA256SUMS"),
-    ),
+    github("containerd", containerd, "containerd/containerd", runtime, `${runtime}.sha256sum`),
+    github("runc", runc, "opencontainers/runc", `runc.${arch}`, "runc.sha256sum"),
+    github("cni-plugins", cniPlugins, "containernetworking/plugins", `cni-plugins-linux-${arch}-v${cniPlugins}.tgz`),
+    github("crictl", crictl, "kubernetes-sigs/cri-tools", `crictl-v${crictl}-linux-${arch}.tar.gz`),
+    github("etcd", etcd, "etcd-io/etcd", `etcd-v${etcd}-linux-${arch}.tar.gz`, "SHA256SUMS"),
     ...["kubeadm", "kubelet", "kubectl"].map((name) =>
-      download(name, version, `dl.k8s.io/release/${version}/bin/linux/${arch}/${name}`),
+      download(name, version, `dl.k8s.io/release/${version}/bin/linux/${arch}`, name),
     ),
   ];
 }
@@ -77,7 +67,6 @@ export function networkUrl(spec: Spec, mirror?: string): string | undefined {
   return version && located(network.manifest(version), mirror);
 }
 
-/** The bundle that the settings name. */
 export function bundleOf({ bundle, files }: Spec): Bundle | undefined {
   return bundle === undefined ? undefined : contents(files.bundle);
 }

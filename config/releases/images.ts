@@ -1,4 +1,3 @@
-/** The names of container images. */
 import { leaves } from "../text/tree";
 
 const NAME = /^([a-zA-Z0-9][\w.-]*(:\d+)?\/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/;

@@ -1,6 +1,6 @@
 /**
- * What each version of Kubernetes no longer takes. The gates are the differences between the versions' files
- * test/compatibility_lifecycle/reference/versioned_feature_list.yaml. tests/long/removals.test.js asks the real programs.
+ * What each version of Kubernetes no longer accepts. The gates are the differences between the versions' files
+ * test/compatibility_lifecycle/reference/versioned_feature_list.yaml. tests/long/removals.test.js checks the real programs.
  */
 export interface Removals {
   readonly minor: number;

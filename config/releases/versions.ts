@@ -7,14 +7,14 @@ export interface Release {
   readonly kubeadmApi: "v1beta2" | "v1beta3" | "v1beta4";
   /** The keys of the NoSchedule taints that kubeadm gives a control plane. */
   readonly controlPlaneTaints: readonly string[];
-  /** How `kubectl drain` is told that emptyDir volumes may go. */
+  /** Lets `kubectl drain` delete emptyDir volumes. */
   readonly drainFlag: string;
   /** The words before `renew` on kubeadm's command line. */
   readonly certsCommand: readonly string[];
   /** Whether `kubeadm upgrade node` has checks, and so the flag that skips them. */
   readonly upgradeHasChecks: boolean;
   readonly containerd: string;
-  /** The versions of containerd that suit it, as a range of semver's. */
+  /** The versions of containerd that suit it, as a semver range. */
   readonly containerdRange: string;
   /** For a separate etcd, and for snapshots of one. A stacked etcd is kubeadm's choice. */
   readonly etcd: string;
@@ -24,14 +24,14 @@ export interface Release {
 }
 
 export const OLDEST_MINOR = 18;
-export const NEWEST_MINOR = 37;
+const NEWEST_MINOR = 37;
 /** For a new cluster whose list names none. A running cluster keeps its own. */
 export const DEFAULT_VERSION = "v1.37.3";
 
 const MASTER = "node-role.kubernetes.io/master";
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
-/** The etcd image of Kubernetes 1.34.0 and 1.34.1 has no program that restores, so a restore uses the next one. */
+/** The etcd image of Kubernetes 1.34.0 and 1.34.1 has no restore program, so a restore uses the next one. */
 export const RESTORE_TAGS = { unfit: "3.6.4-0", fit: "3.6.5-0" };
 
 /** One release of each minor line of etcd, oldest first. A member moves along them one at a time. */

@@ -1,5 +1,32 @@
-/** The tables of docs/settings.md, from the validator. */
-import { type JsonSchema, jsonSchema } from "./json-schema";
+/** Describes the schema: as schema.json for editors, and as the tables of docs/settings.md. */
+import { z } from "zod";
+import { schema } from "./index";
+
+type JsonSchema = z.core.JSONSchema.BaseSchema;
+
+/** Descriptions are Markdown, with links from docs/. */
+function jsonSchema(): JsonSchema {
+  return z.toJSONSchema(schema, {
+    io: "input",
+    target: "draft-7",
+    override: ({ zodSchema, jsonSchema: node }) => {
+      const { def } = zodSchema._zod;
+      // zod drops the default of a field that is transformed.
+      if (def.type === "default") node.default = def.defaultValue;
+      if (def.type === "prefault") delete node.default;
+    },
+  });
+}
+
+/** For editors: no key is required, as another layer may set it; text may be unquoted; descriptions have no links. */
+export function editorSchema(): string {
+  const loosen = (key: string, value: unknown): unknown => {
+    if (key === "required" || key === "propertyNames") return undefined;
+    if (key === "description" && typeof value === "string") return value.replace(/\[([^\]]+)\]\([^)]+\)/g, "$1");
+    return key === "type" && value === "string" ? ["string", "number", "boolean"] : value;
+  };
+  return `${JSON.stringify({ title: "Muster host list", ...jsonSchema() }, loosen, 2)}\n`;
+}
 
 const asSchema = (value: unknown): JsonSchema => (typeof value === "object" && value ? (value as JsonSchema) : {});
 

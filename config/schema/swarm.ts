@@ -1,4 +1,3 @@
-/** The settings of a classic Swarm. */
 import { z } from "zod";
 import { isImageName } from "../releases/images";
 import { matching, oneOf, port, seconds, section, text } from "./fields";

@@ -1,8 +1,7 @@
 import type { z } from "zod";
 import { MusterError } from "../errors";
-import type { Layer } from "../layer";
+import { type Layer, withNodeNames } from "../layer";
 import { readNamedFiles } from "../named-files";
-import { withNodeNames } from "../node-names";
 import { type Spec, toSpec } from "../spec";
 import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
@@ -56,7 +55,7 @@ function isFixable({ path, ownRule }: Fault): boolean {
   return ownRule ?? (path[2] === "labels" || (path[0] !== "hosts" && path[0] !== "ssh"));
 }
 
-export interface Review {
+interface Review {
   /** Absent if a setting has the wrong form. */
   readonly parsed?: Parsed;
   readonly errors: readonly string[];

@@ -1,7 +1,7 @@
-import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { MusterError } from "../errors";
+import { messageOf, MusterError } from "../errors";
 import { decode } from "./encoding";
 import { type Budget, LIMITS } from "./limits";
 import { printable } from "./terminal";
@@ -37,13 +37,28 @@ export function readLimited(path: string, what: string, budget: Budget): string 
 }
 
 /** Runs `read` on the expanded path, and turns its failure into a MusterError. */
-export function reading<T>(path: string, what: string, read: (path: string) => T): T {
+function reading<T>(path: string, what: string, read: (path: string) => T): T {
   try {
     return read(expandHome(path));
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     throw new MusterError(printable(`${what}: cannot read ${path}: ${CAUSES[code] ?? message}. Correct the path.`));
   }
+}
+
+export function writing(path: string, remedy: string, write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    throw new MusterError(`${path}: cannot be written (${messageOf(error)}). ${remedy}.`);
+  }
+}
+
+/** Sorted. Undefined if the path is not a folder. */
+export function namesIn(path: string, what: string): string[] | undefined {
+  return reading(path, what, (full) =>
+    statSync(full, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(full).sort() : undefined,
+  );
 }
 
 export function expandHome(path: string): string {

@@ -97,7 +97,7 @@ export function inGroup(group: string, argv: Argv): Argv {
   return ["sh", path.join(__dirname, "../machine/join-cgroups.sh"), ...folders, "--", ...argv];
 }
 
-/** While the processors are all busy, the group gets a sixteenth of what another does or, `wholly`, next to nothing. */
+/** Under load, the group gets a sixteenth of another's CPU time, or with `wholly` almost none. */
 export function giveWay(group: string, wholly = false): void {
   for (const folder of foldersOf(group)) {
     // An idle group takes no weight.

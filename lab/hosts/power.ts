@@ -19,7 +19,7 @@ function groupOf({ address }: Machine): string {
   return linkOf(address);
 }
 
-/** The machine's ID for the host's process 1, if the host is on. */
+/** The PID, on the machine, of the host's process 1, if the host is on. */
 function initOf(host: Machine): number | undefined {
   const file = hostDir(host.name, "pid");
   const pid = fs.existsSync(file) ? Number(fs.readFileSync(file, "utf8")) : 0;
@@ -92,7 +92,7 @@ export async function powerOn(host: LabHost): Promise<void> {
   }
 }
 
-/** Cuts the power: no process of the host gets to say goodbye. */
+/** Cuts the power: no process of the host gets to shut down cleanly. */
 export async function powerOff(host: Machine): Promise<void> {
   await unplug(host.address);
   const init = initOf(host);

@@ -9,7 +9,7 @@ export function processorsIn(list: string): number[] {
   );
 }
 
-/** What leads the command line of a slim worker's process 1. Consecutive addresses get the processors in turn. */
+/** The start of a slim worker's boot command. Processors are assigned round-robin, by address. */
 export function slimmed({ slim, address }: LabHost): string[] {
   if (!slim) return [];
   const all = processorsIn(/^Cpus_allowed_list:(.*)/m.exec(fs.readFileSync("/proc/self/status", "utf8"))?.[1] ?? "");

@@ -8,7 +8,7 @@ name_host() {
   echo "$NAME" >"$ROOT/etc/hostname"
   tr -d - </proc/sys/kernel/random/uuid >"$ROOT/etc/machine-id"
   printf '%s\n' "127.0.0.1 localhost" "$ADDRESS $NAME" "$GATEWAY $REGISTRY" >"$ROOT/etc/hosts"
-  # Nobody answers there, but CoreDNS does not start with no upstream server.
+  # No server answers there, but CoreDNS does not start with no upstream server.
   echo "nameserver $GATEWAY" >"$ROOT/etc/resolv.conf"
 }
 

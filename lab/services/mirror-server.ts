@@ -14,7 +14,7 @@ http
     const file = path.join(folder, wanted);
     const stat = fs.existsSync(file) ? fs.statSync(file) : undefined;
     const status = stat?.isFile() ? 200 : 404;
-    // Before the answer, so that whoever has a file can count on its line.
+    // Logged before the response, so that a test that has the file also finds its line.
     fs.appendFileSync(log, `${request.socket.remoteAddress} ${request.method} ${wanted} ${status}\n`);
     if (!stat?.isFile()) return void response.writeHead(status, { "content-length": 0 }).end();
     response.writeHead(status, { "content-length": stat.size });

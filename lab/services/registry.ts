@@ -21,7 +21,7 @@ export async function ensureRegistry(images: readonly (Image | Archive)[]): Prom
   for (const image of images) await push(image);
 }
 
-/** skopeo's words for where an image comes from. One that is made of layers is laid out in `folder` first. */
+/** skopeo's arguments for an image's source. One that is made of layers is laid out in `folder` first. */
 function sourceOf(image: Image | Archive, folder: string): string[] {
   // An archive's layers are plain, but the manifest that skopeo gives it says that they are compressed.
   if ("archive" in image) {

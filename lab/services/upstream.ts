@@ -36,7 +36,7 @@ export function keepToUpstream({ kubectl }: Gathered): void {
   fs.renameSync(stateDir("upstream.new"), stateDir("upstream"));
 }
 
-/** Of a list, what chooses Muster's own downloads. Not its manifests, whose images only the lab's registry has. */
+/** The settings that choose Muster's own downloads. Manifests are left out: only the lab's registry has their images. */
 function choicesOf({ kubernetes: { version, network, kubeadm }, containerd }: Spec): Record<string, unknown> {
   const { etcd, dns } = kubeadm.cluster;
   return {

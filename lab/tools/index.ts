@@ -18,7 +18,7 @@ export interface Tool {
   readonly step?: Step;
 }
 
-/** Each has a build, or else a stand-in, unless it is optional. A provider has the npm package whose version Pulumi asks for. */
+/** Unless optional, each has a build `step` or a stand-in. A provider's `sdk` sets the version that Pulumi asks for. */
 const TOOLS: readonly { name: string; step?: Step; sdk?: string; optional?: true }[] = [
   { name: "pulumi", step: steps.pulumi },
   { name: "pulumi-language-nodejs" },

@@ -201,7 +201,7 @@ describe("accidents with a cluster", function () {
 
   it("spares a host whose retain only the roster had, also when the destroy runs again with no roster", async () => {
     await project.importState("before-w3.json");
-    assert.match(await project.force("destroy"), /w4 .*left running, since the roster has retain for it/);
+    assert.match(await project.force("destroy"), /w4 .*left running, since the roster marks it as retained/);
     await lab.on("w4", "test -f /etc/kubernetes/kubelet.conf");
   });
 });

@@ -1,13 +1,12 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
-import { messageOf, MusterError } from "../../../config/errors";
 import { type Arches, type Bundle, checksumOf, INDEX, readBundle } from "../../../config/releases/bundle";
-import { expandHome } from "../../../config/text/files";
+import { expandHome, writing } from "../../../config/text/files";
 
 const FETCHES_AT_ONCE = 4;
 
-/** A bundle that is being made. It keeps the sound files of an earlier one, and touches no file that it did not write. */
+/** A bundle being made. It keeps an earlier one's intact files, and touches no file that it did not write. */
 export class Folder {
   readonly path: string;
   readonly arches: Arches;
@@ -21,16 +20,13 @@ export class Folder {
     const found = existsSync(join(this.path, INDEX)) ? readBundle(path) : undefined;
     this.arches = arches ?? found?.arches ?? ["amd64"];
     this.earlier = { format: 1, madeFor: {}, files: {}, ...found, arches: this.arches };
-    // The paths of a Swarm's images do not tell their processor.
+    // A Swarm image's path does not name its architecture.
     const isStale = (file: string): boolean => file.startsWith("images/docker/") && found?.arches[0] !== this.arches[0];
-    try {
+    writing(path, "Name another folder", () => {
       mkdirSync(this.path, { recursive: true });
-      for (const file of Object.keys(this.earlier.files).filter(isStale))
-        rmSync(join(this.path, file), { force: true });
+      for (const file of this.earlierPaths.filter(isStale)) rmSync(join(this.path, file), { force: true });
       this.write(this.earlier);
-    } catch (error) {
-      throw new MusterError(`${path}: cannot be written (${messageOf(error)}). Name another folder.`);
-    }
+    });
   }
 
   get earlierPaths(): string[] {
@@ -44,10 +40,10 @@ export class Folder {
     return adding;
   }
 
-  /** Writes the index, drops the files that are no longer needed, and gives the number of the rest. */
+  /** Writes the index, drops the files that are no longer needed, and counts the rest. */
   close(madeFor: Bundle["madeFor"]): number {
     this.write({ format: 1, arches: this.arches, madeFor, files: this.files });
-    for (const path of Object.keys(this.earlier.files)) {
+    for (const path of this.earlierPaths) {
       if (!(path in this.files)) rmSync(join(this.path, path), { force: true });
     }
     return Object.keys(this.files).length;
@@ -65,7 +61,7 @@ export class Folder {
       checksum = (await checksumOf(file)) ?? "";
     }
     this.files[path] = checksum;
-    // So that a run which breaks off need not fetch it again.
+    // So that an interrupted run need not fetch it again.
     this.write({ ...this.earlier, files: { ...this.earlier.files, ...this.files } });
   }
 

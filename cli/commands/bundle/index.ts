@@ -1,11 +1,10 @@
-/** `muster bundle`: what goes into one. */
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { lte } from "semver";
 import { allProblems, MusterError } from "../../../config/errors";
 import { type Manifests, readManifests } from "../../../config/manifests";
-import { type Arch, ARCHES } from "../../../config/releases/arches";
+import { ARCHES } from "../../../config/releases/arches";
 import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../../config/releases/bundle";
 import { downloadsOf, networkUrl } from "../../../config/releases/downloads";
 import { fullName, imagesIn } from "../../../config/releases/images";
@@ -23,24 +22,18 @@ import { LIST_ARGUMENT, specOf } from "../live";
 import { Folder } from "./folder";
 import { download, downloadChecked, kubeadmImages, saveImage } from "./sources";
 
-export function bundleCommand(): Command {
-  const arch = new Option("--arch <arch...>", "the hosts' processors (default: as before, or amd64)").choices(ARCHES);
-  return new Command("bundle")
-    .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
-    .argument(...LIST_ARGUMENT)
-    .option(
-      "-o, --output <folder>",
-      "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)",
-    )
-    .addOption(arch)
-    .action((file: string | undefined, options: { output?: string; arch?: Arches }) =>
-      makeBundle(specOf(file), options.output, options.arch),
-    );
-}
+const arch = new Option("--arch <arch...>", "the hosts' processors (default: as before, or amd64)").choices(ARCHES);
+export const command = new Command("bundle")
+  .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
+  .argument(...LIST_ARGUMENT)
+  .option("-o, --output <folder>", "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)")
+  .addOption(arch)
+  .action(makeBundle);
 
-async function makeBundle(listed: Spec, output: string | undefined, asked: Arches | undefined): Promise<void> {
-  const path = output ?? listed.bundle ?? "bundle";
-  // No cluster is asked from here, but a bundle that the list has used holds its cluster's version.
+async function makeBundle(file: string | undefined, options: { output?: string; arch?: Arches }): Promise<void> {
+  const listed = specOf(file);
+  const path = options.output ?? listed.bundle ?? "bundle";
+  // This contacts no cluster, so an unset version is taken from the list's earlier bundle.
   const earlier = [listed.bundle ?? path, path].find(
     (each) => listed.versionUnset && existsSync(expandHome(join(each, INDEX))),
   );
@@ -50,13 +43,9 @@ async function makeBundle(listed: Spec, output: string | undefined, asked: Arche
     versionOf(earlier === undefined ? undefined : readBundle(earlier)),
   );
   const manifests = readManifests(spec);
-  const folder = new Folder(path, asked);
-  const { arches } = folder;
+  const folder = new Folder(path, options.arch);
   const hasKubernetes = spec.hosts.some(isControlPlane);
-  await allProblems([
-    hasKubernetes && addKubernetes(folder, spec, manifests, arches),
-    addSwarm(folder, spec, arches[0]),
-  ]);
+  await allProblems([hasKubernetes && addKubernetes(folder, spec, manifests), addSwarm(folder, spec)]);
   console.log(`${path} holds ${folder.close(hasKubernetes ? madeFor(spec) : {})} files.`);
   if (hasKubernetes && spec.versionUnset) {
     console.error(
@@ -69,7 +58,8 @@ async function makeBundle(listed: Spec, output: string | undefined, asked: Arche
   if (listed.bundle !== path) console.log(`Use it with: pulumi config set muster:bundle ${shellWord(path)}`);
 }
 
-async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, arches: Arches): Promise<void> {
+async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests): Promise<void> {
+  const { arches } = folder;
   // A separate etcd may run an earlier line than goes with this Kubernetes.
   const { etcd } = releaseFor(spec.kubernetes.version);
   const lines = etcdHostsOf(spec).length > 0 ? ETCD_VERSIONS.filter((line) => lte(line, etcd)) : [etcd];
@@ -87,7 +77,7 @@ async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests, a
   );
 }
 
-/** Gives its images, under the names that network.sh gives them. */
+/** Returns the network's images, named as admit/network.sh names them. */
 async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
   const url = networkUrl(spec, ON_HOST);
   if (!url) return [];
@@ -108,7 +98,7 @@ async function addManifest(folder: Folder, spec: Spec, path: string): Promise<st
   return images.map((image) => (registry ? fullName(image.replace(/^[^/]+/, registry)) : image));
 }
 
-async function addSwarm(folder: Folder, spec: Spec, arch: Arch): Promise<void> {
+async function addSwarm(folder: Folder, spec: Spec): Promise<void> {
   const layout = new Layout(spec);
   if (layout.hosts.length === 0) return;
   const images = [
@@ -117,20 +107,19 @@ async function addSwarm(folder: Folder, spec: Spec, arch: Arch): Promise<void> {
   ];
   const add = async (image: string): Promise<void> => {
     if (image.includes("@")) throw new MusterError(`${image}: Docker loads no image under a digest. Name it by a tag.`);
-    await folder.add(imagePath("docker", image), (file) => saveImage(spec, image, arch, file));
+    await folder.add(imagePath("docker", image), (file) => saveImage(spec, image, folder.arches[0], file));
   };
   await allProblems(images.map(add));
 }
 
-/** The images for which the kubelet asks a registry, whatever its node holds. */
+/** The images that the kubelet pulls even if the node has them. */
 function alwaysPulled({ objects, network }: Manifests): string[] {
   const values = [...leaves([...objects, ...network])];
   const policies = new Map(values.map(([path, value]) => [path.join(), value]));
   return values.flatMap(([path, value]) => {
     if (path.at(-1) !== "image" || !/ontainers$/.test(String(path.at(-3)))) return [];
     const byDefault = fullName(String(value)).endsWith(":latest") ? "Always" : undefined;
-    return (policies.get([...path.slice(0, -1), "imagePullPolicy"].join()) ?? byDefault) === "Always"
-      ? [String(value)]
-      : [];
+    const policy = policies.get(path.with(-1, "imagePullPolicy").join()) ?? byDefault;
+    return policy === "Always" ? [String(value)] : [];
   });
 }

@@ -18,7 +18,7 @@ import type { Folder } from "./folder";
 
 const DEADLINE_MS = 60 * 60_000;
 
-/** Gives its output. `failure` words the last line of its complaint. */
+/** Returns stdout. `failure` makes a message of the last line of stderr. */
 function call(argv: readonly [string, ...string[]], failure: (cause: string) => string, cwd?: string): Promise<string> {
   const [program, ...args] = argv;
   return new Promise((resolve, reject) => {
@@ -44,21 +44,10 @@ async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
 /** `path` is upstream's HOST/PATH. */
 export async function download({ downloads }: Spec, path: string, file: string): Promise<void> {
   const url = located(path, downloads.mirror);
+  const flags = ["--fail", "--silent", "--show-error", "--location", "--globoff"];
   const patience = ["--retry", "3", "--connect-timeout", "15", "--speed-limit", "1000", "--speed-time", "60"];
   await call(
-    [
-      "curl",
-      "--fail",
-      "--silent",
-      "--show-error",
-      "--location",
-      "--globoff",
-      ...patience,
-      "--output",
-      file,
-      "--url",
-      url,
-    ],
+    ["curl", ...flags, ...patience, "--output", file, "--url", url],
     (cause) => `cannot download ${url}: ${cause}. Let this machine reach it, or set downloads.mirror.`,
   );
 }
@@ -106,14 +95,9 @@ export async function saveImage(spec: Spec, image: string, arch: Arch, file: str
   const mirrors = (spec.registries[registry]?.mirrors ?? []).map((url) => new URL(url));
   for (const { host, pathname, protocol } of mirrors) {
     const prefix = pathname.replace(/^\/v2(?=\/|$)|\/+$/g, "");
-    const copied = copyImage(spec, { host, path: `${prefix}/${rest}`, plain: protocol === "http:" }, image, arch, file);
-    if (
-      await copied.then(
-        () => true,
-        () => false,
-      )
-    )
-      return;
+    const source = { host, path: `${prefix}/${rest}`, plain: protocol === "http:" };
+    const copied = await copyImage(spec, source, image, arch, file).catch(() => undefined);
+    if (copied !== undefined) return;
   }
   await copyImage(spec, { host: registry, path: `/${rest}` }, image, arch, file);
 }
@@ -144,7 +128,7 @@ function copyImage(
     const platform = ["--insecure-policy", "--override-os", "linux", "--override-arch", arch];
     return call(
       ["skopeo", ...platform, "copy", "--quiet", ...flags, `docker://${host}${path}`, archive],
-      (cause) => `cannot pull ${image}: ${cause}. Correct its name, or this machine's way to the registry.`,
+      (cause) => `cannot pull ${image}: ${cause}. Correct its name, or this machine's route to the registry.`,
       dirname(file),
     );
   });

@@ -1,4 +1,3 @@
-/** An Ansible inventory in INI form. */
 import type { Budget } from "../../text/limits";
 import type { Place } from "../../text/place";
 import { quoted } from "../../text/terminal";

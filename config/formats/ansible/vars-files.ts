@@ -1,8 +1,7 @@
 /** The `group_vars` and `host_vars` folders beside an inventory. */
-import { readdirSync, statSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { MusterError } from "../../errors";
-import { expandHome, reading, readLimited } from "../../text/files";
+import { expandHome, namesIn, readLimited } from "../../text/files";
 import { checkLimit } from "../../text/limits";
 import { isTree } from "../../text/tree";
 import { readDocuments, repeatedKey, VAULT } from "../documents";
@@ -13,20 +12,12 @@ const EXTENSIONS = ["", ".yml", ".yaml", ".json"];
 
 export type Vars = ReadonlyMap<string, Entry>;
 
-function isFolder(path: string): boolean {
-  return reading(path, "variables", (full) => statSync(full, { throwIfNoEntry: false })?.isDirectory() ?? false);
-}
-
-function namesIn(folder: string): string[] {
-  return isFolder(folder) ? reading(folder, "variables", (full) => readdirSync(full)).sort() : [];
-}
-
 /** Gives the variables of a group or host by its name. Each is read once, and only if asked for. */
 export function varsFiles(inventory: Inventory, kind: "group_vars" | "host_vars"): (name: string) => Vars {
   const { file } = inventory.draft.top;
   const folder = join(dirname(file.startsWith("~/") ? expandHome(file) : file), kind);
   // Names are matched against the listing, so that a name with a slash cannot reach outside the folder.
-  const present = new Set(namesIn(folder));
+  const present = new Set(namesIn(folder, "variables"));
   const read = new Map<string, Vars>();
   return (name) => {
     if (!read.has(name)) {
@@ -44,8 +35,9 @@ export function varsFiles(inventory: Inventory, kind: "group_vars" | "host_vars"
 function filesUnder(inventory: Inventory, path: string, depth: number): string[] {
   checkLimit("depth", depth, { file: path });
   inventory.budget.spend("values", 10, { file: path });
-  if (!isFolder(path)) return [path];
-  return namesIn(path)
+  const names = namesIn(path, "variables");
+  if (!names) return [path];
+  return names
     .filter((name) => !name.startsWith(".") && !name.endsWith("~") && EXTENSIONS.includes(extname(name)))
     .flatMap((name) => filesUnder(inventory, join(path, name), depth + 1));
 }

@@ -1,4 +1,3 @@
-/** An Ansible inventory in YAML form. */
 import type { Budget } from "../../text/limits";
 import { quoted } from "../../text/terminal";
 import { isTree, treeOf } from "../../text/tree";

@@ -1,5 +1,5 @@
 // resolve-modules.js SCRIPT ARGUMENT...: runs `go ARGUMENT...` in a module, until the proxy refuses none of its versions.
-// Each refused one gives way to the nearest later one that is listed, with a line in notes.txt.
+// Each refused one is replaced by the nearest later one that is listed, with a line in notes.txt.
 const { execFileSync, spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const semver = require("semver");
@@ -31,7 +31,7 @@ function ask(...words) {
   const options = { cwd: "/", encoding: "utf8", env: { ...process.env, GOFLAGS: "" } };
   const answer = JSON.parse(spawnSync("go", ["list", "-m", "-e", "-json", ...words], options).stdout || "{}");
   const fault = answer.Error?.Err;
-  // A proxy that is out of order has withdrawn nothing.
+  // Any other error means that the proxy is broken, not that a version was withdrawn.
   if (fault && !/: (403|404|410)\b|no matching versions/.test(fault)) fail(fault);
   return answer;
 }
@@ -63,7 +63,7 @@ function replace(name, unusable) {
     const reason = tooNew.has(name) ? ` that this Go can build: ${tooNew.get(name)}` : "";
     fail(`The Go proxy serves neither ${name} ${wanted} nor a later version${reason}.`, remedy(name));
   }
-  // Go does not replace a replacement, so whatever leads to this version is led on.
+  // Go does not replace a replacement, so earlier replacements that point at this version are redirected.
   const { Replace } = JSON.parse(execFileSync("go", ["mod", "edit", "-json"], { encoding: "utf8" }));
   const earlier = (Replace ?? []).filter(({ New }) => New.Path === name && New.Version === unusable);
   const sources = earlier.map(({ Old }) => (Old.Version ? `${Old.Path}@${Old.Version}` : Old.Path));
