@@ -8,9 +8,8 @@ import type { HostSpec, Spec } from "../config/spec";
 import { digest } from "./digest";
 
 export interface BundleFile {
-  /** In the bundle, and on the host. */
   readonly path: string;
-  /** A host that has this staged program (NAME/VERSION), or this image in containerd, needs no file. */
+  /** The file is not sent to a host that has this program (NAME/VERSION) or image already. */
   readonly unless?: string;
 }
 
@@ -19,7 +18,7 @@ export interface Delivery {
   readonly files: readonly BundleFile[];
 }
 
-/** `place` is an architecture for containerd's images, or "docker" for a Swarm's. shell/bundle.sh spells it alike. */
+/** `place` is an architecture, or "docker" for a Swarm. components/shell/bundle.sh builds the same path. */
 export function imagePath(place: Arch | "docker", image: string): string {
   return `images/${place}/${image.replaceAll("/", "+").replaceAll(":", "=")}.tar`;
 }
@@ -49,7 +48,7 @@ export function listedImages({ objects, network }: Manifests): string[] {
   return imagesIn([...objects, ...network]);
 }
 
-/** Those of a bundle's images that containerd gets. A change of them is a change of every node's set-up. */
+/** The bundle's images for containerd. Changing them changes every node's set-up. */
 export function nodeImages({ files }: Bundle, arch = ""): string[] {
   return Object.keys(files).filter((path) => path.startsWith(`images/${arch}`) && !path.startsWith("images/docker/"));
 }
@@ -62,8 +61,8 @@ export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<str
     const remedy = setting === "kubernetes.version" ? `, with that set to ${value}` : "";
     yield `${spec.bundle}: was made for another value of ${setting}, so it lacks images. Run muster bundle again${remedy}.`;
   }
-  const held = new Set(nodeImages(bundle).map(imageAt));
-  for (const image of listedImages(manifests).filter((each) => !held.has(each))) {
+  const bundled = new Set(nodeImages(bundle).map(imageAt));
+  for (const image of listedImages(manifests).filter((each) => !bundled.has(each))) {
     yield `${spec.bundle}: lacks the image ${image}, which a manifest names. Run muster bundle again.`;
   }
 }

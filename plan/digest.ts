@@ -13,7 +13,7 @@ export function digest(value: unknown): string {
   return textDigest(JSON.stringify(value, sorted));
 }
 
-/** Every order of up to six items. The digests of 900f96c depend on the order in which the list had its registries. */
+/** Every order of up to six items. Release 900f96c stored digests that depend on the order of the registries. */
 export function orderings<T>(items: readonly T[]): (readonly T[])[] {
   if (items.length < 2 || items.length > 6) return [items];
   return items.flatMap((item, index) => orderings(items.toSpliced(index, 1)).map((rest) => [item, ...rest]));

@@ -1,6 +1,5 @@
 type Named = string | { readonly name: string } | { readonly host: { readonly name: string } };
 
-/** The names of hosts, or of the hosts of plans. */
 export function namesOf(items: readonly Named[]): string[] {
   return items.map((item) => (typeof item === "string" ? item : "host" in item ? item.host.name : item.name));
 }

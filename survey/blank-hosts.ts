@@ -1,7 +1,7 @@
 import type { HostSpec } from "../config/spec";
 import type { Facts, Target } from "../ssh/script";
 
-/** Answers a survey as blank hosts that are fit for any role would, and logs in nowhere. */
+/** A runner that logs in nowhere, and reports every host as blank and fit for any role. */
 export async function blankHosts(host: Target): Promise<Facts> {
   const forSwarm = { systemd: "yes", dockerSource: "yes" };
   const own = { "machine-id": host.name, addresses: (host as Partial<HostSpec>).internalAddress };

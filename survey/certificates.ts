@@ -5,9 +5,9 @@ import type { Facts } from "../ssh/script";
 export interface Expiry {
   readonly controlPlane: boolean;
   readonly kubelet: boolean;
-  /** A control plane's, which a preview needs though it may open nothing. */
+  /** A control plane's admin.conf. A preview needs it, even though it may have expired. */
   readonly adminConf?: string;
-  /** That of the kubeadm which would renew them. */
+  /** Of the host's kubeadm. */
   readonly version?: string;
 }
 
@@ -36,11 +36,11 @@ export function daysUntil(end: Date | undefined, now = Date.now()): number | und
 export function parseExpiry(
   facts: Facts<"time" | "api-fault" | "certificates" | "kubelet-certificate" | "admin-conf" | "kubeadm-version">,
 ): Expiry {
-  const isOver = (pems?: string): boolean =>
+  const hasExpired = (pems?: string): boolean =>
     (earliest(endsOf(pems))?.getTime() ?? Infinity) <= Number(facts.time) * 1000;
   return {
-    controlPlane: facts["api-fault"] !== undefined && isOver(facts.certificates),
-    kubelet: isOver(facts["kubelet-certificate"]),
+    controlPlane: facts["api-fault"] !== undefined && hasExpired(facts.certificates),
+    kubelet: hasExpired(facts["kubelet-certificate"]),
     adminConf: facts["admin-conf"],
     version: facts["kubeadm-version"],
   };

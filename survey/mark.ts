@@ -17,10 +17,7 @@ export function parseMark(text: string): Mark {
   return Object.fromEntries([...text.matchAll(/^([^=\n]+)=(.*)$/gm)].map(([, key, value]) => [key, value]));
 }
 
-/** Whose it is. */
-export function ownerIn({ cluster = "", project = "", stack = "" }: Mark = {}): Record<
-  "id" | "project" | "stack",
-  string
-> {
+export function ownerIn(mark: Mark = {}): Record<"id" | "project" | "stack", string> {
+  const { cluster = "", project = "", stack = "" } = mark;
   return { id: cluster, project, stack };
 }

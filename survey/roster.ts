@@ -2,7 +2,7 @@
 
 export interface RosterMember {
   readonly address: string;
-  /** Whether it keeps running when its line is deleted. */
+  /** Whether it keeps running when it is removed from the list. */
   readonly retain?: boolean;
 }
 
@@ -14,18 +14,18 @@ export interface Route {
   readonly hostKey?: string;
 }
 
-/** How to reach a host that the state no longer knows. It is kept from the start of its join until it is reset or let go. */
+/** How to reach a host that the state no longer has. Kept from the start of its join until it is reset or released. */
 export interface Contact extends Route {
   readonly cluster: string;
   /** PROJECT/STACK at the last run. A mark keeps the name from before a `pulumi stack rename`. */
   readonly stack: string;
-  /** The ID of the run that first wrote it. A state that knows the name by another is from before the host was added again. */
+  /** The ID of the run that first wrote it. A state with another ID is from before the host was added again. */
   readonly listing?: string;
   readonly internalAddress: string;
   readonly bastion?: Route;
   /** Whether its keys and passwords are those of the top-level `ssh`, the same as every other host's, or its own. */
   readonly credentials: "shared" | "alike" | "own";
-  /** False only if the host's own line says so. */
+  /** False only if the host itself is listed with `retain: false`. */
   readonly retain?: boolean;
 }
 

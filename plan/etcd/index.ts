@@ -1,22 +1,41 @@
 /** The separate etcd: what each host with the role etcd needs, and which members leave. */
-import { describeHost, etcdHostsOf, type HostSpec, isControlPlane } from "../../config/spec";
+import { gt, minor, valid } from "semver";
+import { ETCD_VERSIONS, releaseFor } from "../../config/releases/versions";
+import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { type EtcdMember, type EtcdProbe, MEMBER_PREFIX } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
 import type { Survey } from "../../survey/kubernetes";
 import type { Contacts } from "../../survey/roster";
 import type { EtcdAction, EtcdPlan } from "../kubernetes/types";
-import { addressFaults, identityFault, portFaults } from "../membership/host-checks";
+import { actionOf, addressFaults, identityFault, isUnjoined, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
 import { bringBack, quorumRefusals } from "../membership/quorum";
 import { departures, type Reset } from "../membership/removal";
 import { platformFaults } from "../membership/systems";
-import type { Owner, Verdict } from "../membership/types";
+import type { Findings, Owner, Verdict } from "../membership/types";
 import { nameList, namesOf } from "../words";
 import { etcdUrl } from "./layout";
-import { etcdVersion, isOnOlderLine } from "./version";
 
 export function hostNameOf({ name, peer }: EtcdMember): string {
   return name.slice(MEMBER_PREFIX.length) || peer;
+}
+
+function isOlderMinor(running: string | undefined, version: string | undefined): boolean {
+  return !!running && !!version && minor(running) < minor(version);
+}
+
+/**
+ * Members may differ by one minor version at most, so etcd advances by one with each upgrade of Kubernetes. No other
+ * run may upgrade it, since that restarts it. `version` is undefined if no member answers.
+ */
+function etcdVersion({ kubernetes }: Spec, { etcd, cluster }: Survey): { version?: string; mayUpgrade: boolean } {
+  const minors = [...(etcd?.values() ?? [])].flatMap(({ version }) => (version ? [minor(version)] : []));
+  const oldest = ETCD_VERSIONS.findIndex((version) => minor(version) === Math.min(...minors));
+  const [running, next] = [ETCD_VERSIONS[oldest], ETCD_VERSIONS[oldest + 1]];
+  const upgrading = gt(kubernetes.version, valid(cluster?.kubeadm.kubernetesVersion) ?? kubernetes.version);
+  const wanted = releaseFor(kubernetes.version).etcd;
+  const mayUpgrade = upgrading && wanted !== ETCD_VERSIONS[0];
+  return { version: mayUpgrade && isOlderMinor(running, wanted) ? next : running, mayUpgrade };
 }
 
 function holdsData({ facts }: Partial<EtcdProbe> = {}): boolean {
@@ -29,7 +48,7 @@ function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generat
   if (facts.firewalld && !spec.system.openFirewall) {
     yield "firewalld is running. Stop and disable it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
   }
-  if ((facts.mark?.join ?? "none") !== "none") return;
+  if (!isUnjoined(facts)) return;
   if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
   yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);
 }
@@ -45,10 +64,8 @@ function verdictOf(
   const hold = (why: string): Verdict<EtcdAction> => ({ action: "hold", warning: `${why} It stays an etcd member.` });
   const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
   const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
-  const changed = identityFault(host, {
-    name: member && member !== namesake ? member.name.replace(MEMBER_PREFIX, "") : undefined,
-    address: namesake && new URL(namesake.peer).hostname,
-  });
+  const name = member && member !== namesake ? member.name.replace(MEMBER_PREFIX, "") : undefined;
+  const changed = identityFault(host, { name, address: namesake && new URL(namesake.peer).hostname });
   if (changed) return refuse(changed);
   if (!probe.facts) return member ? hold(probe.fault) : { refusal: probe.fault };
 
@@ -64,20 +81,15 @@ function verdictOf(
   return faults.length > 0 ? refuse(faults.join(" ")) : { action: "join" };
 }
 
-/** With no member that answers, a new etcd is started only where no data could be lost by it. */
-function silenceRefusals(hosts: readonly HostSpec[], { etcd, probes }: Survey): string[] {
+/** When no member answers, a new etcd may start only if that loses no data. */
+function* noAnswerRefusals(hosts: readonly HostSpec[], { etcd, probes }: Survey): Generator<string> {
   const holders = hosts.filter(({ name }) => holdsData(etcd?.get(name)));
+  const marks = [...probes.values()].map(({ facts }) => facts?.mark);
   if (holders.length > 0) {
-    return [
-      `${nameList(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`,
-    ];
+    yield `${nameList(holders)}: etcd does not answer. Turn most of its hosts on, and see "journalctl -u muster-etcd".`;
+  } else if (marks.some((mark) => mark?.role === "control-plane" && mark.join === "done")) {
+    yield `${nameList(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`;
   }
-  const hasCluster = [...probes.values()].some(
-    ({ facts }) => facts?.mark?.role === "control-plane" && facts.mark.join === "done",
-  );
-  return hasCluster
-    ? [`${nameList(hosts)}: none has the cluster's etcd. List a host that has it; if all are lost, use muster restore.`]
-    : [];
 }
 
 const namesDown = ({ hosts }: EtcdPlan): string[] => namesOf(hosts.filter(({ action }) => action === "hold"));
@@ -89,81 +101,75 @@ export function joinRefusals(etcd: EtcdPlan, joiners: readonly HostSpec[]): stri
   );
 }
 
-function* changeRefusals({ hosts, removed }: EtcdPlan, { answers }: Survey): Generator<string> {
-  const having = (...actions: EtcdAction[]): HostSpec[] =>
+function* changeRefusals(etcd: EtcdPlan, { answers }: Survey): Generator<string> {
+  const { hosts, removed } = etcd;
+  const hostsWith = (...actions: EtcdAction[]): HostSpec[] =>
     hosts.filter(({ action }) => actions.includes(action)).map(({ host }) => host);
-  const down = namesDown({ hosts, removed });
+  const down = namesDown(etcd);
   const remedy = bringBack(down);
   yield* quorumRefusals({
     staying: namesOf(hosts),
     down,
-    joining: namesOf(having("join")),
+    joining: namesOf(hostsWith("join")),
     leavingLive: removed.filter(({ healthy }) => healthy).map(hostNameOf),
   });
   const upgrading = nameList(hosts.filter(({ upgrades }) => upgrades));
   if (upgrading && down.length > 0) {
     yield `${upgrading}: their etcd restarts for this upgrade, which could stop it while a member is down. ${remedy}`;
-  } else if (upgrading && having("join").length + removed.length > 0) {
+  } else if (upgrading && hostsWith("join").length + removed.length > 0) {
     yield "kubernetes.version: changes together with the members of etcd, which this upgrade restarts. Make one change, run pulumi up, and then make the other.";
   }
   if (hosts.length > 0 && down.length === hosts.length) {
     yield `${down.join(", ")}: no etcd member is healthy. See "journalctl -u muster-etcd"; a full etcd needs its alarm cleared.`;
   }
-  // After lost state, a member that is not listed may only have been forgotten.
-  if (having("adopt").length > 0 && removed.length > 0) {
+  // If the state was lost, an unlisted member may have been left off the list by mistake.
+  if (hostsWith("adopt").length > 0 && removed.length > 0) {
     yield `${removed.map(hostNameOf).join(", ")}: are members of the etcd to adopt. List them, with the role etcd.`;
   }
   const last = removed.findLast(({ healthy }) => healthy);
   if (!last) return;
   // The API servers learn of new members only after the old ones have left.
-  const staying = having("keep", "adopt").map((host) => etcdUrl(host));
+  const staying = hostsWith("keep", "adopt").map((host) => etcdUrl(host));
   const known = [...(answers?.values() ?? [])].map(({ etcdServers }) => etcdServers);
   if (known.some((servers) => !servers.some((server) => staying.includes(server)))) {
     yield `${hostNameOf(last)}: is the last etcd member that the API servers use. Add the new ones, run pulumi up, and then remove it.`;
   }
 }
 
-export function planEtcd(
-  wanted: Owner,
-  survey: Survey,
-): { etcd: EtcdPlan; resets: readonly Reset[]; refusals: string[]; warnings: string[] } {
+export function planEtcd(wanted: Owner, survey: Survey): Findings & { etcd: EtcdPlan; resets: readonly Reset[] } {
   const listed = etcdHostsOf(wanted.spec);
   const probes = listed.map(({ name }) => survey.etcd?.get(name));
   const { members = [], authority } = probes.find((probe) => probe?.members) ?? {};
-  const refusals = listed.length > 0 && members.length === 0 ? silenceRefusals(listed, survey) : [];
+  const refusals = listed.length > 0 && members.length === 0 ? [...noAnswerRefusals(listed, survey)] : [];
   const warnings: string[] = [];
   const contacts: Contacts = survey.cluster?.roster?.contacts.etcd ?? new Map();
-  const { version, mayMove } = etcdVersion(wanted.spec, survey);
+  const { version, mayUpgrade } = etcdVersion(wanted.spec, survey);
   const hosts = listed.flatMap((host, index) => {
     const probe = probes[index];
-    const status: Verdict<EtcdAction> = probe ? verdictOf(host, wanted, probe, members, contacts) : { action: "join" };
-    if (status.refusal !== undefined) {
-      refusals.push(status.refusal);
-      return [];
-    }
-    if (status.warning) warnings.push(status.warning);
-    const action = members.length === 0 && index === 0 ? "start" : status.action;
-    if (mayMove && action === "keep" && !probe?.version) {
+    const needed = probe ? actionOf(verdictOf(host, wanted, probe, members, contacts), { refusals, warnings }) : "join";
+    if (!needed) return [];
+    const action: EtcdAction = members.length === 0 && index === 0 ? "start" : needed;
+    if (mayUpgrade && action === "keep" && !probe?.version) {
       refusals.push(
         `${describeHost(host)}: its etcd did not tell its version, which this upgrade needs. Rerun pulumi up.`,
       );
     }
-    const upgrades = mayMove && action === "keep" && isOnOlderLine(probe?.version, version);
+    const upgrades = mayUpgrade && action === "keep" && isOlderMinor(probe?.version, version);
     return [{ host, action, facts: probe?.facts, ...(upgrades && { upgrades }) }];
   });
 
-  const unlisted = members.filter(({ peer }) => !listed.some((host) => etcdUrl(host, 2380) === peer));
+  const hostOf = ({ peer }: EtcdMember): HostSpec | undefined => listed.find((host) => etcdUrl(host, 2380) === peer);
   // A member that never started has no name yet.
   const isOurs = ({ name, learner }: EtcdMember): boolean => name.startsWith(MEMBER_PREFIX) || (learner && !name);
   // etcd lists them by their random IDs.
   const byName = members.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const ours = byName.filter(isOurs).map((member) => {
-    const name = listed.find((host) => etcdUrl(host, 2380) === member.peer)?.name ?? hostNameOf(member);
+    const name = hostOf(member)?.name ?? hostNameOf(member);
     return { member, name, up: member.healthy, joining: member.learner, retain: contacts.get(name)?.retain };
   });
   const leaving = departures({ part: "etcd", listed, members: ours, contacts }, wanted.spec, wanted.identity);
   const removed = leaving.removed.map(({ member }) => member);
-  for (const { name, peer } of unlisted.filter((member) => !isOurs(member))) {
+  for (const { name, peer } of members.filter((member) => !hostOf(member) && !isOurs(member))) {
     warnings.push(`${name} (${peer}): is an etcd member but not on the list. Muster leaves it alone.`);
   }
   const etcd: EtcdPlan = { hosts, removed, wiped: namesOf(leaving.resets), version, authority };

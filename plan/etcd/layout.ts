@@ -1,4 +1,6 @@
-/** Where a cluster's etcd runs: on the control planes, on hosts with the role etcd, or in its owner's care. */
+/**
+ * Where etcd runs: on the control planes (stacked), on hosts with the role etcd (separate), or elsewhere (external).
+ */
 import { contents } from "../../config/named-files";
 import { etcdHostsOf, type ExternalEtcd, type HostSpec, type Spec } from "../../config/spec";
 import { treeOf, valueAt } from "../../config/text/tree";
@@ -20,7 +22,7 @@ export function externalEtcd(spec: Spec): ExternalEtcd | undefined {
   });
   const { etcd, kubeadm } = spec.kubernetes;
   const login = contents(spec.files.etcdLogin);
-  // An API server reads a new client certificate by itself. A new CA needs the restart that a new name brings.
+  // The API server reloads a client certificate, but not a CA. A new file name makes it restart.
   if (etcd) return { endpoints: etcd.endpoints, ...(login && files(`ca-${digest(login.ca)}`)) };
   const hosts = etcdHostsOf(spec);
   if (hosts.length > 0) return { endpoints: hosts.map((host) => etcdUrl(host)), ...files("ca") };
@@ -35,19 +37,18 @@ export function etcdLayout(spec: Spec): "stacked" | "separate" | "external" {
   return isStacked(spec) ? "stacked" : etcdHostsOf(spec).length > 0 ? "separate" : "external";
 }
 
-/** How etcdctl on a control plane asks an external etcd. Empty for any other. */
+/** etcdctl's flags for an external etcd. Empty for any other. */
 export function etcdctlArguments(spec: Spec): string[] {
   const { endpoints = [], caFile, certFile, keyFile } = (etcdLayout(spec) === "external" && externalEtcd(spec)) || {};
   const flags = { endpoints: endpoints.join(","), cacert: caFile, cert: certFile, key: keyFile };
   return Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
 }
 
-/** Where the API server keeps its keys. */
 export function etcdPrefix({ kubernetes }: Spec): string {
   return String(valueAt(kubernetes.kubeadm.cluster, ["apiServer", "extraArgs", "etcd-prefix"]) ?? "/registry");
 }
 
-/** The files by which an API server logs in to an etcd outside kubeadm, by path. */
+/** The API server's TLS files for an etcd that is not stacked, by path. */
 export function etcdFiles(spec: Spec, login = contents(spec.files.etcdLogin)): Record<string, string> {
   const { caFile = "", certFile = "", keyFile = "" } = externalEtcd(spec) ?? {};
   return login && !spec.inherited ? { [caFile]: login.ca, [certFile]: login.cert, [keyFile]: login.key } : {};

@@ -9,7 +9,7 @@ export function isDown({ host, action, facts }: NodePlan): boolean {
   return isControlPlane(host) && (action === "hold" || (action !== "join" && facts?.apiFault !== undefined));
 }
 
-/** What is left of dead hosts, and would block a join or an upgrade. It goes before either. */
+/** The Nodes and etcd members of dead hosts. They would block a join or an upgrade, so they are removed first. */
 export function staleMembers({ nodes, removed }: Pick<Plan, "nodes" | "removed">): StaleMember[] {
   const changing = nodes.some(
     ({ host, action, rollingUpdate }) => isControlPlane(host) && (action === "join" || rollingUpdate),

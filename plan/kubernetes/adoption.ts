@@ -29,7 +29,6 @@ export function* adoptionRefusals(spec: Spec, { kubeadm }: LiveCluster): Generat
   }
 }
 
-/** What the way that another tool built the cluster rules out. */
 export function* inheritedRefusals(
   spec: Spec,
   nodes: readonly NodePlan[],
@@ -46,17 +45,16 @@ export function* inheritedRefusals(
   }
 }
 
-/** The settings that do not reach what Muster did not install. */
 export function* adoptionWarnings(spec: Spec, nodes: readonly NodePlan[], adopting: boolean): Generator<string> {
-  const apart = spec.hosts.filter(({ roles }) => roles.includes("etcd"));
+  const etcdHosts = spec.hosts.filter(({ roles }) => roles.includes("etcd"));
   if (adopting && spec.inherited) {
     yield "The cluster is adopted as it is: the list's certificate names, component arguments and pod network are not applied to it.";
-    if (spec.inherited.etcd && apart.length > 0) {
-      yield `${nameList(apart)}: their etcd runs outside kubeadm, and stays in your care.`;
+    if (spec.inherited.etcd && etcdHosts.length > 0) {
+      yield `${nameList(etcdHosts)}: their etcd runs outside kubeadm, and stays in your care.`;
     }
   }
-  const passed = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
-  if (passed.length > 0) {
-    yield `${nameList(passed)}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
+  const outdated = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
+  if (outdated.length > 0) {
+    yield `${nameList(outdated)}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
   }
 }

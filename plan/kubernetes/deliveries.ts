@@ -6,9 +6,9 @@ import { describeHost, isControlPlane, type Spec } from "../../config/spec";
 import { type BundleFile, type Delivery, imageAt, nodeImages, pathOf } from "../bundle";
 import { isStacked } from "../etcd/layout";
 import type { EtcdPlan, NodePlan, Plan } from "./types";
-import { hasWork } from "./work";
+import { hasWork, isJoining } from "./work";
 
-/** A worker is spared these. It gets etcd, since a manifest may name that image too. */
+/** Workers are not sent these. They do get etcd's image, since a manifest may name it too. */
 const CONTROL_PLANE_IMAGE = /\/kube-(apiserver|controller-manager|scheduler):/;
 
 function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etcd?: string): BundleFile[] {
@@ -19,18 +19,17 @@ function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etc
     );
 }
 
-/** For the hosts on which this run may download something. */
 export function deliveriesOf({ spec, nodes, primary, network, etcd }: Plan): Delivery[] {
-  const installs = (node: NodePlan): unknown =>
+  const mayDownload = (node: NodePlan): unknown =>
     (hasWork(node) && node.action !== "adopt") || node.rollingUpdate || (node.host === primary && network);
-  return kubernetesDeliveries(spec, nodes.filter(installs), etcd);
+  return kubernetesDeliveries(spec, nodes.filter(mayDownload), etcd);
 }
 
 /** A bundle holds no packages, and only the host can tell whether its own sources answer. */
 export function* bundleWarnings(spec: Spec, nodes: readonly NodePlan[]): Generator<string> {
   for (const { host, facts, action } of spec.bundle ? nodes : []) {
-    const missing = facts?.missingTools?.filter((tool) => tool !== "haproxy" || !spec.kubernetes.endpoint) ?? [];
-    if (missing.length === 0 || (action !== "join" && action !== "init")) continue;
+    const missing = facts?.missingTools.filter((tool) => tool !== "haproxy" || !spec.kubernetes.endpoint) ?? [];
+    if (missing.length === 0 || !isJoining(action)) continue;
     yield `${describeHost(host)}: lacks ${missing.join(", ")}, and a bundle holds no packages. Install them first, unless the host reaches a repository.`;
   }
 }
@@ -44,7 +43,6 @@ export function etcdDelivery(
   return { host, files: programs(spec, archOf(facts?.machine), (name) => name === "etcd", version) };
 }
 
-/** For these nodes, and the hosts that become members of a separate etcd. */
 export function kubernetesDeliveries(
   spec: Spec,
   nodes: readonly Pick<NodePlan, "host" | "facts">[],

@@ -15,7 +15,6 @@ export function clusterEndpoint({ kubernetes }: Spec): string {
   return withPort(kubernetes.endpoint ?? PROXY);
 }
 
-/** The control planes' addresses that each node's proxy spreads over. None if there is a load balancer. */
 export function proxyBackends(spec: Spec): string[] {
   return spec.kubernetes.endpoint ? [] : spec.hosts.filter(isControlPlane).map((host) => host.internalAddress);
 }
@@ -41,7 +40,7 @@ export function proxyConfig(backends: readonly string[]): string {
     // Watches and `kubectl logs -f` idle for a long time.
     "  timeout client 4h",
     "  timeout server 4h",
-    // A dead server's connections end once it acknowledges nothing. A busy one keeps them, or all would come back at once.
+    // Ends only a dead server's connections. A busy one keeps them, or all clients would reconnect at once.
     "  default-server tcp-ut 10s",
     "frontend api",
     `  bind ${PROXY}`,
@@ -50,7 +49,7 @@ export function proxyConfig(backends: readonly string[]): string {
     "  default_backend ready",
     "backend ready",
     "  option httpchk GET /readyz",
-    // Every node checks every server, at the cost of a TLS handshake. So checks are rare, and a failed connection starts one.
+    // Each check costs a TLS handshake from every node. So checks are rare, and a failed connection starts one.
     "  default-server check check-ssl verify none inter 20s fastinter 1s downinter 10s rise 1 fall 3",
     "  default-server observe layer4 error-limit 1",
     ...servers,

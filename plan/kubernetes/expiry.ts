@@ -1,8 +1,8 @@
-/** Certificates that have expired. They are renewed before the plan is made, since the cluster may not answer until then. */
+/** Expired certificates are renewed before the plan is made, since the cluster may not answer until then. */
 import { objectId } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, withVersion } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
-import { nodePlanner } from "./nodes";
+import { nodePlanner, primaryOf } from "./nodes";
 import type { Plan, Wanted } from "./types";
 
 export interface ExpiredCertificates {
@@ -10,31 +10,27 @@ export interface ExpiredCertificates {
   readonly kubelets: readonly HostSpec[];
   /** The control plane whose CA signs for the kubelets. */
   readonly signer: HostSpec;
-  /** The version of a host's own kubeadm. The list may be a step ahead. */
+  /** The version of the host's own kubeadm. The list may name a newer one. */
   readonly versionOn: (host: HostSpec) => string;
 }
 
-/** Only among this stack's own members. */
 export function expiredCertificatesOf({ spec, identity }: Wanted, { probes }: Survey): ExpiredCertificates | undefined {
-  const members = nodesOf(spec).filter(({ name }) => {
+  const ownMembers = nodesOf(spec).filter(({ name }) => {
     const { mark, hasKubeletConf } = probes.get(name)?.facts ?? {};
     return hasKubeletConf && mark?.cluster === identity.id && mark.name === name && mark.join === "done";
   });
-  const controlPlanes = members.filter(({ name }) => probes.get(name)?.expiry?.controlPlane);
-  const kubelets = members.filter(({ name }) => probes.get(name)?.expiry?.kubelet);
+  const controlPlanes = ownMembers.filter(({ name }) => probes.get(name)?.expiry?.controlPlane);
+  const kubelets = ownMembers.filter(({ name }) => probes.get(name)?.expiry?.kubelet);
   const versionOn = ({ name }: HostSpec): string => probes.get(name)?.expiry?.version ?? spec.kubernetes.version;
-  const signer = members.find(isControlPlane);
-  return signer && controlPlanes.length + kubelets.length > 0
-    ? { controlPlanes, kubelets, signer, versionOn }
-    : undefined;
+  const signer = ownMembers.find(isControlPlane);
+  if (controlPlanes.length + kubelets.length === 0) return undefined;
+  return signer && { controlPlanes, kubelets, signer, versionOn };
 }
 
-/** What a preview shows of a cluster that it cannot ask: no work. */
+/** A plan with no work, for the preview of a cluster that cannot be asked. */
 export function idlePlan(wanted: Wanted, survey: Survey): Plan {
   const { probes, etcd, cluster } = survey;
-  const name = cluster?.primary ?? expiredCertificatesOf(wanted, survey)?.signer.name;
-  const primary = wanted.spec.hosts.find((host) => (name ? host.name === name : isControlPlane(host)));
-  if (!primary) throw new RangeError("a plan needs a control plane");
+  const primary = primaryOf(wanted.spec, cluster?.primary ?? expiredCertificatesOf(wanted, survey)?.signer.name);
   const spec = withVersion(wanted.spec, probes.get(primary.name)?.expiry?.version);
   const planNode = nodePlanner({ ...wanted, spec }, { probes });
   const etcdHosts = etcdHostsOf(spec).filter(({ name }) => etcd?.get(name)?.facts?.mark);

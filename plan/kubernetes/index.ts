@@ -1,4 +1,4 @@
-/** From what is wanted and what is live to what each host needs. Every decision is made here, and none needs a host. */
+/** Compares the list with the survey, and decides what each host needs. It logs in to no host. */
 import { MusterError } from "../../config/errors";
 import { describeHost, isControlPlane, nodesOf } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
@@ -7,30 +7,28 @@ import { digest } from "../digest";
 import { joinRefusals, planEtcd } from "../etcd";
 import { isStacked } from "../etcd/layout";
 import { stackedEtcdChange } from "../etcd/stacked";
+import { actionOf } from "../membership/host-checks";
 import { quorumRefusals } from "../membership/quorum";
+import { nameList } from "../words";
 import { adoptionRefusals, adoptionWarnings, inheritedRefusals, isForeign } from "./adoption";
 import { bundleWarnings } from "./deliveries";
 import { asFound } from "./inherited";
-import { lostClusterRefusals } from "./lost-cluster";
-import { nodePlanner } from "./nodes";
+import { nodePlanner, primaryOf } from "./nodes";
 import { verdictOf } from "./nodes/action";
 import { preflight } from "./nodes/preflight";
 import { planObjects } from "./objects";
 import { nodeDepartures } from "./removed-nodes";
-import { updateRefusals } from "./rollout/updates";
-import { versionChecks } from "./rollout/version-checks";
-import { changeRefusals, networkRecord, networkRefusals, settingWarnings } from "./settings";
+import { updateRefusals, versionChecks } from "./rollout/updates";
+import { changeRefusals, networkRecord, networkRefusals } from "./settings";
 import type { NodePlan, Plan, Wanted } from "./types";
-import { hasWork } from "./work";
+import { hasWork, isJoining } from "./work";
 
 /** Throws a MusterError with every refusal. */
 export function plan(listed: Wanted, survey: Survey): Plan {
   const { cluster } = survey;
   const wanted = { ...listed, spec: asFound(listed.spec, cluster) };
   const { spec, manifests, identity } = wanted;
-  const hosts = nodesOf(spec);
-  const primary = hosts.find((host) => (cluster ? host.name === cluster.primary : isControlPlane(host)));
-  if (!primary) throw new RangeError("a plan needs a control plane");
+  const primary = primaryOf(spec, cluster?.primary);
   const adopting = cluster !== undefined && isForeign(cluster, identity);
 
   const { removed, released, ...leaving } = nodeDepartures(wanted, cluster, adopting);
@@ -38,18 +36,16 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const { objects, ...ofObjects } = planObjects(wanted, cluster, adopting);
   const resets = [...leaving.resets, ...ofEtcd.resets];
   const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...ofObjects.refusals, ...bundleRefusals(spec, manifests)];
-  const warnings = [...settingWarnings(spec), ...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
+  const warnings = [...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
+  if (spec.kubernetes.network === "none") {
+    warnings.unshift("kubernetes.network is none: nodes stay NotReady until you install a pod network.");
+  }
   const planNode = nodePlanner(wanted, survey);
-  const nodes = hosts.flatMap((host) => {
-    const status = verdictOf(host, wanted, survey);
-    if (status.refusal !== undefined) {
-      refusals.push(status.refusal);
-      return [];
-    }
-    if (status.warning) warnings.push(status.warning);
-    return [planNode(host, !cluster && host === primary && status.action === "join" ? "init" : status.action)];
+  const nodes = nodesOf(spec).flatMap((host) => {
+    const action = actionOf(verdictOf(host, wanted, survey), { refusals, warnings });
+    return action ? [planNode(host, !cluster && host === primary && action === "join" ? "init" : action)] : [];
   });
-  const joiners = nodes.filter(({ action }) => action === "init" || action === "join").map(({ host }) => host);
+  const joiners = nodes.filter(({ action }) => isJoining(action)).map(({ host }) => host);
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
   else if (isStacked(spec)) refusals.push(...quorumRefusals(stackedEtcdChange(nodes, removed)));
@@ -73,14 +69,14 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   if (network) refusals.push(...networkRefusals(spec));
   if (refusals.length > 0) throw new MusterError(refusals);
 
-  const outOfStep = (node: NodePlan): boolean =>
+  const changes = (node: NodePlan): boolean =>
     hasWork(node) ||
     node.rollingUpdate !== undefined ||
     !!node.uncordons ||
     node.labelEdits.length + node.taintEdits.length > 0 ||
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
-  const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(outOfStep);
+  const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(changes);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
     spec,
@@ -99,4 +95,19 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     needsRollCall,
     warnings,
   };
+}
+
+/** For when no control plane answers. While any host is still a member, `kubeadm init` would make a second CA. */
+function* lostClusterRefusals(nodes: readonly NodePlan[], { probes }: Survey): Generator<string> {
+  const expired = [...probes].filter(([, { expiry }]) => expiry?.controlPlane).map(([name]) => name);
+  if (expired.length > 0) {
+    return yield `${expired.join(", ")}: their certificates have expired. pulumi up renews those of its own cluster. Before an adoption, run "kubeadm certs renew all" on each and reboot it.`;
+  }
+  const members = nodes.filter(({ action }) => action === "hold");
+  const silent = members.filter(({ host }) => isControlPlane(host));
+  for (const { host, facts } of silent) {
+    yield `${describeHost(host)}: its API server does not answer (${facts?.apiFault ?? "/etc/kubernetes/admin.conf is gone"}). Check that most control planes are on, and see "crictl ps -a" and "journalctl -u kubelet" on it.`;
+  }
+  if (silent.length > 0 || members.length === 0) return;
+  yield `${nameList(members)}: joined this cluster, but no listed control plane that answered has it. Bring one back and keep it on the list; if all are lost, use muster restore, or run pulumi destroy and build anew.`;
 }

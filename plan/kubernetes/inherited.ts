@@ -1,7 +1,4 @@
-/**
- * What a live cluster keeps, whatever a list would give a new one: its version if the list names none and, if another
- * tool built it, its endpoint and etcd.
- */
+/** What is read from a live cluster: an unlisted version and, if another tool built it, its endpoint and etcd. */
 import { isIP } from "node:net";
 import { rsort } from "semver";
 import { isLoopback, splitPort } from "../../config/addresses";
@@ -13,23 +10,20 @@ import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { ADOPTED } from "../../survey/kubernetes/roster";
 import { withPort } from "./endpoint";
 
-/** The address that the lead's /etc/hosts gives a name. */
 function addressInHostsFile({ hostsFile, nodes, primary }: LiveCluster, name: string): string | undefined {
   const lines = hostsFile.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
   const [address] = lines.find(([, ...names]) => names.includes(name)) ?? [];
   return address && isLoopback(address) ? nodes.get(primary)?.address : address;
 }
 
-/** The newest that kubeadm or a node that Muster joined is recorded with, so that an upgrade that broke off is finished. */
+/** The newest version of kubeadm's config and the nodes that Muster joined, so an interrupted upgrade is finished. */
 function runningVersion({ kubeadm, roster }: LiveCluster): string | undefined {
-  const members = [...(roster?.hosts.values() ?? [])].filter(
+  const joined = [...(roster?.hosts.values() ?? [])].filter(
     ({ state, setup }) => state === "member" && setup !== ADOPTED,
   );
-  const versions = new Set([kubeadm.kubernetesVersion, ...members.map(({ version }) => version)]);
-  return rsort([...versions].filter(isSupported))[0];
+  return rsort([kubeadm.kubernetesVersion, ...joined.map(({ version }) => version)].filter(isSupported))[0];
 }
 
-/** The spec as it holds for this cluster, or for a new one. */
 export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
   const spec = given.versionUnset
     ? withVersion(given, cluster ? runningVersion(cluster) : versionOf(bundleOf(given)))
@@ -51,7 +45,6 @@ export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
   };
 }
 
-/** The address behind the endpoint, as far as it is known. */
 export function endpointAddress({ kubernetes: { endpoint }, inherited }: Spec): string | undefined {
   return inherited?.hostsLine?.split(" ")[0] ?? (endpoint && splitPort(endpoint).host);
 }

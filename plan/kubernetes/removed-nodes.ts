@@ -1,17 +1,15 @@
-/** The nodes whose lines were deleted, and those that were never listed. */
+/** The nodes that were removed from the list, and those that were never on it. */
 import { nodesOf } from "../../config/spec";
 import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
 import { WIPE_BY_HAND } from "../membership/ownership";
-import { type Departures, departures, type Member } from "../membership/removal";
+import { departures, type Member } from "../membership/removal";
+import type { Findings } from "../membership/types";
 import { nameList, namesOf } from "../words";
 import { endpointAddress } from "./inherited";
 import { fitsTerms } from "./objects/placement";
-import type { RemovedNode, Wanted } from "./types";
+import type { Plan, RemovedNode, Wanted } from "./types";
 
-export interface NodeDepartures extends Omit<Departures<RemovedNode>, "released"> {
-  readonly released: readonly string[];
-  readonly warnings: readonly string[];
-}
+type NodeDepartures = Findings & Pick<Plan, "removed" | "released" | "resets">;
 
 function membersOf(
   { spec, identity }: Wanted,
@@ -23,7 +21,7 @@ function membersOf(
   const onRoster = [...(roster?.hosts ?? [])].map(([name, { address, role, state, retain }]) => ({
     name,
     address,
-    // A host that never became a member may have been renamed, and then the member there is the new name's.
+    // A host that never joined may have been renamed. The etcd member at its address then belongs to the new name.
     hasEtcd: role === "control-plane" && !listedAddresses.has(address),
     up: up(name),
     retain,
@@ -31,29 +29,27 @@ function membersOf(
     foreign: adopting,
   }));
   // A removed node whose kubelet restarts before its reset registers again.
-  const back = [...(roster?.contacts.kubernetes ?? [])]
+  const registeredAgain = [...(roster?.contacts.kubernetes ?? [])]
     .filter(([name, { internalAddress }]) => !roster?.hosts.has(name) && nodes.get(name)?.address === internalAddress)
-    .map(([name, { internalAddress: address, retain, cluster }]) => {
-      return {
-        name,
-        address,
-        hasEtcd: false,
-        up: up(name),
-        retain,
-        joining: true,
-        foreign: adopting || cluster !== identity.id,
-      };
-    });
-  return [...onRoster, ...back];
+    .map(([name, { internalAddress: address, retain, cluster }]) => ({
+      name,
+      address,
+      hasEtcd: false,
+      up: up(name),
+      retain,
+      joining: true,
+      foreign: adopting || cluster !== identity.id,
+    }));
+  return [...onRoster, ...registeredAgain];
 }
 
 /** A pod whose claim is bound to a node's own disk can start nowhere else. */
 function* strandedClaims({ nodes, data }: LiveCluster, removed: readonly RemovedNode[]): Generator<string> {
   const leaves = (node: LiveNode): boolean => removed.some(({ name }) => name === node.name);
   for (const { name, claim, terms } of removed.length > 0 ? data.localVolumes : []) {
-    const homes = [...nodes.values()].filter((node) => fitsTerms(terms, node));
-    if (homes.length === 0 || !homes.every(leaves)) continue;
-    yield `${nameList(homes)}: holds the local volume ${name} of the claim ${claim}, whose pod can start on no other node. Its data stays on the disk. Move it first, or delete the claim afterwards.`;
+    const holders = [...nodes.values()].filter((node) => fitsTerms(terms, node));
+    if (holders.length === 0 || !holders.every(leaves)) continue;
+    yield `${nameList(holders)}: holds the local volume ${name} of the claim ${claim}, whose pod can start on no other node. Its data stays on the disk. Move it first, or delete the claim afterwards.`;
   }
 }
 
@@ -67,9 +63,8 @@ export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined,
   const leaving = departures({ part: "kubernetes", listed, members, contacts }, spec, identity);
   const removed = leaving.removed.map(({ name, address, hasEtcd, up }) => ({ name, address, hasEtcd, up }));
 
-  const refusals = [...leaving.refusals];
   for (const { name } of removed.filter(({ address }) => address === endpointAddress(spec))) {
-    refusals.push(
+    leaving.refusals.push(
       `${name}: every node reaches the API through it, as ${spec.kubernetes.endpoint}. Keep it, or first point that name at another control plane on every node.`,
     );
   }
@@ -86,5 +81,5 @@ export function nodeDepartures(wanted: Wanted, cluster: LiveCluster | undefined,
       ),
     ...strandedClaims(cluster, removed),
   ];
-  return { removed, released: namesOf(leaving.released), resets: leaving.resets, refusals, warnings };
+  return { ...leaving, removed, warnings };
 }

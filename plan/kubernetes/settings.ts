@@ -10,31 +10,29 @@ import type { Wanted } from "./types";
 
 const DIGEST = "digest:";
 
-/** The settings that a cluster keeps for life, as the roster records them. */
 export function fixedSettings(spec: Spec): Record<string, string> {
   const { kubernetes, images } = spec;
   const { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir } = kubernetes.kubeadm.cluster;
-  const lasting = { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir };
+  const fixed = { networking, controlPlaneEndpoint, kubernetesVersion, certificatesDir };
   return {
     "kubernetes.podsCidr": kubernetes.podsCidr,
     "kubernetes.servicesCidr": kubernetes.servicesCidr,
     "kubernetes.dnsDomain": kubernetes.dnsDomain,
     "kubernetes.endpoint": kubernetes.endpoint ?? "",
     ...(!spec.inherited && { etcd: etcdLayout(spec) }),
-    "kubernetes.kubeadm.cluster": DIGEST + digest(lasting),
+    "kubernetes.kubeadm.cluster": DIGEST + digest(fixed),
     "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubernetes.kubeadm.kubeProxy),
     "images.registry": images.registry ?? "",
     "images.kubernetes": images.registry ? "" : (images.kubernetes ?? ""),
   };
 }
 
-/** The pod network as the roster records it. */
 export function networkRecord({ kubernetes: { network } }: Spec, manifests: Manifests): string | undefined {
   if (network === "none") return undefined;
   return typeof network === "string" ? network : `manifest:${digest(manifests.network)}`;
 }
 
-/** The roster's ConfigMap at first. That of a cluster that is being adopted gets its ID from the roll call. */
+/** The roster's first ConfigMap. In an adoption, the roll call adds the cluster's ID later. */
 export function emptyRoster({ spec, manifests, identity }: Wanted, adopting: boolean): string {
   const origin = adopting
     ? { network: networkRecord(spec, manifests), inherited: String(!!spec.inherited) }
@@ -61,13 +59,8 @@ export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster
   }
 }
 
-/** For a pod network that is yet to be applied. */
 export function* networkRefusals({ kubernetes }: Spec): Generator<string> {
   const { name, oldestMinor = 0 } = builtInNetwork(kubernetes.network) ?? {};
   if (minorOf(kubernetes.version) >= oldestMinor) return;
   yield `kubernetes.network: the ${name} that Muster installs needs Kubernetes 1.${oldestMinor} or later. Choose flannel, or give an older ${name} as {manifest: FILE}.`;
-}
-
-export function* settingWarnings({ kubernetes: { network } }: Spec): Generator<string> {
-  if (network === "none") yield "kubernetes.network is none: nodes stay NotReady until you install a pod network.";
 }

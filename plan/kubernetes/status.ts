@@ -1,4 +1,4 @@
-/** Wanted against live, for `muster status`. */
+/** Compares the list with the live cluster, for `muster status`. */
 import { type Manifests, objectId } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
@@ -13,34 +13,38 @@ import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/sche
 import { keptOffBy } from "./objects/placement";
 import { removedSettings } from "./rollout/removed-features";
 
-/** What is shown of a node and of a Swarm's host alike. */
+export const RENEWAL_DUE = "its certificates are due for renewal";
+export const UNLISTED = { state: "extra", drift: ["not on the list"] } as const;
+
+type Health = "healthy" | "unhealthy";
+export const healthOf = (healthy = false): Health => (healthy ? "healthy" : "unhealthy");
+
+/** Of a node, or of a Swarm's host. */
 export interface HostStatus {
-  readonly etcd?: "healthy" | "unhealthy";
+  readonly name?: string;
+  readonly address?: string;
+  readonly state: string;
+  readonly etcd?: Health;
   readonly certificateDays?: number;
-  /** Each way in which it differs from the list. */
   readonly drift: readonly string[];
 }
 
-export interface NodeStatus extends HostStatus {
+interface NodeStatus extends HostStatus {
   readonly name: string;
-  readonly address?: string;
   readonly state: "Ready" | "not Ready" | "missing" | "extra";
   readonly version?: string;
 }
 
 export interface Status {
-  /** Whether nothing drifts. */
   readonly ok: boolean;
   readonly nodes: readonly NodeStatus[];
   /** For each endpoint of an etcd that is not on the control planes. */
-  readonly etcd: Readonly<Record<string, "healthy" | "unhealthy" | "missing">>;
+  readonly etcd: Readonly<Record<string, Health | "missing">>;
   /** For each DaemonSet and node: "Ready", "not Ready", "missing", or "off: " and what keeps it off. */
   readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
-  /** Listed objects that do not exist. */
   readonly missingObjects: readonly string[];
   /** Listed paths that give no object. */
   readonly emptyPaths: readonly string[];
-  /** Listed flags and feature gates that the listed version does not have. */
   readonly removedSettings: readonly string[];
 }
 
@@ -57,13 +61,7 @@ export function statusOf(
   const extra = live.filter((node) => !hosts.some(({ name }) => name === node.name));
   const nodes = [
     ...hosts.map((host) => listedNode(spec, host, survey, workloads)),
-    ...extra.map(({ name, address, version }) => ({
-      name,
-      address,
-      version,
-      state: "extra" as const,
-      drift: ["not on the list"],
-    })),
+    ...extra.map(({ name, address, version }) => ({ name, address, version, ...UNLISTED })),
   ];
   const daemonSets = workloads.daemonSets.map(({ id, template, pods }): [string, Record<string, string>] => {
     const stateOn = (node: LiveNode): string => {
@@ -74,19 +72,17 @@ export function statusOf(
     return [id, Object.fromEntries(live.map((node) => [node.name, stateOn(node)]))];
   });
   const missingObjects = manifests.objects.map(objectId).filter((id) => !cluster.objects.has(id));
-  const podsAreWell = daemonSets.every(([, states]) =>
+  const podsReady = daemonSets.every(([, states]) =>
     Object.values(states).every((state) => /^(Ready|off)/.test(state)),
   );
   const etcd: Status["etcd"] = Object.fromEntries([
     ...etcdHostsOf(spec).map((host) => [etcdUrl(host), "missing"] as const),
-    ...(isStacked(spec)
-      ? []
-      : [...workloads.etcd].map(([url, well]) => [url, well ? "healthy" : "unhealthy"] as const)),
+    ...[...(isStacked(spec) ? [] : workloads.etcd)].map(([url, healthy]) => [url, healthOf(healthy)] as const),
   ]);
-  const etcdIsWell = Object.values(etcd).every((state) => state === "healthy");
+  const etcdHealthy = Object.values(etcd).every((state) => state === "healthy");
   const removed = removedSettings(spec, cluster.kubeadm.kubernetesVersion);
   const drifts = [...missingObjects, ...manifests.empty, ...removed, ...nodes.flatMap(({ drift }) => drift)];
-  const ok = podsAreWell && etcdIsWell && drifts.length === 0;
+  const ok = podsReady && etcdHealthy && drifts.length === 0;
   return {
     ok,
     nodes,
@@ -105,7 +101,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
   const { version } = spec.kubernetes;
   const entry = cluster?.roster?.hosts.get(name);
   const hasEtcd = isControlPlane(host) && isStacked(spec);
-  const etcd = hasEtcd ? (workloads.etcd.get(etcdUrl(host)) ? "healthy" : "unhealthy") : undefined;
+  const etcd = hasEtcd ? healthOf(workloads.etcd.get(etcdUrl(host))) : undefined;
   const certificateDays = answers?.get(name)?.certificateDays;
   const state = isUp(node, spec) ? "Ready" : "not Ready";
   const edit = (kind: string) => (each: string) =>
@@ -120,7 +116,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     !!node.cordoned && "is still cordoned for a drain",
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
-    renewalIsDue(certificateDays) && "its certificates are due for renewal",
+    renewalIsDue(certificateDays) && RENEWAL_DUE,
     ...labelEdits(wantedLabels(host), node.labels, entry).map(edit("label")),
     ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
   ].filter((each) => each !== false);

@@ -6,18 +6,16 @@ import type { HostFacts } from "../../survey/host/facts";
 import type { LiveObject } from "../../survey/kubernetes/objects";
 import type { DataObject } from "../../survey/kubernetes/objects/data";
 import type { Roster, RosterEntry } from "../../survey/kubernetes/roster";
-import type { Reset } from "../membership/removal";
+import type { GroupPlan } from "../membership/removal";
 import type { Owner } from "../membership/types";
 
-/** All that the operator asks for. */
 export interface Wanted extends Owner {
   readonly manifests: Manifests;
-  /** What the API servers show a separate etcd. */
   readonly etcdLogin?: Credentials;
 }
 
 export type Action =
-  /** A member that needs neither preparing nor a join. It may still have a turn. */
+  /** A member that needs neither preparing nor a join. It may still get a rolling update. */
   | "keep"
   /** A member that is down. It is warned about, and catches up in a later run. */
   | "hold"
@@ -32,7 +30,6 @@ export type Action =
   /** A running node that is taken over as it is. */
   | "adopt";
 
-/** What a member gets in its turn, while the others serve. */
 export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime";
 
 export type RuntimePart = "containerd" | "runc";
@@ -43,29 +40,27 @@ export interface NodePlan {
   /** Present if the survey logged in, as it did wherever there is work. */
   readonly facts?: HostFacts;
   readonly rollingUpdate?: RollingUpdate;
-  /** Whether its turn opens with a new set-up, which restarts containerd. */
+  /** Whether its update begins with a new set-up, which restarts containerd. */
   readonly setsUpInRollout?: boolean;
-  /** What Muster installed on it, and now replaces: in its upgrade, or before it joins again. */
+  /** The programs that Muster replaces during its upgrade, or before it joins again. */
   readonly following?: readonly RuntimePart[];
   readonly dueForRenewal?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
   /** What the roster holds now. */
   readonly recorded?: RosterEntry;
-  /** Whether an earlier life of this joining host may have left a Node or an etcd member, which must go first. */
+  /** Whether an earlier join of this host may have left a Node or an etcd member, which must be removed first. */
   readonly stale: boolean;
   /** What the roster holds once this run is over. */
   readonly entry: RosterEntry;
   /** Arguments for `kubectl label` and `kubectl taint`. */
   readonly labelEdits: readonly string[];
   readonly taintEdits: readonly string[];
-  /** Whether Muster's own cordon is lifted. */
   readonly uncordons?: boolean;
   /** Set if its DaemonSet pods must be checked: the digest to record once they are Ready. */
   readonly podsDigest?: string;
 }
 
-/** A host on the roster whose line was deleted. */
 export interface RemovedNode {
   readonly name: string;
   readonly address: string;
@@ -82,7 +77,7 @@ export type EtcdAction = "keep" | "hold" | "start" | "join" | "adopt";
 export interface EtcdHostPlan {
   readonly host: HostSpec;
   readonly action: EtcdAction;
-  /** Whether the rollout restarts it on the next line. */
+  /** Whether the rollout restarts it on the next minor version. */
   readonly upgrades?: boolean;
   readonly facts?: HostFacts;
 }
@@ -92,7 +87,7 @@ export interface EtcdPlan {
   readonly hosts: readonly EtcdHostPlan[];
   /** In the order of removal. */
   readonly removed: readonly EtcdMember[];
-  /** The names of the hosts whose data is deleted. A retained leaver is not among them. */
+  /** The names of the hosts whose data is deleted. A retained host is not among them. */
   readonly wiped?: readonly string[];
   /** What a member that joins or is upgraded gets. Unset, the one that goes with this Kubernetes. */
   readonly version?: string;
@@ -102,37 +97,27 @@ export interface EtcdPlan {
 export interface ObjectPlan {
   /** The listed objects that exist and stay, by ID. Unset until there is a cluster to ask. */
   readonly live?: ReadonlyMap<string, LiveObject>;
-  /** Those that hold data and are no longer listed. */
+  /** Objects that hold data and are no longer listed. */
   readonly deleted: readonly DataObject[];
-  /** Those that hold data, and are deleted so that their manifests can create them anew. */
+  /** Objects that hold data, and are deleted so that their manifests can create them anew. */
   readonly replaced: readonly DataObject[];
   /** Set if the roster's `empty-paths` must become this. */
   readonly emptyPaths?: readonly string[];
 }
 
-export interface Plan {
+export interface Plan extends GroupPlan {
   /** The spec as it holds for the live cluster. */
   readonly spec: Spec;
   readonly etcd: EtcdPlan;
-  /** The control plane that runs the cluster-wide steps. */
   readonly primary: HostSpec;
   readonly nodes: readonly NodePlan[];
   /** In the order of removal. */
   readonly removed: readonly RemovedNode[];
-  /** Hosts whose lines were deleted and that keep running. They are only struck from the roster. */
-  readonly released: readonly string[];
-  /** The nodes and etcd hosts that are wiped after the roll call. */
-  readonly resets: readonly Reset[];
-  /** Those that the roster has. Unset if the cluster cannot be asked. */
+  /** Unset if the roster cannot be read. */
   readonly contacts?: Roster["contacts"];
   readonly objects: ObjectPlan;
-  /** Whether this run takes over a cluster that the stack did not build. */
   readonly adopting: boolean;
-  /** Whether `pulumi destroy` is refused. */
-  readonly protect: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;
   readonly needsAdmit: boolean;
-  readonly needsRollCall: boolean;
-  readonly warnings: readonly string[];
 }

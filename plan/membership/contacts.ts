@@ -1,4 +1,4 @@
-/** How a host's login is noted in a roster with no secret, and made whole again from the list. */
+/** A contact is a host's SSH login as a roster stores it, with no secret. The list supplies the secrets. */
 import type { HostSpec, Login, Spec, Ssh } from "../../config/spec";
 import type { Target } from "../../ssh/script";
 import type { Contact, Contacts, Route } from "../../survey/roster";
@@ -8,10 +8,8 @@ import type { Owner } from "./types";
 
 type Keys = Pick<Login, "key" | "keyPath" | "passphrase" | "password">;
 
-/** All of a login that a roster must not hold. */
 export type SshCredentials = Keys & Pick<Ssh, "sudoPassword"> & { readonly bastion?: Keys };
 
-/** Those that a contact can refer to. */
 export type KnownCredentials = Readonly<Partial<Record<Contact["credentials"], SshCredentials>>>;
 
 export function credentialsOf(ssh: Ssh): SshCredentials {
@@ -37,35 +35,26 @@ export function targetOf(name: string, route: ReturnType<typeof routeOf>, creden
   return { name, address, ssh: { ...credentials, port, user, hostKey, bastion } };
 }
 
-/** Undefined if its keys or passwords were its own, and so went with its line. */
+/** Undefined if the host had keys or passwords of its own, which left the list with it. */
 export function targetFrom(name: string, contact: Contact, known: KnownCredentials): Target | undefined {
   const credentials = known[contact.credentials];
   return credentials && targetOf(name, contact, credentials);
 }
 
-export interface ContactArgs {
-  readonly listed: readonly HostSpec[];
-  /** Those that the roster has. */
-  readonly contacts: Contacts;
-  /** Theirs stay until they are reset. */
-  readonly resets: readonly Reset[];
-}
-
-/** By host name, the contacts to write and, as null, to delete. Call it once the host keys are known. */
+/** The contacts to write or, if null, to delete. One stays until its host is reset. Needs the pinned host keys. */
 export function contactEdits(
   { spec, identity, runId }: Owner,
-  { listed, contacts, resets }: ContactArgs,
+  { listed, contacts, resets }: { listed: readonly HostSpec[]; contacts: Contacts; resets: readonly Reset[] },
 ): Map<string, Contact | null> {
   const { shared, alike } = knownCredentials(spec);
   const kept = new Set([...listed, ...resets].map(({ name }) => name));
-  const edits = new Map<string, Contact | null>(
-    [...contacts.keys()].flatMap((name) => (kept.has(name) ? [] : [[name, null]])),
-  );
+  const edits = new Map<string, Contact | null>();
+  for (const name of contacts.keys()) if (!kept.has(name)) edits.set(name, null);
   for (const host of listed.filter(({ pending }) => !pending)) {
     const before = contacts.get(host.name);
     const contact: Contact = {
       ...routeOf(host),
-      // An older state may have no pin for a host that is off.
+      // An older state may have no host key for a host that is off.
       hostKey: host.ssh.hostKey ?? before?.hostKey,
       cluster: identity.id,
       stack: `${identity.project}/${identity.stack}`,

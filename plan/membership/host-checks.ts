@@ -1,5 +1,20 @@
-/** What every kind of member asks of its host and of its line. */
-import type { HostSpec } from "../../config/spec";
+/** The checks of a host that nodes, a separate etcd and the Swarm share. */
+import { describeHost, type HostSpec } from "../../config/spec";
+import type { HostFacts } from "../../survey/host/facts";
+import type { Findings, Verdict } from "./types";
+
+/** Adds the verdict's refusal or warning to the findings. Undefined for a refusal. */
+export function actionOf<Action>(verdict: Verdict<Action>, { refusals, warnings }: Findings): Action | undefined {
+  if (verdict.refusal !== undefined) refusals.push(verdict.refusal);
+  else if (verdict.warning) warnings.push(verdict.warning);
+  return verdict.action;
+}
+
+export function aboutHost(host: HostSpec, faults: Iterable<string>): string[] {
+  return [...faults].map((fault) => `${describeHost(host)}: ${fault}`);
+}
+
+export const isUnjoined = ({ mark }: HostFacts): boolean => (mark?.join ?? "none") === "none";
 
 export const IN_TWO_RUNS = "Delete its line, run pulumi up, and then add it back";
 
@@ -23,17 +38,15 @@ export function* addressFaults({ internalAddress }: HostSpec, addresses: readonl
   yield `no interface has the address ${internalAddress}. Set internalAddress to one of its own: ${own}.`;
 }
 
-/** `setting` is the one that moves the port, if any does. */
 export function* portFaults(
   needed: readonly { readonly port: number; readonly setting?: string }[],
-  listening: readonly number[] = [],
+  listening: readonly number[],
 ): Generator<string> {
   for (const { port, setting } of needed.filter(({ port }) => listening.includes(port))) {
     yield `another program listens on TCP port ${port}, which this host needs. Stop it ("ss -ltnp" names it)${setting ? `, or change ${setting}` : ""}.`;
   }
 }
 
-/** Certificates are renewed in their last 60 days. */
 export function renewalIsDue(daysLeft = Infinity): boolean {
   return daysLeft < 60;
 }

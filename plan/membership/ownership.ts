@@ -1,12 +1,10 @@
-/** Whose a marked host is. */
 import { type Mark, MARK_FORMAT } from "../../survey/mark";
 import type { Contacts } from "../../survey/roster";
 import type { Owner, Part } from "./types";
 
-export interface Claim {
+interface Claim {
   readonly part: Part;
   readonly mark: Mark;
-  /** Those of the cluster that the survey found. */
   readonly contacts?: Contacts;
   /** Whether the host was seen as a member of a cluster that runs. */
   readonly isLive: boolean;

@@ -18,7 +18,7 @@ export function bringBack(down: readonly string[]): string {
 export function* quorumRefusals({ staying, down, joining, leavingLive }: EtcdChange): Generator<string> {
   if (down.length === 0) return;
   for (const name of joining) yield `${name}: cannot join etcd while a member is down. ${bringBack(down)}`;
-  // Those that are down leave first, so the last removal is the one with the least to spare.
+  // Members that are down are removed first, so the last removal is the one that risks the quorum most.
   const last = leavingLive.at(-1);
   const up = staying.length - down.length;
   if (last && up <= staying.length / 2) {

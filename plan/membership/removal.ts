@@ -1,10 +1,9 @@
-/** What becomes of a host whose line was deleted. The same rules hold for nodes, a separate etcd and the Swarm. */
+/** What happens to a host that was removed from the list, be it a node, an etcd host or a Swarm's host. */
 import type { Spec } from "../../config/spec";
 import type { Contact, Contacts } from "../../survey/roster";
 import { nameList, namesOf } from "../words";
 import type { Identity, Part } from "./types";
 
-/** A host that its group's roster holds. */
 export interface Member {
   readonly name: string;
   /** Whether it was just seen running, so that a run which cannot reach it must fail. */
@@ -17,29 +16,32 @@ export interface Member {
   readonly foreign?: boolean;
 }
 
-export interface Group<M extends Member> {
+interface Group<M extends Member> {
   readonly part: Part;
   readonly listed: readonly { readonly name: string }[];
   readonly members: readonly M[];
   readonly contacts: Contacts;
 }
 
-/** A host that is wiped once its group has let it go. One with no contact is reached only by its `Leave`. */
+/** A host that is wiped after its removal. Without a contact, only its `Leave` resource can reach it. */
 export interface Reset extends Pick<Member, "name" | "up"> {
   readonly part: Part;
   readonly contact?: Contact;
 }
 
-export interface Departures<M extends Member> {
-  /** The members that are removed, in that order. */
-  readonly removed: readonly M[];
-  /** Those that keep running, and are only struck from the roster. */
-  readonly released: readonly M[];
+/** What the plans of a cluster and of a Swarm share. */
+export interface GroupPlan {
+  /** Hosts that are removed from the roster but keep running. */
+  readonly released: readonly string[];
+  /** Wiped after the roll call: the removed hosts, and those whose join or removal was interrupted. */
   readonly resets: readonly Reset[];
-  readonly refusals: readonly string[];
+  /** Whether `pulumi destroy` is refused. */
+  readonly protect: boolean;
+  readonly needsRollCall: boolean;
+  readonly warnings: readonly string[];
 }
 
-const WHOLE: Record<Part, (count: number) => string> = {
+const GROUP_SIZE: Record<Part, (count: number) => string> = {
   kubernetes: (count) => `${count} nodes`,
   etcd: (count) => `etcd's ${count} members`,
   swarm: (count) => `the Swarm's ${count} hosts`,
@@ -53,7 +55,7 @@ export function departures<M extends Member>(
   { part, listed, members, contacts }: Group<M>,
   spec: Spec,
   identity: Identity,
-): Departures<M> {
+): Pick<GroupPlan, "released" | "resets"> & { removed: M[]; refusals: string[] } {
   const listedNames = new Set(namesOf(listed));
   const gone = members.filter(({ name }) => !listedNames.has(name));
   const stays = ({ retain, foreign }: M): boolean => !!retain || !!foreign;
@@ -62,31 +64,27 @@ export function departures<M extends Member>(
   // Those that are down go first, since dropping a dead etcd member never costs the quorum.
   const removed = gone.filter((each) => !released.includes(each)).sort((a, b) => Number(a.up) - Number(b.up));
 
-  // A contact with no member is that of a host which never joined, or whose removal broke off before its reset.
+  // A contact with no member is a host that never joined, or whose removal was interrupted before its reset.
   const unfinished = [...contacts]
     .filter(([name]) => !listedNames.has(name) && !members.some((member) => member.name === name))
     .filter(([, { cluster, retain }]) => cluster === identity.id && !retain)
     .map(([name]) => ({ name, up: false }));
-  const resets = [...removed.filter((each) => !stays(each)), ...unfinished].map(({ name, up }) => ({
-    part,
-    name,
-    up,
-    contact: contacts.get(name),
-  }));
+  const wiped = [...removed.filter((each) => !stays(each)), ...unfinished];
+  const resets = wiped.map(({ name, up }) => ({ part, name, up, contact: contacts.get(name) }));
 
   const refusals: string[] = [];
   const [leaving = 0, all = 0] = [removed, members].map((some) => some.filter(({ joining }) => !joining).length);
   if (leaving > all / 2 && !spec.allowMassRemoval) {
     refusals.push(
-      `${nameList(removed)}: this run would remove ${leaving} of ${WHOLE[part](all)}. If you mean that, set allowMassRemoval: true.`,
+      `${nameList(removed)}: this run would remove ${leaving} of ${GROUP_SIZE[part](all)}. If you mean that, set allowMassRemoval: true.`,
     );
   }
   const late = spec.retain ? resets.filter(({ contact }) => contact?.retain !== false) : [];
   if (late.length > 0) refusals.push(lateRetainFault(nameList(late)));
-  return { removed, released, resets, refusals };
+  return { removed, released: namesOf(released), resets, refusals };
 }
 
-/** The names of the resets that finish an earlier run's work, and so have no member to remove. */
+/** The hosts whose reset finishes an earlier run's work, so that there is no member to remove. */
 export function onlyReset(resets: readonly Reset[], removed: readonly string[]): string[] {
   return namesOf(resets).filter((name) => !removed.includes(name));
 }

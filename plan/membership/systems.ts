@@ -20,7 +20,7 @@ export function* platformFaults(fit: boolean): Generator<string> {
     yield `lacks systemd, or has neither ${all("packages", "nor")}. Use a system of the ${all("name", "or")} family.`;
 }
 
-export function* releaseFaults({ id, version }: HostFacts["system"] = { id: "", version: "" }): Generator<string> {
+export function* releaseFaults({ id, version }: HostFacts["system"]): Generator<string> {
   const [, oldest] = FAMILIES.flatMap((family) => Object.entries(family.oldest)).find(([each]) => each === id) ?? [];
   if (oldest && isOlder(version, oldest))
     yield `runs ${id} ${version}, which is too old. Upgrade it to ${oldest} or later.`;

@@ -1,13 +1,12 @@
 import type { Spec } from "../../config/spec";
 
-/** Whose cluster this is. The ID is random, and lives in the stack's state. */
+/** The stack that owns a cluster. The ID is random, and lives in the stack's state. */
 export interface Identity {
   readonly id: string;
   readonly project: string;
   readonly stack: string;
 }
 
-/** A stack, with its list. */
 export interface Owner {
   readonly spec: Spec;
   readonly identity: Identity;
@@ -15,8 +14,9 @@ export interface Owner {
   readonly runId?: string;
 }
 
-/** Which of a host's marks is meant. */
 export type Part = "kubernetes" | "etcd" | "swarm";
 
-/** What a listed host needs, or why the run is refused. */
-export type Verdict<Action> = { action: Action; warning?: string; refusal?: undefined } | { refusal: string };
+export type Verdict<Action> =
+  { action: Action; warning?: string; refusal?: undefined } | { action?: undefined; refusal: string };
+
+export type Findings = Record<"refusals" | "warnings", string[]>;

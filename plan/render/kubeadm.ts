@@ -1,4 +1,3 @@
-/** kubeadm's config files. */
 import * as yaml from "js-yaml";
 import { releaseFor } from "../../config/releases/versions";
 import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
@@ -9,18 +8,16 @@ import { API_PORT, clusterEndpoint } from "../kubernetes/endpoint";
 import { wantedTaints } from "../kubernetes/nodes/scheduling";
 import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "../kubernetes/nodes/waivers";
 import { withoutRemoved } from "../kubernetes/rollout/removed-features";
-import { GO_SCHEMA } from "./go-yaml";
 
-/** What lets a host join during one run. */
 export interface JoinCredentials {
   readonly token: string;
-  /** Opens the control plane's certificates, which are uploaded for a joining control plane. */
+  /** Decrypts the certificates that are uploaded for a joining control plane. */
   readonly certificateKey: string;
 }
 
 /** Unset, kubeadm uses its own default, which suits its version. */
 export function imageRepository({ images, inherited }: Spec): string | undefined {
-  // kubeadm finds CoreDNS in upstream's registry only under the one of its two names that it would choose itself.
+  // Upstream's registry has two names, and kubeadm finds CoreDNS only under the one that it defaults to.
   const isUpstream = ["registry.k8s.io", "k8s.gcr.io"].includes(images.kubernetes ?? "");
   return inherited?.imageRepository ?? images.registry ?? (isUpstream ? undefined : images.kubernetes);
 }
@@ -41,11 +38,18 @@ function document({ kubernetes }: Spec, kind: string, body: Tree): Tree {
   return { apiVersion: `kubeadm.k8s.io/${api}`, kind, ...withArgumentsFor(api, body) };
 }
 
+/** Go reads 1_000 and 0X1F as numbers. With this type in its schema, js-yaml quotes such text. */
+const goNumber = new yaml.Type("!go-number", {
+  kind: "scalar",
+  resolve: (text: string) => /^[-+]?([\d.].*_|0[BOX])/.test(text),
+});
+
+const GO_SCHEMA = yaml.DEFAULT_SCHEMA.extend({ implicit: [goNumber] });
+
 function dump(...documents: Tree[]): string {
   return documents.map((each) => yaml.dump(each, { skipInvalid: true, noRefs: true, schema: GO_SCHEMA })).join("---\n");
 }
 
-/** What InitConfiguration and JoinConfiguration say of the host itself. */
 function registration(spec: Spec, host: HostSpec, facts: HostFacts | undefined): Tree {
   const { kubernetes, inherited } = spec;
   const nodeRegistration = {
@@ -80,7 +84,7 @@ export function initConfig(
   const external = externalEtcd(spec);
   return dump(
     document(spec, "InitConfiguration", {
-      // kubeadm always makes a token. Hosts join with the run's own, so this one may lapse at once.
+      // kubeadm always makes a token. Hosts join with the run's own, so this one may expire at once.
       bootstrapTokens: [{ ttl: "1s" }],
       localAPIEndpoint: localApi(host),
       ...registration(spec, host, facts),

@@ -1,4 +1,4 @@
-/** The containers that make a Swarm, as arguments for `docker run`. */
+/** The containers that make a Swarm, for `docker run OPTIONS IMAGE COMMAND`. */
 import type { HostSpec } from "../../config/spec";
 import type { Layout } from "../../survey/swarm/layout";
 import { CONTAINER_NAMES } from "../../survey/swarm/probe";
@@ -6,9 +6,7 @@ import { CONTAINER_NAMES } from "../../survey/swarm/probe";
 export interface ContainerPlan {
   readonly name: string;
   readonly image: string;
-  /** What goes before the image. */
   readonly options: readonly string[];
-  /** What goes after it. */
   readonly command: readonly string[];
 }
 
@@ -28,21 +26,18 @@ function mounts({ settings }: Layout, ...folders: string[]): string[] {
   return settings.tls ? folders.map((folder) => `--volume=/etc/muster/swarm/${folder}:/certs/${folder}:ro,z`) : [];
 }
 
+/** Gives these three flags a folder's CA, certificate and key. */
+function tlsFlags({ settings }: Layout, folder: string, flags: readonly string[]): string[] {
+  return settings.tls ? ["ca", "cert", "key"].map((file, i) => `${flags[i]}=/certs/${folder}/${file}.pem`) : [];
+}
+
 function swarmContainer(layout: Layout, part: "join" | "manager", command: readonly string[]): ContainerPlan {
-  const tls = [
-    "kv.cacertfile=/certs/etcd/ca.pem",
-    "kv.certfile=/certs/etcd/cert.pem",
-    "kv.keyfile=/certs/etcd/key.pem",
-  ];
+  const tls = tlsFlags(layout, "etcd", ["kv.cacertfile", "kv.certfile", "kv.keyfile"]);
   return {
     name: CONTAINER_NAMES[part],
     image: located(layout.settings.image, layout.spec.images.registry),
     options: part === "manager" ? mounts(layout, "etcd", "manager") : mounts(layout, "etcd"),
-    command: [
-      ...command,
-      ...(layout.settings.tls ? tls.map((option) => `--discovery-opt=${option}`) : []),
-      layout.discoveryUrl,
-    ],
+    command: [...command, ...tls.map((option) => `--discovery-opt=${option}`), layout.discoveryUrl],
   };
 }
 
@@ -52,11 +47,7 @@ export function joinContainer(layout: Layout, host: HostSpec): ContainerPlan {
 
 export function managerContainer(layout: Layout, host: HostSpec): ContainerPlan {
   const address = layout.managerAddress(host);
-  const tls = [
-    "--tlscacert=/certs/manager/ca.pem",
-    "--tlscert=/certs/manager/cert.pem",
-    "--tlskey=/certs/manager/key.pem",
-  ];
+  const tls = tlsFlags(layout, "manager", ["--tlscacert", "--tlscert", "--tlskey"]);
   return swarmContainer(layout, "manager", [
     ...["manage", `--host=tcp://${address}`, HEARTBEAT],
     ...(layout.settings.tls ? ["--tlsverify", ...tls] : []),
@@ -65,9 +56,8 @@ export function managerContainer(layout: Layout, host: HostSpec): ContainerPlan 
 }
 
 /**
- * etcd's flags are given as variables, which suits every image. That of 2.2.5 has an entry point and later ones have a
- * command, and 2.2.5 would stop at the flag --enable-v2, whereas it passes over the variable. The member's name and its
- * first peers are added on the host.
+ * etcd's flags are given as variables, which suits every image: 2.2.5 has an entry point where later ones have a
+ * command, and it ignores ETCD_ENABLE_V2 but fails on --enable-v2. The host adds the member's name and first peers.
  */
 export function etcdContainer(layout: Layout, host: HostSpec): ContainerPlan {
   const { image, clusterToken, clientPort, legacyPort } = layout.settings.etcd;

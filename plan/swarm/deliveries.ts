@@ -6,7 +6,6 @@ import { type Delivery, imagePath } from "../bundle";
 import { etcdContainer, joinContainer } from "./containers";
 import type { Plan } from "./types";
 
-/** Muster's own images on a Swarm's host. */
 export function swarmImagesOn(layout: Layout, host: HostSpec): string[] {
   const runsSwarm = layout.nodes.includes(host) || layout.managers.includes(host);
   return [

@@ -2,10 +2,10 @@
 import { coerce, satisfies } from "semver";
 import { describeHost, type HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
-import type { Layout } from "../../survey/swarm/layout";
+import { addressOf, type Layout } from "../../survey/swarm/layout";
 import type { Container, Part, Probe } from "../../survey/swarm/probe";
+import { aboutHost } from "../membership/host-checks";
 import { nameList } from "../words";
-import { firewalls } from "./firewalls";
 
 /** The version of Docker's API that Swarm 1.2.9 first calls an engine with. */
 const SWARM_API = "1.31";
@@ -13,25 +13,22 @@ const SWARM_API = "1.31";
 /** Each finding names a host, the cause and the remedy. None means that every listed host is healthy. */
 export function diagnose(survey: Survey): string[] {
   const findings = [...survey.failures.values()].map((error) => error.message);
-  for (const { host, probe } of survey.seen()) {
-    findings.push(...[...hostFindings(survey, host, probe)].map((finding) => `${describeHost(host)}: ${finding}`));
-  }
-  findings.push(...firewalls(survey), ...twins(survey));
+  for (const { host, probe } of survey.seen()) findings.push(...aboutHost(host, hostFindings(survey, host, probe)));
+  findings.push(...firewalls(survey), ...duplicateIds(survey));
   if (findings.length > 0) return findings;
-  // No cause is known, and still a node that is not Healthy must never pass.
+  // A node that is not Healthy must never pass, even if no cause was found.
   return survey
     .seen()
     .filter(({ host }) => !survey.isHealthy(host))
     .map(({ host }) => {
-      const lastOutput = survey.listings(host).find(({ listing }) => listing?.error)?.listing?.error;
+      const lastError = survey.listings(host).find(({ listing }) => listing?.error)?.listing?.error;
       return (
-        `${describeHost(host)}: ${stateOf(survey, host)}${lastOutput ? ` (${lastOutput})` : ""}, though no fault shows now. ` +
+        `${describeHost(host)}: ${stateOf(survey, host)}${lastError ? ` (${lastError})` : ""}, though no fault shows now. ` +
         `A manager retries ever more slowly, so restart its container; if that fails, read its log.`
       );
     });
 }
 
-/** How a host stands, in a few words. */
 export function stateOf(survey: Survey, host: HostSpec): string {
   if (survey.isHealthy(host)) return "Healthy";
   if (!survey.layout.nodes.includes(host) || survey.isHealthyNode(host))
@@ -69,7 +66,7 @@ function* etcdFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<
     yield `etcd at ${address} has no v2 API, and Swarm speaks no other. Start etcd 3.4 or 3.5 with --enable-v2; 3.6 has lost it.`;
   } else if (!probe.listening.includes(layout.settings.etcd.clientPort)) {
     const remedy = `Start etcd there, with that address in --listen-client-urls.`;
-    yield died(containerOf(probe, "etcd")) ?? `nothing listens on etcd's address ${address}. ${remedy}`;
+    yield exitFault(containerOf(probe, "etcd")) ?? `nothing listens on etcd's address ${address}. ${remedy}`;
   } else if (states.includes("no-quorum")) {
     yield `etcd at ${address} has no quorum. Bring back its other members.`;
   } else if (probe.links[address] === "open") {
@@ -82,9 +79,9 @@ function* managerFindings(survey: Survey, host: HostSpec, probe: Probe): Generat
   const container = containerOf(probe, "manager");
   const address = layout.managerAddress(host);
   const port = layout.settings.managerPort;
-  const death = died(container);
+  const exited = exitFault(container);
   if (!probe.manager && !probe.listening.includes(port)) {
-    yield death ?? `no Swarm manager listens on ${address}. Run "swarm manage ${layout.discoveryUrl}" on that port.`;
+    yield exited ?? `no Swarm manager listens on ${address}. Run "swarm manage ${layout.discoveryUrl}" on that port.`;
   } else if (!probe.manager && probe.links[address] === "open") {
     yield `what listens on ${address} does not answer as a Swarm manager. Check swarm.managerPort, and whether it expects TLS.`;
   } else if (probe.manager?.hasPrimary === false) {
@@ -110,8 +107,8 @@ function* nodeFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<
   if (changed) {
     yield `its engine ID has changed since the manager on ${changed.manager.name} met it, so it goes Pending. Restart that manager's container.`;
   }
-  const death = died(container);
-  if (death) yield death;
+  const exited = exitFault(container);
+  if (exited) yield exited;
   if (survey.isHealthyNode(host)) return;
   const isRegistered = survey.etcd?.registered.includes(address);
   if (!container && !isRegistered) yield `it has no join container, so no manager hears of it. Run ${join}.`;
@@ -123,16 +120,15 @@ function* nodeFindings(survey: Survey, host: HostSpec, probe: Probe): Generator<
   }
 }
 
-/** The one that matters most: running before stopped, then Muster's before the owner's. */
 function containerOf(probe: Probe, part: Part): Container | undefined {
   const rank = (container: Container): number => (container.status === "running" ? 2 : 0) + Number(container.isMusters);
   return probe.containers.filter((container) => container.part === part).sort((a, b) => rank(b) - rank(a))[0];
 }
 
-function died(container: Container | undefined): string | undefined {
+function exitFault(container: Container | undefined): string | undefined {
   if (!container || container.status === "running") return undefined;
   const { part, name, status, exitCode, lastLog } = container;
-  const last = lastLog ? `; it last said: ${lastLog.trim()}` : "";
+  const last = lastLog ? `; its last output: ${lastLog.trim()}` : "";
   return `its ${part} container "${name}" has died (${status}, exit code ${exitCode}${last}). Fix the cause, then run "docker start ${name}".`;
 }
 
@@ -152,8 +148,8 @@ function* wrongEtcd(layout: Layout, host: HostSpec, container: Container | undef
   yield `its ${container.part} container "${container.name}" uses the wrong etcd, ${url}. etcd is on ${listed}: replace the container with one that uses ${layout.discoveryUrl}.`;
 }
 
-/** Swarm before 1.2.7 turns away an engine whose ID it already has. */
-function* twins(survey: Survey): Generator<string> {
+/** Swarm before 1.2.7 refuses an engine whose ID it already has. */
+function* duplicateIds(survey: Survey): Generator<string> {
   const nodes = survey.seen(survey.layout.nodes);
   for (const { host, probe } of nodes) {
     if (!survey.listings(host).some(({ listing }) => /ID duplicated/.test(listing?.error ?? ""))) continue;
@@ -162,5 +158,22 @@ function* twins(survey: Survey): Generator<string> {
       `${describeHost(host)}: it has the same engine ID as ${twin ? describeHost(twin.host) : "another node"}, probably from a cloned disk. ` +
       `Use swarm:1.2.9, or delete /etc/docker/key.json and /var/lib/docker/engine-id there and restart Docker.`
     );
+  }
+}
+
+/** The blocked connections. A closed port also refuses, so a refusal proves a firewall only where something listens. */
+export function* firewalls(survey: Survey): Generator<string> {
+  for (const { host, probe } of survey.seen()) {
+    for (const link of survey.layout.linksFrom(host)) {
+      const target = survey.probes.get(link.to.name);
+      const outcome = probe.links[addressOf(link)];
+      if (!target?.addresses.includes(link.to.internalAddress) || outcome === undefined || outcome === "open") continue;
+      if (outcome === "refused" && !target.listening.includes(link.port)) continue;
+      const verb = outcome === "silent" ? "drops" : "rejects";
+      yield (
+        `${describeHost(link.to)}: a firewall ${verb} connections from ${describeHost(host)} to its TCP port ${link.port}. ` +
+        `Allow that port from ${host.internalAddress}.`
+      );
+    }
   }
 }

@@ -1,4 +1,4 @@
-/** (list, survey) -> what each host of the Swarm needs, or refusals. */
+/** Compares the list with the survey, and decides what each of the Swarm's hosts needs. */
 import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
@@ -12,20 +12,17 @@ import type { EtcdPlan, HostPlan, Plan, RemovedMember } from "./types";
 import { engineSettings, type EngineSettings, isCurrent, wantedEntry } from "./wanted";
 import { warnings } from "./warnings";
 
-/** Whether a host must be looked at and worked on. Etcd and the managers alone can tell. */
+/** Whether a host must be probed and worked on. It takes only the answers of etcd and the managers. */
 export function needsProbe(survey: Survey, host: HostSpec, { id }: Identity): boolean {
-  return (
-    !isCurrent(survey.layout, host, id, survey.roster.get(host.name)?.digest) ||
-    !survey.isHealthy(host) ||
-    renewalIsDue(survey.certificateDays(host))
-  );
+  return !isCurrent(survey, host, id) || !survey.isHealthy(host) || renewalIsDue(survey.certificateDays(host));
 }
 
 /** Throws a MusterError with every refusal. */
 export function plan(survey: Survey, identity: Identity): Plan {
   const { layout } = survey;
-  const { removed, released, resets, removedEtcdMembers, ...departing } = swarmDepartures(survey, identity);
-  const problems = [...refusals(survey, identity), ...departing.refusals];
+  const { removedEtcdMembers, refusals: ofRemoval, ...leaving } = swarmDepartures(survey, identity);
+  const { released, resets } = leaving;
+  const problems = [...refusals(survey, identity), ...ofRemoval];
   const [manager] = survey.seen(layout.managers);
   if (problems.length > 0 || !manager) throw new MusterError(problems);
 
@@ -34,9 +31,7 @@ export function plan(survey: Survey, identity: Identity): Plan {
   return {
     hosts,
     etcd: planEtcd(survey, removedEtcdMembers),
-    removed,
-    released,
-    resets,
+    ...leaving,
     contacts: survey.contacts,
     protect: layout.spec.protect ?? adopted,
     manager: manager.host,
@@ -114,7 +109,7 @@ function restartsDocker({ layout }: Survey, engine: EngineSettings, probe: Probe
   );
 }
 
-/** Etcd's and the managers' hosts decide, as they are looked at in every run. */
+/** Goes by the hosts of etcd and the managers, since every run probes them. */
 function isAdopted(survey: Survey, { id }: Identity): boolean {
   const core = survey.seen(survey.layout.core);
   const own = core.filter(({ probe }) => probe.mark?.cluster === id);

@@ -5,11 +5,10 @@ import type { HostPlan } from "./types";
 export interface HostStep {
   readonly part: "engine" | "etcd" | "join" | "manager";
   readonly of: HostPlan;
-  /** Earlier steps that must be done first. */
   readonly after: readonly HostStep[];
 }
 
-/** Whatever can stop an etcd member happens one host at a time: on existing members, on new ones, then on those that retire. */
+/** Steps that can stop an etcd member go one host at a time: existing members, new ones, then those that leave. */
 export function hostSteps(layout: Layout, hosts: readonly HostPlan[]): HostStep[] {
   const steps: HostStep[] = [];
   const add = (part: HostStep["part"], of: HostPlan, after: readonly HostStep[]): HostStep => {

@@ -1,16 +1,16 @@
 /** What stops a run before it changes anything. */
-import { describeHost, type HostSpec } from "../../config/spec";
+import type { HostSpec } from "../../config/spec";
 import type { Mark } from "../../survey/mark";
 import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import type { Container, Part, Probe } from "../../survey/swarm/probe";
 import { fixedSettings } from "../../survey/swarm/records";
-import { addressFaults, identityFault, portFaults } from "../membership/host-checks";
+import { aboutHost, addressFaults, identityFault, portFaults } from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
 import { platformFaults } from "../membership/systems";
 import type { Identity } from "../membership/types";
 import { nameList } from "../words";
-import { firewalls } from "./firewalls";
+import { firewalls } from "./diagnose";
 
 export function* refusals(survey: Survey, identity: Identity): Generator<string> {
   const { layout, roster } = survey;
@@ -21,20 +21,20 @@ export function* refusals(survey: Survey, identity: Identity): Generator<string>
       : [];
     const moved = identityFault(host, { address: roster.get(host.name)?.address });
     if (moved && problems.length === 0) problems.push(moved);
-    yield* problems.map((problem) => `${describeHost(host)}: ${problem}`);
+    yield* aboutHost(host, problems);
   }
-  yield* absences(survey, identity);
+  yield* unreachableHosts(survey, identity);
   yield* lostQuorum(survey);
   yield* firewalls(survey);
 }
 
-/** A member that does not answer is held back. Any other host must answer, and so must enough of the core. */
-function* absences(survey: Survey, { id }: Identity): Generator<string> {
+/** A member may be unreachable, unless etcd's quorum needs it or no manager answers. Any other host must answer. */
+function* unreachableHosts(survey: Survey, { id }: Identity): Generator<string> {
   const { layout, failures, roster } = survey;
-  const isAway = ({ name }: HostSpec): boolean => failures.has(name);
-  const noQuorum = layout.etcd.filter(isAway).length * 2 >= layout.etcd.length;
-  const noManager = layout.managers.every(isAway);
-  for (const host of layout.hosts.filter(isAway)) {
+  const isDown = ({ name }: HostSpec): boolean => failures.has(name);
+  const noQuorum = layout.etcd.filter(isDown).length * 2 >= layout.etcd.length;
+  const noManager = layout.managers.every(isDown);
+  for (const host of layout.hosts.filter(isDown)) {
     const known = roster.get(host.name);
     const cause = failures.get(host.name)?.message ?? "";
     if (noQuorum && layout.etcd.includes(host)) yield `${cause} The Swarm's etcd needs it for a quorum.`;
@@ -86,18 +86,15 @@ function* hostProblems(layout: Layout, host: HostSpec, probe: Probe): Generator<
   const handBuilt = handBuiltParts(layout, host, probe);
   const foreign = foreignParts(layout, host, probe);
   if (foreign.length > 0 && !adopt) {
-    const names = nameList(foreign);
-    yield `it runs parts of a Swarm that this stack did not build (${names}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
+    yield `it runs parts of a Swarm that this stack did not build (${nameList(foreign)}). Set adopt: true to replace them, or see what ails them with muster doctor.`;
   }
   if (layout.nodes.includes(host) && probe.ownerTls) {
     yield `dockerd has TLS settings of its own, and takes only one set. Remove them from its flags or daemon.json.`;
   } else if (layout.nodes.includes(host) && swarm.tls && probe.ownerListeners.length > 0 && !adopt && !probe.mark) {
     yield `Docker already listens on ${probe.ownerListeners.join(", ")}, and TLS would lock out the clients there. Set adopt: true to accept that.`;
   }
-  const runs = (part: Part): boolean =>
-    [...handBuilt, ...probe.containers.filter((each) => each.isMusters)].some(
-      (each) => each.part === part && isUp(each),
-    );
+  const parts = [...handBuilt, ...probe.containers.filter((each) => each.isMusters)];
+  const runs = (part: Part): boolean => parts.some((each) => each.part === part && isUp(each));
   const engineHasPort =
     probe.engineDigest !== "" || probe.ownerListeners.some((at) => at.endsWith(`:${swarm.enginePort}`));
   const { clientPort, peerPort, legacyPort } = swarm.etcd;

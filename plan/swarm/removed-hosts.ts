@@ -1,4 +1,4 @@
-/** The Swarm's hosts whose lines were deleted, and the members that its etcd gains and loses. */
+/** The hosts that were removed from the list, and the members that the Swarm's etcd gains and loses. */
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { quorumRefusals } from "../membership/quorum";
@@ -7,10 +7,10 @@ import type { Identity } from "../membership/types";
 import { namesOf } from "../words";
 import type { EtcdPlan, Plan, RemovedMember } from "./types";
 
-interface SwarmDepartures extends Pick<Plan, "removed" | "released" | "resets"> {
-  readonly removedEtcdMembers: readonly RemovedMember[];
-  readonly refusals: readonly string[];
-}
+type SwarmDepartures = Pick<Plan, "removed" | "released" | "resets"> & {
+  removedEtcdMembers: RemovedMember[];
+  refusals: string[];
+};
 
 export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepartures {
   const { layout, roster, contacts, etcd } = survey;
@@ -22,7 +22,7 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
     foreign: cluster !== identity.id,
   }));
   const group = { part: "swarm" as const, listed: layout.hosts, members, contacts };
-  const { resets, ...leaving } = departures(group, layout.spec, identity);
+  const { resets, released, ...leaving } = departures(group, layout.spec, identity);
 
   const names = new Map([
     ...[...contacts].map(([name, { internalAddress }]) => [internalAddress, name] as const),
@@ -58,22 +58,17 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
       leavingLive: namesOf(extra.filter(({ up }) => up)),
     }),
   ];
-  return {
-    removed: namesOf(leaving.removed),
-    released: namesOf(leaving.released),
-    resets,
-    // The dead go first, so that no removal costs the quorum.
-    removedEtcdMembers: extra.toSorted((a, b) => Number(a.answers) - Number(b.answers)),
-    refusals,
-  };
+  // Members that are down go first, so that no removal costs the quorum.
+  const removedEtcdMembers = extra.toSorted((a, b) => Number(a.answers) - Number(b.answers));
+  return { removed: namesOf(leaving.removed), released, resets, removedEtcdMembers, refusals };
 }
 
-/** A list that has lost its way to the Swarm's etcd would found another, and forget the old hosts. */
+/** If no listed host knows of the Swarm's etcd, a run would start a second one and forget the old hosts. */
 export function abandonedEtcd({ layout }: Survey, earlierMembers: readonly string[]): string | undefined {
   if (layout.etcd.some(({ name }) => earlierMembers.includes(name))) return undefined;
   return (
-    `${earlierMembers.join(", ")}: no listed host leads to the Swarm's etcd there, so this run would start an empty one, and ` +
-    `could reset no host that is no longer listed. Keep one of them or a manager for a run, or set allowMassRemoval: true.`
+    `${earlierMembers.join(", ")}: no listed host knows of the Swarm's etcd there, so this run would start an empty one, and ` +
+    `could not reset the removed hosts. Keep one of these or a manager listed for one more run, or set allowMassRemoval: true.`
   );
 }
 

@@ -1,22 +1,15 @@
-/** A Swarm's wanted against live, for `muster status`. */
+/** Compares the list with the live Swarm, for `muster status`. */
 import type { HostSpec } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
-import type { HostStatus } from "../kubernetes/status";
+import { healthOf, type HostStatus, RENEWAL_DUE, UNLISTED } from "../kubernetes/status";
 import { renewalIsDue } from "../membership/host-checks";
 import { stateOf } from "./diagnose";
 import { wantedEntry } from "./wanted";
 
-export interface SwarmHostStatus extends HostStatus {
-  readonly name?: string;
-  readonly address: string;
-  /** "Healthy", "extra", or how else it stands. */
-  readonly state: string;
-}
-
 export interface SwarmStatus {
-  /** Whether nothing drifts. */
   readonly ok: boolean;
-  readonly hosts: readonly SwarmHostStatus[];
+  /** The `state` of each is "extra", or what `stateOf` gives. */
+  readonly hosts: readonly HostStatus[];
 }
 
 /** It needs a survey of etcd's and the managers' hosts only. */
@@ -29,12 +22,12 @@ export function swarmStatus(survey: Survey): SwarmStatus {
   for (const { internalAddress } of layout.hosts) unlisted.delete(internalAddress);
   const hosts = [
     ...layout.hosts.map((host) => listedHost(survey, host)),
-    ...[...unlisted].map(([address, name]) => ({ name, address, state: "extra", drift: ["not on the list"] })),
+    ...[...unlisted].map(([address, name]) => ({ name, address, ...UNLISTED })),
   ];
   return { ok: hosts.every(({ drift }) => drift.length === 0), hosts };
 }
 
-function listedHost(survey: Survey, host: HostSpec): SwarmHostStatus {
+function listedHost(survey: Survey, host: HostSpec): HostStatus {
   const { layout } = survey;
   const { name, internalAddress: address } = host;
   const recorded = survey.roster.get(name);
@@ -45,9 +38,9 @@ function listedHost(survey: Survey, host: HostSpec): SwarmHostStatus {
     !survey.isHealthy(host) && "not Healthy",
     !recorded && survey.etcd?.state === "healthy" && "not on the roster",
     recorded?.digest !== wanted?.digest && "its settings differ from the list",
-    renewalIsDue(certificateDays) && "its certificates are due for renewal",
+    renewalIsDue(certificateDays) && RENEWAL_DUE,
     ...(wanted?.images ?? []).filter((image) => !recorded?.images.includes(image)).map((image) => `lacks ${image}`),
   ].filter((each) => typeof each === "string");
-  const etcd = layout.etcd.includes(host) ? (survey.isHealthyMember(host) ? "healthy" : "unhealthy") : undefined;
+  const etcd = layout.etcd.includes(host) ? healthOf(survey.isHealthyMember(host)) : undefined;
   return { name, address, state: stateOf(survey, host), etcd, certificateDays, drift };
 }

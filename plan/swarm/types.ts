@@ -2,16 +2,14 @@ import type { HostSpec } from "../../config/spec";
 import type { Mark } from "../../survey/mark";
 import type { Contacts } from "../../survey/roster";
 import type { RosterEntry } from "../../survey/swarm/records";
-import type { Reset } from "../membership/removal";
+import type { GroupPlan } from "../membership/removal";
 import type { EngineSettings } from "./wanted";
 
 export interface HostPlan {
   readonly host: HostSpec;
-  /** Whether its steps run. */
   readonly needsWork: boolean;
   /** A member that does not answer. Nothing waits for it, and it catches up in a later run. */
   readonly held: boolean;
-  /** Whether it already carries this Swarm's mark or is on its roster. */
   readonly isMember: boolean;
   /** Whether it gets new certificates, under the same CAs. */
   readonly renews: boolean;
@@ -27,7 +25,6 @@ export interface HostPlan {
   readonly entry: RosterEntry;
   /** Whether the roster lacks that entry. */
   readonly records: boolean;
-  /** The images that its engine still has to pull. */
   readonly pulls: readonly string[];
 }
 
@@ -40,7 +37,6 @@ export interface RemovedMember {
 }
 
 export interface EtcdPlan {
-  /** The host that starts a new cluster, if there is none. */
   readonly founder?: HostSpec;
   /** Each member's name, by host name. */
   readonly names: ReadonlyMap<string, string>;
@@ -50,21 +46,12 @@ export interface EtcdPlan {
   readonly removed: readonly RemovedMember[];
 }
 
-export interface Plan {
+export interface Plan extends GroupPlan {
   readonly hosts: readonly HostPlan[];
   readonly etcd: EtcdPlan;
-  /** The names on the roster whose lines are gone, and whose hosts are reset. */
+  /** The hosts that are on the roster but no longer on the list, and are reset. */
   readonly removed: readonly string[];
-  /** The same, but their hosts are left running. */
-  readonly released: readonly string[];
-  /** The removed hosts, and the hosts that never joined or whose removal broke off. */
-  readonly resets: readonly Reset[];
-  /** Those that the roster has. */
   readonly contacts: Contacts;
-  /** Whether `pulumi destroy` is refused. */
-  readonly protect: boolean;
   /** The manager that takes the roll call and is exported. */
   readonly manager: HostSpec;
-  readonly needsRollCall: boolean;
-  readonly warnings: readonly string[];
 }

@@ -1,6 +1,7 @@
 /** What the list asks of each host, whatever it has now. */
 import { contents } from "../../config/named-files";
 import type { HostSpec } from "../../config/spec";
+import type { Survey } from "../../survey/swarm";
 import { type Layout, swarmRoles } from "../../survey/swarm/layout";
 import { fixedSettings, type RosterEntry } from "../../survey/swarm/records";
 import { orderings, textDigest } from "../digest";
@@ -37,12 +38,10 @@ export function engineSettings(layout: Layout, host: HostSpec, clusterId: string
   return { ...settings, digest: isEmpty ? "" : digestOf([settings, tls && clusterId]) };
 }
 
-/** The certificates of registries with a CA of their own, by registry in order of name. */
 export function registryAuthorities(layout: Layout): Record<string, string> {
   return Object.fromEntries(contents(layout.spec.files.registryCas).toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** What every engine must have pulled. */
 export function wantedImages({ settings }: Layout): string[] {
   return [...new Set([...settings.images, ...Object.values(settings.containers).map(({ image }) => image)])].sort();
 }
@@ -57,11 +56,10 @@ function hostDigest(layout: Layout, host: HostSpec, clusterId: string, authoriti
   ]);
 }
 
-/** Whether a host that the roster has this digest for needs no change. */
-export function isCurrent(layout: Layout, host: HostSpec, clusterId: string, recorded: string | undefined): boolean {
+export function isCurrent({ layout, roster }: Survey, host: HostSpec, clusterId: string): boolean {
   const earlier = orderings(contents(layout.spec.files.registryCas)).map(Object.fromEntries);
   return [registryAuthorities(layout), ...earlier].some(
-    (authorities) => hostDigest(layout, host, clusterId, authorities) === recorded,
+    (authorities) => hostDigest(layout, host, clusterId, authorities) === roster.get(host.name)?.digest,
   );
 }
 

@@ -1,4 +1,3 @@
-/** What the operator should know before a run changes a Swarm. */
 import { describeHost } from "../../config/spec";
 import type { Survey } from "../../survey/swarm";
 import { CONTAINER_NAMES } from "../../survey/swarm/probe";
@@ -13,10 +12,7 @@ function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
   const probe = survey.probes.get(host.name);
   if (held) yield `${survey.failures.get(host.name)?.message} It stays in the Swarm, and catches up in a later run.`;
   if (!probe || !needsWork) return;
-  if (
-    !survey.isHealthy(host) &&
-    isCurrent(survey.layout, host, planned.entry.cluster, survey.roster.get(host.name)?.digest)
-  ) {
+  if (!survey.isHealthy(host) && isCurrent(survey, host, planned.entry.cluster)) {
     yield `${who}: ${stateOf(survey, host)}. This run repairs it.`;
   }
   if (replaces.length > 0) {
@@ -27,7 +23,7 @@ function* hostWarnings(survey: Survey, planned: HostPlan): Generator<string> {
     yield `${who}: it gets certificates from this stack's CA. Clients with the old credentials will be refused.`;
   }
   const own: readonly string[] = Object.values(CONTAINER_NAMES);
-  const affected = probe.running.filter((name) => !own.includes(name) && !replaces.includes(name));
+  const affected = probe.runningNames.filter((name) => !own.includes(name) && !replaces.includes(name));
   if (affected.length > 0 && restartsDocker) {
     yield `${who}: Docker will be restarted, which interrupts its running containers (${affected.join(", ")}).`;
   }

@@ -1,11 +1,10 @@
 /** Probes a host with the role etcd, where the cluster's etcd runs apart from its control planes. */
-import { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript } from "../../ssh/script";
-import { type HostFact, type HostFacts, linesOf, parseHostFacts } from "../host/facts";
+import { asMusterError, type HostFact, type HostProbe, linesOf, parseHostFacts } from "../host/facts";
 
-/** Opens the name of each member that Muster added. So etcd's own list of members is their roster. */
+/** Starts the name of each member that Muster added, so etcd's own member list serves as their roster. */
 export const MEMBER_PREFIX = "muster-";
 
 export interface EtcdMember {
@@ -16,7 +15,7 @@ export interface EtcdMember {
   readonly healthy: boolean;
 }
 
-export type EtcdProbe = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
+export type EtcdProbe = HostProbe & {
   /** Present if its own member answered. */
   readonly members?: readonly EtcdMember[];
   /** The version that its member runs, such as "3.5.36". */
@@ -25,7 +24,6 @@ export type EtcdProbe = ({ facts: HostFacts; fault?: undefined } | { facts?: und
   readonly authority?: { readonly cert: string; readonly key: string };
 };
 
-/** Whether each endpoint is healthy, from what `etcdctl endpoint health` prints. */
 export function parseHealth(text = ""): Map<string, boolean> {
   return new Map([...text.matchAll(/^(http\S+) is (un)?healthy/gm)].map(([, url = "", un]) => [url, !un]));
 }
@@ -47,7 +45,6 @@ export async function probeEtcd(host: HostSpec, run: Runner): Promise<EtcdProbe>
       ...(members.length > 0 && { members, authority: { cert: `${facts.ca}\n`, key: `${facts["ca-key"]}\n` } }),
     };
   } catch (error) {
-    if (!(error instanceof MusterError)) throw error;
-    return { fault: error.message };
+    return { fault: asMusterError(error).message };
   }
 }

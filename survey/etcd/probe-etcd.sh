@@ -14,7 +14,7 @@ probe_host
 if [[ $(mark join) == "done" ]] && systemctl is-active --quiet muster-etcd && retry 15 list_members; then
   fact members <"$WORK/members"
   { ask_etcd "https://$ADDRESS:2379" endpoint health --cluster 2>&1 || true; } | fact health
-  # The version that runs. The program on disk is ahead of it if an upgrade broke off.
+  # The version that runs. After an interrupted upgrade, the program on disk is newer.
   direct curl --silent --max-time 5 --retry 2 --cacert "$STATE/pki/ca.crt" --cert "$STATE/pki/member.crt" \
     --key "$STATE/pki/member.key" "https://$ADDRESS:2379/version" | fact etcd-version || true
   fact ca <"$STATE/pki/ca.crt"

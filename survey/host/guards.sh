@@ -1,5 +1,5 @@
 #!/bin/bash
-# Whether SELinux or firewalld stands in a node's way. Changes nothing.
+# Whether SELinux enforces or firewalld runs. Changes nothing.
 source ../kubernetes/node.sh
 
 # Now, or from the next boot.

@@ -39,7 +39,7 @@ programs_folder() {
   if [[ -d /opt/muster ]]; then echo /opt/muster; elif [[ -d /opt ]]; then echo /opt; else echo /; fi
 }
 
-# Without modprobe, that shows only once it has been installed.
+# Without modprobe there is no way to tell, so nothing is reported.
 missing_modules() {
   has modprobe || return 0
   grep -qw overlay /proc/filesystems || modprobe --dry-run overlay &>/dev/null || echo overlay

@@ -1,22 +1,18 @@
 /** Probes the live hosts over SSH, and changes nothing. */
 import pLimit from "p-limit";
-import { MusterError } from "../../config/errors";
 import type { KubernetesObject, Manifests } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf, type Spec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript, type Optional } from "../../ssh/script";
 import { type Expiry, parseExpiry } from "../certificates";
 import { type EtcdProbe, probeEtcd } from "../etcd";
-import { type HostFact, type HostFacts, parseHostFacts } from "../host/facts";
+import { asMusterError, type HostFact, type HostProbe, parseHostFacts } from "../host/facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type ApiServer, type ClusterFact, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
 import { type ObjectInputs, objectInputs } from "./objects";
 import { storageQueries, withCrdUse } from "./objects/data";
 
-/** The facts, or why there are none, as a whole message. */
-export type Probe = ({ facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string }) & {
-  expiry?: Expiry;
-};
+export type Probe = HostProbe & { expiry?: Expiry };
 
 export interface Survey {
   /** Only the hosts that were logged in to, by name. */
@@ -26,11 +22,10 @@ export interface Survey {
   readonly links?: readonly Link[];
   /** The control planes whose API server answered, by name. */
   readonly answers?: ReadonlyMap<string, ApiServer>;
-  /** The hosts of a separate etcd, by name. */
   readonly etcd?: ReadonlyMap<string, EtcdProbe>;
 }
 
-export interface SurveyArgs {
+interface SurveyArgs {
   readonly nodes: readonly HostSpec[];
   readonly etcdHosts?: readonly HostSpec[];
   readonly objects: readonly KubernetesObject[];
@@ -38,17 +33,14 @@ export interface SurveyArgs {
   readonly findDeclared?: boolean;
   /** The version that the list names. A control plane that runs another is asked which deprecated APIs are in use. */
   readonly version?: string;
-  /** Whether a worker needs a login, given what the control planes said. */
   readonly needsProbe: (worker: HostSpec, cluster: LiveCluster) => boolean;
   readonly run: Runner;
 }
 
 const probeScript = declareScript<
   ObjectInputs & {
-    /** How long to wait for the API server. */
     API_SECONDS: number;
     VERSION: Optional;
-    /** Whether it reports on the whole cluster. */
     IS_PRIMARY: boolean;
     /** The listed claims and volumes. */
     STORAGE: string[];
@@ -59,9 +51,8 @@ const probeScript = declareScript<
 
 const LOGINS_AT_ONCE = 32;
 /** Long enough for a control plane that has just been booted. */
-const API_PATIENCE_SECONDS = 90;
+const API_WAIT_SECONDS = 90;
 
-/** What a plan needs to know about this list. */
 export function questionsOf(spec: Spec, { objects, empty }: Manifests): Omit<SurveyArgs, "needsProbe" | "run"> {
   const nodes = nodesOf(spec).filter(({ pending }) => !pending);
   return { nodes, etcdHosts: etcdHostsOf(spec), objects, findDeclared: empty.length > 0, version: namedVersion(spec) };
@@ -79,7 +70,6 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
   return waited ? surveyOnce(args) : first;
 }
 
-/** Asks the control planes, and then only those workers that need it. */
 async function surveyOnce(args: SurveyArgs): Promise<Survey> {
   const { nodes, etcdHosts = [], objects, findDeclared, version, needsProbe, run } = args;
   const probes = new Map<string, Probe>();
@@ -88,11 +78,11 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
   let cluster: LiveCluster | undefined;
   const limit = pLimit(LOGINS_AT_ONCE);
 
-  const probe = async (host: HostSpec, patience: number, primary = controlPlanes[0]): Promise<void> => {
+  const probe = async (host: HostSpec, apiSeconds: number, primary = controlPlanes[0]): Promise<void> => {
     const asked = host === primary ? objects : [];
     const script = probeScript({
       ...objectInputs(host, asked),
-      API_SECONDS: patience,
+      API_SECONDS: apiSeconds,
       VERSION: version,
       IS_PRIMARY: host === primary,
       STORAGE: storageQueries(asked),
@@ -100,8 +90,7 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
     });
     answers.delete(host.name);
     const facts = await run(host, script).catch((error) => {
-      if (!(error instanceof MusterError)) throw error;
-      probes.set(host.name, { fault: error.message });
+      probes.set(host.name, { fault: asMusterError(error).message });
     });
     if (!facts) return;
     probes.set(host.name, { facts: parseHostFacts(facts, Date.now()), expiry: parseExpiry(facts) });
@@ -110,19 +99,18 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
     const live = parseLiveCluster(host.name, facts, objects);
     cluster = { ...live, data: await withCrdUse(live.data, objects, host, run) };
   };
-  const probeAll = (hosts: readonly HostSpec[], patience = 0): Promise<unknown> =>
-    Promise.all(hosts.map((host) => limit(probe, host, patience)));
+  const probeAll = (hosts: readonly HostSpec[], apiSeconds = 0): Promise<unknown> =>
+    Promise.all(hosts.map((host) => limit(probe, host, apiSeconds)));
 
   await probeAll(controlPlanes);
   const starting = controlPlanes.filter(({ name }) => {
     const { facts, expiry } = probes.get(name) ?? {};
     return facts?.apiFault !== undefined && !expiry?.controlPlane && !expiry?.kubelet;
   });
-  if (answers.size === 0) await probeAll(starting, API_PATIENCE_SECONDS);
+  if (answers.size === 0) await probeAll(starting, API_WAIT_SECONDS);
 
-  // Only the first was asked for the whole cluster. If it could not tell, the next one that answers is.
-  for (const host of controlPlanes)
-    if (!cluster && answers.has(host.name)) await probe(host, API_PATIENCE_SECONDS, host);
+  // Only the first control plane was asked about the cluster. If it failed, ask the next one that answers.
+  for (const host of controlPlanes) if (!cluster && answers.has(host.name)) await probe(host, API_WAIT_SECONDS, host);
   await probeAll(nodes.filter((host) => !isControlPlane(host) && (!cluster || needsProbe(host, cluster))));
 
   const isNew = ({ name }: HostSpec): boolean => probes.get(name)?.facts?.hasKubeletConf === false;
@@ -132,17 +120,17 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
     const others = isNew(host) ? (isControlPlane(host) ? seen : seenControlPlanes) : newHosts;
     if (!isNew(host) && !isControlPlane(host)) return Promise.resolve([]);
     return tryLinks(host, others, run).catch((error) => {
-      if (!(error instanceof MusterError)) throw error;
-      if (isNew(host)) probes.set(host.name, { fault: error.message });
+      const fault = asMusterError(error).message;
+      if (isNew(host)) probes.set(host.name, { fault });
       return [];
     });
   };
   const links = await Promise.all(seen.map((host) => limit(linksFrom, host)));
-  // The etcd of a cluster that another tool built stays in its owner's care.
+  // Muster does not manage the etcd of a cluster that another tool built.
   const etcdProbes = (cluster?.inherited ? [] : etcdHosts).map(
     async (host) => [host.name, await probeEtcd(host, run)] as const,
   );
   const etcd = new Map(await Promise.all(etcdProbes));
-  links.push(await tryEtcdLinks({ etcdHosts, etcd }, seenControlPlanes, newHosts, run));
+  links.push(await tryEtcdLinks(etcdHosts, etcd, seenControlPlanes, newHosts, run));
   return { probes, answers, cluster, links: links.flat(), etcd };
 }

@@ -24,7 +24,6 @@ function portsBetween(from: HostSpec, to: HostSpec): number[] {
   return isControlPlane(to) ? [API, ...ETCD_PORTS, KUBELET] : [KUBELET];
 }
 
-/** Logs in to `from` only if it needs one of `others`. */
 export async function tryLinks(
   from: HostSpec,
   others: readonly HostSpec[],
@@ -48,7 +47,8 @@ export function isNewToEtcd(probe?: EtcdProbe): boolean {
 
 /** To the hosts of a separate etcd, from each other and from the control planes, where either end is new. */
 export async function tryEtcdLinks(
-  { etcdHosts, etcd }: { etcdHosts: readonly HostSpec[]; etcd: ReadonlyMap<string, EtcdProbe> },
+  etcdHosts: readonly HostSpec[],
+  etcd: ReadonlyMap<string, EtcdProbe>,
   controlPlanes: readonly HostSpec[],
   newNodes: readonly HostSpec[],
   run: Runner,
@@ -58,7 +58,7 @@ export async function tryEtcdLinks(
   const linksFrom = (from: HostSpec): Promise<Link[]> => {
     const isNew = newMembers.includes(from) || newNodes.includes(from);
     const ports = members.includes(from) ? ETCD_PORTS : [ETCD_CLIENT];
-    // It answered a moment ago. If it is gone, its own steps say so.
+    // It answered a moment ago. If it is gone now, its own steps report that.
     return tryLinks(from, isNew ? members : newMembers, run, () => ports).catch((error: unknown) =>
       error instanceof MusterError ? [] : Promise.reject(error),
     );

@@ -6,7 +6,7 @@ import type { ExternalEtcd } from "../../config/spec";
 import { type Tree, treeOf } from "../../config/text/tree";
 import type { Facts } from "../../ssh/script";
 import { daysUntil, earliest, endsOf } from "../certificates";
-import { linesOf } from "../host/facts";
+import { itemsOf, linesOf } from "../host/facts";
 import { parseMark } from "../mark";
 import { type LiveObject, type ObjectFact, parseLiveObjects } from "./objects";
 import { type DataFact, type LiveData, parseLiveData } from "./objects/data";
@@ -16,6 +16,7 @@ export interface LiveNode {
   readonly name: string;
   readonly address?: string;
   readonly machineId?: string;
+  readonly productUuid?: string;
   readonly version?: string;
   /** Such as "2.3.9". Undefined if its runtime is another. */
   readonly containerdVersion?: string;
@@ -25,13 +26,13 @@ export interface LiveNode {
   readonly status: "ready" | "no-network" | "not-ready";
   /** Whether its kubelet's port answers the control plane. */
   readonly answers: boolean;
-  /** Whether it still has the note that Muster puts on a node that it cordons. */
+  /** Whether it has the annotation that Muster sets when it cordons a node. */
   readonly cordoned?: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
 }
 
-export interface KubeadmRecord {
+interface ClusterConfiguration {
   readonly kubernetesVersion?: string;
   readonly controlPlaneEndpoint?: string;
   readonly imageRepository?: string;
@@ -39,26 +40,21 @@ export interface KubeadmRecord {
   readonly networking?: { readonly podSubnet?: string; readonly serviceSubnet?: string; readonly dnsDomain?: string };
 }
 
-/** What each control plane says of itself. */
 export interface ApiServer {
-  /** Until the first of its certificates expires. */
   readonly certificateDays?: number;
-  /** The URLs at which it asks etcd. */
   readonly etcdServers: readonly string[];
   /** Those that its clients use, such as "servicecidrs of networking.k8s.io/v1beta1". Asked only before an upgrade. */
   readonly deprecatedApis: readonly { readonly name: string; readonly removedInMinor: number }[];
 }
 
-export interface LiveCluster extends ApiServer {
+export interface LiveCluster {
   /** The control plane that answered. */
   readonly primary: string;
   readonly adminConf: string;
-  /** What kubeadm holds of the cluster. */
-  readonly kubeadm: KubeadmRecord;
-  /** kube-proxy's feature gates. Asked only before an upgrade. */
+  readonly kubeadm: ClusterConfiguration;
+  /** Asked only before an upgrade. */
   readonly kubeProxyGates: Tree;
   readonly roster?: Roster;
-  /** Whether another tool built it. */
   readonly inherited: boolean;
   /** That control plane's /etc/hosts. */
   readonly hostsFile: string;
@@ -68,7 +64,6 @@ export interface LiveCluster extends ApiServer {
   readonly data: LiveData;
 }
 
-/** What probe-cluster.sh reports. */
 export type ClusterFact =
   | ("certificates" | "admin-conf" | "kubeadm-version" | "api-fault" | "api-ready" | "etcd-servers" | "deprecated-apis")
   | ("kube-proxy" | "nodes" | "silent" | "roster" | "kubeadm" | "hosts-file" | ObjectFact | DataFact);
@@ -79,7 +74,7 @@ interface NodeObject {
   status?: {
     addresses?: { type: string; address: string }[];
     conditions?: { type: string; status: string; message?: string }[];
-    nodeInfo?: { machineID?: string; kubeletVersion?: string; containerRuntimeVersion?: string };
+    nodeInfo?: Record<string, string>;
   };
 }
 
@@ -91,7 +86,7 @@ export function parseApiServer(facts: Facts<ClusterFact>): ApiServer {
   };
 }
 
-/** A line of the metric apiserver_requested_deprecated_apis. An API with no end in sight gives nothing. */
+/** A line of the metric apiserver_requested_deprecated_apis. An API with no removal planned gives nothing. */
 function parseDeprecatedApi(line: string): ApiServer["deprecatedApis"] {
   const label = (key: string): string => new RegExp(`[{,]${key}="([^"]*)"`).exec(line)?.[1] ?? "";
   const name = `${label("resource")} of ${[label("group"), label("version")].filter(Boolean).join("/")}`;
@@ -104,10 +99,8 @@ export function parseLiveCluster(
   listed: readonly KubernetesObject[],
 ): LiveCluster {
   const silent = new Set(linesOf(facts.silent));
-  const { items } = JSON.parse(facts.nodes ?? "") as { items: NodeObject[] };
   const roster = facts.roster ? parseRoster(facts.roster) : undefined;
   return {
-    ...parseApiServer(facts),
     primary,
     adminConf: facts["admin-conf"] ?? "",
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
@@ -115,7 +108,7 @@ export function parseLiveCluster(
     roster,
     inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
     hostsFile: facts["hosts-file"] ?? "",
-    nodes: new Map(items.map((node) => [node.metadata.name, toLiveNode(node, silent)])),
+    nodes: new Map(itemsOf<NodeObject>(facts.nodes).map((node) => [node.metadata.name, toLiveNode(node, silent)])),
     objects: parseLiveObjects(listed, facts),
     data: parseLiveData(listed, facts),
   };
@@ -123,16 +116,18 @@ export function parseLiveCluster(
 
 function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<string>): LiveNode {
   const address = status?.addresses?.find(({ type }) => type === "InternalIP")?.address;
+  const { machineID, systemUUID, kubeletVersion, containerRuntimeVersion: runtime } = status?.nodeInfo ?? {};
   const ready = status?.conditions?.find(({ type }) => type === "Ready");
   const lacksNetwork = ready?.status === "False" && ready.message?.includes("NetworkReady=false");
   return {
     name: metadata.name,
     address,
-    machineId: status?.nodeInfo?.machineID,
-    version: status?.nodeInfo?.kubeletVersion,
-    containerdVersion: /^containerd:\/\/v?(\d+\.\d+\.\d+)/.exec(status?.nodeInfo?.containerRuntimeVersion ?? "")?.[1],
+    machineId: machineID,
+    productUuid: systemUUID?.toLowerCase(),
+    version: kubeletVersion,
+    containerdVersion: /^containerd:\/\/v?(\d+\.\d+\.\d+)/.exec(runtime ?? "")?.[1],
     onDockershim:
-      status?.nodeInfo?.containerRuntimeVersion?.startsWith("docker:") &&
+      runtime?.startsWith("docker:") &&
       !metadata.annotations?.["kubeadm.alpha.kubernetes.io/cri-socket"]?.includes("cri-dockerd"),
     status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
     answers: address !== undefined && !silent.has(address),

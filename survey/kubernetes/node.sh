@@ -9,7 +9,7 @@ ETCD_DATA=/var/lib/etcd
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
 export CONTAINER_RUNTIME_ENDPOINT=unix:///run/containerd/containerd.sock
 
-# What a script of a killed run is still doing is not the host's state yet.
+# A script of a killed run may still be changing the host, so wait for it.
 await_other_runs() {
   if [[ ! -f /run/muster.lock ]] || flock --shared --nonblock /run/muster.lock true; then return; fi
   fact waited <<<yes
@@ -66,7 +66,7 @@ is_on_docker() {
     [[ -n $(docker ps --all --quiet --filter label=io.kubernetes.pod.name) ]]
 }
 
-# For the verbs that both spell alike.
+# For the commands that docker and crictl spell alike.
 runtime() {
   if is_on_docker; then docker "$@"; else crictl "$@"; fi
 }

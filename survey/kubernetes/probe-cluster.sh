@@ -51,7 +51,7 @@ leaf_certificates() {
   done
 }
 
-# Whoever built it. A join that Muster left halfway does not count.
+# True whoever built the cluster, but not for a join that Muster left unfinished.
 is_control_plane() {
   [[ -f /etc/kubernetes/admin.conf && -f /etc/kubernetes/manifests/kube-apiserver.yaml && $(mark join) != started ]]
 }

@@ -1,6 +1,7 @@
 /** The roster: the ConfigMap kube-system/muster-roster, in which a cluster remembers what Muster did to it. */
 import { MusterError } from "../../config/errors";
 import { declareScript } from "../../ssh/script";
+import { entriesUnder } from "../host/facts";
 import type { Contact, Contacts, RosterMember } from "../roster";
 
 export const ROSTER_FORMAT = "1";
@@ -18,11 +19,10 @@ export interface RosterEntry extends RosterMember {
   readonly setup: string;
   /** A digest of the settings that its containerd runs with. */
   readonly runtime: string;
-  /** The version of Kubernetes that it runs. */
   readonly version: string;
   /** A digest of the settings that its kubelet and its control plane run with. */
   readonly config: string;
-  /** Whether it began a turn and did not finish it. Then it gets another, even if the edit is undone. */
+  /** Whether its rolling update was interrupted. It then gets another, even if the edit is undone. */
   readonly midTurn?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
@@ -46,10 +46,9 @@ export interface Roster {
   readonly pods: ReadonlyMap<string, string>;
   /** For the nodes, and for the hosts of a separate etcd. */
   readonly contacts: Readonly<Record<"kubernetes" | "etcd", Contacts>>;
-  /** The manifests' paths that gave no object before that was refused. Absent until a release that refuses it has run. */
+  /** The manifest paths that were empty before Muster refused empty ones. Absent until such a release has run. */
   readonly emptyPaths?: readonly string[];
-  /** Its creationTimestamp. */
-  readonly since?: string;
+  readonly creationTimestamp?: string;
 }
 
 export const entryKey = (name: string): string => `host.${name}`;
@@ -65,10 +64,8 @@ export function parseRoster(configMap: string): Roster {
       `kube-system/muster-roster has format ${data.format}, which is unknown here. Upgrade Muster.`,
     );
   }
-  const under = (prefix: string): [string, string][] =>
-    Object.entries(data).flatMap(([key, value]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), value]] : []));
   const parsed = <Value>(prefix: string): Map<string, Value> =>
-    new Map(under(prefix).map(([name, text]) => [name, JSON.parse(text) as Value]));
+    new Map(entriesUnder(prefix, data).map(([name, text]) => [name, JSON.parse(text) as Value]));
   return {
     id: data.cluster ?? "",
     adopted: data.adopted === "true",
@@ -76,12 +73,12 @@ export function parseRoster(configMap: string): Roster {
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
     hosts: parsed<RosterEntry>(entryKey("")),
-    pods: new Map(under(podsKey(""))),
+    pods: new Map(entriesUnder(podsKey(""), data)),
     contacts: {
       kubernetes: parsed<Contact>(contactKey("kubernetes", "")),
       etcd: parsed<Contact>(contactKey("etcd", "")),
     },
     emptyPaths: data["empty-paths"] === undefined ? undefined : (JSON.parse(data["empty-paths"]) as string[]),
-    since: metadata?.creationTimestamp,
+    creationTimestamp: metadata?.creationTimestamp,
   };
 }

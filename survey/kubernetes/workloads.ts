@@ -1,14 +1,11 @@
+import type { Taint } from "../../config/schema/names";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript } from "../../ssh/script";
 import { parseHealth } from "../etcd";
+import { itemsOf } from "../host/facts";
 
-export interface Toleration {
-  readonly key?: string;
-  readonly operator?: string;
-  readonly value?: string;
-  readonly effect?: string;
-}
+export type Toleration = Partial<Taint> & { readonly operator?: string };
 
 export interface Requirement {
   readonly key: string;
@@ -21,20 +18,16 @@ export interface NodeTerm {
   readonly matchFields?: readonly Requirement[];
 }
 
+export type NodeSelector = { readonly nodeSelectorTerms: readonly NodeTerm[] };
+
 export interface PodSpec {
   readonly nodeName?: string;
   readonly nodeSelector?: Readonly<Record<string, string>>;
   readonly tolerations?: readonly Toleration[];
-  readonly affinity?: {
-    readonly nodeAffinity?: {
-      readonly requiredDuringSchedulingIgnoredDuringExecution?: {
-        readonly nodeSelectorTerms: readonly NodeTerm[];
-      };
-    };
-  };
+  readonly affinity?: { nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: NodeSelector } };
 }
 
-export interface LiveDaemonSet {
+interface LiveDaemonSet {
   /** NAMESPACE/NAME. */
   readonly id: string;
   readonly template: PodSpec;
@@ -62,12 +55,11 @@ const workloadsScript = declareScript<{ ADDRESS: string }, "daemon-sets" | "pods
 
 export async function surveyWorkloads(primary: HostSpec, run: Runner): Promise<Workloads> {
   const facts = await run(primary, workloadsScript({ ADDRESS: primary.internalAddress }));
-  const items = (list = "{}"): Item[] => (JSON.parse(list) as { items?: Item[] }).items ?? [];
   const isReady = ({ status }: Item): boolean =>
     status?.conditions?.find(({ type }) => type === "Ready")?.status === "True";
-  const pods = items(facts.pods);
+  const pods = itemsOf<Item>(facts.pods);
   return {
-    daemonSets: items(facts["daemon-sets"]).map(({ metadata, spec }) => {
+    daemonSets: itemsOf<Item>(facts["daemon-sets"]).map(({ metadata, spec }) => {
       const own = pods.filter((pod) => pod.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid));
       return {
         id: `${metadata.namespace}/${metadata.name}`,

@@ -26,7 +26,6 @@ export interface NodeView {
 }
 
 export interface ManagerView {
-  /** Whether it is the primary or knows one. */
   readonly hasPrimary: boolean;
   readonly nodes: readonly NodeView[];
 }
@@ -51,7 +50,6 @@ function children({ body }: { body: Tree }): Tree[] {
   return listOf(treeOf(body.node).nodes).map(treeOf);
 }
 
-/** The JSON values in a folder of etcd, by name. */
 function entriesOf(answer: string | undefined): (readonly [string, Tree])[] {
   return children(read(answer)).map(({ key, value }) => [basename(String(key)), parseJson(String(value))]);
 }
@@ -65,9 +63,9 @@ export function parseContacts(answer: string | undefined): Contacts {
 
 export function parseEtcd(
   address: string,
-  answers: Record<"members" | "registered" | "roster" | "contacts", string | undefined>,
+  answer: (query: "members" | "registered" | "roster" | "contacts") => string | undefined,
 ): EtcdView {
-  const [members, registered, roster] = [read(answers.members), read(answers.registered), read(answers.roster)];
+  const [members, registered, roster] = [read(answer("members")), read(answer("registered")), read(answer("roster"))];
   const stateOf = (): EtcdView["state"] => {
     if (roster.status === 200 || roster.body.errorCode === ETCD_KEY_NOT_FOUND) return "healthy";
     if (members.status === 200) return "no-quorum";
@@ -81,11 +79,11 @@ export function parseEtcd(
       .map(({ name, peerURLs }) => ({ name: String(name ?? ""), peerUrl: String(listOf(peerURLs)[0]) })),
     registered: children(registered).map(({ value }) => String(value)),
     roster: new Map(
-      entriesOf(answers.roster)
+      entriesOf(answer("roster"))
         .filter(([, entry]) => Array.isArray(entry.roles) && Array.isArray(entry.images))
         .map(([name, entry]) => [name, entry as unknown as RosterEntry]),
     ),
-    contacts: parseContacts(answers.contacts),
+    contacts: parseContacts(answer("contacts")),
   };
 }
 

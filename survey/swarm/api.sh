@@ -6,7 +6,7 @@ STATE=/var/lib/muster/swarm
 CERTS=/etc/muster/swarm
 ROSTER=/muster/swarm/v1/hosts
 CONTACTS=/muster/swarm/v1/contacts
-# A key here is the Swarm's word that it has let that host go.
+# A key here records that the Swarm has removed that host.
 REMOVED=/muster/swarm/v1/removed
 unset DOCKER_TLS_VERIFY DOCKER_TLS DOCKER_CERT_PATH DOCKER_CONTEXT DOCKER_API_VERSION
 export DOCKER_HOST=unix:///var/run/docker.sock NO_PROXY='*' no_proxy='*'

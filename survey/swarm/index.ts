@@ -1,9 +1,10 @@
-/** A read-only look at a classic Swarm, over SSH. */
+/** Probes a classic Swarm over SSH, and changes nothing. */
 import pLimit from "p-limit";
-import { MusterError } from "../../config/errors";
+import type { MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { daysUntil, earliest } from "../certificates";
+import { asMusterError } from "../host/facts";
 import type { Contacts } from "../roster";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";
@@ -21,23 +22,20 @@ export class Survey {
     readonly time = Date.now(),
   ) {}
 
-  /** Logs in to those of the hosts that have not been visited yet. */
   async probe(hosts: readonly HostSpec[], run: Runner): Promise<this> {
     const limit = pLimit(LOGINS_AT_ONCE);
     const probeOne = async (host: HostSpec): Promise<void> => {
       try {
         this.probes.set(host.name, parseProbe(host, await run(host, probeScript(this.layout, host))));
       } catch (error) {
-        if (!(error instanceof MusterError)) throw error;
-        this.failures.set(host.name, error);
+        this.failures.set(host.name, asMusterError(error));
       }
     };
-    const left = hosts.filter(({ name }) => !this.probes.has(name) && !this.failures.has(name));
-    await Promise.all(left.map((host) => limit(probeOne, host)));
+    const unprobed = hosts.filter(({ name }) => !this.probes.has(name) && !this.failures.has(name));
+    await Promise.all(unprobed.map((host) => limit(probeOne, host)));
     return this;
   }
 
-  /** Those of the hosts that answered, each with what it reported. */
   seen(hosts: readonly HostSpec[] = this.layout.hosts): { host: HostSpec; probe: Probe }[] {
     return hosts.flatMap((host) => {
       const probe = this.probes.get(host.name);
@@ -75,7 +73,7 @@ export class Survey {
     );
   }
 
-  /** A manager takes minutes to notice a loss, so its word counts only with a registration and an open port. */
+  /** A manager takes minutes to notice a loss, so the node must also be registered and have its port open. */
   isHealthyNode(node: HostSpec): boolean {
     const address = this.layout.engineAddress(node);
     const listings = this.listings(node);
@@ -89,7 +87,7 @@ export class Survey {
     );
   }
 
-  /** The earliest end among the certificates that a host keeps or serves. Undefined if none was seen. */
+  /** The earliest expiry among the certificates that a host keeps or serves. */
   certificatesEnd(host: HostSpec): Date | undefined {
     const addresses = [this.layout.engineAddress(host), this.layout.managerAddress(host)];
     const served = this.seen(this.layout.managers).flatMap(({ probe }) =>
@@ -107,7 +105,6 @@ export class Survey {
     return this.etcdViews.some((view) => view.address === address && view.state === "healthy");
   }
 
-  /** In every role that it has. */
   isHealthy(host: HostSpec): boolean {
     const { nodes, managers, etcd } = this.layout;
     return (

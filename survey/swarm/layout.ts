@@ -3,7 +3,6 @@ import type { Role } from "../../config/schema";
 import type { SwarmSettings } from "../../config/schema/swarm";
 import type { HostSpec, Spec } from "../../config/spec";
 
-/** A TCP connection that the Swarm needs. */
 export interface Link {
   readonly to: HostSpec;
   readonly port: number;
@@ -11,7 +10,6 @@ export interface Link {
 
 export class Layout {
   readonly settings: SwarmSettings;
-  /** Every host with a Swarm role. */
   readonly hosts: readonly HostSpec[];
   readonly etcd: readonly HostSpec[];
   readonly managers: readonly HostSpec[];
@@ -67,14 +65,10 @@ export class Layout {
   linksFrom(host: HostSpec): Link[] {
     const { enginePort, managerPort, etcd } = this.settings;
     const all = (hosts: readonly HostSpec[], port: number): Link[] => hosts.map((to) => ({ to, port }));
+    const peers = this.etcd.includes(host) ? this.etcd.filter((member) => member !== host) : [];
     return [
       ...all(this.etcd, etcd.clientPort),
-      ...(this.etcd.includes(host)
-        ? all(
-            this.etcd.filter((member) => member !== host),
-            etcd.peerPort,
-          )
-        : []),
+      ...all(peers, etcd.peerPort),
       ...(this.managers.includes(host) ? [...all(this.nodes, enginePort), ...all(this.managers, managerPort)] : []),
     ];
   }

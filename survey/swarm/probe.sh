@@ -84,7 +84,7 @@ etcd_addresses() {
   if docker_runs; then addresses_in "$(discovery_of muster-swarm-manager)"; fi
 }
 
-# The end of the certificate that an engine or a manager serves, so that nobody need log in to ask.
+# The expiry of the certificate that an engine or a manager serves. This saves a login to that host.
 served_until() {
   { ask manager "$1/_ping" --insecure --verbose 2>&1 || true; } | sed -n 's/^\*[[:space:]]*expire date: *//p' | fact "expires:$1"
 }

@@ -2,7 +2,7 @@
 import type { HostSpec } from "../../config/spec";
 import { declareScript, type Facts, type Optional, type Script } from "../../ssh/script";
 import { endsOf } from "../certificates";
-import { linesOf } from "../host/facts";
+import { entriesUnder, linesOf } from "../host/facts";
 import { type Mark, parseMark } from "../mark";
 import { type EtcdView, type ManagerView, parseEtcd, parseManager } from "./answers";
 import { addressOf, type Layout } from "./layout";
@@ -15,7 +15,6 @@ export const CONTAINER_NAMES = {
   manager: "muster-swarm-manager",
 } as const;
 
-/** A container that runs a part of a Swarm. */
 export interface Container {
   readonly name: string;
   readonly part: Part;
@@ -43,17 +42,14 @@ export interface Probe {
   readonly engineDigest: string;
   readonly ownerListeners: readonly string[];
   readonly ownerTls: boolean;
-  /** The names of all running containers. */
-  readonly running: readonly string[];
+  readonly runningNames: readonly string[];
   readonly containers: readonly Container[];
   /** How a connection ended, by ADDRESS:PORT: "open", "refused", "rejected" or "silent". */
   readonly links: Readonly<Record<string, string | undefined>>;
-  /** When each of Muster's certificates on this host ends. */
   readonly certificateEnds: readonly Date[];
-  /** When the certificate ends that this manager is shown, by ADDRESS:PORT. */
+  /** When the certificate that is served at each ADDRESS:PORT expires. Only a manager asks. */
   readonly servedUntil: Readonly<Record<string, Date | undefined>>;
   readonly etcd: readonly EtcdView[];
-  /** What the manager on this host says, if it answers. */
   readonly manager?: ManagerView;
 }
 
@@ -80,11 +76,9 @@ export function probeScript(layout: Layout, host: HostSpec): Script<SwarmFact> {
 }
 
 export function parseProbe(host: HostSpec, facts: Facts<SwarmFact>): Probe {
-  const named = (prefix: string): string[] =>
-    Object.keys(facts).flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
   const containers = linesOf(facts.containers).flatMap((line) => parseContainer(JSON.parse(line) as Inspected, facts));
   // Docker holds a published port even if nothing listens inside the container.
-  const isHollow = (port: number): boolean =>
+  const isOnlyPublished = (port: number): boolean =>
     facts[`link:${host.internalAddress}:${port}`] === "refused" &&
     containers.some(({ status, publishedPorts }) => status === "running" && publishedPorts.includes(port));
   return {
@@ -96,29 +90,24 @@ export function parseProbe(host: HostSpec, facts: Facts<SwarmFact>): Probe {
       etcdData: !!facts.etcdData,
     },
     addresses: linesOf(facts.addresses),
-    listening: portsAt(host.internalAddress, linesOf(facts.listening)).filter((port) => !isHollow(port)),
+    listening: portsAt(host.internalAddress, linesOf(facts.listening)).filter((port) => !isOnlyPublished(port)),
     docker: (facts.docker ?? "absent") as Probe["docker"],
     engineId: facts.engineId,
     minApi: facts.minApi,
     engineDigest: facts.engineDigest ?? "",
     ownerListeners: linesOf(facts.ownerListeners),
     ownerTls: !!facts.ownerTls,
-    running: linesOf(facts.running),
+    runningNames: linesOf(facts.running),
     containers,
-    links: Object.fromEntries(named("link:").map((address) => [address, facts[`link:${address}`]])),
+    links: Object.fromEntries(entriesUnder("link:", facts)),
     certificateEnds: endsOf(facts.certificates),
     servedUntil: Object.fromEntries(
-      named("expires:")
-        .map((address) => [address, new Date(facts[`expires:${address}`] ?? "")] as const)
+      entriesUnder("expires:", facts)
+        .map(([address, end]) => [address, new Date(end)] as const)
         .filter(([, end]) => !isNaN(end.getTime())),
     ),
-    etcd: named("members:").map((address) =>
-      parseEtcd(address, {
-        members: facts[`members:${address}`],
-        registered: facts[`registered:${address}`],
-        roster: facts[`roster:${address}`],
-        contacts: facts[`contacts:${address}`],
-      }),
+    etcd: entriesUnder("members:", facts).map(([address]) =>
+      parseEtcd(address, (query) => facts[`${query}:${address}`]),
     ),
     manager: parseManager(facts.info),
   };
@@ -131,13 +120,10 @@ function portsAt(address: string, sockets: readonly string[]): number[] {
   return sockets.filter((socket) => reaches.test(socket)).map((socket) => parseInt(socket.slice(-4), 16));
 }
 
-interface Inspected {
-  name: string;
+interface Inspected extends Pick<Container, "name" | "status" | "exitCode"> {
   image: string;
   path: string;
   args: string[] | null;
-  status: string;
-  exitCode: number;
   network: string;
   ports: Record<string, { HostPort: string }[] | null> | null;
 }

@@ -7,7 +7,7 @@ import type { RosterMember } from "../roster";
 export interface RosterEntry extends RosterMember {
   readonly cluster: string;
   readonly roles: readonly string[];
-  /** Of all that the host's steps apply. */
+  /** Covers all that the host's steps apply. */
   readonly digest: string;
   /** Those that its engine has pulled. */
   readonly images: readonly string[];

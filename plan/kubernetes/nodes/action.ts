@@ -1,4 +1,4 @@
-/** Where one listed host stands, and so what it needs. */
+/** Decides the action for one listed node. */
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster, LiveNode } from "../../../survey/kubernetes/live-cluster";
@@ -31,10 +31,6 @@ export function needsProbe({ identity, ...listed }: Wanted, host: HostSpec, clus
   const entry = cluster.roster?.hosts.get(host.name);
   if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
   return hasOldSetup(entry, spec) || !!rollingUpdateFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
-}
-
-function describeTrouble({ status }: LiveNode): string {
-  return status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
 }
 
 function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec): boolean {
@@ -81,16 +77,17 @@ export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: S
     }
     if (!node) return { action: "join" };
     if (entry?.state !== "member") return { action: mark.origin === ADOPTED ? "adopt" : "finish" };
-    // A pod network that is applied in this run is what such a node has been waiting for.
+    // The node is only waiting for the pod network, which this run applies.
     if (node.answers && lacksNetwork(cluster, spec) && entry.setup !== ADOPTED) return { action: "finish" };
     const silent = apiFault === undefined ? undefined : `${who}: its API server does not answer (${apiFault}).`;
-    const notUp = isUp(node, spec) ? undefined : `${who}: ${describeTrouble(node)}. See "journalctl -u kubelet" on it.`;
+    const trouble = node.status === "ready" ? "its kubelet does not answer on port 10250" : "is not Ready";
+    const notUp = isUp(node, spec) ? undefined : `${who}: ${trouble}. See "journalctl -u kubelet" on it.`;
     const warning = silent ?? notUp;
-    // It may be down for want of the new set-up, or because its turn failed.
+    // It may be down because it lacks the new set-up, or because its last update failed.
     if (hasOldSetup(entry, spec)) return { action: "update", warning };
     return warning && !entry.midTurn ? hold(warning) : { action: "keep", warning };
   }
-  // Its kubelet.conf is gone while its kubelet or its API server still serves, so this is not a host that was reset.
+  // Its kubelet or API server still runs without kubelet.conf, so the host was not reset.
   if ((node?.answers && !hasKubeletConf) || cluster?.primary === host.name) {
     return {
       refusal: `${who}: the node ${host.name} is running, but the machine at this address is not joined. Check its address and SSH port or, to join it afresh, run "kubeadm reset" on it.`,
@@ -99,22 +96,16 @@ export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: S
   return { action: "join" };
 }
 
-/** Edits that would turn one member into another. The old entry's removal could then reset a listed machine. */
+/** Refuses a member's new name, address or role, since removing its old entry could reset a listed machine. */
 function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | undefined {
   const entry = roster?.hosts.get(host.name);
   const node = nodes.get(host.name);
-  const twin =
-    [...nodes.values()].find(({ name, address }) => address === host.internalAddress && name !== host.name)?.name ??
-    [...(roster?.hosts ?? [])].find(([name, { address, state }]) => {
-      return state === "member" && address === host.internalAddress && name !== host.name;
-    })?.[0];
-  if (twin) return identityFault(host, { name: twin });
-  if (
-    node?.answers &&
-    !entry &&
-    roster?.hosts.size !== 0 &&
-    isControlPlane(host) !== CONTROL_PLANE_LABELS.some((label) => label in node.labels)
-  ) {
+  const members = [...(roster?.hosts ?? [])].filter(([, { state }]) => state === "member");
+  const [otherName] =
+    [...nodes, ...members].find(([name, { address }]) => address === host.internalAddress && name !== host.name) ?? [];
+  if (otherName) return identityFault(host, { name: otherName });
+  const isLabelled = CONTROL_PLANE_LABELS.some((label) => label in (node?.labels ?? {}));
+  if (node?.answers && !entry && roster?.hosts.size !== 0 && isControlPlane(host) !== isLabelled) {
     return `the node ${host.name} ${isControlPlane(host) ? "is no" : "is a"} control plane. List it with the role that it has.`;
   }
   if (!node && entry?.state !== "member") return undefined;
@@ -127,10 +118,8 @@ function listConflict(host: HostSpec, { roster, nodes }: LiveCluster): string | 
 function markConflict(host: HostSpec, wanted: Wanted, cluster?: LiveCluster, mark?: Mark): string | undefined {
   if (!mark) return undefined;
   const isLive = mark.join === "done" && !!cluster?.nodes.has(host.name);
-  const fault = ownershipFault(
-    { part: "kubernetes", mark, contacts: cluster?.roster?.contacts.kubernetes, isLive },
-    wanted,
-  );
+  const contacts = cluster?.roster?.contacts.kubernetes;
+  const fault = ownershipFault({ part: "kubernetes", mark, contacts, isLive }, wanted);
   if (fault || mark.cluster !== wanted.identity.id || mark.join === "none") return fault;
   const same = mark.name === host.name && mark.role === roleOf(host);
   return same ? undefined : `was joined as the ${mark.role} ${mark.name}. ${IN_TWO_RUNS}.`;

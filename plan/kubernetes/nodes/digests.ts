@@ -19,12 +19,12 @@ type Setting =
   | Under<"kubernetes.kubeadm", Parsed["kubernetes"]["kubeadm"]>
   | { [Top in "system" | "images" | "downloads"]: Under<Top, Parsed[Top]> }["system" | "images" | "downloads"];
 
-/** Those that the three functions below name. */
+/** The settings that the three digest functions name. */
 type Digested =
   | ("bundle" | "registries" | "containerd" | `system.${"openFirewall" | "permissiveSelinux"}`)
   | `kubernetes.${"kubeletArgs" | "certificateNames" | "etcd" | "kubeadm.kubelet" | "kubeadm.cluster"}`;
 
-/** Those that cannot change (see `fixedSettings`), that a run applies in another way, or that only steer a run. */
+/** The settings that cannot change (see `fixedSettings`), are applied in another way, or only steer a run. */
 type NotDigested =
   | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
   | `images.${"registry" | "kubernetes"}`
@@ -47,7 +47,7 @@ function others(spec: Spec, kind: Kind): unknown[] {
   return entries.length > 0 ? [Object.fromEntries(entries)] : [];
 }
 
-/** Of what disturbs no pod, and so reaches all nodes at once. */
+/** Covers what disturbs no pod, and so reaches all nodes at once. */
 export function setupDigest(spec: Spec): string {
   const { openFirewall, permissiveSelinux } = spec.system;
   const bundle = bundleOf(spec);
@@ -55,7 +55,7 @@ export function setupDigest(spec: Spec): string {
   return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...more]);
 }
 
-/** Of what restarts the kubelet or the control plane, and so takes a rolling update. */
+/** Covers what restarts the kubelet or the control plane, and so takes a rolling update. */
 export function configDigest(spec: Spec, host: HostSpec): string {
   const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
   const etcd = (): unknown[] => (spec.inherited ? [] : [externalEtcd(spec), contents(spec.files.etcdLogin)]);
@@ -65,7 +65,7 @@ export function configDigest(spec: Spec, host: HostSpec): string {
   return digest([kubeletArgs, kubeadm.kubelet, ...own, ...others(spec, "config")]);
 }
 
-/** Of what restarts containerd, which takes a rolling update too. */
+/** Covers what restarts containerd, which takes a rolling update too. */
 export function runtimeDigest(spec: Spec, ofRegistries = registryDigests(spec)[0]): string {
   return digest([ofRegistries, spec.containerd, ...others(spec, "runtime")]);
 }
@@ -74,14 +74,14 @@ export function hasCurrentRuntime(spec: Spec, recorded: string | undefined): boo
   return registryDigests(spec).some((each) => runtimeDigest(spec, each) === recorded);
 }
 
-const known = new WeakMap<Spec["registries"], string[]>();
+const cache = new WeakMap<Spec["registries"], string[]>();
 
-/** The current digest, and then those that 900f96c may have stored for the same registries. */
+/** The current digest, and then those that release 900f96c may have stored for the same registries. */
 function registryDigests({ registries, files }: Spec): string[] {
-  if (!known.has(registries)) {
+  if (!cache.has(registries)) {
     const cas = contents(files.registryCas);
     const earlier = orderings(cas.map(([, text]) => text)).map((texts) => digest([registries, texts]));
-    known.set(registries, cas.length > 1 ? [digest([registries, Object.fromEntries(cas)]), ...earlier] : earlier);
+    cache.set(registries, cas.length > 1 ? [digest([registries, Object.fromEntries(cas)]), ...earlier] : earlier);
   }
-  return known.get(registries) ?? [];
+  return cache.get(registries) ?? [];
 }

@@ -5,7 +5,7 @@ import type { Survey } from "../../../survey/kubernetes";
 import { ETCD_PORTS, type Link } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
 
-/** As `open_firewall` in shell/security.sh takes them. */
+/** As `open_firewall` in components/shell/security.sh takes them. */
 export function firewallRules(host: HostSpec, spec: Spec): string[] {
   const { network, podsCidr, servicesCidr } = spec.kubernetes;
   return [
@@ -17,7 +17,6 @@ export function firewallRules(host: HostSpec, spec: Spec): string[] {
   ];
 }
 
-/** One message for each target and port. */
 export function* blockedPorts(
   joining: ReadonlySet<string>,
   spec: Spec,
@@ -31,8 +30,8 @@ export function* blockedPorts(
     if (outcome === "open" || !(joining.has(from.name) || joining.has(to.name))) return false;
     // A wrong address and a new host's firewalld have refusals of their own.
     if (!target?.addresses.includes(to.internalAddress) || (target.firewalld && joining.has(to.name))) return false;
-    // A worker that is turned away says so when it joins, and stops nobody. A control plane would leave etcd short.
-    return outcome !== "refused" || ((isEtcd || isControlPlane(from)) && !!target.listening?.includes(port));
+    // A refused worker fails only its own join. A refused control plane would leave etcd a member short.
+    return outcome !== "refused" || ((isEtcd || isControlPlane(from)) && target.listening.includes(port));
   };
   const groups = new Map<string, [Link, ...Link[]]>();
   for (const link of links.filter(isBlocked)) {

@@ -1,17 +1,25 @@
 /** The details of one node's plan, once its action is known. */
 import { type KubernetesObject, objectId } from "../../../config/manifests";
 import { taintId } from "../../../config/schema/names";
-import type { HostSpec } from "../../../config/spec";
+import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
 import { renewalIsDue } from "../../membership/host-checks";
 import { rollingUpdateFor } from "../rollout/updates";
 import type { Action, NodePlan, Wanted } from "../types";
+import { isJoining } from "../work";
 import { isUp, roleOf } from "./action";
 import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "./digests";
 import { followingParts } from "./runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./scheduling";
+
+/** The control plane of this name or, for a new cluster, the first. */
+export function primaryOf({ hosts }: Spec, name: string | undefined): HostSpec {
+  const primary = hosts.find((host) => (name ? host.name === name : isControlPlane(host)));
+  if (!primary) throw new RangeError("a plan needs a control plane");
+  return primary;
+}
 
 export function isDaemonSet({ kind, apiVersion }: KubernetesObject): boolean {
   return kind === "DaemonSet" && apiVersion.startsWith("apps/");
@@ -26,25 +34,24 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
 
   return (host, action) => {
     const { name } = host;
-    const fresh = action === "init" || action === "join";
+    const fresh = isJoining(action);
     const recorded = fresh ? undefined : cluster?.roster?.hosts.get(name);
     const live = fresh ? undefined : cluster?.nodes.get(name);
     const facts = probes.get(name)?.facts;
-    const known =
-      fresh &&
+    const onRoster = (): boolean =>
       [...(cluster?.roster?.hosts ?? [])].some(
         ([other, { address }]) => other === name || address === host.internalAddress,
       );
-    const stale = known || (fresh && !!cluster?.nodes.has(name));
+    const stale = fresh && (onRoster() || !!cluster?.nodes.has(name));
     const common = { host, action, stale, recorded, facts };
     if (recorded && !live) return { ...common, awaited: false, entry: recorded, labelEdits: [], taintEdits: [] };
 
-    // A member that is down gets what it can take, but nothing waits for it.
+    // A member that is down is updated where possible, but the run does not wait for it.
     const down = recorded?.state === "member" && action !== "finish" && !isUp(live, spec);
     const mayUpdate = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
     const rollingUpdate = recorded && mayUpdate ? rollingUpdateFor(spec, host, recorded, answers) : undefined;
     const foreign = !fresh && (facts ? !facts.mark || facts.mark.origin === ADOPTED : recorded?.setup === ADOPTED);
-    // Only a turn changes what a member runs. Only an update changes its set-up, and an adoption is none.
+    // Only a rolling update changes the recorded version and config. Holding or adopting leaves the set-up as it is.
     const runs = {
       version: rollingUpdate === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
       config: recorded && (!rollingUpdate || foreign) ? recorded.config : configDigest(spec, host),
@@ -79,7 +86,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         taints: taints.map(taintId).sort(),
       },
       labelEdits: labelEdits(labels, live?.labels ?? {}, recorded),
-      // A run that broke off in a drain left it so. A turn lifts its own cordon.
+      // An interrupted drain leaves a cordon behind. A rolling update lifts its own.
       uncordons: !rollingUpdate && !recorded?.midTurn && live?.cordoned,
       // A node registers with its taints.
       taintEdits: taintEdits(taints, live?.taints ?? taints, recorded),

@@ -11,8 +11,8 @@ import type { RuntimePart } from "../types";
 const OLDEST_RUNC = "1.1.0";
 
 /**
- * Those that Muster installed or is told to, for a host that joins or is upgraded. Its containerd is listed even when it is current,
- * since its config names the version's pause image, and since an upgrade may have broken off before its restart.
+ * The programs that Muster installs in a join or an upgrade. containerd is included even if it is current: its config
+ * names the version's pause image, and an earlier upgrade may have been interrupted before restarting it.
  */
 export function followingParts(spec: Spec, facts: HostFacts | undefined): RuntimePart[] {
   const { runc } = releaseOf(spec);
@@ -22,29 +22,26 @@ export function followingParts(spec: Spec, facts: HostFacts | undefined): Runtim
   ];
 }
 
-/** Whether containerd.version names another than the host has. */
 export function swapsContainerd({ containerd: { version } }: Spec, facts: HostFacts | undefined): boolean {
   return version !== undefined && version !== facts?.containerdVersion;
 }
 
-/** The containerd that host.sh leaves on this host. */
+/** The containerd that prepare.sh leaves on this host. */
 export function containerdOn(spec: Spec, facts: HostFacts | undefined, follows = !!facts?.mustersContainerd): string {
   const kept = follows ? undefined : facts?.containerdVersion;
   return spec.containerd.version ?? kept ?? releaseOf(spec).containerd;
 }
 
-/** Why this containerd is too old for the listed Kubernetes. */
-function tooOld({ kubernetes: { version } }: Spec, containerd: string): string | undefined {
+function tooOldFault({ kubernetes: { version } }: Spec, containerd: string): string | undefined {
   const { containerdRange } = releaseFor(version);
   if (satisfies(containerd, containerdRange)) return undefined;
   const needed = containerdRange.replace(/>=(\S+)/, "$1 or later").replace(/\^(\S+) \|\|/, "a 1.x from $1, or");
   return `containerd ${containerd} is too old for Kubernetes ${version}, which needs ${needed}.`;
 }
 
-/** For a host that is about to join or to be upgraded. */
 export function* runtimeFaults(spec: Spec, facts: HostFacts): Generator<string> {
   const containerd = containerdOn(spec, facts);
-  const fault = tooOld(spec, containerd);
+  const fault = tooOldFault(spec, containerd);
   const setting = `containerd.version to ${releaseFor(spec.kubernetes.version).containerd}`;
   if (fault)
     yield `${fault} ${spec.containerd.version ? `Set ${setting}` : `Upgrade it, or set ${setting} and Muster installs that`}.`;
@@ -56,8 +53,8 @@ export function* runtimeFaults(spec: Spec, facts: HostFacts): Generator<string> 
   }
 }
 
-/** By what a member's Node says. Before 1.35, an adopted node may run on any containerd. */
+/** Goes by the Node's own report. Before 1.35, an adopted node may run on any containerd. */
 export function runningRuntimeFault(spec: Spec, node: LiveNode | undefined): string | undefined {
   if (!node?.containerdVersion || minorOf(spec.kubernetes.version) < 35) return undefined;
-  return tooOld(spec, node.containerdVersion);
+  return tooOldFault(spec, node.containerdVersion);
 }

@@ -1,6 +1,6 @@
 import type { Spec } from "../../../config/spec";
 
-/** The mirrors and registries that the settings name, each as HOST:PORT. A host asks these without its proxy if it can. */
+/** The listed mirrors and registries, as HOST:PORT. A host reaches these without its proxy if it can. */
 export function siteServers({ bundle, downloads, images, registries }: Spec): string[] {
   const names = [...Object.keys(registries), images.registry, images.kubernetes].flatMap((name) =>
     name ? name.split("/", 1) : [],

@@ -1,4 +1,4 @@
-/** kubeadm's checks that a host passes over. From 1.35, both kubeadm and the kubelet refuse cgroup v1 unless told not to. */
+/** The preflight checks that a host skips. From 1.35, kubeadm and the kubelet refuse cgroup v1 by default. */
 import { minorOf } from "../../../config/releases/versions";
 import type { Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
@@ -11,12 +11,11 @@ export function isWaived(check: string, { kubernetes }: Spec): boolean {
   );
 }
 
-/** It goes by the host alone, so a node that runs on cgroup v1 keeps its waivers when the setting is taken out. */
-export function needsCgroupWaivers({ kubernetes }: Spec, facts: HostFacts | undefined): boolean {
+/** Ignores system.allowCgroupV1, so that a node on cgroup v1 keeps working when that setting is removed. */
+function needsCgroupWaivers({ kubernetes }: Spec, facts: HostFacts | undefined): boolean {
   return !!facts?.cgroupV1 && minorOf(kubernetes.version) >= 35;
 }
 
-/** For a host that is about to join or to be upgraded. */
 export function* cgroupFaults(spec: Spec, facts: HostFacts): Generator<string> {
   const { version, kubeadm, kubeletArgs } = spec.kubernetes;
   const kubeletWaives = kubeadm.kubelet.failCgroupV1 === false || kubeletArgs["fail-cgroupv1"] === "false";
@@ -31,7 +30,7 @@ export function ignoredChecks(spec: Spec, facts: HostFacts | undefined): string[
   return [...spec.kubernetes.kubeadm.ignorePreflightErrors, ...more];
 }
 
-/** shell/kubeadm.sh puts the patch here. */
+/** components/kubernetes/shell/kubeadm.sh puts the patch here. */
 export const PATCHES_PATH = "/var/lib/muster/kubernetes/patches";
 
 /** For this node's KubeletConfiguration only. The cluster's own stays as it is, so no other node restarts for it. */

@@ -13,7 +13,6 @@ export type Task =
   | { readonly part: NodePart; readonly node: NodePlan }
   /** What the primary control plane does for a node. `stale` members are dropped first. */
   | { readonly part: "begin" | "drain" | "finish"; readonly node: NodePlan; readonly stale: readonly StaleMember[] }
-  /** The node is prepared again, and these parts of its runtime are replaced. */
   | { readonly part: "set-up"; readonly node: NodePlan; readonly following?: readonly RuntimePart[] }
   | { readonly part: "etcd"; readonly node: EtcdHostPlan };
 
@@ -42,7 +41,7 @@ function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
   const { rollingUpdate, following = [] } = node;
   const own = (...parts: NodePart[]): Task[] => parts.map((part) => ({ part, node }));
   yield { part: "begin", node, stale: first ? staleMembers(plan) : [] };
-  // kubeadm may pull from a new registry. But a new version of containerd can lose a running pod, so it waits for the drain.
+  // Set up first, as kubeadm may pull from a new registry. But a new containerd can lose pods, so it awaits the drain.
   if (node.setsUpInRollout && !(following.length > 0 && swapsContainerd(plan.spec, node.facts))) {
     yield { part: "set-up", node };
   }

@@ -1,17 +1,22 @@
-/** Changes that reach the members one after another: upgrades, settings, certificates and the runtime. */
+/** Which rolling update each node needs, and what rules one out. */
 import { coerce, gt, lt, valid } from "semver";
-import { minorOf } from "../../../config/releases/versions";
-import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import { builtInNetwork } from "../../../config/networks";
+import { isSupported, minorOf } from "../../../config/releases/versions";
+import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
-import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
+import type { LiveCluster, LiveNode } from "../../../survey/kubernetes/live-cluster";
 import { ADOPTED, type RosterEntry } from "../../../survey/kubernetes/roster";
 import { isDown } from "../../etcd/stacked";
-import { renewalIsDue } from "../../membership/host-checks";
+import { aboutHost, renewalIsDue } from "../../membership/host-checks";
+import type { Findings } from "../../membership/types";
 import { nameList } from "../../words";
 import { configDigest, hasCurrentRuntime } from "../nodes/digests";
+import { containerdOn, runningRuntimeFault, runtimeFaults } from "../nodes/runtime";
+import { cgroupFaults } from "../nodes/waivers";
 import type { NodePlan, RollingUpdate } from "../types";
+import { isJoining } from "../work";
+import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed-features";
 
-/** The turn that a node is owed, given what the roster says that it runs. */
 export function rollingUpdateFor(
   spec: Spec,
   host: HostSpec,
@@ -33,14 +38,12 @@ function isBehind({ version }: RosterEntry, than: string): boolean {
   return lt(coerce(version) ?? than, than);
 }
 
-/** Control planes one at a time, any that its last turn left down first, and then the workers. */
+/** A control plane that its last update left down goes first. */
 export function inUpdateOrder(nodes: readonly NodePlan[]): { controlPlanes: NodePlan[]; workers: NodePlan[] } {
-  const owed = nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
+  const due = nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
   return {
-    controlPlanes: owed
-      .filter(({ host }) => isControlPlane(host))
-      .sort((a, b) => Number(isDown(b)) - Number(isDown(a))),
-    workers: owed.filter(({ host }) => !isControlPlane(host)),
+    controlPlanes: due.filter(({ host }) => isControlPlane(host)).sort((a, b) => Number(isDown(b)) - Number(isDown(a))),
+    workers: due.filter(({ host }) => !isControlPlane(host)),
   };
 }
 
@@ -58,11 +61,11 @@ export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster:
     yield `kubernetes.version: ${wanted} skips a minor version after the cluster's ${live}. Go to v1.${minorOf(live) + 1} first.`;
     return;
   }
-  // New settings would replace those that the node's builder gave it, which Muster does not know.
-  const fixed = outdated.filter(({ entry }) => spec.inherited || entry.setup === ADOPTED);
-  if (fixed.length > 0) {
+  // New settings would overwrite those that an adopted node came with, which Muster does not know.
+  const adopted = outdated.filter(({ entry }) => spec.inherited || entry.setup === ADOPTED);
+  if (adopted.length > 0) {
     const remedy = spec.inherited ? "and make it with kubeadm" : "or first remove each and add it back";
-    yield `${nameList(fixed)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
+    yield `${nameList(adopted)}: keep the kubelet's and the control plane's settings that they were adopted with. Undo that change, ${remedy}.`;
     return;
   }
   const onDocker = nodes.filter(({ host, action }) => action !== "join" && cluster.nodes.get(host.name)?.onDockershim);
@@ -81,4 +84,44 @@ export function* updateRefusals(spec: Spec, nodes: readonly NodePlan[], cluster:
   if (down.length > 0 && controlPlanes.length > 0) {
     yield `${nameList(down)}: is down, and restarting another control plane for this change could stop etcd. Bring it back first, or delete its line if it is gone for good.`;
   }
+}
+
+function* upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode | undefined): Generator<string> {
+  if (!facts) return;
+  yield* cgroupFaults(spec, facts);
+  if (entry.setup !== ADOPTED) return yield* runtimeFaults(spec, facts);
+  const fault = runningRuntimeFault(spec, live);
+  if (fault) yield `${fault} It was adopted with it, so upgrade it yourself.`;
+}
+
+function* networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): Generator<string> {
+  const { name, versionFor } = builtInNetwork(network) ?? {};
+  const wanted = versionFor?.(minorOf(version));
+  if (!isSupported(running) || versionFor?.(minorOf(running)) === wanted) return;
+  yield `kubernetes.network: an upgrade leaves ${name} as it is, and ${version} goes with ${name} ${wanted}. Upgrade ${name} yourself.`;
+}
+
+/** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
+export function versionChecks(spec: Spec, nodes: readonly NodePlan[], survey: Survey): Findings {
+  const { cluster } = survey;
+  const { refusals, warnings }: Findings = { refusals: [], warnings: [] };
+  for (const node of nodes) {
+    const { host, facts } = node;
+    const live = cluster?.nodes.get(host.name);
+    if (node.rollingUpdate === "upgrade") {
+      refusals.push(...aboutHost(host, upgradeFaults(spec, node, live)));
+    } else if (facts && node.setsUpInRollout && containerdOn(spec, facts, false) !== facts.containerdVersion) {
+      refusals.push(...aboutHost(host, runtimeFaults(spec, facts)));
+    } else if (node.recorded?.version === spec.kubernetes.version) {
+      const fault = runningRuntimeFault(spec, live);
+      if (fault) warnings.push(`${describeHost(host)}: ${fault} Upgrade it, or set containerd.version.`);
+    }
+  }
+  const upgrades = nodes.some(({ rollingUpdate }) => rollingUpdate === "upgrade");
+  const readsSettings =
+    upgrades || nodes.some((node) => isJoining(node.action) || node.rollingUpdate === "reconfigure");
+  const running = cluster && (cluster.kubeadm.kubernetesVersion ?? spec.kubernetes.version);
+  (readsSettings ? refusals : warnings).push(...removedSettings(spec, running), ...removedProxyGates(spec, cluster));
+  if (upgrades) warnings.push(...removedApiWarnings(spec, survey), ...networkWarnings(spec, running));
+  return { refusals, warnings };
 }

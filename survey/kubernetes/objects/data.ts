@@ -3,8 +3,8 @@ import { type KubernetesObject, objectId } from "../../../config/manifests";
 import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
 import { declareScript, type Facts } from "../../../ssh/script";
-import { linesOf } from "../../host/facts";
-import type { NodeTerm } from "../workloads";
+import { itemsOf, linesOf } from "../../host/facts";
+import type { NodeSelector, NodeTerm } from "../workloads";
 
 const DATA_KINDS = /^(Namespace|PersistentVolume(Claim)?|CustomResourceDefinition\.apiextensions\.k8s\.io)\//;
 
@@ -12,7 +12,6 @@ export function holdsData(object: KubernetesObject): boolean {
   return DATA_KINDS.test(objectId(object));
 }
 
-/** A live object of those kinds. */
 export interface DataObject {
   readonly id: string;
   readonly kind: string;
@@ -20,8 +19,7 @@ export interface DataObject {
   readonly namespace?: string;
   /** Its `muster/created` annotation, or "". */
   readonly created: string;
-  /** Whether it is being deleted. */
-  readonly ending: boolean;
+  readonly terminating: boolean;
   /** Whether Muster has applied it, and not taken it over from someone else. */
   readonly declared: boolean;
   /** For a CRD that is no longer listed: whether it has objects, or may have. */
@@ -30,18 +28,11 @@ export interface DataObject {
   readonly immutable: boolean;
 }
 
-export interface LocalVolume {
-  readonly name: string;
-  /** NAMESPACE/NAME. */
-  readonly claim: string;
-  readonly terms: readonly NodeTerm[];
-}
-
 export interface LiveData {
   readonly objects: readonly DataObject[];
-  /** The bound volumes that only some nodes can mount. */
-  readonly localVolumes: readonly LocalVolume[];
-  /** The IDs of all objects that Muster has applied. Asked only while a listed path gives none; unset if that failed. */
+  /** The bound volumes that only some nodes can mount. `claim` is NAMESPACE/NAME. */
+  readonly localVolumes: readonly { name: string; claim: string; terms: readonly NodeTerm[] }[];
+  /** The IDs of all objects that Muster applied. Asked only while a listed path is empty; unset if that failed. */
   readonly declared?: readonly string[];
 }
 
@@ -50,7 +41,7 @@ const claimsAndVolumes = (listed: readonly KubernetesObject[]): KubernetesObject
 
 export type DataFact = "data" | "volumes" | "all-declared" | `immutable-${string}`;
 
-/** As JSON with no more metadata, since an exported manifest may have a resourceVersion that has passed. */
+/** As JSON without other metadata, since an exported manifest may have an outdated resourceVersion. */
 export function storageQueries(listed: readonly KubernetesObject[]): string[] {
   return claimsAndVolumes(listed).map(({ apiVersion, kind, metadata: { name, namespace }, spec }) =>
     JSON.stringify({ apiVersion, kind, metadata: { name, namespace }, spec }),
@@ -80,44 +71,50 @@ export async function withCrdUse(
 }
 
 /** A manifest may give a cluster-wide object a namespace, which the API drops. */
+export function clusterWideId(object: KubernetesObject): string {
+  return objectId({ ...object, metadata: { name: object.metadata.name } });
+}
+
 export function dataId(object: KubernetesObject): string {
-  const { kind, metadata } = object;
-  return objectId(kind === "PersistentVolumeClaim" ? object : { ...object, metadata: { name: metadata.name } });
+  return object.kind === "PersistentVolumeClaim" ? objectId(object) : clusterWideId(object);
 }
 
 interface VolumeObject {
   metadata: { name: string };
-  spec: {
-    claimRef?: { namespace: string; name: string };
-    nodeAffinity?: { required?: { nodeSelectorTerms: NodeTerm[] } };
-  };
+  spec: { claimRef?: { namespace: string; name: string }; nodeAffinity?: { required?: NodeSelector } };
 }
 
-function parseLine(line: string): Pick<DataObject, "id" | "kind" | "name" | "namespace"> & { notes: string[] } {
+/** A line that ONE_OBJECT in probe-objects.sh prints. */
+export function parseObjectLine(
+  line: string,
+): Pick<DataObject, "id" | "kind" | "name" | "namespace"> & { notes: string[] } {
   const [apiVersion = "", kind = "", namespace, name = "", ...notes] = JSON.parse(line) as string[];
   return { id: objectId({ apiVersion, kind, metadata: { name, namespace } }), kind, name, namespace, notes };
 }
 
 export function parseLiveData(listed: readonly KubernetesObject[], facts: Facts<DataFact>): LiveData {
   const refused = new Map(claimsAndVolumes(listed).map((object, i) => [dataId(object), facts[`immutable-${i}`]]));
-  const { items } = JSON.parse(facts.volumes || '{"items":[]}') as { items: VolumeObject[] };
   return {
     objects: linesOf(facts.data)
-      .map(parseLine)
+      .map(parseObjectLine)
       .map(({ notes: [declared = "", created = "", , deleted], ...object }) => ({
         ...object,
         declared: /^[^@]/.test(declared),
         created,
-        ending: !!deleted,
+        terminating: !!deleted,
         immutable: refused.get(object.id) !== undefined,
       })),
-    localVolumes: items.flatMap(({ metadata, spec: { claimRef, nodeAffinity } }) => {
-      const terms = nodeAffinity?.required?.nodeSelectorTerms;
-      return claimRef && terms ? [{ name: metadata.name, claim: `${claimRef.namespace}/${claimRef.name}`, terms }] : [];
-    }),
+    localVolumes: itemsOf<VolumeObject>(facts.volumes || undefined).flatMap(
+      ({ metadata, spec: { claimRef, nodeAffinity } }) => {
+        const terms = nodeAffinity?.required?.nodeSelectorTerms;
+        return claimRef && terms
+          ? [{ name: metadata.name, claim: `${claimRef.namespace}/${claimRef.name}`, terms }]
+          : [];
+      },
+    ),
     declared:
       facts["all-declared"] === undefined
         ? undefined
-        : linesOf(facts["all-declared"]).map((line) => parseLine(line).id),
+        : linesOf(facts["all-declared"]).map((line) => parseObjectLine(line).id),
   };
 }

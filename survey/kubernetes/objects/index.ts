@@ -4,13 +4,13 @@ import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
 import { declareScript, type Facts } from "../../../ssh/script";
 import { linesOf } from "../../host/facts";
+import { clusterWideId, parseObjectLine } from "./data";
 
 /** An object that exists, or may. */
 export interface LiveObject {
   /** Its `muster/declared` annotation, or "". */
   readonly declared: string;
-  /** Its creationTimestamp. */
-  readonly since?: string;
+  readonly creationTimestamp?: string;
   /** Why it could not be looked up. */
   readonly doubt?: string;
 }
@@ -49,16 +49,14 @@ export function parseLiveObjects(
 ): Map<string, LiveObject> {
   const live = new Map(
     linesOf(facts.objects).map((line) => {
-      const [apiVersion = "", kind = "", namespace, name = "", declared = "", , since] = JSON.parse(line) as string[];
-      const id = objectId({ apiVersion, kind, metadata: { name, namespace } });
-      return [namespace ? id : `cluster-wide ${id}`, { declared, since }];
+      const { id, namespace, notes } = parseObjectLine(line);
+      const [declared = "", , creationTimestamp] = notes;
+      return [namespace ? id : `cluster-wide ${id}`, { declared, creationTimestamp }];
     }),
   );
   const found = byKindAndNamespace(listed).flatMap((group, index) =>
     group.flatMap((object): [string, LiveObject][] => {
-      // A manifest may give a cluster-wide object a namespace, which the API drops.
-      const bare = objectId({ ...object, metadata: { name: object.metadata.name } });
-      const existing = live.get(objectId(object)) ?? live.get(`cluster-wide ${bare}`);
+      const existing = live.get(objectId(object)) ?? live.get(`cluster-wide ${clusterWideId(object)}`);
       const doubt = facts[`doubt-${index}`];
       if (existing) return [[objectId(object), existing]];
       return doubt === undefined ? [] : [[objectId(object), { declared: "", doubt }]];

@@ -14,8 +14,8 @@ ONE_OBJECT+='{{with .metadata.annotations}}{{printf "%q,%q" (or (index . "muster
 ONE_OBJECT+='{{else}}"",""{{end}},"{{.metadata.creationTimestamp}}","{{or .metadata.deletionTimestamp ""}}"]{{"\n"}}{{end}}'
 EACH_OBJECT=$ONE_OBJECT'{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
 
-# An object that is not reported is created again, so any doubt is reported too. An unknown kind is no doubt: its
-# definition is missing as well.
+# An object that is not reported is created again, so a failed lookup is reported as a doubt. An unknown kind is not
+# one: without its definition, the object cannot exist.
 probe_objects() {
   local i names
   for i in "${!OBJECTS[@]}"; do

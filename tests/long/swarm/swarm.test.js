@@ -198,7 +198,7 @@ describe("a classic Swarm over time", function () {
     swarm.list({ a: host(2, "etcd", "manager", "node") });
     assert.match(
       (await project.fail("preview")).output,
-      /b: no listed host leads to the Swarm's etcd.*allowMassRemoval/,
+      /b: no listed host knows of the Swarm's etcd.*allowMassRemoval/,
     );
   });
 

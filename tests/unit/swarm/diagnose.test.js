@@ -47,7 +47,7 @@ const CASES = {
       facts.c.containers = container("j", "swarm", ["join"], { status: "exited", exitCode: 1 });
       facts.c["log:j"] = "discovery required";
     },
-    /^c .*join container "j" has died \(exited, exit code 1; it last said: discovery required\)/,
+    /^c .*join container "j" has died \(exited, exit code 1; its last output: discovery required\)/,
   ],
   "no join container": [
     (facts) => {
