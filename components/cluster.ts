@@ -4,27 +4,21 @@ import * as pulumi from "@pulumi/pulumi";
 import { allProblems, MusterError } from "../config/errors";
 import { readManifests } from "../config/manifests";
 import type { Credentials } from "../config/named-files";
-import type { Role, Settings } from "../config/schema";
+import type { Role } from "../config/schema";
 import { nodesOf } from "../config/spec";
 import { formatPath } from "../config/text/tree";
 import type { Identity } from "../plan/membership/types";
 import type { Runner } from "../ssh/run";
 import type { Facts, Script, Target } from "../ssh/script";
-import { type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
+import { type ClusterArgs, type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
 import { checkApiReach } from "./kubernetes/manifests/api-reach";
-import { newProvider } from "./kubernetes/manifests/provider";
-import { guardHalf } from "./runtime/half-guard";
+import { newProvider } from "./kubernetes/manifests/objects";
 import { HostKeys } from "./runtime/host-keys";
 import { warn } from "./runtime/log";
+import { guardMassRemoval } from "./runtime/removal/mass-removal";
 import { stash } from "./runtime/stash";
 import { planSwarm } from "./swarm";
-
-/** The native host list, as plain values. They lie over the `inventory` file, which lies over the site defaults. */
-export type ClusterArgs = Settings & {
-  /** The path of a host list, from the project's folder. */
-  readonly inventory?: string;
-};
 
 /** Any value may be an output of another resource. */
 export type ClusterInputs = Inputs<ClusterArgs>;
@@ -57,8 +51,8 @@ export class Cluster extends pulumi.ComponentResource {
   readonly outputs: Promise<Partial<Outputs>>;
   private readonly declareProvider: () => Provider;
   private ownProvider?: Provider;
-  /** The cluster's ID, after its last step. It is set once the outputs are. */
-  private target: pulumi.Input<string> = "";
+  /** The cluster's ID, as an output that waits for the last step. `build` sets it. */
+  private readyId: pulumi.Input<string> = "";
 
   constructor(name: string, args: ClusterInputs, opts: ClusterOptions = {}) {
     // So that a destroy resets the hosts before it deletes the resources that gave their addresses.
@@ -75,13 +69,13 @@ export class Cluster extends pulumi.ComponentResource {
     this.swarmEndpoint = output("swarmEndpoint");
     this.swarmCredentials = output("swarmCredentials");
     this.declareProvider = () => {
-      const target = pulumi.output(built.then(() => this.target));
-      // With an empty kubeconfig, the provider would turn to the operator's own cluster.
-      const kubeconfig = pulumi.all([this.kubeconfig, target]).apply(([text]) => {
+      const id = pulumi.output(built.then(() => this.readyId));
+      // With an empty kubeconfig, the provider would fall back to the operator's own cluster.
+      const kubeconfig = pulumi.all([this.kubeconfig, id]).apply(([text]) => {
         if (text) return text;
         throw new pulumi.ResourceError("has no provider, since its list has no Kubernetes node.", this, true);
       });
-      return newProvider(`${name}-provider`, kubeconfig, target, { parent: this });
+      return newProvider(`${name}-provider`, kubeconfig, id, { parent: this });
     };
     this.registerOutputs();
   }
@@ -95,7 +89,7 @@ export class Cluster extends pulumi.ComponentResource {
     const given = await specFrom(args);
     const freshId = randomUUID();
     if (given.unknown) {
-      this.target = (await this.identify(name, freshId)).id;
+      this.readyId = (await this.identify(name, freshId)).id;
       return this.unplanned(formatPath(given.unknown) || "the list");
     }
     const { spec } = given;
@@ -109,19 +103,19 @@ export class Cluster extends pulumi.ComponentResource {
       roles,
     }));
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
-    await allProblems([
-      guardHalf(name, { name: "Kubernetes", listed: nodes.length > 0 }, spec, this),
-      guardHalf(name, { name: "Swarm", listed: hasSwarm }, spec, this),
-    ]);
-    const runId = randomUUID().slice(0, 8);
     const keys = new HostKeys(name, spec.hosts, this);
-    const wanted = { spec, manifests, identity, runId };
-    const run = surveyWith ?? keys.run;
+    const runId = randomUUID().slice(0, 8);
+    const context = { name, parent: this, spec, identity, runId, run: surveyWith ?? keys.run };
+    const hasNodes = nodes.length > 0;
+    await allProblems([
+      guardMassRemoval(context, "Kubernetes", hasNodes),
+      guardMassRemoval(context, "Swarm", hasSwarm),
+    ]);
 
-    // Both halves refuse before either declares a command.
+    // Both are planned before either declares a command, so that a refusal changes nothing.
     const [declareKubernetes, declareSwarm] = await allProblems([
-      nodes.length > 0 ? planKubernetes({ name, wanted, parent: this, run }, identity.id === freshId) : undefined,
-      hasSwarm ? planSwarm({ name, spec, identity, runId, parent: this, run }) : undefined,
+      hasNodes ? planKubernetes({ ...context, manifests }, identity.id === freshId) : undefined,
+      hasSwarm ? planSwarm(context) : undefined,
     ]).catch((error: unknown) => {
       keys.refuseChanged(error);
       throw error;
@@ -129,10 +123,10 @@ export class Cluster extends pulumi.ComponentResource {
     keys.refuseChanged();
     const warning = !surveyWith && manifests.objects.length > 0 && (await checkApiReach(spec));
     if (warning) warn(warning, this);
-    // After the refusals, since the pin of a host that was never contacted stays empty.
+    // Only after the refusals, since this stores an empty pin, for good, for each host that was not contacted.
     const pinned = surveyWith ? spec : { ...spec, hosts: await keys.withKeys(spec.hosts) };
     const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(pinned), declareSwarm?.(pinned)]);
-    this.target = kubernetes?.done.apply(() => identity.id) ?? identity.id;
+    this.readyId = kubernetes?.done.apply(() => identity.id) ?? identity.id;
     const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {
       ...(kubernetes && { kubeconfig: kubernetes.kubeconfig }),

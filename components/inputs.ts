@@ -1,16 +1,29 @@
 /** A cluster's arguments may be outputs of other resources. The survey needs their values before it can start. */
 import * as pulumi from "@pulumi/pulumi";
 import { loadSpec } from "../config/load";
+import type { Settings } from "../config/schema";
 import { rememberSecret, secretsIn } from "../config/secrets";
 import type { Spec } from "../config/spec";
+import { stackSettings } from "../config/stack";
 import { isTree, leaves, type Path, type Tree, treeOf } from "../config/text/tree";
+
+/** The native host list, as plain values. They override the `inventory` file, which overrides the site defaults. */
+export type ClusterArgs = Settings & {
+  /** The path of a host list, from the project's folder. */
+  readonly inventory?: string;
+};
+
+/** The selected stack's `muster:` keys. `Cluster` validates them, and keeps the secrets among them secret. */
+export function stackConfig(): ClusterArgs {
+  return stackSettings(pulumi.runtime.allConfig());
+}
 
 /** T, of which any part may be a promise or an output. */
 export type Inputs<T> = pulumi.Input<
   T extends readonly (infer Item)[] ? readonly Inputs<Item>[] : T extends object ? { [K in keyof T]: Inputs<T[K]> } : T
 >;
 
-/** Stands for every resource that a part of `args` comes from, as `dependsOn` takes it. */
+/** For `dependsOn`: every resource that a part of `args` comes from. */
 export function sourcesOf(args: object): pulumi.Output<pulumi.Resource[]> {
   return (pulumi.output(args) as pulumi.Output<unknown>).apply(() => []);
 }
@@ -62,7 +75,7 @@ async function awaited(value: unknown, path: Path, unknown: Path[]): Promise<unk
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** A node whose address or login is unknown is planned as a new host. Any other unknown value leaves no plan to make. */
+/** A node whose address or login is unknown is planned as a new host. Any other unknown value prevents a plan. */
 export async function specFrom(args: unknown): Promise<{ spec: Spec; unknown?: undefined } | { unknown: Path }> {
   const unknown: Path[] = [];
   const settings = treeOf(await awaited(args, [], unknown));
@@ -74,16 +87,16 @@ export async function specFrom(args: unknown): Promise<{ spec: Spec; unknown?: u
 
   const pending = new Set(unknown.map(([, name]) => String(name)));
   for (const [index, name] of [...pending].entries()) {
-    // From a range that is reserved for no use. Nothing dials it.
+    // A placeholder from a reserved range. Nothing dials it.
     const address = `240.0.${index >> 8}.${index & 255}`;
     Object.assign(hostAt(name), { address, internalAddress: address, ssh: { password: "unknown" } });
   }
   const spec = loadSpec({ source: "stack config", settings });
   const pathOf = new Map(unknown.map((path) => [String(path[1]).toLowerCase(), path]));
-  const notOnlyNode = spec.hosts.find(
+  const swarmOrEtcd = spec.hosts.find(
     ({ name, roles }) => pathOf.has(name) && roles.some((role) => /swarm|etcd/.test(role)),
   );
-  if (notOnlyNode) return { unknown: pathOf.get(notOnlyNode.name) ?? [] };
+  if (swarmOrEtcd) return { unknown: pathOf.get(swarmOrEtcd.name) ?? [] };
   return {
     spec: { ...spec, hosts: spec.hosts.map((host) => (pathOf.has(host.name) ? { ...host, pending: true } : host)) },
   };

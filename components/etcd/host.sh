@@ -1,10 +1,8 @@
 #!/bin/bash
 # Makes a host a member of the separate etcd.
 source ./members.sh
-source ./clear.sh
 source ../shell/files.sh
 source ../shell/packages.sh
-source ./programs.sh
 source ../shell/services.sh
 source ../shell/security.sh
 
@@ -19,7 +17,7 @@ write_pki() {
 install_etcd() {
   use_site_proxy
   need_packages curl tar gzip cmp ip
-  ((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
+  open_firewall
   install_programs
   put /etc/systemd/system/muster-etcd.service "$UNIT"
   systemctl daemon-reload
@@ -46,7 +44,7 @@ restore_archive() {
   stage etcd
   mkdir "$folder"
   base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(last_output 1). Try an older one."
-  # The revision leaps ahead, so that kubelets which saw later ones start their watches anew.
+  # The revision is bumped, so that kubelets which saw later ones restart their watches.
   quietly "$STAGED"/etcd-*/etcdutl snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
     --initial-cluster "$MEMBER=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted ||
     fail "cannot restore the snapshot: $(last_output 2). Try an older backup."
@@ -54,11 +52,11 @@ restore_archive() {
   rm -rf "$folder"
 }
 
-# As a learner, which costs no quorum until it has caught up.
+# It joins as a learner, which does not count towards the quorum while it catches up.
 join_members() {
   local id
   retry 60 quietly ask_etcd "$ENDPOINTS" member add "$MEMBER" --learner --peer-urls "$peer" ||
-    fail "etcd takes no new member: $(last_output 1)"$'\n'"Bring all its members up, then rerun pulumi up."
+    fail_fixable "etcd takes no new member: $(last_output 1)" "Bring all its members up"
   id=$(awk '/^Member/ { print $2 }' "$WORK/output")
   run_etcd existing "$(sed -n 's/^ETCD_INITIAL_CLUSTER="\(.*\)"$/\1/p' "$WORK/output")"
   retry 120 quietly ask_etcd "$ENDPOINTS" member promote "$id" && return
@@ -76,7 +74,7 @@ become_member() {
   write_mark started
   install_etcd
   write_pki
-  # Before its own earlier attempt is stopped, which may count towards the quorum.
+  # Before clear_etcd, since the member of an earlier attempt may count towards the quorum.
   if [[ $ACTION == join ]]; then
     keep_snapshot save_snapshot
     drop_members "${GONE[@]}" "$peer"

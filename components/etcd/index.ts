@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { EtcdHostPlan, Wanted } from "../../plan/kubernetes/types";
 import { hasWork } from "../../plan/kubernetes/work";
+import type { Run } from "../kubernetes/run";
 import { Leave } from "../runtime/removal/leave";
 import type { Teardown } from "../runtime/removal/teardown";
 import { Step } from "../runtime/step";
@@ -12,32 +13,21 @@ export interface EtcdHostArgs {
   readonly scripts: EtcdScripts;
   /** Unset in a run that adopts a node. */
   readonly teardown?: Teardown;
-  /** The member before it, since they join one at a time. */
   readonly after: readonly pulumi.Resource[];
 }
 
-/** A member of a Kubernetes cluster's separate etcd. Deleting this wipes it, if the other members have let it go. */
+/** A member of a Kubernetes cluster's separate etcd. Deleting this wipes it, if the other members have removed it. */
 export class EtcdHost extends pulumi.ComponentResource {
-  /** The command that later steps depend on. */
   readonly joined: Step;
-  /** To be called once the cluster's roll call is declared. */
-  readonly takeCharge: (teardown: Teardown) => void;
+  readonly declareLeave: (teardown: Teardown) => Leave;
 
-  constructor(
-    name: string,
-    { wanted, member, scripts, teardown, after }: EtcdHostArgs,
-    opts?: pulumi.ComponentResourceOptions,
-  ) {
+  constructor(name: string, args: EtcdHostArgs, opts?: pulumi.ComponentResourceOptions) {
     super("muster:index:EtcdHost", name, {}, opts);
+    const { wanted, member, scripts, teardown, after } = args;
     const { host, action } = member;
-    const declareLeave = (teardown: Teardown): Leave =>
-      new Leave(
-        `${name}-leave`,
-        { host, part: "etcd", teardown },
-        { parent: this, retainOnDelete: host.retain ?? wanted.spec.retain },
-      );
-    const leave = teardown ? [declareLeave(teardown)] : [];
-    this.takeCharge = (late) => void (teardown ?? declareLeave(late));
+    const own = { parent: this, retainOnDelete: host.retain ?? wanted.spec.retain };
+    this.declareLeave = (teardown) => new Leave(`${name}-leave`, teardown, "etcd", host, own);
+    const leave = teardown ? [this.declareLeave(teardown)] : [];
     this.joined = new Step(
       `${name}-member`,
       { host, title: [action, "etcd", host.name], needed: hasWork(member), script: () => scripts.forHost(member) },
@@ -47,27 +37,24 @@ export class EtcdHost extends pulumi.ComponentResource {
   }
 }
 
-/** `isUp` is what the control planes must wait for. Both are empty unless etcd is separate. */
+/** The members join one at a time, and the control planes wait for `isUp`. Both are empty unless etcd is separate. */
 export function declareEtcd(
-  name: string,
-  { after: before, ...args }: Omit<EtcdHostArgs, "member">,
-  parent: pulumi.Resource,
+  run: Run,
+  scripts: EtcdScripts,
+  teardown: Teardown | undefined,
+  after: pulumi.Resource[],
 ): { members: EtcdHost[]; isUp: Step[] } {
-  const { hosts, removed, wiped = [] } = args.scripts.plan;
-  const primary = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
-  if (!primary) return { members: [], isUp: [] };
-  const members: EtcdHost[] = [];
-  const after = (): pulumi.Resource[] =>
-    members.length > 0 ? members.slice(-1).map(({ joined }) => joined) : [...before];
-  for (const member of hosts) {
-    members.push(new EtcdHost(`${name}-${member.host.name}-etcd`, { ...args, member, after: after() }, { parent }));
-  }
+  const { name, parent } = run;
+  const { hosts, removed, wiped = [] } = scripts.plan;
+  const host = (hosts.find(({ action }) => action !== "hold") ?? hosts[0])?.host;
+  if (!host) return { members: [], isUp: [] };
+  const members = hosts.map((member) => {
+    const args = { wanted: run, member, scripts, teardown, after };
+    const declared = new EtcdHost(`${name}-${member.host.name}-etcd`, args, { parent });
+    after = [declared.joined];
+    return declared;
+  });
   const needed = hosts.some(hasWork) || removed.length + wiped.length > 0;
-  const rollCall = {
-    host: primary,
-    title: ["roll-call", "etcd"],
-    needed,
-    script: () => args.scripts.rollCall(primary),
-  };
-  return { members, isUp: [new Step(`${name}-etcd-roll-call`, rollCall, { parent, dependsOn: after() })] };
+  const rollCall = { host, title: ["roll-call", "etcd"], needed, script: () => scripts.rollCall(host) };
+  return { members, isUp: [new Step(`${name}-etcd-roll-call`, rollCall, { parent, dependsOn: after })] };
 }

@@ -3,13 +3,13 @@
 source ./members.sh
 
 etcdctl_retrying() {
-  retry 60 quietly ask_etcd "$ENDPOINTS" "$@" || fail "cannot write to etcd: $(last_output 1). Bring its members up, then rerun pulumi up."
+  retry 60 quietly ask_etcd "$ENDPOINTS" "$@" || fail_fixable "cannot write to etcd: $(last_output 1). Bring its members up"
 }
 
 lock
 step "asking etcd's members"
 retry 60 quietly ask_etcd "$ENDPOINTS" endpoint health ||
-  fail "$(grep 'is unhealthy' "$WORK/output" || last_output 2)"$'\n'"See \"journalctl -u muster-etcd\" on that host, then rerun pulumi up."
+  fail_fixable "$(grep 'is unhealthy' "$WORK/output" || last_output 2)" "See \"journalctl -u muster-etcd\" on that host"
 ((${#LEAVING[@]} == 0)) || keep_snapshot save_snapshot
 drop_members "${LEAVING[@]}"
 for name in "${STAYING[@]}"; do etcdctl_retrying del "$REMOVED/$name"; done

@@ -1,4 +1,3 @@
-/** The scripts that build and change a separate etcd. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Credentials } from "../../config/named-files";
@@ -20,10 +19,10 @@ import {
 import { type Authority, CA_LIFETIME, createAuthority, issue } from "../runtime/certificates";
 import type { ResetFact, ResetInputs } from "../runtime/removal/removal";
 
-/** As long as the CA's. An etcd whose certificates had expired could not be asked what it needs. */
+/** As long as the CA's. The survey could not read an etcd whose certificates had expired. */
 const lifetime = CA_LIFETIME;
 
-/** ENDPOINTS is as etcdctl takes it. */
+/** ENDPOINTS is etcdctl's --endpoints. */
 type MemberInputs = MarkInputs & { ENDPOINTS: string };
 
 const hostScript = declareScript<
@@ -37,7 +36,7 @@ const hostScript = declareScript<
       UNIT: string;
       LOCK_SECONDS: number;
       FIREWALL_RULES: string[];
-      /** A backup's, from which a new etcd starts. */
+      /** The backup that a new etcd starts from. */
       ARCHIVE: Optional;
     }
 >(__dirname, "host.sh", 1800);
@@ -56,19 +55,18 @@ export class EtcdScripts {
   ) {}
 
   /** The live members' CA. Only a new etcd gets a new one. */
-  private get authority(): Promise<Authority> {
-    const { authority } = this.plan;
-    return (this.made ??= authority ? Promise.resolve(authority) : createAuthority("Muster etcd CA"));
+  private async authority(): Promise<Authority> {
+    return this.plan.authority ?? (this.made ??= createAuthority("Muster etcd CA"));
   }
 
   /** For the API servers. Undefined unless etcd is separate. */
   async login(): Promise<Credentials | undefined> {
     return this.plan.hosts.length > 0
-      ? issue(await this.authority, { name: "kube-apiserver", lifetime }, ["clientAuth"])
+      ? issue(await this.authority(), { name: "kube-apiserver", lifetime }, ["clientAuth"])
       : undefined;
   }
 
-  /** For a script on `host` that asks the members with none of these actions. */
+  /** ENDPOINTS leaves out the members whose action is among `skipped`. */
   private valuesFor(host: HostSpec, ...skipped: EtcdAction[]): MemberInputs {
     const serving = this.plan.hosts.filter(({ action }) => !skipped.includes(action));
     return {
@@ -79,11 +77,9 @@ export class EtcdScripts {
 
   async forHost({ host, action, facts }: EtcdHostPlan, archive?: string): Promise<Script> {
     const { spec } = this.wanted;
-    const authority = await this.authority;
-    const own = await issue(authority, { name: host.name, address: host.internalAddress, lifetime }, [
-      "serverAuth",
-      "clientAuth",
-    ]);
+    const authority = await this.authority();
+    const subject = { name: host.name, address: host.internalAddress, lifetime };
+    const own = await issue(authority, subject, ["serverAuth", "clientAuth"]);
     const pki = { "ca.crt": authority.cert, "ca.key": authority.key, "member.crt": own.cert, "member.key": own.key };
     const { hosts, removed } = this.plan;
     const later = hosts.slice(hosts.findIndex((each) => each.host === host) + 1);

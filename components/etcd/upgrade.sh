@@ -1,14 +1,13 @@
 #!/bin/bash
-# Restarts a member of the separate etcd on the next version. All must be well before and after, since the next one
-# restarts as soon as this ends.
+# Restarts a member of the separate etcd on the next version. All members must be healthy before and after, since the
+# next one restarts as soon as this ends.
 source ./members.sh
-source ./programs.sh
 source ../shell/services.sh
 
 lock
 need_our_mark
 retry 30 quietly ask_etcd "$ENDPOINTS" endpoint health ||
-  fail "its etcd is not upgraded while a member is down: $(last_output 1). Bring that one up, then rerun pulumi up."
+  fail_fixable "its etcd is not upgraded while a member is down: $(last_output 1). Bring that one up"
 keep_snapshot save_snapshot
 use_site_proxy
 install_programs

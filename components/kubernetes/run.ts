@@ -1,18 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Plan, Wanted } from "../../plan/kubernetes/types";
-import type { Runner } from "../../ssh/run";
-import { Step, type StepArgs } from "../runtime/step";
+import { type Context, Step, type StepArgs } from "../runtime/step";
 
-export interface KubernetesContext {
-  /** The Cluster's. It opens the name of every resource. */
-  readonly name: string;
-  readonly parent: pulumi.Resource;
-  readonly wanted: Wanted;
-  readonly run: Runner;
-}
-
-/** What every step is given. */
-export interface Run extends KubernetesContext {
+export interface Run extends Context, Wanted {
   readonly plan: Plan;
 }
 

@@ -1,4 +1,4 @@
-/** The inputs that several scripts share, each group named after the shell file that reads it. */
+/** The inputs that several scripts share. */
 import { NETWORKS } from "../../config/networks";
 import type { PodNetwork } from "../../config/networks/types";
 import { archOf } from "../../config/releases/arches";
@@ -51,17 +51,18 @@ export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: 
   };
 }
 
-export type ClearNodeInputs = Record<"NETWORK_LINKS" | "NETWORK_RULES" | "NETWORK_PATHS", string[]>;
+const allOf = (kind: keyof PodNetwork["leaves"]): string[] =>
+  Object.values(NETWORKS).flatMap(({ leaves }) => leaves[kind]);
 
-/** Those of every network, since a reset has no list to tell it which one ran. */
-export function clearNodeValues(): ClearNodeInputs {
-  const all = (kind: keyof PodNetwork["leaves"]): string[] =>
-    Object.values(NETWORKS).flatMap(({ leaves }) => leaves[kind]);
-  return { NETWORK_LINKS: all("links"), NETWORK_RULES: all("rules"), NETWORK_PATHS: all("paths") };
-}
+/** What any pod network may leave on a host, since a reset does not know which one ran. */
+export const LEFTOVERS = {
+  NETWORK_LINKS: allOf("links"),
+  NETWORK_RULES: allOf("rules"),
+  NETWORK_PATHS: allOf("paths"),
+};
 
 export type KubeadmInputs = MarkInputs &
-  ClearNodeInputs & {
+  typeof LEFTOVERS & {
     KUBEADM_CONFIG: string;
     KUBELET_PATCH: Optional;
     PATCHES_PATH: string;
@@ -77,7 +78,7 @@ export function kubeadmValues(
 ): KubeadmInputs {
   return {
     ...markValues(identity, host),
-    ...clearNodeValues(),
+    ...LEFTOVERS,
     KUBEADM_CONFIG: config,
     KUBELET_PATCH: kubeletPatch(spec, facts),
     PATCHES_PATH,

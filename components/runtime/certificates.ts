@@ -1,11 +1,11 @@
 /** Mutual TLS, for a Swarm and for a separate etcd. */
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from "node:crypto";
-import type { X509Certificate } from "@peculiar/x509";
+import type { X509Certificate, X509CertificateCreateParamsBase } from "@peculiar/x509";
 import type { Credentials } from "../../config/named-files";
 
 export type Authority = Omit<Credentials, "ca">;
 
-/** What the state keeps for a Swarm. Docker and etcd each have a CA, so that a node's key opens no other engine. */
+/** What the state keeps for a Swarm. Docker and etcd each have a CA, so that a node's key cannot call another engine. */
 export interface Authorities {
   readonly format: 1;
   readonly docker: Authority;
@@ -13,8 +13,6 @@ export interface Authorities {
   /** The operator's. */
   readonly client: Credentials;
 }
-
-export type Use = "serverAuth" | "clientAuth";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const DAY = 24 * 3600 * 1000;
@@ -32,12 +30,7 @@ function generateKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
 }
 
-function common(lifetime: number): {
-  notAfter: Date;
-  serialNumber: string;
-  notBefore: Date;
-  signingAlgorithm: typeof ALGORITHM;
-} {
+function common(lifetime: number): X509CertificateCreateParamsBase {
   return {
     serialNumber: `01${randomBytes(15).toString("hex")}`,
     // A host's clock may be behind.
@@ -70,9 +63,9 @@ export async function createAuthority(name: string): Promise<Authority> {
   return pem(certificate, keys.privateKey);
 }
 
-export interface Subject {
+interface Subject {
   readonly name: string;
-  /** A server's. */
+  /** Only for a server. */
   readonly address?: string;
   /** In milliseconds from now. */
   readonly lifetime: number;
@@ -81,7 +74,7 @@ export interface Subject {
 export async function issue(
   ca: Authority,
   { name, address, lifetime }: Subject,
-  uses: readonly Use[],
+  uses: readonly ("serverAuth" | "clientAuth")[],
 ): Promise<Credentials> {
   const x509 = library();
   const issuer = new x509.X509Certificate(ca.cert);

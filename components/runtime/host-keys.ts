@@ -10,7 +10,7 @@ import { stash } from "./stash";
 
 /** Pins the key of each host and bastion at first contact, in a Stash of its own. */
 export class HostKeys {
-  /** By the name of the Stash, as is the next. */
+  /** This and `given` are keyed by the name of the Stash. */
   private readonly pins = new Map<string, Promise<string>>();
   /** A bastion's key that is given for one host holds for all. */
   private readonly given: ReadonlyMap<string, string>;
@@ -22,8 +22,8 @@ export class HostKeys {
     private readonly parent: pulumi.Resource,
   ) {
     const logins = hosts.flatMap((host): [string, Login][] => {
-      const own: [string, Login] = [pinName(this.prefix, host, "host"), host.ssh];
-      return host.ssh.bastion ? [own, [pinName(this.prefix, host, "bastion"), host.ssh.bastion]] : [own];
+      const own: [string, Login] = [pinName(prefix, host, "host"), host.ssh];
+      return host.ssh.bastion ? [own, [pinName(prefix, host, "bastion"), host.ssh.bastion]] : [own];
     });
     this.given = new Map(logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])));
     for (const [name, key] of this.given) this.pins.set(name, Promise.resolve(key));
@@ -31,12 +31,12 @@ export class HostKeys {
 
   /** Runs a script, on a machine whose key is the given or the pinned one. */
   readonly run: Runner = (target, script) =>
-    runPinned(target, script, (...contact) => this.pin(...contact)).catch((error: unknown) => {
+    runPinned(target, script, (...args) => this.pin(...args)).catch((error: unknown) => {
       if (error instanceof HostKeyError) this.changed.push(error);
       throw error;
     });
 
-  /** A survey only holds back a member that it cannot log in to. A changed key stops the run, with any `other` refusals. */
+  /** Stops the run if a key has changed, which the survey takes for a member that is down. It adds any `other` refusals. */
   refuseChanged(other?: unknown): void {
     if (this.changed.length === 0) return;
     const changed = [...new Set(this.changed.map(({ message }) => message))];
@@ -60,7 +60,7 @@ export class HostKeys {
     return (await Promise.all([Promise.all(pinned), ...given]))[0];
   }
 
-  /** A Stash keeps its first value, so that of a host that was listed before it was ever contacted stays empty. */
+  /** A Stash keeps its first value, so the pin stays empty for a host that was listed before it could be contacted. */
   private async pin(target: Target, hop: Hop, seen: string): Promise<string> {
     const name = pinName(this.prefix, target, hop);
     const pinned = await this.firstKey(name, seen);

@@ -1,13 +1,8 @@
-/** --target and --exclude make the engine pass over resources in silence. A run must not then report its plan as done. */
+/** With --target or --exclude, Pulumi silently skips resources. A run must not then report its plan as done. */
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
 import { valueOf } from "../inputs";
 import { inform, warn } from "./log";
-
-export interface Watched {
-  /** Its name, if the run needs it and the engine passed over it. */
-  readonly leftOut: Promise<string | undefined>;
-}
 
 export function leftOutError(name: string): MusterError {
   return new MusterError(
@@ -15,7 +10,7 @@ export function leftOutError(name: string): MusterError {
   );
 }
 
-/** `proof` is a part of the `stdin` that the command was given in this run. Without one, the run does not need it. */
+/** Gives `name` if Pulumi skipped the command. `proof` is a part of this run's `stdin`, and unset if it is not needed. */
 export async function whetherLeftOut(
   name: string,
   command: pulumi.CustomResource & { readonly stdin: pulumi.Output<string | undefined> },
@@ -28,16 +23,15 @@ export async function whetherLeftOut(
   return notCreated || (stdin !== undefined && !stdin.includes(proof)) ? name : undefined;
 }
 
-/** Waits for the steps, and throws as soon as one is left out. */
-export type CarriedOut = (...steps: readonly Watched[]) => Promise<unknown>;
+type Watched = { readonly leftOut: Promise<string | undefined> };
 
-/** Prints a plan, and gives the check that it is carried out. */
+/** Prints a plan. The function that it returns waits for steps, and throws as soon as one is left out. */
 export function announce(
   title: string,
   summary: string,
   warnings: readonly string[],
   parent: pulumi.Resource,
-): CarriedOut {
+): (...steps: Watched[]) => Promise<unknown> {
   if (summary) inform(`${title}: ${summary}`, parent);
   for (const warning of warnings) warn(warning, parent);
   const check = async ({ leftOut }: Watched): Promise<void> => {

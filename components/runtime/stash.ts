@@ -2,9 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { keptSecret, valueOf } from "../inputs";
 import { leftOutError } from "./left-out";
 
-export interface StashOptions extends pulumi.CustomResourceOptions {
+interface StashOptions extends pulumi.CustomResourceOptions {
   readonly parent: pulumi.Resource;
-  /** For what the hosts know the cluster by, which --replace must not draw anew. */
+  /** For the cluster's ID and CAs, which the hosts hold too, so --replace must not renew them. */
   readonly irreplaceable?: boolean;
 }
 

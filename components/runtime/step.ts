@@ -1,12 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { remote, type types } from "@pulumi/command";
+import { local, remote, type types } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
+import { secretsIn } from "../../config/secrets";
 import { describeHost, type Login } from "../../config/spec";
+import type { Owner } from "../../plan/membership/types";
 import { credentialsFor } from "../../ssh/credentials";
+import type { Runner } from "../../ssh/run";
 import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../../ssh/script";
 import { keptSecret } from "../inputs";
-import { type Watched, whetherLeftOut } from "./left-out";
+import { whetherLeftOut } from "./left-out";
+
+/** What a Cluster gives the code that declares its children. */
+export interface Context extends Owner {
+  /** Opens the name of every resource. */
+  readonly name: string;
+  readonly parent: pulumi.Resource;
+  readonly run: Runner;
+}
 
 export interface StepArgs {
   readonly host: Target;
@@ -16,27 +27,27 @@ export interface StepArgs {
   readonly needed: boolean;
   /** As a function, it is called only if the step is needed. */
   readonly script: pulumi.Input<Script> | (() => pulumi.Input<Script | undefined>);
-  /** Runs when first created and never again, whatever `needed` says. */
+  /** Runs only when it is first created, even if it is needed later. */
   readonly once?: boolean;
-  /** Shared by steps of which only so many may run together. */
+  /** Limits how many steps run at once. */
   readonly pace?: Limit;
 }
 
 /** A script that runs on a host when the plan says so. Deleting it runs nothing. */
-export class Step extends remote.Command implements Watched {
-  /** Why a REPORT_ONLY script failed in this run. An earlier run's failure never comes back. */
+export class Step extends remote.Command {
+  /** Why a REPORT_ONLY script failed in this run. An earlier run's failure is ignored. */
   readonly failure: pulumi.Output<string | undefined>;
   readonly leftOut: Promise<string | undefined>;
 
   constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
     const { host, title, needed, script, once, pace } = args;
-    const chosen = typeof script === "function" ? needed && script() : needed && script;
+    const chosen = needed && (typeof script === "function" ? script() : script);
     // It differs in every run, so a needed step always runs.
     const lastLine = `# ${randomUUID()}\n`;
     let release = (): void => {};
     const done = new Promise<void>((resolve) => (release = resolve));
     const whenDue = async (each: Script): Promise<string> => {
-      // It waits by holding back an input. A dependency would be stored, and its loss would rewrite the state next time.
+      // It waits by delaying an input. A dependency would be stored, and dropping it next time would rewrite the state.
       if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
       return renderPacked(host, each) + lastLine;
     };
@@ -54,7 +65,7 @@ export class Step extends remote.Command implements Watched {
         addPreviousOutputInEnv: false,
       },
       pulumi.mergeOptions(opts, {
-        // The three go together: a `create` that changed alone would run with the old `stdin`.
+        // All or none: a `create` that changed alone would run with the old `stdin`.
         ignoreChanges: needed && !once ? [] : ["create", "stdin", "connection"],
         additionalSecretOutputs: ["stdout"],
       }),
@@ -82,4 +93,33 @@ function connectionTo(host: Target): types.input.remote.ConnectionArgs {
   const { bastion } = host.ssh;
   const proxy = bastion && { ...hop(bastion.address, bastion), dialErrorLimit: BASTION_DIALS };
   return { ...hop(host.address, host.ssh), ...(proxy && { proxy }) };
+}
+
+/** Runs one of the package's hooks on the operator's machine, if there is a payload for it. */
+export class LocalStep extends local.Command {
+  readonly leftOut: Promise<string | undefined>;
+
+  constructor(
+    name: string,
+    command: "removal" | "rollout" | "supply",
+    payload: object | pulumi.Output<object> | undefined,
+    opts: pulumi.CustomResourceOptions,
+  ) {
+    const run = randomUUID();
+    const textOf = (each: object): string => JSON.stringify({ run, secrets: secretsIn(each), ...each });
+    super(
+      name,
+      {
+        interpreter: ["node", "-e"],
+        create: payload ? `require('pulumi-muster/${command}')` : "0",
+        stdin: pulumi.secret(
+          pulumi.Output.isInstance<object>(payload) ? payload.apply(textOf) : payload ? textOf(payload) : "",
+        ),
+        logging: "stderr",
+        addPreviousOutputInEnv: false,
+      },
+      { ...opts, ignoreChanges: payload ? [] : ["create", "stdin"], additionalSecretOutputs: ["stdout"] },
+    );
+    this.leftOut = whetherLeftOut(name, this, payload && run);
+  }
 }

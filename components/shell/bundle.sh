@@ -1,6 +1,6 @@
 #!/bin/bash
 # The files that a host was sent from a bundle. An image's file has its name, with + for each / and = for each :.
-source ../../ssh/common.sh
+source ./fail.sh
 
 BUNDLE=/var/lib/muster-bundle
 
@@ -14,8 +14,8 @@ import_images() {
     # An archive can hold a tag, but no digest.
     if [[ $image == *@* ]]; then naming=(--index-name "$image"); else naming=(); fi
     quietly ctr -n k8s.io images import "${naming[@]}" "$file" ||
-      fail "cannot import $image: $(last_output 1). Check that /var/lib has room, then rerun pulumi up."
-    # CRI learns of it a moment later.
+      fail_fixable "cannot import $image: $(last_output 1). Check that /var/lib has room"
+    # CRI sees the image only a moment later.
     retry 10 quietly crictl inspecti "$image" || true
     ctr -n k8s.io images label "$image" io.cri-containerd.pinned=pinned >/dev/null
     rm "$file"

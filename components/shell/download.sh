@@ -1,7 +1,27 @@
 #!/bin/bash
-# Stages upstream's programs in /opt/muster/NAME/VERSION, each checked against its published SHA-256.
-source ../../ssh/common.sh
-source ./proxy.sh
+# Downloads programs to /opt/muster/NAME/VERSION through the site's proxy, and checks each one's published SHA-256.
+source ./fail.sh
+
+# Exports the proxy in /etc/environment, which sshd and sudo pass on only on some systems.
+use_site_proxy() {
+  local server line name="^[[:space:]]*(export +)?((https?|no)_proxy|(HTTPS?|NO)_PROXY)="
+  local value="([\"']([^\"']*)|([^\"'#]*[^\"'#[:space:]])?)"
+  while IFS= read -r line; do
+    if [[ $line =~ $name$value ]]; then export "${BASH_REMATCH[2]}=${BASH_REMATCH[6]}${BASH_REMATCH[7]}"; fi
+  done <<<"$(tr -d '\r' 2>/dev/null </etc/environment || true)"
+  # curl and apt read some of them only in lower case.
+  export http_proxy=${http_proxy:-${HTTP_PROXY:-}} https_proxy=${https_proxy:-${HTTPS_PROXY:-}} no_proxy=${no_proxy:-${NO_PROXY:-}}
+  has_site_proxy || return 0
+  # A proxy seldom serves the site's own servers, so those that the host reaches without it are exempt.
+  for server in "${SITE_SERVERS[@]}"; do
+    [[ $(probe "$server") != open ]] || no_proxy+=${no_proxy:+,}${server%:*}
+  done
+  export NO_PROXY=$no_proxy
+}
+
+has_site_proxy() {
+  [[ ${http_proxy:-}${https_proxy:-} ]]
+}
 
 # fetch URL FILE
 fetch() {
@@ -10,7 +30,7 @@ fetch() {
     fail "cannot download $1: $(last_output 1). Let the host reach it, or set downloads.mirror."
 }
 
-# stage NAME sets STAGED to its folder.
+# stage NAME downloads it if needed, and sets STAGED to its folder.
 stage() {
   local i
   for i in "${!DOWNLOADS[@]}"; do
@@ -32,12 +52,12 @@ download() {
   found=$(sha256sum <"$part/.download")
   if [[ ${found%% *} != "$wanted" ]]; then
     rm -rf "$part"
-    fail "$url does not match its checksum in $checksums. Repair the mirror or proxy, then rerun pulumi up."
+    fail_fixable "$url does not match its checksum in $checksums. Repair the mirror or proxy"
   fi
   case $url in
     *.tgz | *.tar.gz) quietly tar --no-same-owner -xzf "$part/.download" -C "$part" ;;
     *) quietly install -m 755 "$part/.download" "$part/$name" ;;
-  esac || fail "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there, then rerun pulumi up."
+  esac || fail_fixable "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there"
   rm "$part/.download"
   mv "$part" "$STAGED"
   # A file that came from a bundle is no longer needed.

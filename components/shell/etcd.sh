@@ -1,8 +1,8 @@
 #!/bin/bash
 # What a stacked and a separate etcd have in common.
-source ../../ssh/common.sh
+source ./fail.sh
 
-# keep_snapshot COMMAND..., which saves one to the file that is added as its last argument. The newest three are kept.
+# keep_snapshot COMMAND... runs COMMAND with the path of a new snapshot, and keeps the newest three.
 keep_snapshot() {
   step "taking a snapshot of etcd"
   install -d -m 700 "${STATE:?}/snapshots"

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Puts files on a host so that they can be taken away again. STATE holds the ledger, and the originals of the owner's.
-source ../../ssh/common.sh
+# Writes files so that a reset can undo it. $STATE/ledger lists them, and $STATE/originals keeps what they replaced.
+source ./fail.sh
 
 # Notes that PATH is Muster's from now on, keeping what the owner had there.
 claim() {
@@ -23,7 +23,7 @@ put() {
   claim "$1"
   if printf '%s' "$2" | cmp -s - "$1"; then return 0; fi
   echo "$1" >>"$STATE/changed"
-  # Renamed into place, so a dropped connection leaves no half file.
+  # Renamed into place, so a dropped connection leaves no partial file.
   (umask 077 && printf '%s' "$2" >"$1.new")
   chmod "${3:-644}" "$1.new"
   mv -f "$1.new" "$1"
@@ -38,13 +38,12 @@ forget_changes() {
   rm -f "$STATE/changed"
 }
 
-# link TARGET PATH
 link() {
   claim "$2"
   ln -sfn "$1" "$2"
 }
 
-# Gives PATH back to the owner as it was. Whatever is there later is the owner's.
+# Restores what was at PATH before `claim`, and stops tracking it.
 release() {
   grep -qsxF -- "$1" "$STATE/ledger" || return 0
   rm -f "$1"

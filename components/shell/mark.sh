@@ -1,9 +1,8 @@
 #!/bin/bash
 # Writes and checks the mark in STATE.
-source ../../ssh/common.sh
+source ./fail.sh
 : "${CLUSTER_ID:?}" "${NAME:?}"
 
-# store_mark TEXT
 store_mark() {
   mkdir -p "$STATE"
   printf '%s' "$1" >"$STATE/mark.new"
@@ -22,12 +21,4 @@ need_our_mark() {
 refuse_if_taken() {
   [[ ! -f $STATE/mark || $(mark cluster) == "$CLUSTER_ID" ]] ||
     fail "was just taken by the stack $(mark project)/$(mark stack). List it in one stack only."
-}
-
-# For a reset.
-end_unless_ours() {
-  [[ -f $STATE/mark ]] || exit 0
-  is_marked_as_ours && return
-  fact stranger <<<"it is marked as $(mark name) of $(mark project)/$(mark stack)"
-  exit 0
 }

@@ -1,8 +1,9 @@
 #!/bin/bash
 # Distribution packages, for the few tools that upstream ships no archive of.
 source ../../survey/host/family.sh
+source ./fail.sh
 
-# need_packages COMMAND... installs the packages of those commands that are missing.
+# need_packages COMMAND... installs the package of each missing command.
 need_packages() {
   local command missing=()
   for command in "$@"; do has "$command" || missing+=("${PACKAGES[$command]:-$command}"); done
@@ -11,17 +12,16 @@ need_packages() {
   step "installing ${missing[*]}"
   LOCK_END=$((SECONDS + LOCK_SECONDS))
   install_packages "${missing[@]}" ||
-    fail "cannot install ${missing[*]}: $(last_output 3)"$'\n'"Repair the host's package sources, then rerun pulumi up."
+    fail_fixable "cannot install ${missing[*]}: $(last_output 3)" "Repair the host's package sources"
 }
 
-# Runs a package manager, and again while another holds a lock. apt's own patience covers only one of its locks, and
-# dnf's has no end.
+# Retries a package manager while another holds a lock. apt itself waits for only one of its locks, and dnf for ever.
 when_unlocked() {
   local holder told=
   until quietly "$@" 9>&-; do
     holder=$(grep -m1 -E "$LOCKED" "$WORK/output") || return 1
     ((SECONDS < LOCK_END)) ||
-      fail "waited $LOCK_SECONDS s for another package manager: $holder. Let that process end, then rerun pulumi up."
+      fail_fixable "waited $LOCK_SECONDS s for another package manager: $holder. Let that process end"
     [[ $told ]] || echo "$HOST: waiting for another package manager" >&2
     told=yes
     sleep 1

@@ -8,18 +8,18 @@ make_selinux_permissive() {
   selinux_enforces || return 0
   step "making SELinux permissive"
   [[ ! -f $config ]] || put "$config" "$(sed -E 's/^SELINUX=.*/SELINUX=permissive/' "$config")"$'\n'
-  quietly setenforce 0 || fail "cannot make SELinux permissive: $(last_output 1). Do it by hand, then rerun pulumi up."
+  quietly setenforce 0 || fail_fixable "cannot make SELinux permissive: $(last_output 1). Do it by hand"
 }
 
-# open_firewall RULE..., each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE. It never reloads firewalld, which
+# Adds FIREWALL_RULES, each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE. It never reloads firewalld, which
 # would drop the rules that the owner has not made permanent.
 open_firewall() {
   local rule device zone own
-  firewalld_runs || return 0
+  ((${#FIREWALL_RULES[@]} > 0)) && firewalld_runs || return 0
   step "opening ports in firewalld"
   device=$(ip -o -4 address show to "${ADDRESS:?}/32" | awk 'NR == 1 { print $2 }')
   own=$(firewall-cmd "--get-zone-of-interface=$device" 2>/dev/null) || own=$(firewall-cmd --get-default-zone)
-  for rule in "$@"; do
+  for rule in "${FIREWALL_RULES[@]}"; do
     if [[ $rule == source=* ]]; then zone=trusted; else zone=$own; fi
     if ! quietly firewall-cmd --permanent "--zone=$zone" "--query-$rule"; then
       echo "$zone $rule" >>"$STATE/firewall"
@@ -30,10 +30,10 @@ open_firewall() {
 }
 
 add_rule() {
-  quietly firewall-cmd "$@" || fail "firewall-cmd $* failed: $(last_output 1). Fix that, then rerun pulumi up."
+  quietly firewall-cmd "$@" || fail_fixable "firewall-cmd $* failed: $(last_output 1). Fix that"
 }
 
-# Takes back only what Muster added.
+# Removes only what Muster added.
 close_firewall() {
   local zone rule
   [[ -f $STATE/firewall ]] || return 0

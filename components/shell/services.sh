@@ -1,6 +1,7 @@
 #!/bin/bash
 # Starts services so that they can be put back as they were found.
 source ../../survey/kubernetes/node.sh
+source ./fail.sh
 
 # Notes, the first time only, whether the owner had this service enabled and running.
 remember_service() {
@@ -24,5 +25,5 @@ run_service() {
 
 service_failed() {
   quietly journalctl --unit "$1" --lines 20 --output cat --no-pager || true
-  fail "$1 does not start: $(last_output 5)"$'\n'"See \"journalctl -u $1\" on the host, then rerun pulumi up."
+  fail_fixable "$1 does not start: $(last_output 5)" "See \"journalctl -u $1\" on the host"
 }

@@ -12,7 +12,7 @@ import { declareScript, type Optional, type Target } from "../../ssh/script";
 import { upload } from "../../ssh/upload";
 import { linesOf } from "../../survey/host/facts";
 
-export interface SupplyPayload {
+interface SupplyPayload {
   readonly folder: string;
   /** By path. */
   readonly checksums: Readonly<Record<string, string>>;
@@ -26,21 +26,20 @@ const supplyScript = declareScript<
   "inbox" | "lacking"
 >(__dirname, "supply.sh");
 
-/** Undefined if nothing is to be sent. */
 export function supplyPayload(spec: Spec, all: readonly Delivery[]): SupplyPayload | undefined {
   if (spec.bundle === undefined || all.length === 0) return undefined;
   const deliveries = all.map(({ host: { name, address, ssh }, files }) => ({ host: { name, address, ssh }, files }));
   return { folder: spec.bundle, checksums: bundleOf(spec)?.files ?? {}, deliveries };
 }
 
-/** The same, once it has read every file. It throws for each that is missing or corrupt. */
+/** Like `supplyPayload`, but it reads every file, and throws if any is missing or corrupt. */
 export async function checkedPayload(spec: Spec, deliveries: readonly Delivery[]): Promise<SupplyPayload | undefined> {
   const payload = supplyPayload(spec, deliveries);
   if (!payload) return undefined;
   const { folder, checksums } = payload;
-  const takers = new Map(deliveries.flatMap(({ host, files }) => files.map(({ path }) => [path, host] as const)));
+  const neededBy = new Map(deliveries.flatMap(({ host, files }) => files.map(({ path }) => [path, host] as const)));
   const problems: string[] = [];
-  for (const [path, host] of takers) {
+  for (const [path, host] of neededBy) {
     const file = join(folder, path);
     const found = checksums[path] && (await checksumOf(file));
     if (found && found === checksums[path]) continue;

@@ -1,11 +1,10 @@
 #!/bin/bash
-# Without INBOX, reports which FILES the host lacks, and makes a folder in which LOGIN may put them under their
-# checksums. With it, checks them and moves them into place.
+# Without INBOX, reports which FILES the host lacks, and makes a folder for LOGIN to upload them to, each named by its
+# checksum. With it, checks them and moves them into place.
 source ../../survey/kubernetes/node.sh
 source ../shell/bundle.sh
 
-# holds FILE SHA256
-holds() {
+has_checksum() {
   [[ -f $1 && $(sha256sum <"$1") == "$2 "* ]]
 }
 
@@ -16,11 +15,11 @@ is_installed() {
 report_lacking() {
   local i inbox
   for i in "${!FILES[@]}"; do
-    is_installed "${FILES_UNLESS[i]}" || holds "$BUNDLE/${FILES_PATH[i]}" "${FILES_SUM[i]}" || echo "${FILES_PATH[i]}"
+    is_installed "${FILES_UNLESS[i]}" || has_checksum "$BUNDLE/${FILES_PATH[i]}" "${FILES_SUM[i]}" || echo "${FILES_PATH[i]}"
   done >"$WORK/lacking"
   [[ -s $WORK/lacking ]] || return 0
   mkdir -p "$BUNDLE"
-  # What a killed run left.
+  # A killed run may have left one.
   find "$BUNDLE" -maxdepth 1 -name 'inbox.*' -mmin +60 -exec rm -rf {} +
   inbox=$(mktemp -d -p "$BUNDLE" inbox.XXXXXX)
   chown "$LOGIN" "$inbox"
@@ -28,13 +27,13 @@ report_lacking() {
   fact lacking <"$WORK/lacking"
 }
 
-take_delivery() {
+install_files() {
   local i path sum
   chown -R root "$INBOX"
   for i in "${!FILES[@]}"; do
     path=${FILES_PATH[i]} sum=${FILES_SUM[i]}
     [[ -f $INBOX/$sum ]] || continue
-    holds "$INBOX/$sum" "$sum" || fail "$path arrived damaged. Check that /var/lib has room, then rerun pulumi up."
+    has_checksum "$INBOX/$sum" "$sum" || fail_fixable "$path arrived damaged. Check that /var/lib has room"
     mkdir -p "$BUNDLE/${path%/*}"
     # Two files may have one checksum.
     ln -f "$INBOX/$sum" "$BUNDLE/$path"
@@ -44,4 +43,4 @@ take_delivery() {
 
 STEP="taking files from the bundle"
 lock
-if [[ -z $INBOX ]]; then report_lacking; else take_delivery; fi
+if [[ -z $INBOX ]]; then report_lacking; else install_files; fi

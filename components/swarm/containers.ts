@@ -1,32 +1,27 @@
 import * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
 import type { Credentials } from "../../config/named-files";
-import type { SwarmSettings } from "../../config/schema/swarm";
 import { keptSecret } from "../inputs";
-
-export interface ContainersArgs {
-  readonly containers: SwarmSettings["containers"];
-  readonly clusterId: string;
-  /** The manager's. It must not be known before that manager answers, as the provider calls it at once. */
-  readonly endpoint: pulumi.Output<string>;
-  /** The roll call, which is deleted only with the whole Swarm. */
-  readonly after: pulumi.Resource;
-  readonly credentials?: pulumi.Output<Credentials>;
-}
+import type { SwarmRun } from "./role";
 
 /** The user's containers, which the manager places. Their images are on every engine already. */
 export class Containers extends pulumi.ComponentResource {
-  constructor(name: string, args: ContainersArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("muster:swarm:Containers", name, {}, opts);
-    const { containers, clusterId, endpoint, credentials } = args;
-    const material = (part: keyof Credentials): pulumi.Output<string> | undefined => credentials?.[part];
+  constructor(
+    swarm: SwarmRun,
+    rollCall: pulumi.Resource,
+    endpoint: pulumi.Output<string>,
+    tls?: pulumi.Output<Credentials>,
+  ) {
+    const name = `${swarm.name}-containers`;
+    super("muster:swarm:Containers", name, {}, { parent: swarm.parent });
+    const { containers } = swarm.layout.settings;
     const provider = new docker.Provider(
       name,
       {
         host: endpoint,
-        caMaterial: material("ca"),
-        certMaterial: material("cert"),
-        keyMaterial: material("key"),
+        caMaterial: tls?.ca,
+        certMaterial: tls?.cert,
+        keyMaterial: tls?.key,
         // Left unset, these would come from the operator's own DOCKER_CONTEXT and DOCKER_CERT_PATH.
         context: "",
         certPath: "",
@@ -40,14 +35,14 @@ export class Containers extends pulumi.ComponentResource {
         {
           name: key,
           image: keptSecret(image),
-          // Like the variables, since a stack's config does not tell which of its values are secrets.
+          // Secret like `envs`, since a stack's config does not tell which of its values are secrets.
           command: command && pulumi.secret(command),
           restart,
           envs: pulumi.secret([...variables, ...constraints.map((constraint) => `constraint:${constraint}`)]),
           ports: ports.map(publish),
           labels: [
-            // By this label, a host that leaves tells them from the owner's.
-            { label: "muster.cluster", value: clusterId },
+            // A reset removes only the containers with this label.
+            { label: "muster.cluster", value: swarm.identity.id },
             // An edit of the ports is ignored below, so it replaces the container through this.
             { label: "muster.ports", value: keptSecret(ports.join(" ")) },
           ],
@@ -55,14 +50,14 @@ export class Containers extends pulumi.ComponentResource {
         {
           parent: this,
           provider,
-          dependsOn: args.after,
+          dependsOn: rollCall,
           deleteBeforeReplace: true,
           additionalSecretOutputs: ["command"],
           // Swarm reports each port at its engine's address, and an engine adds its own defaults for the other two.
           // The provider would take either for an edit, and replace the container in every run.
           ignoreChanges: ["ports", "logOpts", "ulimits"],
-          // Each host's reset removes them, so a destroy needs no manager.
-          deletedWith: args.after,
+          // The roll call goes only in a destroy, where each host's reset removes them and no manager is needed.
+          deletedWith: rollCall,
         },
       );
     }

@@ -2,28 +2,28 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec, Spec } from "../../config/spec";
 import type { ContainerPlan } from "../../plan/swarm/containers";
-import type { EtcdPlan, RemovedMember } from "../../plan/swarm/types";
+import type { EtcdPlan, Plan, RemovedMember } from "../../plan/swarm/types";
 import type { Optional } from "../../ssh/script";
 import type { Layout } from "../../survey/swarm/layout";
-import { Step, type StepArgs } from "../runtime/step";
+import { type Context, Step, type StepArgs } from "../runtime/step";
+
+export type SwarmRun = Context & { readonly layout: Layout; readonly plan: Plan };
 
 export interface RoleArgs {
   readonly host: HostSpec;
-  /** The whole Swarm, from which every address follows. */
   readonly layout: Layout;
   readonly clusterId: string;
-  /** Whether the plan wants the host worked on. Otherwise nobody logs in to it. */
   readonly needed: boolean;
   /** Whether the next host waits for this one, so that a failure here must stop the run. */
   readonly oneAtATime?: boolean;
-  /** What must be done first. The command itself depends on them, so that the state records the order. */
+  /** The command itself depends on these, so that the state records the order. */
   readonly after: readonly pulumi.Resource[];
 }
 
 /** Long enough to wait for the host's lock, and then for a slow download. */
 export const DEADLINE = 1500;
 
-/** A component with one step on one host. Deleting it runs nothing. */
+/** A component with one step on one host. */
 export abstract class HostRole extends pulumi.ComponentResource {
   readonly step: Step;
 

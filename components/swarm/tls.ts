@@ -15,8 +15,8 @@ export function stashAuthorities(name: string, parent: pulumi.Resource): pulumi.
   });
 }
 
-export interface HostCertificates {
-  /** A host keeps the certificates that it has for as long as this stays the same, unless the plan renews them. */
+interface HostCertificates {
+  /** A host keeps its certificates while this stays the same, unless the plan renews them. */
   readonly issuedFor: string;
   /** Paths and texts. Each folder's key comes last. */
   readonly files: readonly (readonly [string, string])[];

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Readies the cluster for the hosts that join in this run, and applies the pod network.
+# Prepares the cluster for the hosts that join in this run, and applies the pod network.
 source ../shell/roster.sh
 source ./network.sh
 

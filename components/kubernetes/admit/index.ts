@@ -18,14 +18,13 @@ const admitScript = declareScript<
   MarkInputs &
     StaleInputs & {
       ROSTER: string;
-      /** For the roster. */
       FIELDS: string[];
       TOKEN: Optional;
       /** Set if a control plane joins. */
       CERTIFICATES_CONFIG: Optional;
       /** Set if the pod network is applied: the roster's field for it. */
       NETWORK_RECORD: Optional;
-      /** The operator's own. Without one, NETWORK is downloaded. */
+      /** The operator's own manifest. Without one, NETWORK_URL is downloaded. */
       NETWORK_MANIFEST: Optional;
       SITE_SERVERS: string[];
     } & Record<"NETWORK" | "NETWORK_URL" | "PODS_CIDR" | "REGISTRY", Optional>
@@ -37,8 +36,7 @@ export function newJoinCredentials(): JoinCredentials {
 }
 
 export function declareAdmit(run: Run, { token, certificateKey }: JoinCredentials, after: pulumi.Resource[]): Step {
-  const { wanted, plan } = run;
-  const { spec, identity, manifests } = wanted;
+  const { spec, identity, manifests, plan } = run;
   const joiners = plan.nodes.filter(({ action }) => action === "join");
   const newControlPlane = joiners.some(({ host }) => isControlPlane(host));
   const joining = [...plan.nodes.filter(({ action }) => action === "init"), ...joiners].flatMap(({ host, entry }) => [
@@ -48,10 +46,10 @@ export function declareAdmit(run: Run, { token, certificateKey }: JoinCredential
   const script = (): Script =>
     admitScript({
       ...markValues(identity, plan.primary),
-      ROSTER: emptyRoster(wanted, plan.adopting),
+      ROSTER: emptyRoster(run, plan.adopting),
       STALE: staleMembers(plan),
       SNAPSHOT: newControlPlane,
-      FIELDS: [...joining, ...contactFields(wanted, plan).early],
+      FIELDS: [...joining, ...contactFields(run).early],
       TOKEN: joiners.length > 0 && token,
       CERTIFICATES_CONFIG: newControlPlane && initConfig(spec, plan.primary, { certificateKey }),
       NETWORK_RECORD: plan.network && rosterField("network", plan.network),

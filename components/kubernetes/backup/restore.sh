@@ -14,21 +14,21 @@ from_etcd_image() {
 }
 
 restore_etcd() {
-  local leap=(--bump-revision 1000000000 --mark-compacted)
+  local bump=(--bump-revision 1000000000 --mark-compacted)
   step "restoring etcd"
   IMAGE=$(direct kubeadm config images list --config "$WORK/kubeadm.yaml" 2>/dev/null | grep '/etcd:')
   IMAGE=${IMAGE/%:"$UNFIT_TAG"/:$FIT_TAG}
   quietly crictl inspecti "$IMAGE" || quietly crictl pull "$IMAGE" ||
     fail "cannot pull $IMAGE: $(last_output 1). Let the host reach that registry."
-  # The revision leaps ahead, so that kubelets which saw later ones start their watches anew. Older images can do less.
-  from_etcd_image etcdutl "${leap[@]}" || from_etcd_image etcdctl "${leap[@]}" ||
+  # The revision is bumped, so that kubelets restart their watches. Older images lack etcdutl or these flags.
+  from_etcd_image etcdutl "${bump[@]}" || from_etcd_image etcdctl "${bump[@]}" ||
     from_etcd_image etcdutl || from_etcd_image etcdctl ||
     fail "cannot restore the snapshot: $(last_output 2). Try an older backup."
   mv "$folder/data/member" /var/lib/etcd/
 }
 
 lock
-[[ $(mark join) != "done" || ! -f /etc/kubernetes/kubelet.conf ]] || fail "has a cluster again. There is nothing to restore."
+! has_joined || [[ ! -f /etc/kubernetes/kubelet.conf ]] || fail "has a cluster again. There is nothing to restore."
 begin_joining
 rm -rf "$folder"
 install -d -m 700 ${OWN_ETCD:+/var/lib/etcd} "$folder"

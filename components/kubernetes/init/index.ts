@@ -1,4 +1,3 @@
-import type * as pulumi from "@pulumi/pulumi";
 import { etcdctlArguments, etcdPrefix } from "../../../plan/etcd/layout";
 import { emptyRoster } from "../../../plan/kubernetes/settings";
 import { declareScript, type Script } from "../../../ssh/script";
@@ -12,20 +11,19 @@ const initScript = declareScript<
 >(__dirname, "init.sh", 1800);
 
 /** It runs once in a stack's life, so a cluster never gets a second CA. */
-export function declareInit(run: Run, after: pulumi.Resource[]): Step {
-  const { wanted, plan } = run;
-  const { spec } = wanted;
+export function declareInit(run: Run, after: Step[]): Step {
+  const { spec, plan } = run;
   const facts = plan.nodes.find(({ host }) => host === plan.primary)?.facts;
   const script = (): Script<"admin-conf"> =>
     initScript({
-      ...kubeadmValues(wanted, { host: plan.primary, facts }),
+      ...kubeadmValues(run, { host: plan.primary, facts }),
       ...downloadValues(spec, facts),
       EXTERNAL_ETCD: etcdctlArguments(spec),
       ETCD_PREFIX: etcdPrefix(spec),
-      ROSTER: emptyRoster(wanted, plan.adopting),
+      ROSTER: emptyRoster(run, plan.adopting),
     });
   const title = ["init", plan.primary.name, spec.kubernetes.version];
   const needed = plan.nodes.some(({ action }) => action === "init");
-  // Protected itself, for a first run that fails before its Protection is made.
+  // It is protected too, in case a first run fails before the Protection exists.
   return onPrimary(run, "init", { title, needed, once: true, script }, after, plan.protect);
 }

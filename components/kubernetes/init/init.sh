@@ -20,7 +20,7 @@ refuse_used_etcd() {
 }
 
 lock
-if [[ $(mark join) != "done" || ! -f /etc/kubernetes/kubelet.conf ]]; then
+if ! has_joined || [[ ! -f /etc/kubernetes/kubelet.conf ]]; then
   if ((${#EXTERNAL_ETCD[@]} > 0)) && ! has_begun_joining; then refuse_used_etcd; fi
   begin_joining
   step "running kubeadm init"

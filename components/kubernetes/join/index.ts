@@ -16,16 +16,13 @@ export interface NodeArgs {
   readonly credentials: JoinCredentials;
   /** The cluster's admin.conf. Only its CA goes to the host. */
   readonly adminConf: pulumi.Input<string>;
-  /** The commands that must be done before this host joins. */
   readonly after: readonly pulumi.Resource[];
-  /** Shared by the workers of which only so many may join together. */
   readonly pace?: Limit;
 }
 
-/** Joins a prepared host under its listed name and address, with its taints. */
+/** Joins a prepared host, with its taints. */
 export abstract class Node extends pulumi.ComponentResource {
   readonly hostName: string;
-  /** The command that later steps depend on. */
   readonly joined: Step;
   /** Why a worker could not be prepared or joined in this run. */
   readonly failure: pulumi.Output<string | undefined>;
@@ -34,7 +31,7 @@ export abstract class Node extends pulumi.ComponentResource {
     super(type, name, {}, opts);
     const { wanted, host, adminConf, after, pace } = args;
     const { node } = host;
-    const step = new Step(
+    this.joined = new Step(
       `${name}-join`,
       {
         host: node.host,
@@ -49,8 +46,9 @@ export abstract class Node extends pulumi.ComponentResource {
       { parent: this, dependsOn: [host.prepared, ...after] },
     );
     this.hostName = node.host.name;
-    this.joined = step;
-    this.failure = pulumi.all([host.failure, step.failure]).apply(([preparing, joining]) => preparing ?? joining);
+    this.failure = pulumi
+      .all([host.failure, this.joined.failure])
+      .apply(([preparing, joining]) => preparing ?? joining);
     this.registerOutputs();
   }
 }
@@ -94,16 +92,17 @@ const JOINING_AT_ONCE = 8;
 
 /** Control planes join one at a time, and then the workers. `hosts` has the control planes first. */
 export function declareJoins(
-  { name, parent, wanted }: Run,
+  run: Run,
   hosts: readonly Host[],
   args: Pick<NodeArgs, "credentials" | "adminConf" | "after">,
 ): Node[] {
+  const { name, parent } = run;
   const pace = pLimit(JOINING_AT_ONCE);
   let previous: pulumi.Resource[] = [];
   return hosts.map((host) => {
-    const own = { ...args, wanted, host, after: [...args.after, ...previous] };
+    const own = { ...args, wanted: run, host, after: [...args.after, ...previous] };
     const resource = `${name}-${host.node.host.name}`;
-    // Only workers are paced. If they held every place, they would wait for ever on a control plane that needed one.
+    // Only workers are limited. They wait for the control planes, which would never get a slot if workers held them all.
     if (!isControlPlane(host.node.host)) return new Worker(resource, { ...own, pace }, { parent });
     const node = new ControlPlane(resource, own, { parent });
     previous = [node.joined];

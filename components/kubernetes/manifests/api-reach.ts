@@ -6,16 +6,16 @@ import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../..
 import { shellWord } from "../../../config/text/shell";
 import { API_PORT, operatorEndpoint } from "../../../plan/kubernetes/endpoint";
 
-const KNOCK_SECONDS = 5;
+const CONNECT_SECONDS = 5;
 
-/** Throws if no control plane's API port can be reached. Where this run may yet open the way, it gives a warning. */
+/** Throws if no control plane's API port can be reached. If this run may still make it reachable, it returns a warning. */
 export async function checkApiReach(spec: Spec): Promise<string | undefined> {
   const controlPlanes = spec.hosts.filter(isControlPlane).filter(({ pending }) => !pending);
   const [first] = controlPlanes;
   // The provider would go through that proxy, so a direct connection proves nothing.
   if (!first || process.env.HTTPS_PROXY || process.env.https_proxy) return undefined;
   const endpoints = [...new Set(controlPlanes.map((host) => operatorEndpoint(spec, host)))];
-  const reached = await Promise.any(endpoints.map(knock)).catch(() => false);
+  const reached = await Promise.any(endpoints.map(tryToConnect)).catch(() => false);
   if (reached) return undefined;
 
   const { host, port = API_PORT } = splitPort(operatorEndpoint(spec, first));
@@ -30,10 +30,10 @@ export async function checkApiReach(spec: Spec): Promise<string | undefined> {
   throw new MusterError(message);
 }
 
-/** A host that refuses is within reach, and has no cluster yet. On loopback, a refusal is a forward that is not there. */
-function knock(endpoint: string): Promise<true> {
+/** A host that refuses is reachable, and has no cluster yet. On loopback, a refusal means that no SSH forward runs. */
+function tryToConnect(endpoint: string): Promise<true> {
   const { host, port = API_PORT } = splitPort(endpoint);
-  const socket = connect({ host, port, timeout: KNOCK_SECONDS * 1000 });
+  const socket = connect({ host, port, timeout: CONNECT_SECONDS * 1000 });
   return new Promise<true>((resolve, reject) => {
     socket
       .on("connect", () => resolve(true))

@@ -67,7 +67,7 @@ explain() {
 lock
 step "waiting for the DaemonSet pods of ${#NODES[@]} nodes"
 choose_nodes
-# The time starts anew whenever fewer are waiting, since a rollout goes node by node. It takes two good polls in a row,
+# The timeout restarts whenever fewer are waiting, since a rollout goes node by node. It takes two good polls in a row,
 # since a DaemonSet's status lags behind a change of its nodes.
 fewest=-1 good=0
 while ((good < 2)); do
@@ -78,9 +78,9 @@ while ((good < 2)); do
   elif ((SECONDS < end)); then
     good=0
   else
-    fail "DaemonSet pods are not Ready after $READY_SECONDS s:"$'\n'"$(explain)"$'\n'"Fix the manifest or the node, then rerun pulumi up."
+    fail_fixable "DaemonSet pods are not Ready after $READY_SECONDS s:" "$(explain)" "Fix the manifest or the node"
   fi
-  # While many are waiting, the end is far and the API server busy.
+  # Polls are slower while many are waiting, to spare a busy API server.
   ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))
 done
 record "${FIELDS[@]}"

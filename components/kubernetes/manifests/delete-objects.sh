@@ -11,17 +11,17 @@ is_unbound() {
   ! grep -qx Bound "$WORK/output"
 }
 
-# refuse_if_used NAME [NAMESPACE]. A deletion cannot be taken back, though it would wait for the last user.
+# refuse_if_used NAME [NAMESPACE]. A delete would only wait for the last user, and could not be cancelled.
 refuse_if_used() {
   local pods
   if [[ -z $2 ]]; then
-    retry 20 is_unbound "$1" || fail "the volume $1 is bound, so it was not replaced. Delete its claim or undo the edit, then rerun pulumi up."
+    retry 20 is_unbound "$1" || fail_fixable "the volume $1 is bound, so it was not replaced. Delete its claim or undo the edit"
     return
   fi
   kubectl_retrying get pods "--namespace=$2" \
     -o 'jsonpath={range .items[*]}{.metadata.name} {.spec.volumes[*].persistentVolumeClaim.claimName}{"\n"}{end}'
   pods=$(awk -v claim="$1" '{ for (i = 2; i <= NF; i++) if ($i == claim) print $1 }' "$WORK/output" | paste -sd ' ')
-  [[ -z $pods ]] || fail "the claim $2/$1 is used by $pods, so it was not replaced. Remove those pods or undo the edit, then rerun pulumi up."
+  [[ -z $pods ]] || fail_fixable "the claim $2/$1 is used by $pods, so it was not replaced. Remove those pods or undo the edit"
 }
 
 lock
@@ -32,5 +32,5 @@ for i in "${!OBJECTS[@]}"; do
   [[ -z $REPLACING ]] || refuse_if_used "$name" "$namespace"
   kubectl_retrying delete "${object[@]}" --ignore-not-found --wait=false
   [[ -z $REPLACING ]] || retry 120 is_gone "${object[@]}" ||
-    fail "the $kind $name is still there after 120 s. See its finalizers, then rerun pulumi up."
+    fail_fixable "the $kind $name is still there after 120 s. See its finalizers"
 done

@@ -1,23 +1,19 @@
-/** The manifests' part of a run. */
 import * as pulumi from "@pulumi/pulumi";
+import { builtInNetwork } from "../../../config/networks";
+import { isDaemonSet } from "../../../plan/kubernetes/nodes";
+import { namesOf } from "../../../plan/words";
 import { declareScript, type Optional } from "../../../ssh/script";
 import { lookUpObjects } from "../../../survey/kubernetes/objects";
-import { Step } from "../../runtime/step";
+import { podsKey } from "../../../survey/kubernetes/roster";
+import type { Step } from "../../runtime/step";
 import { onPrimary, type Run } from "../run";
-import { declareObjects } from "./objects";
-import { newProvider } from "./provider";
-
-export interface ManifestArgs {
-  readonly kubeconfig: pulumi.Input<string>;
-  readonly init: Step;
-  /** In a run that builds the cluster, it must have ended. */
-  readonly rollCall: Step;
-}
+import { rosterField } from "../values";
+import { declareObjects, newProvider } from "./objects";
 
 const deleteScript = declareScript<{
   ADDRESS: string;
   OBJECTS: { kind: string; name: string; namespace: Optional }[];
-  /** Only what is created again is waited for. The rest may be held by a pod that the engine deletes last. */
+  /** Only a replaced object is waited for. Any other may be in use by a pod that Pulumi deletes last. */
   REPLACING: boolean;
 }>(__dirname, "delete-objects.sh");
 
@@ -32,13 +28,17 @@ function declareDeletion(run: Run, REPLACING: boolean, after: pulumi.Resource[])
   return onPrimary(run, REPLACING ? "replace-data" : "delete-data", args, after);
 }
 
-/** In order: what must make way for its replacement, the listed objects, and what holds data and is no longer listed. */
+/**
+ * Deletes the objects that are replaced, applies the listed ones, and deletes unlisted ones that hold data. In a run
+ * that builds the cluster, call it only after the roll call has ended.
+ */
 export async function declareManifests(
   run: Run,
-  { kubeconfig, init, rollCall }: ManifestArgs,
+  kubeconfig: pulumi.Input<string>,
+  init: Step,
+  rollCall: Step,
 ): Promise<{ objects: pulumi.Resource[]; deletions: Step[] }> {
-  const { name, parent, plan } = run;
-  const { manifests, identity } = run.wanted;
+  const { name, parent, manifests, identity, plan } = run;
   const replacing = declareDeletion(run, true, [rollCall]);
 
   const declareListed = async (): Promise<pulumi.Resource[]> => {
@@ -50,10 +50,44 @@ export async function declareManifests(
       parent,
       dependsOn: replaced.length > 0 ? [rollCall, replacing] : [rollCall],
       provider: newProvider(`${name}-kubernetes`, kubeconfig, identity.id, { parent, dependsOn: [rollCall] }),
-      // A destroy takes them with the cluster, so it also passes a cluster that is dead.
+      // A destroy skips their deletes, so it also works on a dead cluster.
       deletedWith: init,
     });
   };
   const objects = manifests.objects.length > 0 ? await declareListed() : [];
   return { objects, deletions: [replacing, declareDeletion(run, false, [rollCall, ...objects])] };
+}
+
+const checkPodsScript = declareScript<{
+  ADDRESS: string;
+  NODES: string[];
+  /** Each as NAMESPACE/NAME. */
+  DAEMONSETS: string[];
+  FIELDS: string[];
+  /** Whether a pod must also come from its DaemonSet's newest template. */
+  ROLLED_OUT: boolean;
+  READY_SECONDS: number;
+  NO_NETWORK: boolean;
+}>(__dirname, "check-pods.sh");
+
+/** It comes after the manifests, so that a broken DaemonSet never keeps its own repair from being applied. */
+export function declarePodCheck(run: Run, after: pulumi.Resource[]): Step {
+  const { spec, manifests, plan } = run;
+  const { network, timeouts } = spec.kubernetes;
+  const nodes = plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined);
+  const listed = [...manifests.network, ...manifests.objects]
+    .filter(isDaemonSet)
+    .map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`);
+  const values = {
+    ADDRESS: plan.primary.internalAddress,
+    NODES: namesOf(nodes),
+    DAEMONSETS: ["kube-system/kube-proxy", builtInNetwork(network)?.daemonSet ?? [], listed].flat(),
+    FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),
+    // A node that is down stalls a rollout, and nothing waits for such a node.
+    ROLLED_OUT: plan.nodes.every(({ action }) => action !== "hold"),
+    READY_SECONDS: timeouts.ready,
+    NO_NETWORK: network === "none",
+  };
+  const script = checkPodsScript(values, 900 + timeouts.ready * (nodes.length + 1));
+  return onPrimary(run, "check-pods", { needed: nodes.length > 0, script }, after);
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { type KubernetesObject, objectId } from "../../../config/manifests";
 import { isTree, merge, treeOf } from "../../../config/text/tree";
@@ -8,7 +9,7 @@ import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { dataId, holdsData } from "../../../survey/kubernetes/objects/data";
 import { unknownOutput } from "../../inputs";
 
-/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and how its manifest last spelled it. */
+/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and what its manifest last declared. */
 const DECLARED = "muster/declared";
 /** On an object that holds data: whether the plan may delete it once it is no longer listed. */
 const CREATED = "muster/created";
@@ -52,29 +53,29 @@ class ListedObject extends pulumi.CustomResource {
       type: typeOf(formerVersion, kind),
       name: nameOf(prefix, { ...object, metadata: { name: metadata.name, namespace: formerNamespace } }),
     };
-    const ownWait = object.metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
+    const ownWait = metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
     const annotations = {
       // As with kubectl apply, nothing is awaited here: one dead node would hold a DaemonSet for ten minutes, and its
       // deletion for ever. The pod check waits for what matters.
       ...(!ownWait && { "pulumi.com/skipAwait": "true" }),
       "pulumi.com/deletionPropagationPolicy": "background",
-      ...object.metadata.annotations,
+      ...metadata.annotations,
       [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}`,
       ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
     const inputs = merge(object, { metadata: { annotations } });
     const notes = treeOf(treeOf(inputs.metadata).annotations);
-    // An unknown value keeps the provider from trying the new object against the old one, which a preview leaves there.
+    // A preview leaves the old object in place. An unknown value stops the provider's dry run against it.
     if (replaced?.includes(dataId(object)) && pulumi.runtime.isDryRun()) notes[DECLARED] = unknownOutput();
     const isSecret = kind === "Secret";
     if (isSecret) {
-      // The provider would strip the mark of a secret from it.
+      // The provider would store it in plain text.
       delete notes[LAST_APPLIED];
       for (const key of ["data", "stringData"]) if (isTree(inputs[key])) inputs[key] = pulumi.secret(inputs[key]);
     }
     super(identity.type, identity.name, inputs, {
       ...opts,
-      // The state cannot know that someone deleted the object. The new time replaces it, and only then.
+      // The state cannot know that someone deleted the object. If it is gone, the new time recreates it.
       replaceOnChanges: live ? [] : [pathOf(DECLARED)],
       deleteBeforeReplace: true,
       ignoreChanges: live?.doubt === undefined ? [] : [DECLARED, CREATED].map(pathOf),
@@ -82,13 +83,12 @@ class ListedObject extends pulumi.CustomResource {
       retainOnDelete: holdsData(object) || isFound(live) || undefined,
       // The live object has that annotation if kubectl ever applied it, and an earlier state may have it as an input.
       ...(isSecret && { additionalSecretOutputs: ["metadata"], hideDiffs: [pathOf(LAST_APPLIED)] }),
-      // Respelled, it is still the same object, which the old resource's delete would take away.
+      // With an edited apiVersion or namespace field it is still the same object, which the old resource would delete.
       aliases: former && !isDeepStrictEqual(former, identity) ? [former] : [],
     });
   }
 }
 
-/** Declares each object as its own resource. */
 export function declareObjects(
   owner: Owner,
   objects: readonly KubernetesObject[],
@@ -102,4 +102,21 @@ export function declareObjects(
     declared.push(...stage.map((object) => new ListedObject(owner, object, live?.get(objectId(object)), after)));
   }
   return declared;
+}
+
+/** A Kubernetes provider that applies objects as kubectl does. */
+export function newProvider(
+  name: string,
+  kubeconfig: pulumi.Input<string>,
+  clusterIdentifier: pulumi.Input<string>,
+  opts: pulumi.ResourceOptions,
+): Provider {
+  const asKubectlDoes = {
+    upsertExistingObjects: true,
+    enableConfigMapMutable: true,
+    enableSecretMutable: true,
+    enablePatchForce: true,
+  };
+  // Without clusterIdentifier, a new server address would replace every object.
+  return new Provider(name, { kubeconfig, clusterIdentifier, ...asKubectlDoes }, opts);
 }

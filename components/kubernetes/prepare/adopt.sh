@@ -7,5 +7,5 @@ step "marking it as adopted"
 # An etcd that runs outside kubeadm is never Muster's to remove.
 mkdir -p "$STATE"
 is_stacked || touch "$STATE/owners-etcd"
-# A node that Muster itself installed, before its stack's state was lost, stays one.
-if [[ $(mark join) == "done" ]]; then write_mark "done" "$(mark origin)"; else write_mark "done" adopted; fi
+# A node that Muster installed, for a stack whose state was lost, keeps its origin.
+if has_joined; then write_mark "done" "$(mark origin)"; else write_mark "done" adopted; fi

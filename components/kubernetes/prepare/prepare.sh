@@ -28,7 +28,7 @@ install_tools() {
 write_files() {
   local i path
   for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
-  # The files of a registry that is no longer in the settings.
+  # Removes the files of a registry that is no longer listed.
   while read -r path; do
     [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} " == *" $path "* ]] || release "$path"
   done <"$STATE/ledger"
@@ -40,27 +40,27 @@ set_up_kernel() {
   [[ -d /proc/sys/net/bridge ]] || load_module br_netfilter
   quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(last_output)"
   if (($(wc -l </proc/swaps) > 1)); then
-    quietly swapoff -a || fail "cannot switch swap off: $(last_output 2). Free some memory, then rerun pulumi up."
+    quietly swapoff -a || fail_fixable "cannot switch swap off: $(last_output 2). Free some memory"
   fi
 }
 
 load_module() {
   quietly modprobe "$1" ||
-    fail "kernel $(uname -r) cannot load $1. Install that kernel's modules package, then rerun pulumi up."
+    fail_fixable "kernel $(uname -r) cannot load $1. Install that kernel's modules package"
 }
 
 # flannel asks for version 1.0.0 of the CNI specification, which plugins up to 0.9 lack.
 is_outdated() {
   local versions
-  [[ $(mark join) != "done" ]] && versions=$(CNI_COMMAND=VERSION timeout 5 "$1" 2>/dev/null) &&
+  ! has_joined && versions=$(CNI_COMMAND=VERSION timeout 5 "$1" 2>/dev/null) &&
     [[ $versions == *supportedVersions* && $versions != *'"1.0.0"'* ]]
 }
 
 install_kubernetes() {
   local name plugin
   for name in kubeadm kubelet kubectl crictl; do
-    # A member's programs are never swapped under it.
-    if [[ $(mark join) == "done" && -x /usr/local/bin/$name ]]; then continue; fi
+    # Only the rolling update replaces a member's programs.
+    if has_joined && [[ -x /usr/local/bin/$name ]]; then continue; fi
     stage "$name"
     link "$STAGED/$name" "/usr/local/bin/$name"
   done
@@ -75,27 +75,27 @@ install_kubernetes() {
   done
 }
 
-follows() {
+upgrades() {
   [[ " ${FOLLOWING[*]} " == *" $1 "* ]]
 }
 
 install_containerd() {
   local program
   remember_service containerd
-  if ! has runc || follows runc; then
+  if ! has runc || upgrades runc; then
     stage runc
     link "$STAGED/runc" /usr/local/sbin/runc
   fi
   if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
     touch "$STATE/containerd.brought"
-  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]] && ! follows containerd; then
+  elif [[ -z $OWN_CONTAINERD && ! -f $STATE/containerd.chosen ]] && ! upgrades containerd; then
     return 0
   fi
   stage containerd
   [[ $(readlink /usr/local/bin/containerd) == "$STAGED/bin/containerd" ]] || echo "$CONTAINERD_CONFIG" >>"$STATE/changed"
   for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
   put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
-  # So that a version that is unset again gives way to the default.
+  # Noted so that the default comes back when containerd.version is unset.
   if [[ -n $OWN_CONTAINERD ]]; then touch "$STATE/containerd.chosen"; else rm -f "$STATE/containerd.chosen"; fi
 }
 
@@ -122,7 +122,7 @@ need_image() {
 # The running daemon is asked, since an import, or another --config in its unit, can override the file.
 check_cgroup_driver() {
   quietly crictl info --output go-template --template '{{with .config.containerd}}{{index .runtimes .defaultRuntimeName}}{{end}}' ||
-    fail "containerd does not tell its default runtime: $(last_output 1). Check containerd.config, then rerun pulumi up."
+    fail_fixable "containerd does not tell its default runtime: $(last_output 1). Check containerd.config"
   # Shims such as Kata's have no such option.
   grep -qE 'runtimeType:io\.containerd\.(runc|runtime)\.' "$WORK/output" || return 0
   grep -q SystemdCgroup:true "$WORK/output" ||
@@ -156,7 +156,7 @@ configure_containerd() {
   import_images
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
   need_image "$pause"
-  [[ $(mark join) != "done" ]] || return 0
+  ! has_joined || return 0
   # Control planes join one at a time, so they pull now, side by side.
   [[ $ROLE != control-plane ]] || wanted='/kube-[a-z-]+:'
   while read -r image; do need_image "$image" </dev/null; done <<<"$(grep -E "$wanted" "$WORK/images")"
@@ -182,7 +182,7 @@ mark_host
 use_site_proxy
 install_tools
 [[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
-((${#FIREWALL_RULES[@]} == 0)) || open_firewall "${FIREWALL_RULES[@]}"
+open_firewall
 write_files
 set_up_kernel
 install_kubernetes

@@ -19,7 +19,7 @@ const script = declareScript<
       PERMISSIVE_SELINUX: boolean;
       FIREWALL_RULES: string[];
       FILES: Files;
-      /** What Muster installed earlier, and now replaces. Only on a host that is drained or has not joined. */
+      /** The runtime programs that Muster installed and now upgrades. Only on a host that is drained or has not joined. */
       FOLLOWING: readonly RuntimePart[];
       OWN_CONTAINERD: boolean;
     } & Record<"VERSION" | "CLUSTER_RANGES" | "CONTAINERD_UNIT" | "CONTAINERD_TOML", string> &
@@ -43,7 +43,7 @@ export function prepareScript(
     ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
     ...registryFiles(spec),
   };
-  // An update reaches all nodes at once, so it must not be what changes containerd's config.
+  // The action "update" runs on all nodes at once, so it must not change containerd's config.
   const keepsConfig = action === "update" && following.length === 0 && !facts?.pullsLocally;
   const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
   return script({

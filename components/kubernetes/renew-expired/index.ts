@@ -5,7 +5,7 @@ import type { ExpiredCertificates } from "../../../plan/kubernetes/expiry";
 import { nameList } from "../../../plan/words";
 import { declareScript, type Facts, type Optional } from "../../../ssh/script";
 import { inform } from "../../runtime/log";
-import type { KubernetesContext } from "../run";
+import type { Context } from "../../runtime/step";
 import { type MarkInputs, markValues } from "../values";
 
 type Part = "sign" | "kubelet" | "control-plane" | "wait";
@@ -16,17 +16,14 @@ const renewScript = declareScript<
   "pem"
 >(__dirname, "renew-expired.sh");
 
-/** It is no resource, since the run cannot be planned before it is done. A preview only announces it. */
-export async function renewExpired(
-  { wanted, run, parent }: KubernetesContext,
-  expired: ExpiredCertificates,
-): Promise<void> {
+/** This is not a resource, since the run cannot be planned before it is done. A preview only announces it. */
+export async function renewExpired({ run, parent, identity }: Context, expired: ExpiredCertificates): Promise<void> {
   const all = [...new Set([...expired.controlPlanes, ...expired.kubelets])];
   inform(`Plan: renew the expired certificates of ${nameList(all)}, and then plan the rest`, parent);
   if (pulumi.runtime.isDryRun()) return;
   const on = (host: HostSpec, PART: Part, NODE = host.name, PEM?: string): Promise<Facts<"pem">> => {
     const { certsCommand: CERTS_COMMAND, kubeadmApi: API } = releaseFor(expired.versionOn(host));
-    return run(host, renewScript({ ...markValues(wanted.identity, host), PART, CERTS_COMMAND, API, NODE, PEM }));
+    return run(host, renewScript({ ...markValues(identity, host), PART, CERTS_COMMAND, API, NODE, PEM }));
   };
   // First, since it is the kubelet that starts a control plane's pods.
   for (const host of expired.kubelets) {
@@ -34,6 +31,6 @@ export async function renewExpired(
     await on(host, "kubelet", host.name, pem);
   }
   for (const host of expired.controlPlanes) await on(host, "control-plane");
-  // Only now can etcd have a quorum. The next survey names any control plane that stays silent.
+  // Only now can etcd have a quorum. The next survey names any control plane that does not answer.
   await Promise.all(expired.controlPlanes.map((host) => on(host, "wait")));
 }

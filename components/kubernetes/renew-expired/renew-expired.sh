@@ -13,7 +13,7 @@ offline_kubeadm() {
     "localAPIEndpoint: {advertiseAddress: ${ADDRESS:?}}" --- "apiVersion: kubeadm.k8s.io/$API" \
     'kind: ClusterConfiguration' "kubernetesVersion: $(kubeadm version -o short)" "$etcd" >"$WORK/kubeadm.yaml"
   quietly direct kubeadm "$@" --config "$WORK/kubeadm.yaml" ||
-    fail "cannot renew the expired certificates:"$'\n'"$(kubeadm_errors)"$'\n'"Fix that, then rerun pulumi up."
+    fail_fixable "cannot renew the expired certificates:" "$(kubeadm_errors)" "Fix that"
 }
 
 sign_for_kubelet() {

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Deletes the contacts of the hosts that were reset from the roster.
+# Deletes the roster's contacts for the hosts that were reset.
 source ../shell/roster.sh
 
 lock

@@ -1,13 +1,11 @@
 #!/bin/bash
-# Gives a host back as it was found, but for distribution packages. It touches only a host with this entry's mark,
-# which its cluster has let go.
+# Restores a host to how Muster found it, except for distribution packages.
 source ../shell/clear-node.sh
-source ../../shell/let-go.sh
-source ../../shell/files.sh
+source ../../shell/reset-guard.sh
 source ../../shell/services.sh
 source ../../shell/security.sh
 
-# Prints what the API at PEERS, or at the kubelet's own endpoint, says of this node.
+# Asks the API at PEERS, or at the kubelet's own endpoint, whether this Node exists.
 ask_for_node() {
   local server
   for server in "${PEERS[@]}" ""; do
@@ -26,16 +24,16 @@ ask_for_node() {
 
 ask_cluster() {
   # A control plane whose Node someone deleted still counts towards etcd's quorum.
-  if [[ $(mark join) == "done" ]] && is_stacked && quietly etcd_control endpoint health; then
+  if has_joined && is_stacked && quietly etcd_control endpoint health; then
     echo member
   elif [[ ! -f /etc/kubernetes/kubelet.conf ]]; then
     echo removed
   elif ! retry 10 ask_for_node; then
-    if [[ $(mark join) == "done" ]]; then echo unknown; else echo removed; fi
+    if has_joined; then echo unknown; else echo removed; fi
   fi
 }
 
-# What Muster installed is removed with its images. The owner's gets its own settings back.
+# Muster's containerd is removed with its images. The owner's gets its own settings back.
 restore_containerd() {
   [[ -f $STATE/containerd.was ]] || return 0
   was containerd enabled || systemctl disable --quiet containerd 2>/dev/null || true
@@ -48,8 +46,7 @@ restore_containerd() {
 }
 
 lock
-end_unless_ours
-end_unless_let_go
+exit_unless_resettable
 step resetting
 if has_begun_joining; then clear_node; fi
 systemctl disable --now --quiet kubelet 2>/dev/null || true
@@ -65,6 +62,6 @@ release_all
 systemctl daemon-reload
 [[ ! -f $STATE/containerd.was ]] || systemctl try-restart containerd 2>/dev/null || true
 rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-bundle
-# The mark goes last, so that a reset that breaks off runs again.
+# The mark goes last, so that an interrupted reset runs again.
 rm -rf "$STATE"
 rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

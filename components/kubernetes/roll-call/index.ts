@@ -13,7 +13,7 @@ import { type DrainInputs, drainValues, rosterField } from "../values";
 const rollCallScript = declareScript<
   DrainInputs & {
     ADDRESS: string;
-    /** Every listed node that is not held back. */
+    /** Every listed node, except the members that are down. */
     WANTED: { name: string; address: string }[];
     /** Those that must be Ready, and those among them whose API server must be too. */
     AWAITED: string[];
@@ -37,13 +37,13 @@ const forgotten = (name: string): string =>
   [entryKey, podsKey].map((keyOf) => rosterField(keyOf(name), null)).join(",");
 
 export function declareRollCall(run: Run, nodes: readonly Node[]): Step {
-  const { wanted, plan } = run;
-  const { network, timeouts } = wanted.spec.kubernetes;
+  const { spec, identity, plan } = run;
+  const { network, timeouts } = spec.kubernetes;
   const leaving = plan.removed.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.removed.length : 0;
   const { emptyPaths } = plan.objects;
-  const contacts = contactFields(wanted, plan);
+  const contacts = contactFields(run);
   const notes = [...contacts.early, ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
-  const adopted = plan.adopting ? [rosterField("cluster", wanted.identity.id), rosterField("adopted", "true")] : [];
+  const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
   const present = plan.nodes.filter(({ action }) => action !== "hold");
   const edits = plan.nodes.flatMap(({ host: { name }, labelEdits, taintEdits }) => [
     { name, verb: "label" as const, arguments: labelEdits },
@@ -52,7 +52,7 @@ export function declareRollCall(run: Run, nodes: readonly Node[]): Step {
   const withFailures = (failures: readonly (string | undefined)[]): Script =>
     rollCallScript(
       {
-        ...drainValues(wanted.spec),
+        ...drainValues(spec),
         ADDRESS: plan.primary.internalAddress,
         WANTED: present.map(({ host }) => ({ name: host.name, address: host.internalAddress })),
         AWAITED: namesOf(plan.nodes.filter(({ awaited }) => awaited)),

@@ -18,14 +18,14 @@ read_nodes() {
   done <"$WORK/output"
 }
 
-serves_if_it_must() {
+api_ready_if_needed() {
   [[ " ${API_SERVERS[*]} " == *" $1 "* ]] || return 0
   local address=${addresses[$1]#at=}
   ADDRESS=${address%%=*} api_answers
 }
 
 is_ready() {
-  [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]] && serves_if_it_must "$1"
+  [[ ${states[$1]:-} == True* || (-n $NO_NETWORK && ${states[$1]:-} == *NetworkReady=false*) ]] && api_ready_if_needed "$1"
 }
 
 is_ready_now() {
@@ -33,7 +33,7 @@ is_ready_now() {
   is_ready "$1"
 }
 
-# Only one late node is polled, since a large cluster is dear to list. All are read again once it is Ready.
+# Only one late node is polled, since a large cluster is slow to list. All are read again once it is Ready.
 await_nodes() {
   local name late end=$((SECONDS + READY_SECONDS))
   while true; do
@@ -47,7 +47,7 @@ await_nodes() {
 
 why_not_ready() {
   local owner node pod ready reason
-  if serves_if_it_must "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(last_output 2)"; fi
+  if api_ready_if_needed "$1"; then echo "${states[$1]##*NotReady }"; else echo "its API server says: $(last_output 2)"; fi
   # shellcheck disable=SC2119 # Its arguments are optional.
   daemon_pods | while read -r owner node pod _ ready reason; do
     [[ $node != "$1" || $ready == isTrue ]] || echo "  $(explain_pod "${owner%/*}" "$pod" "$reason")"
@@ -104,7 +104,7 @@ remove_nodes() {
   local i name
   local -A drainable=()
   snapshot_if_asked
-  # All are cordoned first, so that no pod moves twice. A node that is down would hold a drain for ever.
+  # All are cordoned first, so that no pod moves twice. A node that is down would block a drain for ever.
   for i in "${!LEAVING[@]}"; do
     name=${LEAVING_NAME[i]}
     if [[ -z ${addresses[$name]:-} || -n $(silent_kubelets "${LEAVING_ADDRESS[i]}") ]]; then continue; fi
@@ -127,7 +127,7 @@ edit_nodes
 for name in "${CORDONED[@]}"; do lift_cordon "$name"; done
 record_members
 revoke_join_credentials
-# No node leaves while its replacement may be among the failures.
+# No node is removed after a failure, since its replacement may be what failed.
 ((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(printf '\n%s' "${problems[@]}")"
 record "${CLOSING[@]}"
 remove_nodes

@@ -8,11 +8,12 @@ import {
   type Stage,
   type Task,
 } from "../../../plan/kubernetes/rollout/stages";
-import type { Plan, RuntimePart, Wanted } from "../../../plan/kubernetes/types";
+import type { RuntimePart } from "../../../plan/kubernetes/types";
 import { declareScript, type Optional, type Script, type Target } from "../../../ssh/script";
 import { entryKey } from "../../../survey/kubernetes/roster";
 import { EtcdScripts } from "../../etcd/scripts";
 import { prepareScript } from "../prepare/script";
+import type { Run } from "../run";
 import {
   type DownloadInputs,
   downloadValues,
@@ -51,21 +52,21 @@ const onPrimaryScript = declareScript<
     >
 >(__dirname, "on-primary.sh");
 
-export function stagesOf({ wanted, plan }: { wanted: Wanted; plan: Plan }): Stage<Call>[] {
+export function stagesOf(run: Run): Stage<Call>[] {
   const callOf = (task: Task): Call => ({
     title: `${task.node.host.name}: ${task.part}`,
-    host: "stale" in task ? plan.primary : task.node.host,
-    script: scriptOf(wanted, plan, task),
+    host: "stale" in task ? run.plan.primary : task.node.host,
+    script: scriptOf(run, task),
   });
-  return rolloutStages(plan).map(({ atOnce, jobs }) => ({ atOnce, jobs: jobs.map((job) => job.map(callOf)) }));
+  return rolloutStages(run.plan).map(({ atOnce, jobs }) => ({ atOnce, jobs: jobs.map((job) => job.map(callOf)) }));
 }
 
-function scriptOf(wanted: Wanted, plan: Plan, task: Task): Call["script"] {
-  const { spec } = wanted;
+function scriptOf(run: Run, task: Task): Call["script"] {
+  const { spec, plan } = run;
   const { version, network, timeouts } = spec.kubernetes;
   const { host, facts } = task.node;
-  if (task.part === "etcd") return new EtcdScripts(wanted, plan.etcd).upgrade(task.node);
-  if (task.part === "set-up") return prepareScript(wanted, task.node, task.following, false);
+  if (task.part === "etcd") return new EtcdScripts(run, plan.etcd).upgrade(task.node);
+  if (task.part === "set-up") return prepareScript(run, task.node, task.following, false);
   if ("stale" in task) {
     const values = {
       ...drainValues(spec),
@@ -84,7 +85,7 @@ function scriptOf(wanted: Wanted, plan: Plan, task: Task): Call["script"] {
   }
   const { upgradeHasChecks, certsCommand } = releaseFor(version);
   const values = {
-    ...kubeadmValues(wanted, task.node),
+    ...kubeadmValues(run, task.node),
     ...downloadValues(spec, facts),
     PART: task.part,
     VERSION: version,

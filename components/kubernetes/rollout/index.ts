@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { LocalStep } from "../../runtime/local-step";
+import { LocalStep } from "../../runtime/step";
 import type { Run } from "../run";
 import { stagesOf } from "./calls";
 
@@ -7,25 +7,16 @@ import { stagesOf } from "./calls";
  * The rolling update, which stops at the first failure. It is one local command, because a node's update goes back and
  * forth between that node and a control plane, and a resource for each call would triple the state.
  */
-export class Rollout extends LocalStep {
-  /** The primary's name, if it is updated. */
-  private readonly renewed?: string;
+export function declareRollout(run: Run, dependsOn: pulumi.Resource[]): LocalStep {
+  const payload = run.plan.nodes.some(({ rollingUpdate }) => rollingUpdate) ? { stages: stagesOf(run) } : undefined;
+  return new LocalStep(`${run.name}-rollout`, "rollout", payload, { parent: run.parent, dependsOn });
+}
 
-  constructor(run: Run, dependsOn: pulumi.Resource[]) {
-    const owed = run.plan.nodes.filter(({ rollingUpdate }) => rollingUpdate !== undefined);
-    super(`${run.name}-rollout`, "rollout", owed.length > 0 ? { stages: stagesOf(run) } : undefined, {
-      parent: run.parent,
-      dependsOn,
-    });
-    this.renewed = owed.find(({ host }) => host === run.plan.primary)?.host.name;
-  }
-
-  /** The primary's admin.conf once this has run, since every update of a control plane renews it. */
-  adminConfAfter(before: string): pulumi.Output<string> {
-    const { renewed } = this;
-    if (!renewed || pulumi.runtime.isDryRun()) return pulumi.secret(before);
-    return pulumi
-      .secret(this.stdout)
-      .apply((stdout) => (JSON.parse(stdout) as Record<string, string>)[renewed] ?? before);
-  }
+/** The primary's admin.conf after the rollout, since every update of a control plane renews it. */
+export function adminConfAfter({ plan }: Run, rollout: LocalStep, before: string): pulumi.Output<string> {
+  const renewed = plan.nodes.some(({ host, rollingUpdate }) => host === plan.primary && rollingUpdate);
+  if (!renewed || pulumi.runtime.isDryRun()) return pulumi.secret(before);
+  return pulumi
+    .secret(rollout.stdout)
+    .apply((stdout) => (JSON.parse(stdout) as Record<string, string>)[plan.primary.name] ?? before);
 }

@@ -7,11 +7,11 @@ source ../shell/snapshot.sh
 source ../shell/renew.sh
 source ../../shell/services.sh
 
-# must_kubeadm ARGUMENT... runs the kubeadm of VERSION.
-must_kubeadm() {
+# Runs the kubeadm of VERSION.
+staged_kubeadm() {
   stage kubeadm
   quietly direct "$STAGED/kubeadm" "$@" ||
-    fail "kubeadm $1 $2 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Fix that, then rerun pulumi up."
+    fail_fixable "kubeadm $1 $2 failed:" "$(kubeadm_errors)" "Fix that"
 }
 
 download_programs() {
@@ -21,24 +21,27 @@ download_programs() {
   is_on_docker || import_images
 }
 
-# Where joining nodes and `kubeadm upgrade node` read the settings.
+# Joining nodes and `kubeadm upgrade node` read them from the cluster.
 upload_settings() {
   step "uploading the settings"
-  must_kubeadm init phase upload-config all --config "$WORK/kubeadm.yaml"
+  staged_kubeadm init phase upload-config all --config "$WORK/kubeadm.yaml"
+}
+
+kubeadm_upgrade() {
+  staged_kubeadm upgrade "$@" ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
+    ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
 }
 
 upgrade_cluster() {
   keep_snapshot snapshot
   step "upgrading the cluster to $VERSION"
-  must_kubeadm upgrade apply "$VERSION" --yes ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
-    ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
+  kubeadm_upgrade apply "$VERSION" --yes
 }
 
-# It writes the kubelet's config. On a control plane it first rewrites the pods, and puts back any that does not return.
+# It writes the kubelet's config. On a control plane it first rewrites the pods, and rolls back any that fails to start.
 upgrade_node() {
   step "running kubeadm upgrade node"
-  must_kubeadm upgrade node ${IGNORED_ERRORS:+--ignore-preflight-errors "$IGNORED_ERRORS"} \
-    ${KUBELET_PATCH:+--patches "$PATCHES_PATH"}
+  kubeadm_upgrade node
 }
 
 # kubeadm keeps a certificate that exists, so the new one is made beside the CA in another folder. The API server
@@ -49,7 +52,7 @@ reissue_api_certificate() {
   install -d -m 700 "$WORK/pki"
   cp "$pki"/ca.{crt,key} "$WORK/pki"
   sed "s#^kind: ClusterConfiguration\$#&\\ncertificatesDir: $WORK/pki#" "$WORK/kubeadm.yaml" >"$WORK/aside.yaml"
-  must_kubeadm init phase certs apiserver --config "$WORK/aside.yaml"
+  staged_kubeadm init phase certs apiserver --config "$WORK/aside.yaml"
   cp "$WORK"/pki/apiserver.{crt,key} "$pki"
 }
 
@@ -78,8 +81,8 @@ kubelets_pods() {
   direct curl --silent --show-error --fail --insecure --max-time 10 --cert "$login.crt" --key "$login.key" "https://$ADDRESS:10250/pods"
 }
 
-# kubeadm takes a pod that keeps crashing for one that runs. And a new kubelet may hash the same manifests anew, and then
-# replaces their pods some seconds after it has started. So the Ready pods must be those that this kubelet wants.
+# kubeadm counts a crashing pod as running. Also, a new kubelet may hash the same manifests differently, and replace
+# their pods some seconds after it starts. So the Ready pods must have the hashes that this kubelet reports.
 own_pods_are_ready() {
   local states='{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status}'
   local state hash wanted
@@ -105,7 +108,7 @@ case $PART in
   cluster) upgrade_cluster ;;
   node) upgrade_node ;;
   api-certificate) reissue_api_certificate ;;
-  renew) renew_certificates must_kubeadm ;;
+  renew) renew_certificates staged_kubeadm ;;
   kubelet) restart_kubelet ;;
 esac
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then

@@ -15,13 +15,13 @@ case $PART in
     ;;
   drain)
     cordon "$NODE"
-    # A kubelet that an earlier update left dead would hold the drain for ever.
+    # A kubelet that an earlier update left dead would block the drain for ever.
     [[ -n $(silent_kubelets "$NODE_ADDRESS") ]] || drain --force=false "$NODE" "$NODE"
     ;;
   finish)
     step "waiting for $NODE"
     retry "$READY_SECONDS" is_back ||
-      fail "$NODE is not Ready as $VERSION after $READY_SECONDS s: $(last_output 1). See \"journalctl -u kubelet\" on it, then rerun pulumi up."
+      fail_fixable "$NODE is not Ready as $VERSION after $READY_SECONDS s: $(last_output 1). See \"journalctl -u kubelet\" on it"
     lift_cordon "$NODE"
     record "$FIELD"
     ;;

@@ -36,11 +36,10 @@ write_config() {
   fi
 }
 
-# run_kubeadm VERB ARGUMENT...
 run_kubeadm() {
   quietly direct kubeadm "$@" --config "$WORK/kubeadm.yaml"
 }
 
 kubeadm_failed() {
-  fail "kubeadm $1 failed:"$'\n'"$(kubeadm_errors)"$'\n'"Fix that (\"journalctl -u kubelet\" on the host may say more), then rerun pulumi up."
+  fail_fixable "kubeadm $1 failed:" "$(kubeadm_errors)" "Fix that (\"journalctl -u kubelet\" on the host may say more)"
 }

@@ -12,3 +12,7 @@ write_mark() {
 has_begun_joining() {
   [[ $(mark join) =~ ^(started|done)$ ]]
 }
+
+has_joined() {
+  [[ $(mark join) == "done" ]]
+}

@@ -1,5 +1,4 @@
 #!/bin/bash
-source ../../../survey/kubernetes/node.sh
 
 # daemon_pods [KUBECTL_ARGUMENT...] prints a line for each DaemonSet pod: NAMESPACE/DAEMONSET NODE POD GENERATION READY REASON.
 # A pod that is not scheduled yet names its node only in its affinity.

@@ -1,6 +1,5 @@
 #!/bin/bash
 # Renews a control plane's certificates under their CA.
-source ../../../survey/kubernetes/node.sh
 
 # renew_certificates FUNCTION, where FUNCTION runs kubeadm.
 renew_certificates() {

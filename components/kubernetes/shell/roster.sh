@@ -5,7 +5,7 @@ source ../../shell/etcd.sh
 
 # A kubectl call that must succeed. It is tried again, since etcd pauses while its members change.
 kubectl_retrying() {
-  retry 30 quietly kube "$@" || fail "failed while $STEP: $(last_output 3)"$'\n'"Rerun pulumi up when the cluster's API is well."
+  retry 30 quietly kube "$@" || fail "failed while $STEP: $(last_output 3)"$'\n'"Rerun pulumi up when the cluster's API is healthy."
 }
 
 # record FIELD..., each a piece of JSON such as "key":"value" or "key":null.
@@ -18,7 +18,6 @@ record() {
   done
 }
 
-# create_roster JSON
 create_roster() {
   kube -n kube-system get configmap muster-roster &>/dev/null && return
   printf '%s' "$1" >"$WORK/roster.json"
@@ -41,7 +40,7 @@ snapshot_if_asked() {
 drop_node() {
   if [[ -n $3 ]] && is_stacked; then
     retry 60 try_to_drop_member "https://$2:2380" etcd_control ||
-      fail "cannot remove the etcd member of $1: $(last_output 2)"$'\n'"Bring the other control planes up, then rerun pulumi up."
+      fail_fixable "cannot remove the etcd member of $1: $(last_output 2)" "Bring the other control planes up"
   fi
   kubectl_retrying delete node "$1" --ignore-not-found --wait=false
   # Left alone, these would pass for the pods of a node that rejoins under this name.

@@ -3,7 +3,7 @@
 source ./roster.sh
 source ../../shell/download.sh
 
-# An etcd outside kubeadm is asked as the API server asks it.
+# An etcd outside kubeadm is reached with the API server's own flags.
 snapshot_from_outside() {
   local pair value server tls=()
   stage etcd
@@ -15,10 +15,9 @@ snapshot_from_outside() {
     if quietly direct "$STAGED"/etcd-*/etcdctl --endpoints "$server" "${tls[@]}" endpoint health &&
       quietly direct "$STAGED"/etcd-*/etcdctl --endpoints "$server" "${tls[@]}" snapshot save "$1"; then return; fi
   done
-  fail "cannot take a snapshot of etcd: $(last_output 2)"$'\n'"Check that etcd is well and /var/lib has room, then rerun."
+  fail "cannot take a snapshot of etcd: $(last_output 2)"$'\n'"Check that etcd is healthy and /var/lib has room, then rerun."
 }
 
-# snapshot FILE
 snapshot() {
   if is_stacked; then snapshot_from_pod "$1"; else snapshot_from_outside "$1"; fi
 }

@@ -6,30 +6,26 @@ import type { Teardown } from "./teardown";
 
 /** What a stack's state holds for each host, and every later release must read. */
 export interface LeavePayload {
-  /** 1 is from a state with no `Teardown`, where a destroy has only this to reset the host, and so it asks nobody. */
+  /** 1 is from a state with no `Teardown`. There a destroy relies on this, so it resets without asking the cluster. */
   readonly format: 1 | 2;
   readonly host: Target;
   readonly clusterId: string;
   /** Which of the host's marks it concerns. */
   readonly part: Part;
-  /** Where the host can ask whether its cluster has let it go. */
+  /** Where the host can ask whether its cluster has removed it. */
   readonly peers?: readonly string[];
 }
 
-export interface LeaveArgs extends Pick<LeavePayload, "host" | "part"> {
-  readonly teardown: Teardown;
-}
-
 /**
- * When it is deleted, it resets a host that its cluster has let go. It ignores no change, so it still has the login of a
- * host whose line is gone. It is a local command because a remote one could never be deleted once its host is gone.
+ * Deleting it resets a host that its cluster has removed. It ignores no change, so it has the latest login of a host
+ * that is no longer listed. It is a local command because a remote one could never be deleted once its host is gone.
  */
 export class Leave extends local.Command {
-  constructor(name: string, { host, part, teardown }: LeaveArgs, opts: pulumi.CustomResourceOptions) {
+  constructor(name: string, teardown: Teardown, part: Part, host: Target, opts: pulumi.CustomResourceOptions) {
     const payload: LeavePayload = {
       format: 2,
       part,
-      clusterId: teardown.clusterId,
+      clusterId: teardown.context.identity.id,
       host: { name: host.name, address: host.address, ssh: host.ssh },
       peers: teardown.peersOf(part),
     };

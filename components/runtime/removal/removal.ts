@@ -1,14 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Spec } from "../../../config/spec";
 import { knownCredentials, targetFrom } from "../../../plan/membership/contacts";
-import { heldLine, type Reset } from "../../../plan/membership/removal";
+import { heldLine } from "../../../plan/membership/removal";
 import type { Part } from "../../../plan/membership/types";
-import type { Script, Target } from "../../../ssh/script";
+import type { Target } from "../../../ssh/script";
 import { linesOf } from "../../../survey/host/facts";
-import { LocalStep } from "../local-step";
-import type { Teardown } from "./teardown";
+import { LocalStep, type Step } from "../step";
+import type { Members, Teardown } from "./teardown";
 
-/** What a reset.sh takes. components/shell/let-go.sh explains RESET_IF. */
+/** What a reset.sh takes. components/shell/reset-guard.sh explains RESET_IF. */
 export type ResetInputs = {
   CLUSTER_ID: string;
   NAME: string;
@@ -17,17 +16,7 @@ export type ResetInputs = {
 };
 export type ResetFact = "stranger" | "cluster-says";
 
-export interface RemovalArgs {
-  readonly spec: Spec;
-  readonly resets: readonly Reset[];
-  readonly teardown: Teardown;
-  /** Resolves once the roll call has passed. */
-  readonly passed: pulumi.Input<unknown>;
-  /** The host and the script that delete these contacts from the roster. */
-  readonly forget: (resets: readonly Reset[]) => { readonly host: Target; readonly script: Script };
-}
-
-export interface RemovalPayload extends ReturnType<RemovalArgs["forget"]> {
+export type RemovalPayload = Members["forget"] & {
   readonly clusterId: string;
   readonly resets: readonly {
     readonly name: string;
@@ -35,14 +24,16 @@ export interface RemovalPayload extends ReturnType<RemovalArgs["forget"]> {
     readonly part: Part;
     readonly up: boolean;
     readonly peers: readonly string[];
-    /** Unset if its credentials went with its line. */
+    /** Unset if its credentials were deleted from the list with it. */
     readonly login?: Target;
     /** Whether a `Leave` has the login that it was last listed with. */
     readonly inState: boolean;
   }[];
-}
+};
 
-function payloadOf({ spec, resets, teardown, forget }: RemovalArgs, held: readonly string[]): RemovalPayload {
+function payloadOf(teardown: Teardown, held: readonly string[]): RemovalPayload {
+  const { resets, forget } = teardown.members;
+  const { spec, identity } = teardown.context;
   const known = knownCredentials(spec);
   const reachable = resets.flatMap(({ name, part, up, contact }) => {
     if (!contact) return [];
@@ -52,15 +43,14 @@ function payloadOf({ spec, resets, teardown, forget }: RemovalArgs, held: readon
     const inState = held.includes(heldLine({ part, name, listing: contact.listing }));
     return [{ name, address: contact.address, part, up, peers: teardown.peersOf(part), login, inState }];
   });
-  return { clusterId: teardown.clusterId, resets: reachable, ...forget(resets) };
+  return { clusterId: identity.id, resets: reachable, ...forget };
 }
 
-/** Resets the hosts that the plan removes, whether or not the state still has them. */
-export class Removal extends LocalStep {
-  constructor(name: string, args: RemovalArgs, opts: pulumi.CustomResourceOptions) {
-    const payload = args.resets.some(({ contact }) => contact)
-      ? pulumi.all([args.teardown.reset.stdout, args.passed]).apply(([held]) => payloadOf(args, linesOf(held)))
-      : undefined;
-    super(name, "removal", payload, opts);
-  }
+/** Once the roll call has `passed`, resets the hosts that the plan removes, whether or not the state has them. */
+export function declareRemoval(teardown: Teardown, rollCall: Step, passed: unknown): LocalStep {
+  const { name, parent } = teardown.context;
+  const payload = teardown.members.resets.some(({ contact }) => contact)
+    ? pulumi.all([teardown.reset.stdout, passed]).apply(([held]) => payloadOf(teardown, linesOf(held)))
+    : undefined;
+  return new LocalStep(`${name}-removal`, "removal", payload, { parent, dependsOn: [rollCall] });
 }

@@ -9,26 +9,23 @@ import {
   routeOf,
   type SshCredentials,
 } from "../../../plan/membership/contacts";
-import type { Owner, Part } from "../../../plan/membership/types";
+import type { Reset } from "../../../plan/membership/removal";
+import type { Part } from "../../../plan/membership/types";
+import type { Script, Target } from "../../../ssh/script";
 import type { Contacts } from "../../../survey/roster";
-import { type Watched, whetherLeftOut } from "../left-out";
+import { whetherLeftOut } from "../left-out";
 import { stashesOf } from "../stash";
+import type { Context } from "../step";
 
-/** The hosts that carry one kind of mark. */
-export interface TeardownGroup {
-  readonly part: Part;
-  readonly hosts: readonly HostSpec[];
-  readonly contacts?: Contacts;
-  /** Where a host can ask who the members are. */
-  readonly peers: readonly string[];
-}
-
-export interface TeardownArgs {
-  readonly wanted: Owner;
-  readonly groups: readonly TeardownGroup[];
+/** What a destroy and a removal need to know of a Kubernetes cluster or a Swarm. */
+export interface Members {
+  /** One for each kind of mark. At `peers`, a host can ask who the members are. */
+  readonly groups: readonly { part: Part; hosts: readonly HostSpec[]; contacts?: Contacts; peers: readonly string[] }[];
   /** The hosts that can read the roster, each with the address at which it asks. */
   readonly readers: ReadonlyMap<string, string>;
-  readonly after?: readonly pulumi.Resource[];
+  readonly resets: readonly Reset[];
+  /** Deletes the contacts of `resets` from the roster. */
+  readonly forget: { readonly host: Target; readonly script: Script };
 }
 
 /** What a stack's state holds for each cluster, and every later release must read. */
@@ -41,7 +38,7 @@ export interface TeardownPayload {
     readonly route: ReturnType<typeof routeOf>;
     /** An index into `credentials`, since most hosts have the same. */
     readonly credentials: number;
-    /** As its contact has it. */
+    /** The run that last added it to the list, as in its contact. */
     readonly listing?: string;
     readonly retain?: boolean;
     readonly readsRosterAt?: string;
@@ -51,7 +48,7 @@ export interface TeardownPayload {
   readonly known: KnownCredentials;
 }
 
-function payloadOf({ wanted: { spec, identity, runId }, groups, readers }: TeardownArgs): TeardownPayload {
+function payloadOf({ spec, identity, runId }: Context, { groups, readers }: Members): TeardownPayload {
   const credentials = new Map<string, SshCredentials>();
   const indexOf = (each: SshCredentials): number =>
     [...credentials.set(digest(each), each).keys()].indexOf(digest(each));
@@ -79,30 +76,34 @@ const NODE = ["node", "-e"];
 const call = (verb: string): string => `require('pulumi-muster/teardown').${verb}()`;
 
 /**
- * Resets every host when the whole cluster is deleted, and at no other time. A delete is not told why it runs, so the
- * engine's own rules decide: `reset` cannot go before `guard`, whose delete always fails, and the engine skips that
- * delete only when this component goes too. A replaced component goes at the end of a run, too late for that.
+ * Resets every host when the whole cluster is deleted, and at no other time. A delete is not told why it runs, so
+ * Pulumi's rules decide: `guard` must be deleted before `reset`, and its delete always fails. Pulumi skips that delete
+ * only when this component is deleted too. A replaced component is deleted at the end of a run, too late for that.
  */
-export class Teardown extends pulumi.ComponentResource implements Watched {
-  readonly clusterId: string;
+export class Teardown extends pulumi.ComponentResource {
   /** Its stdout has a `heldLine` for every host that this state has ever held. */
   readonly reset: local.Command;
   readonly leftOut: Promise<string | undefined>;
-  readonly peersOf: (part: Part) => readonly string[];
-  /** To be called with the last steps. It declares what a destroy meets first, and that checks the way to the hosts. */
-  readonly close: (last: readonly pulumi.Resource[]) => void;
+  /** Call it last. It declares what a destroy meets first: a check that the hosts can be reached, and the Protection. */
+  readonly close: (last: readonly pulumi.Resource[], protect: boolean) => void;
 
-  constructor(name: string, args: TeardownArgs, { parent }: { readonly parent: pulumi.Resource }) {
+  constructor(
+    readonly context: Context,
+    readonly members: Members,
+    after: readonly pulumi.Resource[] = [],
+  ) {
+    const { parent } = context;
+    const name = `${context.name}-teardown`;
     super("muster:index:Teardown", name, {}, { parent });
-    const payload = JSON.stringify(payloadOf(args));
+    const payload = JSON.stringify(payloadOf(context, members));
     const stdin = pulumi.secret(payload);
     const stashes = stashesOf(parent);
-    // With the usual order of a replacement, the old resource could wait in the state, and be deleted by any later run.
+    // Otherwise a replaced resource could stay in the state, and be deleted by any later run.
     const own = { parent: this, deleteBeforeReplace: true };
     this.reset = new local.Command(
       `${name}-reset`,
       { interpreter: NODE, create: call("remember"), delete: call("reset"), stdin, logging: "stderr" },
-      { ...own, dependsOn: [...stashes.map(({ resource }) => resource), ...(args.after ?? [])] },
+      { ...own, dependsOn: [...stashes.map(({ resource }) => resource), ...after] },
     );
     // Before the engine replaces a resource, it deletes those that have it among their triggers. Not `replaceWith`,
     // which `pulumi stack rename` empties.
@@ -116,15 +117,30 @@ export class Teardown extends pulumi.ComponentResource implements Watched {
       { interpreter: NODE, delete: call("refuse"), triggers, addPreviousOutputInEnv: false },
       { ...own, deletedWith: this },
     );
-    this.close = (last) =>
-      void new local.Command(
+    this.close = (last, protect) => {
+      new local.Command(
         `${name}-reach`,
         { interpreter: NODE, delete: call("reach"), stdin, addPreviousOutputInEnv: false },
         { ...own, dependsOn: [guard, ...last] },
       );
-    this.clusterId = args.wanted.identity.id;
-    this.peersOf = (part) => args.groups.find((group) => group.part === part)?.peers ?? [];
+      new Protection(context, protect);
+    };
     this.leftOut = whetherLeftOut(`${name}-reset`, this.reset, payload);
+    this.registerOutputs();
+  }
+
+  peersOf(part: Part): readonly string[] {
+    return this.members.groups.find((group) => group.part === part)?.peers ?? [];
+  }
+}
+
+/**
+ * Refuses a destroy. With --skip-preview the engine spares only a protected resource and what that depends on, so this
+ * depends on all that its parent has declared so far.
+ */
+class Protection extends pulumi.ComponentResource {
+  constructor({ name, parent }: Context, protect: boolean) {
+    super("muster:index:Protection", `${name}-protection`, {}, { parent, dependsOn: parent, protect });
     this.registerOutputs();
   }
 }

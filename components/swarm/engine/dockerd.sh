@@ -1,6 +1,6 @@
 #!/bin/bash
-# Adds Muster's settings to dockerd and takes them away again, keeping the owner's.
-# They are flags in a drop-in. dockerd refuses a flag whose key is also in daemon.json, so such a list grows there.
+# Adds Muster's settings to dockerd and removes them again, keeping the owner's.
+# They are flags in a drop-in. dockerd refuses a flag whose key is also in daemon.json, so such a list is extended there.
 source ../../../survey/swarm/daemon.sh
 
 # Starts an edit from the owner's own settings.
@@ -42,7 +42,7 @@ commit_settings() {
   fi
   printf '%s' "$ADDED" >"$STATE/added"
   if [[ $FLAGS$ADDED ]]; then
-    # From 29, Docker turns away an API as old as Swarm's unless it is told otherwise.
+    # From 29, Docker rejects an API as old as Swarm's unless it is told otherwise.
     drop_in=$(printf '[Service]\nEnvironment=DOCKER_MIN_API_VERSION=1.24\nExecStart=\nExecStart=%s\n' "$(owner_command)$FLAGS")
   fi
   [[ $drop_in != "$(cat "$DROP_IN" 2>/dev/null)" ]] || return 0

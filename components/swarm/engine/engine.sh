@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes a host fit for its Swarm roles: its mark, Docker, certificates and listener. It also ends the roles it has lost.
+# Prepares a Swarm host: its mark, Docker, certificates and listener. It also removes the roles that the host has lost.
 source dockerd.sh
 source ../shell/container.sh
 source ../shell/members.sh
@@ -57,7 +57,7 @@ add_listener() {
     add_flag "--tlscert=$CERTS/engine/cert.pem"
     add_flag "--tlskey=$CERTS/engine/key.pem"
   else
-    # Unless this is spelled out, dockerd holds back its start to protest at a plain listener.
+    # Without this flag, dockerd delays its start to warn of a plain listener.
     add_flag --tls=false
   fi
 }
@@ -73,8 +73,8 @@ configure_docker() {
   if [[ -f $STATE/restart ]] && ! restart_docker; then
     cause=$(docker_last_output)
     remove_settings
-    restart_docker || fail "Docker does not start, even without Muster's settings: $cause"$'\n'"Repair it, then rerun pulumi up."
-    fail "Docker does not start with Muster's settings, so they were taken back: $cause"$'\n'"Fix that, then rerun pulumi up."
+    restart_docker || fail_fixable "Docker does not start, even without Muster's settings: $cause" "Repair it"
+    fail_fixable "Docker does not start with Muster's settings, so they were taken back: $cause" "Fix that"
   fi
   echo "$DIGEST" >"$STATE/engine"
 }
@@ -85,7 +85,7 @@ stop_hand_built() {
     step "stopping $name"
     # Docker refuses the update for a container that removes itself.
     quietly docker update --restart no "$name" || true
-    quietly docker stop --time 5 "$name" || fail "cannot stop the container $name: $(last_output 1)"$'\n'"Stop it by hand, then rerun pulumi up."
+    quietly docker stop --time 5 "$name" || fail_fixable "cannot stop the container $name: $(last_output 1)" "Stop it by hand"
   done
 }
 

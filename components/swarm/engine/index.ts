@@ -9,7 +9,7 @@ import type { Authorities } from "../../runtime/certificates";
 import { DEADLINE, HostRole, type MemberInputs, memberValues, reportsOnly, type RoleArgs } from "../role";
 import { issueFor } from "../tls";
 
-export interface EngineArgs extends RoleArgs, Pick<HostPlan, "mark" | "engine" | "replaces" | "renews"> {
+interface EngineArgs extends RoleArgs, Pick<HostPlan, "mark" | "engine" | "replaces" | "renews"> {
   /** Absent for a plain Swarm. */
   readonly authorities?: pulumi.Output<Authorities>;
   readonly etcd: EtcdPlan;
@@ -26,7 +26,6 @@ const script = declareScript<
     }
 >(__dirname, "engine.sh", DEADLINE);
 
-/** Marks a host, and gives it Docker, its certificates and, on a node, the listener. */
 export class Engine extends HostRole {
   constructor(name: string, args: EngineArgs, opts?: pulumi.ComponentResourceOptions) {
     const due = (): pulumi.Output<Script> => pulumi.output(args.authorities).apply((each) => engineScript(args, each));

@@ -14,7 +14,7 @@ start_member() {
 
 await_quorum() {
   await_container 60 serves && return 0
-  fail "its etcd member has found no quorum in 60 s. Check that the members are up and reach each other on TCP port ${PEER_URL##*:}, then rerun pulumi up."
+  fail_fixable "its etcd member has found no quorum in 60 s. Check that the members are up and reach each other on TCP port ${PEER_URL##*:}"
 }
 
 serves() {
@@ -52,7 +52,7 @@ join_cluster() {
   local id name
   remove_container "$CONTAINER"
   rm -rf "$STATE/etcd"
-  retry 30 read_members || fail "no etcd member answers at ${ETCD[*]}, so it cannot join them. Bring them back, then rerun pulumi up."
+  retry 30 read_members || fail_fixable "no etcd member answers at ${ETCD[*]}, so it cannot join them. Bring them back"
   read -r id _ name <<<"$(member_at "$PEER_URL")"
   # A member that has lost its data cannot come back under its old ID.
   [[ ! $name ]] || drop_member "$id" "$PEER_URL"
@@ -60,12 +60,12 @@ join_cluster() {
   retry 30 read_members
   check_peers
   step "joining etcd"
-  retry 60 is_added || fail "etcd does not take it as a member: $(last_output 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
+  retry 60 is_added || fail_fixable "etcd does not take it as a member: $(last_output 1)" "Bring back the members that are down"
   start_member existing "$(awk -v url="$PEER_URL" -v own="$MEMBER" '{ print ($2 == url ? own : $3) "=" $2 }' <<<"$MEMBERS" | paste -sd,)"
   await_quorum
 }
 
-# Its line was once deleted while the host was off, so it kept data that the cluster no longer honours.
+# The host was removed from the list while it was off, so it kept the data of a member that no longer exists.
 was_dropped() {
   find_quorum && read_members && [[ ! $(member_at "$PEER_URL") ]]
 }

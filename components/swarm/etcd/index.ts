@@ -12,17 +12,13 @@ import {
   type RoleArgs,
 } from "../role";
 
-export interface EtcdMemberArgs extends RoleArgs {
-  readonly etcd: EtcdPlan;
-}
-
 const script = declareScript<
   ContainerInputs & MemberInputs & { MEMBER: Optional; FOUNDER: boolean; ADDRESS: string; PEER_URL: string }
 >(__dirname, "etcd-member.sh", DEADLINE);
 
 /** One member of the Swarm's etcd, with its data on the host. */
 export class EtcdMember extends HostRole {
-  constructor(name: string, args: EtcdMemberArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: RoleArgs & { etcd: EtcdPlan }, opts?: pulumi.ComponentResourceOptions) {
     const { host, layout, etcd } = args;
     const values = {
       ...containerValues(args, etcdContainer(layout, host)),

@@ -5,7 +5,7 @@ import { type ContainerInputs, containerValues, DEADLINE, HostRole, reportsOnly,
 
 const script = declareScript<ContainerInputs & { REPORT_ONLY: boolean }>(__dirname, "join.sh", DEADLINE);
 
-/** Keeps an engine's address in etcd, where the managers find it. Only the roll call knows whether that worked. */
+/** Registers an engine in etcd, for the managers. Only the roll call knows whether that worked. */
 export class SwarmJoin extends HostRole {
   constructor(name: string, args: RoleArgs, opts?: pulumi.ComponentResourceOptions) {
     const values = { ...containerValues(args, joinContainer(args.layout, args.host)), REPORT_ONLY: reportsOnly(args) };

@@ -3,7 +3,7 @@
 source ../shell/container.sh
 
 lock
-# Otherwise the engine's step failed, and has said why.
+# Without $STATE/ready, engine.sh failed and has reported why.
 if [[ -f $STATE/ready ]] && ! is_current; then
   need_image
   start_container

@@ -5,7 +5,7 @@ import { type ContainerInputs, containerValues, DEADLINE, HostRole, type RoleArg
 
 const script = declareScript<ContainerInputs & { ADDRESS: string }>(__dirname, "manager.sh", DEADLINE);
 
-/** A manager, which serves Docker's API for the whole Swarm. Several of them elect a primary through etcd. */
+/** A manager. Several of them elect a primary through etcd. */
 export class SwarmManager extends HostRole {
   constructor(name: string, args: RoleArgs, opts?: pulumi.ComponentResourceOptions) {
     const { host, layout } = args;

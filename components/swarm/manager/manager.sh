@@ -11,5 +11,5 @@ if ! is_current || ! answers; then
   need_image
   start_container
   await_container 30 answers ||
-    fail "its manager does not answer on $ADDRESS: $(last_output 1)"$'\n'"Allow that port in the host's firewall, then rerun pulumi up."
+    fail_fixable "its manager does not answer on $ADDRESS: $(last_output 1)" "Allow that port in the host's firewall"
 fi

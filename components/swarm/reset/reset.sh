@@ -3,9 +3,9 @@
 source ../engine/dockerd.sh
 source ../shell/container.sh
 source ../../shell/files.sh
-source ../../shell/let-go.sh
+source ../../shell/reset-guard.sh
 
-# A roster that was lost lacks the host too, so only the key that a removal writes counts.
+# A lost roster lacks the host too, so only the key under REMOVED allows a reset.
 ask_peers() {
   local peer
   for peer in "${PEERS[@]}"; do
@@ -34,30 +34,25 @@ remove_containers() {
   for id in $(docker ps -aq --filter "label=muster.cluster=$CLUSTER_ID") muster-swarm-{manager,etcd}; do remove_container "$id"; done
 }
 
-reset_host() {
-  local was_running=
-  step "leaving the Swarm"
-  if [[ $(owner_command) ]]; then
-    if docker_runs; then was_running=yes; fi
-    # Docker would bring its containers back at its next start, so it has to run for their removal.
-    if [[ $was_running ]] || start_docker start; then remove_containers; fi
-    remove_settings
-    if [[ -f $STATE/restart ]] || ! docker_runs; then
-      touch "$STATE/restart"
-      restart_docker || fail "Docker does not start: $(docker_last_output)"$'\n'"Repair it, then rerun."
-    fi
-    remove_containers
-    [[ $was_running ]] || systemctl stop docker.service
-  else
-    rm -f "$DROP_IN"
-  fi
-  release_all
-  rm -rf "$CERTS" "$STATE/etcd" "$BUNDLE"
-  rm -rf "$STATE"
-  rmdir "${CERTS%/*}" "${STATE%/*}" 2>/dev/null || true
-}
-
 lock
-end_unless_ours
-end_unless_let_go
-reset_host
+exit_unless_resettable
+was_running=
+step "leaving the Swarm"
+if [[ $(owner_command) ]]; then
+  if docker_runs; then was_running=yes; fi
+  # Docker would bring its containers back at its next start, so it has to run for their removal.
+  if [[ $was_running ]] || start_docker start; then remove_containers; fi
+  remove_settings
+  if [[ -f $STATE/restart ]] || ! docker_runs; then
+    touch "$STATE/restart"
+    restart_docker || fail "Docker does not start: $(docker_last_output)"$'\n'"Repair it, then rerun."
+  fi
+  remove_containers
+  [[ $was_running ]] || systemctl stop docker.service
+else
+  rm -f "$DROP_IN"
+fi
+release_all
+rm -rf "$CERTS" "$STATE/etcd" "$BUNDLE"
+rm -rf "$STATE"
+rmdir "${CERTS%/*}" "${STATE%/*}" 2>/dev/null || true

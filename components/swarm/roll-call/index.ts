@@ -2,44 +2,30 @@ import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../../config/errors";
 import { describeHost, type HostSpec } from "../../../config/spec";
+import { contactEdits } from "../../../plan/membership/contacts";
 import { diagnose, stateOf } from "../../../plan/swarm/diagnose";
-import type { Plan } from "../../../plan/swarm/types";
 import { namesOf } from "../../../plan/words";
-import type { Runner } from "../../../ssh/run";
 import { declareScript, type Facts, type Optional, type Script } from "../../../ssh/script";
 import type { Contact } from "../../../survey/roster";
 import { Survey } from "../../../survey/swarm";
-import type { Layout } from "../../../survey/swarm/layout";
 import { Step } from "../../runtime/step";
-import { DEADLINE, type MemberInputs, memberValues, type PullInputs, pullValues } from "../role";
-
-export interface RollCallArgs {
-  readonly layout: Layout;
-  readonly plan: Plan;
-  /** By host name, the contacts to write and, as null, to delete. */
-  readonly contacts: ReadonlyMap<string, Contact | null>;
-  /** The steps that run in this run. What an earlier run reported must not count. */
-  readonly work: readonly { readonly host: HostSpec; readonly step: Step }[];
-  /** Every host's steps. */
-  readonly after: readonly pulumi.Resource[];
-  readonly run: Runner;
-}
+import { DEADLINE, type MemberInputs, memberValues, type PullInputs, pullValues, type SwarmRun } from "../role";
 
 type RollCallFact = "complete" | `${"missing" | "unpulled"}:${string}`;
 type Reported = Facts<RollCallFact | "failure">;
 
-const script = declareScript<
+const rollCallScript = declareScript<
   PullInputs &
     MemberInputs & {
       REPORT_ONLY: true;
       TIMEOUT: number;
       NODES_KEY: string;
       MANAGERS: string[];
-      /** A host that is no node has no engine. One whose entry is current has none to record. */
+      /** `engine` is set only for a node, and `entry` only if the roster lacks it. */
       HOSTS: { name: string; engine: Optional; pulls: readonly string[]; entry: Optional }[];
       /** Taken off the roster. */
       REMOVED_HOSTS: string[];
-      /** Noted as let go, which allows their resets. */
+      /** Recorded as removed, which allows their resets. */
       RESETS: string[];
       CONTACT_EDITS: { name: string; value: Optional }[];
       OTHERS_FAILED: boolean;
@@ -47,51 +33,43 @@ const script = declareScript<
   RollCallFact
 >(__dirname, "roll-call.sh");
 
-/** What each host that failed said, by name. */
+/** The error of each host that failed, by name. */
 type Failures = Readonly<Record<string, string>>;
 
-/** Compares the list with what the managers see, pulls the images, and fails the run with each missing node's cause. */
+/** Runs roll-call.sh, and fails the run with the cause for each missing node. */
 export class RollCall extends pulumi.ComponentResource {
   readonly step: Step;
   /** Resolves only if every listed host was seen healthy. */
   readonly passed: pulumi.Output<boolean>;
 
-  constructor(name: string, args: RollCallArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("muster:swarm:RollCall", name, {}, opts);
-    const { plan, work } = args;
+  /** `work` has only the steps that run in this run, since what an earlier run reported must not count. */
+  constructor(swarm: SwarmRun, work: readonly { host: HostSpec; step: Step }[], dependsOn: Step[]) {
+    const { layout, plan, parent } = swarm;
+    const name = `${swarm.name}-roll-call`;
+    super("muster:swarm:RollCall", name, {}, { parent });
+    const contacts = contactEdits(swarm, { listed: layout.hosts, contacts: plan.contacts, resets: plan.resets });
     const failures = pulumi
       .all(work.map(({ host, step }) => step.failure.apply((failure) => (failure ? [[host.name, failure]] : []))))
       .apply((all) => Object.fromEntries(all.flat().reverse()) as Failures);
-    const needed = plan.needsRollCall || args.contacts.size > 0;
-    this.step = new Step(
-      name,
-      {
-        host: plan.manager,
-        needed,
-        title: ["swarm-roll-call"],
-        script: failures.apply((each) => rollCallScript(args, each)),
-      },
-      { parent: this, dependsOn: [...args.after] },
-    );
-    const judge = async (facts: Reported, failed: Failures): Promise<boolean> => {
+    const needed = plan.needsRollCall || contacts.size > 0;
+    const script = failures.apply((each) => scriptFor(swarm, contacts, each));
+    const args = { host: plan.manager, needed, title: ["swarm-roll-call"], script };
+    this.step = new Step(name, args, { parent: this, dependsOn });
+    const judge = async ([facts, failed]: [Reported, Failures]): Promise<boolean> => {
       if (facts.complete) return true;
-      throw runError(new MusterError(await explain(args, facts, failed)).message);
+      throw runError(new MusterError(await explain(swarm, facts, failed)).message);
     };
     this.passed =
       needed && !pulumi.runtime.isDryRun()
-        ? pulumi.unsecret(
-            pulumi
-              .all([this.step.facts<RollCallFact | "failure">(), failures])
-              .apply(([facts, failed]) => judge(facts, failed)),
-          )
+        ? pulumi.unsecret(pulumi.all([this.step.facts(), failures]).apply(judge))
         : pulumi.output(true);
     this.registerOutputs({ passed: this.passed });
   }
 }
 
 /**
- * The SDK hangs a promise on the error and then inspects it, which takes most of a minute once containers wait for the
- * roll call. The message is pinned because the SDK would open it with "error serializing property".
+ * The SDK attaches a promise to the error and inspects it, which takes most of a minute once containers wait for the
+ * roll call. The message is frozen because the SDK would open it with "error serializing property".
  */
 function runError(message: string): pulumi.RunError {
   return Object.defineProperties(new pulumi.RunError(message), {
@@ -100,19 +78,19 @@ function runError(message: string): pulumi.RunError {
   });
 }
 
-function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Failures): Script<RollCallFact> {
+function scriptFor({ layout, plan }: SwarmRun, contacts: Map<string, Contact | null>, failures: Failures): Script {
   const present = plan.hosts.filter(({ host, held }) => !held && !Object.hasOwn(failures, host.name));
-  const among = (hosts: readonly HostSpec[]): HostSpec[] =>
-    hosts.filter((host) => present.some((each) => each.host === host));
+  const isPresent = (host: HostSpec): boolean => present.some((each) => each.host === host);
+  const addresses = layout.etcd.filter(isPresent).map((host) => layout.etcdAddress(host));
   const { ready } = layout.settings.timeouts;
-  return script(
+  return rollCallScript(
     {
       ...pullValues(layout.spec),
-      ...memberValues(layout, { ...plan.etcd, addresses: among(layout.etcd).map((host) => layout.etcdAddress(host)) }),
+      ...memberValues(layout, { ...plan.etcd, addresses }),
       REPORT_ONLY: true,
       TIMEOUT: ready,
       NODES_KEY: layout.nodesKey,
-      MANAGERS: among(layout.managers).map((host) => layout.managerAddress(host)),
+      MANAGERS: layout.managers.filter(isPresent).map((host) => layout.managerAddress(host)),
       HOSTS: present.map(({ host, engine, pulls, records, entry }) => {
         return { name: host.name, engine: engine.listener, pulls, entry: records && JSON.stringify(entry) };
       }),
@@ -125,7 +103,7 @@ function rollCallScript({ layout, plan, contacts }: RollCallArgs, failures: Fail
   );
 }
 
-async function explain({ layout, plan, run }: RollCallArgs, facts: Reported, failures: Failures): Promise<string[]> {
+async function explain({ layout, plan, run }: SwarmRun, facts: Reported, failures: Failures): Promise<string[]> {
   const problems = Object.values(failures);
   for (const host of layout.hosts) {
     for (const line of facts[`unpulled:${host.name}`]?.split("\n") ?? []) {

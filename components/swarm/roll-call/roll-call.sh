@@ -1,5 +1,5 @@
 #!/bin/bash
-# Waits until every manager lists every wanted engine as Healthy, pulls the images, and records who was seen well.
+# Waits until every manager lists every wanted engine as Healthy, pulls the images, and records the healthy hosts.
 source ../shell/container.sh
 source ../shell/roster.sh
 : "${MANAGERS:?}"
@@ -23,30 +23,30 @@ read_managers() {
   done
 }
 
-# A manager takes minutes to notice a loss, so its word counts only with a registration and an open port.
+# A manager takes minutes to notice a loss, so the engine must also be registered and its port open.
 is_healthy() {
   [[ $(grep -cxF "$1 Healthy" "$WORK/listed") == "${#MANAGERS[@]}" ]] && grep -qF "\"value\":\"$1\"" "$WORK/registered" &&
     [[ $(probe "$1") == open ]]
 }
 
-# A manager retries a Pending engine ever more slowly, and one with a new ID never. Striking the engine off makes the
+# A manager retries a Pending engine ever more slowly, and one with a new ID never. Deleting its key in etcd makes the
 # manager forget it, and the next heartbeat brings it back as new.
-nudge() {
+force_rejoin() {
   grep -F "$1 " "$WORK/listed" | grep -vxF "$1 Healthy" | cut -d' ' -f1 | grep -qxF "$1" || return 0
   quietly ask etcd "$VIA/v2/keys$NODES_KEY/$1" -X DELETE || true
 }
 
-# Narrows WAITING to the hosts that are not well yet.
+# Narrows WAITING to the hosts that are not healthy yet.
 call_roll() {
-  local index still=() nudging=
+  local index still=() rejoining=
   read_managers || return 1
   ask etcd "$VIA/v2/keys$NODES_KEY" >"$WORK/registered" 2>&1 || find_quorum || return 1
-  if ((SECONDS >= NEXT_NUDGE)); then nudging=yes NEXT_NUDGE=$((SECONDS + 20)); fi
+  if ((SECONDS >= NEXT_REJOIN)); then rejoining=yes NEXT_REJOIN=$((SECONDS + 20)); fi
   for index in "${WAITING[@]}"; do
     [[ ${HOSTS_ENGINE[index]} ]] || continue
     ! is_healthy "${HOSTS_ENGINE[index]}" || continue
     still+=("$index")
-    [[ ! $nudging ]] || nudge "${HOSTS_ENGINE[index]}"
+    [[ ! $rejoining ]] || force_rejoin "${HOSTS_ENGINE[index]}"
   done
   WAITING=(${still[@]+"${still[@]}"})
   ((${#WAITING[@]} == 0))
@@ -108,16 +108,16 @@ step "calling the roll"
 need_quorum
 record_contacts
 WAITING=("${!HOSTS[@]}")
-NEXT_NUDGE=$((SECONDS + 2))
+NEXT_REJOIN=$((SECONDS + 2))
 COMPLETE=yes
 ((${#WAITING[@]} == 0)) || retry "$TIMEOUT" call_roll || COMPLETE=
-WELL=()
+HEALTHY=()
 for index in "${!HOSTS[@]}"; do
-  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${HOSTS_NAME[index]}" <<<yes; else WELL+=("$index"); fi
+  if [[ " ${WAITING[*]-} " == *" $index "* ]]; then fact "missing:${HOSTS_NAME[index]}" <<<yes; else HEALTHY+=("$index"); fi
 done
 step "pulling images"
-pull_everywhere ${WELL[@]+"${WELL[@]}"}
-record ${WELL[@]+"${WELL[@]}"}
+pull_everywhere ${HEALTHY[@]+"${HEALTHY[@]}"}
+record ${HEALTHY[@]+"${HEALTHY[@]}"}
 if [[ $COMPLETE && ! $OTHERS_FAILED ]]; then
   for address in "${ETCD[@]}"; do
     retry 30 has_quorum "$address" || fail "the etcd member at $address does not answer. Read the log of muster-swarm-etcd there."

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Keeps one of Muster's containers running, or takes it away.
+# Keeps one of Muster's containers running, or removes it.
 source ../../../survey/swarm/api.sh
 source ../../shell/bundle.sh
 
@@ -51,7 +51,7 @@ start_container() {
     --log-driver json-file --log-opt max-size=10m --label "muster.cluster=$CLUSTER_ID" \
     --label "muster.digest=$(container_digest)" ${FIRST_OPTIONS[@]+"${FIRST_OPTIONS[@]}"} \
     ${OPTIONS[@]+"${OPTIONS[@]}"} "$IMAGE" ${COMMAND[@]+"${COMMAND[@]}"} ||
-    fail "cannot start the container $CONTAINER: $(last_output 2)"$'\n'"Fix that, then rerun pulumi up."
+    fail_fixable "cannot start the container $CONTAINER: $(last_output 2)" "Fix that"
 }
 
 # await_container SECONDS COMMAND... waits for COMMAND to succeed, and fails the script at once if the container dies.
@@ -62,12 +62,12 @@ await_container() {
 alive_and() {
   if [[ $(docker inspect --type container --format '{{.State.Status}}' "$CONTAINER") != running ]]; then
     quietly docker logs --tail 3 "$CONTAINER"
-    fail "the container $CONTAINER has died. It last said: $(last_output 3)"$'\n'"Fix that, then rerun pulumi up."
+    fail_fixable "the container $CONTAINER has died. Its last output: $(last_output 3)" "Fix that"
   fi
   "$@"
 }
 
-# Ends the join container and strikes the engine off at once, where its entry would otherwise have to expire.
+# Removes the join container, and deletes the engine's key in etcd without waiting for it to expire.
 stop_joining() {
   local url engine address
   url=$(discovery_of muster-swarm-join)

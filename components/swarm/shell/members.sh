@@ -1,8 +1,9 @@
 #!/bin/bash
 # etcd's member API.
 source ../../../survey/swarm/api.sh
+source ../../shell/fail.sh
 
-# has_quorum ADDRESS. A key that is absent still needs a quorum to say so.
+# has_quorum ADDRESS. Even "key not found" (error 100) takes a quorum.
 has_quorum() {
   [[ $(ask etcd "$1/v2/keys/muster/quorum?quorum=true" --max-time 3 2>&1) == *'"errorCode":100'* ]]
 }
@@ -39,10 +40,10 @@ is_gone() {
 drop_member() {
   step "removing the etcd member $2"
   retry 45 is_gone "$1" ||
-    fail "etcd does not let the member $2 go: $(last_output 1)"$'\n'"Bring back the members that are down, then rerun pulumi up."
+    fail_fixable "cannot remove the etcd member $2: $(last_output 1)" "Bring back the members that are down"
 }
 
-# drop_leaving dead|all removes members in the plan's order, which spares the quorum only if the plan knew them all.
+# drop_leaving dead|all removes members in the plan's order, which keeps the quorum only if the plan knew them all.
 drop_leaving() {
   local i id url
   ((${#LEAVING[@]} > 0)) && read_members || return 0

@@ -1,9 +1,9 @@
 #!/bin/bash
-# Changes to what the Swarm's etcd remembers for Muster.
+# Writes Muster's keys in the Swarm's etcd.
 source members.sh
 
 need_quorum() {
-  retry "$TIMEOUT" find_quorum || fail "etcd has no quorum at ${ETCD[*]}. Bring its members back, then rerun pulumi up."
+  retry "$TIMEOUT" find_quorum || fail_fixable "etcd has no quorum at ${ETCD[*]}. Bring its members back"
 }
 
 try_to_store() {
@@ -18,5 +18,5 @@ try_to_store() {
 # store KEY VALUE. An empty value deletes the key.
 store() {
   retry 20 try_to_store "$1" "$2" ||
-    fail "cannot write the roster to etcd: $(last_output 1)"$'\n'"Fix etcd, then rerun pulumi up."
+    fail_fixable "cannot write the roster to etcd: $(last_output 1)" "Fix etcd"
 }

@@ -116,7 +116,7 @@ describe("the plan for a version", () => {
       await world.up(at("v1.37.3", {}, ALLOWED));
       give("n1", "cgroup-v1");
       const plan = await world.plan(at("v1.37.3", { kubeletArgs: { v: "2" } }));
-      const calls = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).flatMap(({ jobs }) => jobs.flat());
+      const calls = stagesOf({ spec: plan.spec, identity: {}, plan }).flatMap(({ jobs }) => jobs.flat());
       const { KUBELET_PATCH, IGNORED_ERRORS } = calls.find(({ title }) => title === "n1: node").script.values;
       assert.deepEqual([JSON.parse(KUBELET_PATCH), IGNORED_ERRORS], [{ failCgroupV1: false }, "SystemVerification"]);
     });
@@ -130,7 +130,7 @@ describe("the plan for a version", () => {
       give("n2", "", { ...containerd("2.2.1"), runc: "runc version 1.1.5" });
       const plan = await world.plan(at("v1.36.8"));
       assert.equal(summarize(plan), "upgrade m1, n1, n2; bring containerd and runc up to date on n1");
-      const [first, second] = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).at(-1).jobs;
+      const [first, second] = stagesOf({ spec: plan.spec, identity: {}, plan }).at(-1).jobs;
       const parts = (calls) => calls.map(({ title }) => title.slice(4)).join(" ");
       assert.deepEqual(
         [parts(first), parts(second)],
@@ -147,7 +147,7 @@ describe("the plan for a version", () => {
       );
       await refuses(at("v1.36.8", {}, { containerd: { version: "1.7.34" } }), /Set containerd\.version to 2\.3\.9/);
       const plan = await world.plan(at("v1.36.8", {}, { containerd: { version: "2.3.9" } }));
-      const calls = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).at(-1).jobs[1];
+      const calls = stagesOf({ spec: plan.spec, identity: {}, plan }).at(-1).jobs[1];
       assert.equal(calls.map(({ title }) => title.slice(4)).join(" "), "begin node drain set-up kubelet finish");
       give("n2", "", { ...containerd("2.3.9"), runc: "runc version 1.0.3" });
       await refuses(at("v1.36.8"), /^n2 .*runc 1\.0\.3 is too old/);
@@ -276,7 +276,7 @@ describe("the plan for a version", () => {
     it("restarts the members only after every node has its downloads", async () => {
       await running("v1.34.3", "3.5.36", "3.5.36", "3.5.36");
       const plan = await world.plan(list("v1.35.12"));
-      const calls = stagesOf({ wanted: { spec: plan.spec, identity: {} }, plan }).flatMap(({ jobs }) => jobs.flat());
+      const calls = stagesOf({ spec: plan.spec, identity: {}, plan }).flatMap(({ jobs }) => jobs.flat());
       assert.equal(
         calls
           .map(({ title }) => title)

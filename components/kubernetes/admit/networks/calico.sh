@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fits the manifest of calico to the list, with `edit` from network.sh.
+# `edit` is in ../network.sh.
 adapt_calico() {
   # Upstream's range is 192.168.0.0/16, and its interface the first that it finds.
   local range="- {name: CALICO_IPV4POOL_CIDR, value: \"$PODS_CIDR\"}"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fits the manifest of flannel to the list, with `edit` from network.sh.
+# `edit` is in ../network.sh.
 adapt_flannel() {
   edit "s#(\"Network\": )\"[^\"]*\"#\\1\"$PODS_CIDR\"#" "\"Network\": \"$PODS_CIDR\""
   # flannel would take the interface of the default route, which need not have the listed address.
