@@ -182,7 +182,7 @@ export const schema = section({
   hosts: z
     .record(z.string(), host)
     .describe("`NAME` becomes the node's name, in lower case: at most 63 letters, digits, `-` and `.`."),
-  ssh: ssh.optional().describe("How to log in to every host. See [Access](access.md)."),
+  ssh: ssh.optional().describe("How to log in to every host. See [Access](site/access.md)."),
   kubernetes: kubernetes
     .prefault({})
     .describe("[Everyday changes](changes.md#settings) says which of these can change later."),
@@ -216,7 +216,7 @@ export const schema = section({
     .describe("What Muster may change or tolerate on a Kubernetes node. See [Hosts](hosts.md)."),
   bundle: field.path
     .optional()
-    .describe("A folder that `muster bundle` filled. Hosts get their downloads and images [from it](offline.md)."),
+    .describe("A folder that `muster bundle` filled. Hosts get their downloads and images [from it](site/offline.md)."),
   downloads: section({
     mirror: field.url.optional().describe("A server that has `https://HOST/PATH` at `MIRROR/HOST/PATH`."),
   }).prefault({}),
@@ -230,7 +230,7 @@ export const schema = section({
     .record(field.addressAndPort, registry)
     .default({})
     .describe(
-      "`NAME` is the registry as images name it, such as `docker.io` or `192.0.2.50:5000`. See [Registries](registries.md).",
+      "`NAME` is the registry as images name it, such as `docker.io` or `192.0.2.50:5000`. See [Registries](site/registries.md).",
     ),
   containerd: section({
     version: containerdVersion

@@ -38,7 +38,11 @@ function call(argv: readonly [string, ...string[]], failure: (cause: string) => 
 
 async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), "muster-bundle-"));
-  return work(folder).finally(() => rmSync(folder, { recursive: true }));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }
 
 /** `path` is upstream's HOST/PATH. */

@@ -24,7 +24,7 @@ describe("an image of upstream's", () => {
 
 describe("the demo", () => {
   const demo = (...args) =>
-    spawnSync(process.execPath, [require.resolve("../../../cli/demo.js"), ...args], {
+    spawnSync(process.execPath, [require.resolve("../../../lab/start-demo.js"), ...args], {
       encoding: "utf8",
       timeout: 10_000,
     });

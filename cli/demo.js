@@ -1,1 +1,0 @@
-require("../lab/start-demo");
