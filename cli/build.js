@@ -12,6 +12,6 @@ execFileSync(process.execPath, [require.resolve("typescript/bin/tsc"), "-p", "ts
 });
 // The JavaScript in cli/ is the package's entry points, which ship where they are.
 for (const folder of folders.map((name) => (name === "cli" ? "cli/templates" : name))) {
-  const filter = (file) => folder === "cli/templates" || !/(\.ts|start-demo\.js)$/.test(file);
+  const filter = (file) => folder === "cli/templates" || !file.endsWith(".ts");
   fs.cpSync(folder, `dist/${folder}`, { recursive: true, filter });
 }

@@ -27,3 +27,9 @@ export async function allProblems<const Work extends readonly unknown[]>(
   }
   return Promise.all(work);
 }
+
+/** Any other error is a bug, and is thrown again. */
+export function asMusterError(error: unknown): MusterError {
+  if (error instanceof MusterError) return error;
+  throw error;
+}

@@ -1,5 +1,5 @@
 /** The files that the settings name. They are read with the settings, so that a plan reads none. */
-import { MusterError } from "./errors";
+import { asMusterError, MusterError } from "./errors";
 import { type Bundle, readBundle } from "./releases/bundle";
 import type { Parsed } from "./schema";
 import { readText } from "./text/files";
@@ -31,8 +31,7 @@ export function attempt<T>(read: () => T): Read<T> {
   try {
     return read();
   } catch (error) {
-    if (error instanceof MusterError) return error;
-    throw error;
+    return asMusterError(error);
   }
 }
 

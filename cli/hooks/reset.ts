@@ -1,9 +1,6 @@
 /** Resets one host, and reports the outcome. Every wipe goes through here. */
-import { resetEtcdScript } from "../../components/etcd/scripts";
-import { resetNodeScript } from "../../components/kubernetes/reset";
 import type { LeavePayload } from "../../components/runtime/removal/leave";
-import type { ResetInputs } from "../../components/runtime/removal/removal";
-import { resetSwarmScript } from "../../components/swarm/reset";
+import { RESET_SCRIPTS, type ResetInputs } from "../../components/runtime/removal/reset-scripts";
 import { MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { WIPE_BY_HAND } from "../../plan/membership/ownership";
@@ -14,8 +11,6 @@ import type { Target } from "../../ssh/script";
 import { warnAtTheEnd } from "./engine-log";
 
 export const HOSTS_AT_ONCE = 32;
-
-const SCRIPTS = { kubernetes: resetNodeScript, etcd: resetEtcdScript, swarm: resetSwarmScript };
 
 export interface Outcome {
   /** "stranger" is another cluster's host, and "reinstalled" one with another key. Only "failed" stops a run. */
@@ -47,7 +42,7 @@ export async function resetHost(
   const who = describeHost(host);
   const values = { CLUSTER_ID: clusterId, NAME: host.name, PEERS: peers, RESET_IF: resetIf };
   try {
-    const facts = await run(host, SCRIPTS[part](values));
+    const facts = await run(host, RESET_SCRIPTS[part](values));
     if (facts.stranger) return { state: "stranger", message: `${who}: left alone, since ${facts.stranger}.` };
     if (!facts["cluster-says"]) return { state: "clean", message: `${who}: is clean.` };
     if (facts["cluster-says"] === "retained") {

@@ -1,7 +1,7 @@
 /** The commands of a `Teardown`. */
 import pLimit from "p-limit";
 import type { TeardownPayload } from "../../components/runtime/removal/teardown";
-import { MusterError } from "../../config/errors";
+import { asMusterError, MusterError } from "../../config/errors";
 import { describeHost } from "../../config/spec";
 import { targetFrom, targetOf } from "../../plan/membership/contacts";
 import { heldLine } from "../../plan/membership/removal";
@@ -42,9 +42,7 @@ function judge(outcomes: readonly Outcome[]): void {
 /** Empty if the cluster no longer answers on that host. */
 async function readContacts({ host, part, readsRosterAt: ADDRESS = "" }: Listed): Promise<OnRoster[]> {
   const script = (part === "swarm" ? contactsScript : rosterScript)({ ADDRESS });
-  const facts = await run<"roster" | "contacts">(host, script).catch((error: unknown) => {
-    if (!(error instanceof MusterError)) throw error;
-  });
+  const facts = await run<"roster" | "contacts">(host, script).catch((error: unknown) => void asMusterError(error));
   const byPart = facts?.roster ? parseRoster(facts.roster).contacts : { swarm: parseContacts(facts?.contacts) };
   return Object.entries(byPart).flatMap(([part, contacts]) =>
     [...contacts].map(([name, contact]) => ({ part: part as Part, name, contact })),

@@ -17,7 +17,6 @@ import {
   markValues,
 } from "../kubernetes/values";
 import { type Authority, CA_LIFETIME, createAuthority, issue } from "../runtime/certificates";
-import type { ResetFact, ResetInputs } from "../runtime/removal/removal";
 
 /** As long as the CA's. The survey could not read an etcd whose certificates had expired. */
 const lifetime = CA_LIFETIME;
@@ -44,7 +43,6 @@ const upgradeScript = declareScript<MemberInputs & DownloadInputs>(__dirname, "u
 /** LEAVING holds peer URLs, and the other two host names. */
 type RollCallInputs = Record<"LEAVING" | "STAYING" | "WIPED", readonly string[]>;
 const rollCallScript = declareScript<MemberInputs & RollCallInputs>(__dirname, "roll-call.sh");
-export const resetEtcdScript = declareScript<ResetInputs, ResetFact>(__dirname, "reset.sh");
 
 export class EtcdScripts {
   private made?: Promise<Authority>;

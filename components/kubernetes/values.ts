@@ -1,6 +1,5 @@
 /** The inputs that several scripts share. */
-import { NETWORKS } from "../../config/networks";
-import type { PodNetwork } from "../../config/networks/types";
+import { LEFTOVERS } from "../../config/networks";
 import { archOf } from "../../config/releases/arches";
 import { type Download, downloadsOf, mirrorOf } from "../../config/releases/downloads";
 import { releaseFor } from "../../config/releases/versions";
@@ -50,16 +49,6 @@ export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: 
     SITE_SERVERS: siteServers(spec),
   };
 }
-
-const allOf = (kind: keyof PodNetwork["leaves"]): string[] =>
-  Object.values(NETWORKS).flatMap(({ leaves }) => leaves[kind]);
-
-/** What any pod network may leave on a host, since a reset does not know which one ran. */
-export const LEFTOVERS = {
-  NETWORK_LINKS: allOf("links"),
-  NETWORK_RULES: allOf("rules"),
-  NETWORK_PATHS: allOf("paths"),
-};
 
 export type KubeadmInputs = MarkInputs &
   typeof LEFTOVERS & {

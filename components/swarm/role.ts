@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { HostSpec, Spec } from "../../config/spec";
 import type { ContainerPlan } from "../../plan/swarm/containers";
-import type { EtcdPlan, Plan, RemovedMember } from "../../plan/swarm/types";
+import type { EtcdPlan, Plan } from "../../plan/swarm/types";
 import type { Optional } from "../../ssh/script";
 import type { Layout } from "../../survey/swarm/layout";
 import { type Context, Step, type StepArgs } from "../runtime/step";
@@ -64,11 +64,11 @@ export function containerValues(
   };
 }
 
-/** ETCD has the addresses at which etcd may answer, and PEERS the listed members' peer URLs. */
-export type MemberInputs = { ETCD: readonly string[]; PEERS: string[]; LEAVING: Omit<RemovedMember, "name">[] };
+/** ETCD has the addresses at which etcd may answer, and the other two the peer URLs of listed and removed members. */
+export type MemberInputs = Record<"ETCD" | "PEERS" | "LEAVING", readonly string[]>;
 
 export function memberValues(layout: Layout, { addresses, removed }: EtcdPlan): MemberInputs {
-  const LEAVING = removed.map(({ peerUrl, answers }) => ({ peerUrl, answers }));
+  const LEAVING = removed.map(({ peerUrl }) => peerUrl);
   return { ETCD: addresses, PEERS: layout.etcd.map((host) => layout.peerUrl(host)), LEAVING };
 }
 

@@ -11,3 +11,13 @@ export function builtInNetwork(setting: unknown): (PodNetwork & { name: string }
   const name = NETWORK_NAMES.find((each) => each === setting);
   return name && { name, ...NETWORKS[name] };
 }
+
+const allOf = (kind: keyof PodNetwork["leaves"]): string[] =>
+  Object.values(NETWORKS).flatMap(({ leaves }) => leaves[kind]);
+
+/** What any pod network may leave on a host, since a reset does not know which one ran. */
+export const LEFTOVERS = {
+  NETWORK_LINKS: allOf("links"),
+  NETWORK_RULES: allOf("rules"),
+  NETWORK_PATHS: allOf("paths"),
+};

@@ -5,7 +5,7 @@ import { quorumRefusals } from "../membership/quorum";
 import { departures } from "../membership/removal";
 import type { Identity } from "../membership/types";
 import { namesOf } from "../words";
-import type { EtcdPlan, Plan, RemovedMember } from "./types";
+import type { Plan, RemovedMember } from "./types";
 
 type SwarmDepartures = Pick<Plan, "removed" | "released" | "resets"> & {
   removedEtcdMembers: RemovedMember[];
@@ -36,11 +36,8 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
     .filter(({ peerUrl }) => !layout.etcd.some((host) => layout.peerUrl(host) === peerUrl))
     .map(({ peerUrl }) => {
       const address = URL.canParse(peerUrl) ? new URL(peerUrl).hostname : peerUrl;
-      const states = survey.etcdViews
-        .filter((view) => view.address.startsWith(`${address}:`))
-        .map(({ state }) => state);
-      const [up, answers] = [states.includes("healthy"), states.some((state) => state !== "silent")];
-      return { name: names.get(address) ?? address, address, peerUrl, up, answers };
+      const up = survey.etcdViews.some((view) => view.address.startsWith(`${address}:`) && view.state === "healthy");
+      return { name: names.get(address) ?? address, address, peerUrl, up };
     });
   const mayGo = new Set(namesOf([...layout.hosts, ...resets]));
   const refusals = [
@@ -58,9 +55,7 @@ export function swarmDepartures(survey: Survey, identity: Identity): SwarmDepart
       leavingLive: namesOf(extra.filter(({ up }) => up)),
     }),
   ];
-  // Members that are down go first, so that no removal costs the quorum.
-  const removedEtcdMembers = extra.toSorted((a, b) => Number(a.answers) - Number(b.answers));
-  return { removed: namesOf(leaving.removed), released, resets, removedEtcdMembers, refusals };
+  return { removed: namesOf(leaving.removed), released, resets, removedEtcdMembers: extra, refusals };
 }
 
 /** If no listed host knows of the Swarm's etcd, a run would start a second one and forget the old hosts. */
@@ -70,11 +65,4 @@ export function abandonedEtcd({ layout }: Survey, earlierMembers: readonly strin
     `${earlierMembers.join(", ")}: no listed host knows of the Swarm's etcd there, so this run would start an empty one, and ` +
     `could not reset the removed hosts. Keep one of these or a manager listed for one more run, or set allowMassRemoval: true.`
   );
-}
-
-/** For a host that loses its etcd role. Its own member is removed even if no member answered the survey. */
-export function removedWith({ removed }: EtcdPlan, peerUrl: string): readonly RemovedMember[] {
-  return removed.some((each) => each.peerUrl === peerUrl)
-    ? removed
-    : [...removed, { name: peerUrl, peerUrl, answers: true }];
 }

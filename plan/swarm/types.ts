@@ -32,8 +32,6 @@ export interface RemovedMember {
   /** Its host's name, or else its address. */
   readonly name: string;
   readonly peerUrl: string;
-  /** One that does not answer would block a join, so it is removed before any. */
-  readonly answers: boolean;
 }
 
 export interface EtcdPlan {
@@ -42,7 +40,6 @@ export interface EtcdPlan {
   readonly names: ReadonlyMap<string, string>;
   /** Where the cluster may answer. That includes members which are about to leave it. */
   readonly addresses: readonly string[];
-  /** In the order of removal. */
   readonly removed: readonly RemovedMember[];
 }
 

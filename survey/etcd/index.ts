@@ -1,8 +1,9 @@
 /** Probes a host with the role etcd, where the cluster's etcd runs apart from its control planes. */
+import { asMusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript } from "../../ssh/script";
-import { asMusterError, type HostFact, type HostProbe, linesOf, parseHostFacts } from "../host/facts";
+import { type HostFact, type HostProbe, linesOf, parseHostFacts } from "../host/facts";
 
 /** Starts the name of each member that Muster added, so etcd's own member list serves as their roster. */
 export const MEMBER_PREFIX = "muster-";

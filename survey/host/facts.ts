@@ -1,5 +1,4 @@
 import ipaddr from "ipaddr.js";
-import { MusterError } from "../../config/errors";
 import type { Facts } from "../../ssh/script";
 import { type Mark, parseMark } from "../mark";
 
@@ -64,12 +63,6 @@ export interface HostFacts extends Traits {
 }
 
 export type HostProbe = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
-
-/** Any other error is a bug, and is thrown again. */
-export function asMusterError(error: unknown): MusterError {
-  if (error instanceof MusterError) return error;
-  throw error;
-}
 
 /** Of a Kubernetes list in JSON. */
 export function itemsOf<Item>(list = "{}"): Item[] {

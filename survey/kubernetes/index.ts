@@ -1,12 +1,13 @@
 /** Probes the live hosts over SSH, and changes nothing. */
 import pLimit from "p-limit";
+import { asMusterError } from "../../config/errors";
 import type { KubernetesObject, Manifests } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf, type Spec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript, type Optional } from "../../ssh/script";
 import { type Expiry, parseExpiry } from "../certificates";
 import { type EtcdProbe, probeEtcd } from "../etcd";
-import { asMusterError, type HostFact, type HostProbe, parseHostFacts } from "../host/facts";
+import { type HostFact, type HostProbe, parseHostFacts } from "../host/facts";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type ApiServer, type ClusterFact, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
 import { type ObjectInputs, objectInputs } from "./objects";

@@ -1,10 +1,9 @@
 /** Probes a classic Swarm over SSH, and changes nothing. */
 import pLimit from "p-limit";
-import type { MusterError } from "../../config/errors";
+import { asMusterError, type MusterError } from "../../config/errors";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { daysUntil, earliest } from "../certificates";
-import { asMusterError } from "../host/facts";
 import type { Contacts } from "../roster";
 import type { EtcdView, NodeView } from "./answers";
 import type { Layout } from "./layout";

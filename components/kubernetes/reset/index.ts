@@ -2,12 +2,11 @@ import { etcdHostsOf, isControlPlane, nodesOf } from "../../../config/spec";
 import { etcdUrl } from "../../../plan/etcd/layout";
 import { API_PORT } from "../../../plan/kubernetes/endpoint";
 import { contactEdits } from "../../../plan/membership/contacts";
-import { declareScript, type Script } from "../../../ssh/script";
+import { declareScript } from "../../../ssh/script";
 import { contactKey } from "../../../survey/kubernetes/roster";
-import type { ResetFact, ResetInputs } from "../../runtime/removal/removal";
 import type { Members } from "../../runtime/removal/teardown";
 import type { Run } from "../run";
-import { LEFTOVERS, rosterField } from "../values";
+import { rosterField } from "../values";
 
 const forgetScript = declareScript<{ ADDRESS: string; FIELDS: string[] }>(__dirname, "forget.sh");
 
@@ -41,10 +40,4 @@ export function contactFields(run: Run): Record<"early" | "late", string[]> {
     }
   }
   return fields;
-}
-
-const resetScript = declareScript<ResetInputs & typeof LEFTOVERS, ResetFact>(__dirname, "reset.sh");
-
-export function resetNodeScript(values: ResetInputs): Script<ResetFact> {
-  return resetScript({ ...values, ...LEFTOVERS });
 }

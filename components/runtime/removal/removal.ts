@@ -7,15 +7,6 @@ import { linesOf } from "../../../survey/host/facts";
 import { LocalStep, type Step } from "../step";
 import type { Members, Teardown } from "./teardown";
 
-/** What a reset.sh takes. components/shell/reset-guard.sh explains RESET_IF. */
-export type ResetInputs = {
-  CLUSTER_ID: string;
-  NAME: string;
-  PEERS: readonly string[];
-  RESET_IF: "destroying" | "not-retained" | "not-member" | "removed" | "never";
-};
-export type ResetFact = "stranger" | "cluster-says";
-
 export type RemovalPayload = Members["forget"] & {
   readonly clusterId: string;
   readonly resets: readonly {

@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import { removedWith } from "../../../plan/swarm/removed-hosts";
 import type { EtcdPlan, HostPlan } from "../../../plan/swarm/types";
 import { registryAuthorities } from "../../../plan/swarm/wanted";
 import { declareScript, type Optional, type Script } from "../../../ssh/script";
@@ -38,7 +37,7 @@ async function engineScript(args: EngineArgs, authorities: Authorities | undefin
   const certificates = authorities && (await issueFor(host, authorities));
   const trusted = Object.entries(registryAuthorities(layout));
   return script({
-    ...memberValues(layout, { ...etcd, removed: removedWith(etcd, layout.peerUrl(host)) }),
+    ...memberValues(layout, etcd),
     REPORT_ONLY: reportsOnly(args),
     CLUSTER_ID: args.clusterId,
     NAME: host.name,

@@ -1,6 +1,5 @@
 import { namesOf } from "../../../plan/words";
 import { declareScript } from "../../../ssh/script";
-import type { ResetFact, ResetInputs } from "../../runtime/removal/removal";
 import type { Members } from "../../runtime/removal/teardown";
 import type { SwarmRun } from "../role";
 
@@ -16,5 +15,3 @@ export function swarmMembers({ layout, plan }: SwarmRun): Members {
     forget: { host: plan.manager, script },
   };
 }
-
-export const resetSwarmScript = declareScript<ResetInputs, ResetFact>(__dirname, "reset.sh");

@@ -43,16 +43,15 @@ drop_member() {
     fail_fixable "cannot remove the etcd member $2: $(last_output 1)" "Bring back the members that are down"
 }
 
-# drop_leaving dead|all removes members in the plan's order, which keeps the quorum only if the plan knew them all.
+# drop_leaving dead|all removes the members that the plan names. Any that is down by now goes first, to keep the quorum.
 drop_leaving() {
-  local i id url
-  ((${#LEAVING[@]} > 0)) && read_members || return 0
-  while read -r _ url _; do
-    [[ " ${PEERS[*]} ${LEAVING_PEER_URL[*]} " == *" $url "* ]] ||
-      fail "etcd has a member at $url that the survey could not see. Rerun pulumi up."
+  local id url dead=() live=() member
+  read_members || return 0
+  while read -r id url _; do
+    [[ " ${PEERS[*]} " != *" $url "* ]] || continue
+    [[ " ${LEAVING[*]-} " == *" $url "* ]] || fail "etcd has a member at $url that the survey could not see. Rerun pulumi up."
+    if [[ $(probe "${url#*//}") == open ]]; then live+=("$id $url"); else dead+=("$id $url"); fi
   done <<<"$MEMBERS"
-  for i in "${!LEAVING[@]}"; do
-    read -r id url _ <<<"$(member_at "${LEAVING_PEER_URL[i]}")"
-    [[ ! $id || ($1 == dead && ${LEAVING_ANSWERS[i]}) ]] || drop_member "$id" "$url"
-  done
+  [[ $1 == all ]] || live=()
+  for member in ${dead[@]+"${dead[@]}"} ${live[@]+"${live[@]}"}; do drop_member "${member% *}" "${member#* }"; done
 }

@@ -1,4 +1,5 @@
 /** The objects that hold data: Namespaces, claims, volumes and CRDs. */
+import { asMusterError } from "../../../config/errors";
 import { type KubernetesObject, objectId } from "../../../config/manifests";
 import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
@@ -62,11 +63,10 @@ export async function withCrdUse(
     ({ kind, id, declared }) => kind === "CustomResourceDefinition" && declared && !ids.has(id),
   );
   if (crds.length === 0) return data;
-  const facts = await run(
-    primary,
-    crdsScript({ ADDRESS: primary.internalAddress, CRDS: crds.map(({ name }) => name) }),
-  );
-  const used = linesOf(facts["crds-in-use"]);
+  const CRDS = crds.map(({ name }) => name);
+  // If they cannot be asked, they all count as used.
+  const facts = await run(primary, crdsScript({ ADDRESS: primary.internalAddress, CRDS })).catch(asMusterError);
+  const used = facts instanceof Error ? CRDS : linesOf(facts["crds-in-use"]);
   return { ...data, objects: data.objects.map((object) => ({ ...object, inUse: used.includes(object.name) })) };
 }
 
