@@ -150,6 +150,7 @@ describe("scripts on a host", function () {
     assert.equal(ip, "iproute");
     await on("touch /run/dnf-locked");
     assert.match((await run(script)).error, /^n1 .*waited 2 s for another package manager: .*locked by 4242/);
+    await on("mv /usr/bin/apt-get.hidden /usr/bin/apt-get");
   });
 
   describe("that prepare it", () => {

@@ -1,5 +1,6 @@
 // What a run may do to the objects that hold data, and to paths that give none.
 const assert = require("node:assert/strict");
+const { MusterError } = require("../../../config/errors");
 const { isFound } = require("../../../plan/kubernetes/objects");
 const { summarize } = require("../../../plan/kubernetes/summary");
 const { core, manifest, storage } = require("../../support/lab/objects");
@@ -53,6 +54,21 @@ describe("the plan for objects", () => {
       world.facts.data = line(CLAIM, notes);
       assert.equal(await summary([OTHER], { allowDataLoss: [CLAIM] }), "", JSON.stringify(notes));
     }
+  });
+
+  it("asks for an unlisted CRD's objects, and deletes it only if it is known to have none", async () => {
+    const id = "CustomResourceDefinition.apiextensions.k8s.io/toys.example.com";
+    const crd = ["apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "toys.example.com"];
+    world.facts.data = JSON.stringify([...crd, DECLARED, `${IDENTITY.id}/${id}`, BUILT, ""]);
+    const { run } = world;
+    const answering = (answer) => {
+      world.run = async (host, script) => (script.values.CRDS ? answer(script.values.CRDS) : run(host, script));
+      return summary([OTHER]);
+    };
+    assert.equal(await answering(() => ({ "crds-in-use": "" })), `delete ${id}`);
+    const unreachable = () => Promise.reject(new MusterError("m: unreachable."));
+    for (const answer of [(names) => ({ "crds-in-use": names.join("\n") }), unreachable])
+      await assert.rejects(answering(answer), /would delete all objects of its kind/);
   });
 
   it("guards a claim that 900f96c created", async () => {
