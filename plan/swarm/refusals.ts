@@ -81,7 +81,7 @@ function* hostProblems(layout: Layout, host: HostSpec, probe: Probe): Generator<
   if (!probe.has.systemd) return yield* platformFaults(false);
   yield* addressFaults(host, probe.addresses);
   if (probe.docker === "absent" && !probe.has.dockerSource) {
-    yield `Docker is not installed, and no package source has it. Add Docker's docker-ce.repo to /etc/yum.repos.d, or install Docker Engine as docker.service.`;
+    yield `Docker is not installed, and no package source has it. Add Docker's repository (for dnf, docker-ce.repo), or install Docker Engine as docker.service.`;
   }
   const handBuilt = handBuiltParts(layout, host, probe);
   const foreign = foreignParts(layout, host, probe);

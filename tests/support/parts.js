@@ -32,7 +32,7 @@ function partsFor(names) {
   });
 }
 
-/** What `--resume` skips. A story's last run is what counts, so one that fails is taken off the record. */
+/** What `--resume` skips. A story's last run is what counts, so one that fails or is skipped is taken off the record. */
 function passedParts(file = path.join(TESTS, "../node_modules/.cache/muster-passed.json")) {
   const read = () => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {});
   return {
@@ -42,7 +42,7 @@ function passedParts(file = path.join(TESTS, "../node_modules/.cache/muster-pass
       fs.mkdirSync(path.dirname(file), { recursive: true });
       fs.writeFileSync(
         file,
-        JSON.stringify({ ...read(), [part]: counts.failures ? undefined : { ...counts, commit } }),
+        JSON.stringify({ ...read(), [part]: counts.failures || !counts.passes ? undefined : { ...counts, commit } }),
       );
     },
   };

@@ -16,7 +16,7 @@ function textOf(file, seen = new Set()) {
 
 function reachable(text) {
   const functions = new Map();
-  let code = text.replace(/^( *)(\w+)\(\) \{\n([^]*?)^\1\}\n/gm, (_, indent, name, body) => {
+  let code = text.replace(/^( *)([\w-]+)\(\) \{\n([^]*?)^\1\}\n/gm, (_, indent, name, body) => {
     functions.set(name, (functions.get(name) ?? "") + body);
     return "";
   });

@@ -57,7 +57,7 @@ describe("the layout", function () {
   it("has a script for each pod network", () => {
     const defined = textsIn("components/kubernetes/admit/networks").map(([name, text]) => [
       name,
-      /^(\w+)\(\)/m.exec(text)[1],
+      /^([\w-]+)\(\)/m.exec(text)[1],
     ]);
     assert.deepEqual(
       defined,

@@ -16,6 +16,7 @@ type Under<Top extends string, Section> = `${Top}.${keyof Section & string}`;
 type Setting =
   | Exclude<keyof Parsed, "kubernetes" | "system" | "images" | "downloads">
   | Under<"kubernetes", Omit<Parsed["kubernetes"], "kubeadm">>
+  | Under<"host", Parsed["hosts"][string]>
   | Under<"kubernetes.kubeadm", Parsed["kubernetes"]["kubeadm"]>
   | { [Top in "system" | "images" | "downloads"]: Under<Top, Parsed[Top]> }["system" | "images" | "downloads"];
 
@@ -27,6 +28,7 @@ type Digested =
 /** The settings that cannot change (see `fixedSettings`), are applied in another way, or only steer a run. */
 type NotDigested =
   | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
+  | `host.${"address" | "internalAddress" | "roles" | "labels" | "taints" | "ssh" | "retain"}`
   | `images.${"registry" | "kubernetes"}`
   | `system.${"allowSharedUuid" | "allowCgroupV1" | "packageLockTimeout"}`
   | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
@@ -36,12 +38,16 @@ type NotDigested =
 type Kind = "setup" | "runtime" | "config" | "control-plane config";
 
 /** Every other setting, with its digest. The compiler refuses a new setting until it is here or in NotDigested. */
-export const DIGEST_OF: Record<Exclude<Setting, Digested | NotDigested>, Kind> = {};
+export const DIGEST_OF: {
+  [Path in Exclude<Setting, Digested | NotDigested>]: Path extends `host.${string}`
+    ? Exclude<Kind, "setup" | "runtime">
+    : Kind;
+} = {};
 
 /** A setting counts only once it is set, so a new release changes no stored digest. */
-function others(spec: Spec, kind: Kind): unknown[] {
+function others(spec: Spec, kind: Kind, host?: HostSpec): unknown[] {
   const entries = Object.entries<Kind>(DIGEST_OF).flatMap(([path, each]) => {
-    const value = valueAt(spec, path.split("."));
+    const value = valueAt({ ...spec, host }, path.split("."));
     return each === kind && value !== undefined ? [[path, value]] : [];
   });
   return entries.length > 0 ? [Object.fromEntries(entries)] : [];
@@ -60,9 +66,9 @@ export function configDigest(spec: Spec, host: HostSpec): string {
   const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
   const etcd = (): unknown[] => (spec.inherited ? [] : [externalEtcd(spec), contents(spec.files.etcdLogin)]);
   const own = isControlPlane(host)
-    ? [certificateNames.toSorted(), kubeadm.cluster, ...etcd(), ...others(spec, "control-plane config")]
+    ? [certificateNames.toSorted(), kubeadm.cluster, ...etcd(), ...others(spec, "control-plane config", host)]
     : [];
-  return digest([kubeletArgs, kubeadm.kubelet, ...own, ...others(spec, "config")]);
+  return digest([kubeletArgs, kubeadm.kubelet, ...own, ...others(spec, "config", host)]);
 }
 
 /** Covers what restarts containerd, which takes a rolling update too. */
