@@ -43,7 +43,8 @@ async function install(packages: readonly string[]): Promise<void> {
   }
   // One broken source fails the update but does not stop the install, whose error is the one that matters.
   await run(["apt-get", "update"]).catch(() => say("apt-get update failed; trying the package lists as they are"));
-  await run(["apt-get", "install", "-y", "--no-install-recommends", ...packages], {
+  // Another lab may be installing the same packages.
+  await run(["apt-get", "-o", "DPkg::Lock::Timeout=300", "install", "-y", "--no-install-recommends", ...packages], {
     DEBIAN_FRONTEND: "noninteractive",
   });
 }
