@@ -26,6 +26,7 @@ import { declareInit } from "./init";
 import { declareJoins } from "./join";
 import { declareManifests, declarePodCheck } from "./manifests";
 import { declareHosts } from "./prepare";
+import { declareProof } from "./proof";
 import { renewExpired } from "./renew-expired";
 import { kubernetesMembers } from "./reset";
 import { declareRollCall } from "./roll-call";
@@ -117,16 +118,20 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
   await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);
 
-  // 10. Call the roll, which also drains and deletes the removed nodes.
-  const rollCall = declareRollCall(run, nodes);
+  // 10. Prove that the nodes which joined or changed carry pod traffic.
+  const proof = declareProof(run, nodes);
+  await carriedOut(proof.step);
+
+  // 11. Call the roll, which also drains and deletes the removed nodes.
+  const rollCall = declareRollCall(run, nodes, proof);
   await carriedOut(rollCall);
   const teardown = early ?? new Teardown(run, members, [rollCall]);
   if (adopting) for (const host of [...hosts, ...etcd.members]) host.declareLeave(teardown, rollCall);
 
-  // 11. Reset the removed hosts.
+  // 12. Reset the removed hosts.
   const removal = declareRemoval(teardown, rollCall, rollCall.urn);
 
-  // 12. Apply the manifests, and wait for their pods.
+  // 13. Apply the manifests, and wait for their pods.
   const [endpoint, context] = [operatorEndpoint(spec, plan.primary), `${identity.project}-${identity.stack}`];
   const kubeconfig = adminConf.apply((conf) => exportedKubeconfig(conf, endpoint, context));
   const { objects, deletions } = await declareManifests(run, kubeconfig, init, rollCall);

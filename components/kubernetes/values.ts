@@ -35,6 +35,18 @@ export function rosterField(key: string, value: object | string | null): string 
 
 export type StaleInputs = { STALE: readonly StaleMember[]; SNAPSHOT: boolean };
 
+/** For shell/nodes.sh. */
+export type AwaitInputs = {
+  ADDRESS: string;
+  /** The nodes that must be in the cluster. */
+  WANTED: { name: string; address: string }[];
+  /** Those that must be Ready, and those among them whose API server must be too. */
+  AWAITED: string[];
+  API_SERVERS: string[];
+  NO_NETWORK: boolean;
+  READY_SECONDS: number;
+};
+
 export type DrainInputs = { READY_SECONDS: number; DRAIN_SECONDS: number; DRAIN_FLAG: string };
 
 export function drainValues({ kubernetes: { version, timeouts } }: Spec): DrainInputs {

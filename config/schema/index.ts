@@ -149,11 +149,17 @@ const kubernetes = section({
     .wholeNumber(1, 10000)
     .default(1)
     .describe("How many workers are updated at a time, for [an upgrade](changes.md#upgrades) or a new setting."),
+  checks: section({
+    traffic: z
+      .boolean()
+      .default(true)
+      .describe("Fail a run unless each node that it joins or changes [carries pod traffic](checks.md#pod-traffic)."),
+  }).prefault({}),
   timeouts: section({
     ready: seconds
       .default(300)
       .describe(
-        "Seconds that a node may take to become Ready, and that a drain waits for the control plane and kube-proxy.",
+        "Seconds that a node may take to become Ready or to carry traffic, and that a drain waits for the control plane and kube-proxy.",
       ),
     drain: seconds.default(300).describe("Seconds that a node may take to drain."),
   }).prefault({}),

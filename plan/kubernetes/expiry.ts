@@ -39,7 +39,7 @@ export function idlePlan(wanted: Wanted, survey: Survey): Plan {
   return {
     spec,
     primary,
-    nodes: nodesOf(spec).map((host) => ({ ...planNode(host, "keep"), podsDigest: undefined })),
+    nodes: nodesOf(spec).map((host) => ({ ...planNode(host, "keep"), podsDigest: undefined, proves: false })),
     etcd: { hosts: etcdHosts.map((host) => ({ host, action: "keep" })), removed: [] },
     removed: [],
     released: [],

@@ -38,7 +38,9 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...ofObjects.refusals, ...bundleRefusals(spec, manifests)];
   const warnings = [...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
   if (spec.kubernetes.network === "none") {
-    warnings.unshift("kubernetes.network is none: nodes stay NotReady until you install a pod network.");
+    warnings.unshift(
+      "kubernetes.network is none: nodes stay NotReady until you install a pod network. Pod traffic is not checked.",
+    );
   }
   const planNode = nodePlanner(wanted, survey);
   const nodes = nodesOf(spec).flatMap((host) => {

@@ -47,6 +47,8 @@ export interface NodePlan {
   readonly dueForRenewal?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
+  /** Whether the run fails unless a pod on it carries traffic. */
+  readonly proves?: boolean;
   /** What the roster holds now. */
   readonly recorded?: RosterEntry;
   /** Whether an earlier join of this host may have left a Node or an etcd member, which must be removed first. */

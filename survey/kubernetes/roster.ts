@@ -24,6 +24,8 @@ export interface RosterEntry extends RosterMember {
   readonly config: string;
   /** Whether its rolling update was interrupted. It then gets another, even if the edit is undone. */
   readonly midTurn?: boolean;
+  /** Whether a rolling update has finished, and no run has seen the node carry pod traffic since. */
+  readonly unproven?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
   /** The taints that Muster set, as KEY:EFFECT. */

@@ -133,7 +133,7 @@ for (const { commit, version } of RELEASES) {
           }
           // These note how to reach each host, or are new and have nothing to run.
           const notes =
-            /^update cluster-(.*leave.*|(swarm-)?roll-call)$|^create cluster-(swarm-)?(teardown-\w+|removal|\w+-data)$/;
+            /^update cluster-(.*leave.*|(swarm-)?roll-call)$|^create cluster-(swarm-)?(teardown-\w+|proof|removal|\w+-data)$/;
           assert.deepEqual(
             changes.filter((change) => acting.includes(change.split(" ")[1]) && !notes.test(change)),
             [],

@@ -11,7 +11,7 @@ source ../../shell/services.sh
 staged_kubeadm() {
   stage kubeadm
   quietly direct "$STAGED/kubeadm" "$@" ||
-    fail_fixable "kubeadm $1 $2 failed:" "$(kubeadm_errors)" "Fix that"
+    fail_fixable "kubeadm $1 $2 failed:" "$(kubeadm_errors; crashed_components)" "Fix that"
 }
 
 download_programs() {
@@ -112,8 +112,8 @@ case $PART in
   kubelet) restart_kubelet ;;
 esac
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet)$ ]]; then
-  retry 300 api_answers || fail "its API server has not returned: $(last_output 2). See \"crictl ps -a\" on it."
+  retry 300 api_answers || fail "its API server has not returned: $(last_output 2; crashed_components). See \"crictl ps -a\" on it."
   retry "$READY_SECONDS" own_pods_are_ready ||
-    fail "its control plane is not Ready: $(last_output 4 | xargs). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
+    fail "its control plane is not Ready: $(last_output 4 | xargs; crashed_components). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
   fact admin-conf </etc/kubernetes/admin.conf
 fi

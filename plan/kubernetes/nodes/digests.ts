@@ -32,7 +32,7 @@ type NotDigested =
   | `images.${"registry" | "kubernetes"}`
   | `system.${"allowSharedUuid" | "allowCgroupV1" | "packageLockTimeout"}`
   | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
-  | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "timeouts"}`
+  | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "checks" | "timeouts"}`
   | `kubernetes.kubeadm.${"kubeProxy" | "ignorePreflightErrors"}`;
 
 type Kind = "setup" | "runtime" | "config" | "control-plane config";

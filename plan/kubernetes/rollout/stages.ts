@@ -60,9 +60,10 @@ function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
 }
 
 /** What the roster holds for a node while it is updated or, with `finished`, afterwards. */
-export function entryDuring({ entry, recorded, setsUpInRollout }: NodePlan, finished: boolean): Partial<RosterEntry> {
+export function entryDuring(node: NodePlan, finished: boolean): Partial<RosterEntry> {
+  const { entry, recorded, setsUpInRollout, proves } = node;
   // A set-up that was interrupted matches no digest, so it is done again even if the edit is undone.
   const runtime = setsUpInRollout && { runtime: finished ? entry.runtime : "" };
   const progress = finished ? { version: entry.version, config: entry.config, midTurn: undefined } : { midTurn: true };
-  return { ...recorded, ...progress, ...runtime };
+  return { ...recorded, ...progress, ...runtime, ...(finished && proves && { unproven: true }) };
 }
