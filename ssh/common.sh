@@ -11,6 +11,8 @@ WORK=$(mktemp -d -p /run muster.XXXXXX)
 exec 8>&2 2>>"$WORK/errors"
 STEP=starting
 FAILURE=
+# A function that a failure calls. What it prints ends the message.
+UNDO=
 
 # fact NAME < VALUE. Framed and encoded, so that banners and chatty profiles cannot corrupt it.
 fact() {
@@ -104,6 +106,7 @@ finish() {
   if ((status != 0)); then
     cause=$(tail -n 3 "$WORK/errors" | cut -c1-500)
     message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP${cause:+: $cause}. Fix the fault, then rerun pulumi up.}")
+    [[ -z $UNDO ]] || message+=$'\n'$(set +e && "$UNDO" || true)
   fi
   rm -rf "$WORK"
   ((status != 0)) || return 0

@@ -4,6 +4,7 @@ import { supportWarnings } from "../../config/releases/versions";
 import { isControlPlane, type Spec } from "../../config/spec";
 import { plan as makePlan } from "../../plan/kubernetes";
 import { deliveriesOf } from "../../plan/kubernetes/deliveries";
+import { detailsOf } from "../../plan/kubernetes/details";
 import { operatorEndpoint } from "../../plan/kubernetes/endpoint";
 import { expiredCertificatesOf, idlePlan } from "../../plan/kubernetes/expiry";
 import { needsProbe } from "../../plan/kubernetes/nodes/action";
@@ -22,16 +23,20 @@ import { Teardown } from "../runtime/removal/teardown";
 import { type Context, LocalStep, type Step } from "../runtime/step";
 import { checkedPayload, supplyPayload } from "../supply";
 import { declareAdmit, newJoinCredentials } from "./admit";
+import { declarePodCheck } from "./check-pods";
 import { declareInit } from "./init";
+import { withKubeadmCheck } from "./init/check-settings";
 import { declareJoins } from "./join";
-import { declareManifests, declarePodCheck } from "./manifests";
+import { declareManifests } from "./manifests";
 import { declareHosts } from "./prepare";
+import { findDrift } from "./prepare/drift";
 import { declareProof } from "./proof";
 import { renewExpired } from "./renew-expired";
 import { kubernetesMembers } from "./reset";
 import { declareRollCall } from "./roll-call";
 import { adminConfAfter, declareRollout } from "./rollout";
 import type { Run } from "./run";
+import { whileShowingRun } from "./run-sign";
 
 interface KubernetesOutputs {
   readonly kubeconfig: pulumi.Output<string>;
@@ -41,10 +46,11 @@ interface KubernetesOutputs {
 
 /** Throws if the run is refused. The function that it returns declares the resources, given the spec with host keys. */
 export async function planKubernetes(
-  wanted: Context & Wanted,
+  listed: Context & Wanted,
   firstRun: boolean,
 ): Promise<(pinned: Spec) => Promise<KubernetesOutputs>> {
-  const { run, parent } = wanted;
+  const { run, parent } = listed;
+  let wanted = listed;
   const hasNoAddress = !firstRun && wanted.spec.hosts.filter(isControlPlane).every(({ pending }) => pending);
   if (hasNoAddress)
     warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);
@@ -59,6 +65,11 @@ export async function planKubernetes(
   if (expired) await renewExpired(wanted, expired);
   const cannotAsk = hasNoAddress || (expired && pulumi.runtime.isDryRun());
   if (expired && !cannotAsk) survey = await surveyNow();
+  if (wanted.spec.system.repair && survey.cluster && !cannotAsk) {
+    wanted = { ...wanted, drift: await findDrift(wanted.spec, survey.cluster, run) };
+    if (wanted.drift?.size) survey = await surveyNow();
+  }
+  survey = await withKubeadmCheck(wanted.spec, survey, run);
   // 3. Plan.
   const planFor = (spec: Spec): Plan => (cannotAsk ? idlePlan : makePlan)({ ...wanted, spec }, survey);
   const planned = planFor(wanted.spec);
@@ -69,7 +80,8 @@ export async function planKubernetes(
     const plan = planFor(pinned);
     const own = { ...wanted, spec: plan.spec, plan };
     const etcd = new EtcdScripts(own, plan.etcd);
-    return declare({ ...own, etcdLogin: await etcd.login() }, etcd, survey.cluster?.adminConf ?? expiredConf);
+    const whole = { ...own, etcdLogin: await etcd.login() };
+    return whileShowingRun(whole, () => declare(whole, etcd, survey.cluster?.adminConf ?? expiredConf));
   };
 }
 
@@ -77,7 +89,7 @@ export async function planKubernetes(
 async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promise<KubernetesOutputs> {
   const { name, parent, spec, identity, plan } = run;
   const warnings = [...supportWarnings(spec.kubernetes.version), ...plan.warnings, ...onlyInState(plan.resets)];
-  const carriedOut = announce("Plan", summarize(plan), warnings, parent);
+  const carriedOut = announce("Plan", [summarize(plan), ...detailsOf(plan)].join("\n  "), warnings, parent);
 
   // 4. Declare the teardown first, so that a destroy can undo a failed run. An adoption must succeed before that.
   const members = kubernetesMembers(run);
@@ -95,7 +107,7 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const etcd = declareEtcd(run, scripts, early, supplied);
 
   // 6. Start the cluster.
-  const init = declareInit(run, [...primary, ...etcd.isUp]);
+  const init = await declareInit(run, [...primary, ...etcd.isUp]);
 
   // 7. Run the rolling update.
   const updating = prepared(({ rollingUpdate }) => rollingUpdate);

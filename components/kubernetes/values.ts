@@ -8,11 +8,12 @@ import { etcdFiles, isStacked } from "../../plan/etcd/layout";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
 import { kubeletPatch, PATCHES_PATH } from "../../plan/kubernetes/nodes/waivers";
-import type { NodePlan, StaleMember, Wanted } from "../../plan/kubernetes/types";
+import type { NodePlan, Plan, StaleMember, Wanted } from "../../plan/kubernetes/types";
 import type { Identity } from "../../plan/membership/types";
 import { initConfig, kubeletFlags } from "../../plan/render/kubeadm";
 import type { Optional } from "../../ssh/script";
 import type { HostFacts } from "../../survey/host/facts";
+import { valuesKey } from "../../survey/kubernetes/roster";
 import { formatMark } from "../../survey/mark";
 
 export type Files = readonly { path: string; text: string }[];
@@ -31,6 +32,13 @@ export function markValues({ id, project, stack }: Identity, host: HostSpec, rol
 /** A piece of JSON for `record` in shell/roster.sh. Null deletes the key. */
 export function rosterField(key: string, value: object | string | null): string {
   return `${JSON.stringify(key)}:${JSON.stringify(value && typeof value === "object" ? JSON.stringify(value) : value)}`;
+}
+
+/** The roster's edits to the values of settings: all, or only those for these digests. */
+export function valueFields({ valueEdits }: Plan, only?: readonly string[]): string[] {
+  return [...valueEdits].flatMap(([digest, values]) =>
+    !only || only.includes(digest) ? [rosterField(valuesKey(digest), values)] : [],
+  );
 }
 
 export type StaleInputs = { STALE: readonly StaleMember[]; SNAPSHOT: boolean };

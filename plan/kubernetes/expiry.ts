@@ -45,6 +45,7 @@ export function idlePlan(wanted: Wanted, survey: Survey): Plan {
     released: [],
     resets: [],
     objects: { live, deleted: [], replaced: [] },
+    valueEdits: new Map(),
     adopting: false,
     protect: spec.protect ?? !!probes.get(primary.name)?.facts?.mark?.origin,
     needsAdmit: false,

@@ -16,15 +16,21 @@ import { asFound } from "./inherited";
 import { nodePlanner, primaryOf } from "./nodes";
 import { verdictOf } from "./nodes/action";
 import { preflight } from "./nodes/preflight";
+import { needingRepair, withRepairs } from "./nodes/repair";
 import { planObjects } from "./objects";
 import { nodeDepartures } from "./removed-nodes";
 import { updateRefusals, versionChecks } from "./rollout/updates";
 import { changeRefusals, networkRecord, networkRefusals } from "./settings";
+import { withChanges } from "./settings/changes";
+import { fileChecks } from "./settings/files";
+import { keyChecks } from "./settings/keys";
+import { valueEdits } from "./settings/values";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { hasWork, isJoining } from "./work";
 
 /** Throws a MusterError with every refusal. */
-export function plan(listed: Wanted, survey: Survey): Plan {
+export function plan(listed: Wanted, surveyed: Survey): Plan {
+  const survey = { ...surveyed, cluster: surveyed.cluster && needingRepair(surveyed.cluster, listed) };
   const { cluster } = survey;
   const wanted = { ...listed, spec: asFound(listed.spec, cluster) };
   const { spec, manifests, identity } = wanted;
@@ -45,7 +51,9 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const planNode = nodePlanner(wanted, survey);
   const nodes = nodesOf(spec).flatMap((host) => {
     const action = actionOf(verdictOf(host, wanted, survey), { refusals, warnings });
-    return action ? [planNode(host, !cluster && host === primary && action === "join" ? "init" : action)] : [];
+    if (!action) return [];
+    const node = planNode(host, !cluster && host === primary && action === "join" ? "init" : action);
+    return [withRepairs(withChanges(wanted, node, cluster?.roster), wanted)];
   });
   const joiners = nodes.filter(({ action }) => isJoining(action)).map(({ host }) => host);
 
@@ -62,9 +70,15 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     );
   }
   refusals.push(...preflight(joiners, primary, spec, survey));
-  const ofVersion = versionChecks(spec, nodes, survey);
-  refusals.push(...ofVersion.refusals);
-  warnings.push(...ofVersion.warnings, ...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
+  for (const each of [
+    versionChecks(spec, nodes, survey),
+    fileChecks(spec, nodes),
+    keyChecks(spec, nodes, survey.kubeadmCheck),
+  ]) {
+    refusals.push(...each.refusals);
+    warnings.push(...each.warnings);
+  }
+  warnings.push(...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
   const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;
@@ -90,6 +104,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     resets,
     contacts: cluster?.roster?.contacts ?? { kubernetes: new Map(), etcd: new Map() },
     objects,
+    valueEdits: valueEdits(wanted, cluster?.roster),
     adopting,
     protect,
     network,

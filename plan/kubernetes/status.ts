@@ -12,9 +12,11 @@ import { isUp } from "./nodes/action";
 import { configDigest, hasCurrentRuntime, setupDigest } from "./nodes/digests";
 import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
+import { objectStates } from "./objects/applied";
 import { keptOffBy } from "./objects/placement";
 import { checksTraffic } from "./proof";
 import { removedSettings } from "./rollout/removed-features";
+import { keyFaults } from "./settings/keys";
 
 export const RENEWAL_DUE = "its certificates are due for renewal";
 export const UNLISTED = { state: "extra", drift: ["not on the list"] } as const;
@@ -51,6 +53,10 @@ export interface Status {
   /** Listed paths that give no object. */
   readonly emptyPaths: readonly string[];
   readonly removedSettings: readonly string[];
+  /** Keys under `kubernetes.kubeadm` that have no effect. */
+  readonly unknownKeys: readonly string[];
+  /** Whether a `pulumi up` is at work, so that differences may be only what it has not reached. */
+  readonly runInProgress: boolean;
 }
 
 export function statusOf(
@@ -76,7 +82,9 @@ export function statusOf(
     };
     return [id, Object.fromEntries(live.map((node) => [node.name, stateOn(node)]))];
   });
-  const missingObjects = manifests.objects.map(objectId).filter((id) => !cluster.objects.has(id));
+  const missingObjects = [...objectStates(manifests.objects, cluster)].flatMap(([id, state]) =>
+    cluster.objects.has(id) || state === "finished" ? [] : [id],
+  );
   const podsReady = daemonSets.every(([, states]) =>
     Object.values(states).every((state) => /^(Ready|off)/.test(state)),
   );
@@ -93,7 +101,9 @@ export function statusOf(
       ({ name, node = "no node", reason }) => `pod kube-system/${name}, on ${node}: ${reason}`,
     ),
   ];
+  const unknownKeys = keyFaults(spec, survey.kubeadmCheck).map(({ fault }) => fault);
   const drifts = [
+    ...unknownKeys,
     ...missingObjects,
     ...failing,
     ...manifests.empty,
@@ -110,6 +120,8 @@ export function statusOf(
     failing,
     emptyPaths: manifests.empty,
     removedSettings: removed,
+    unknownKeys,
+    runInProgress: [...survey.probes.values()].some(({ facts }) => facts?.runInProgress),
   };
 }
 

@@ -80,6 +80,10 @@ export interface HostFacts extends Traits {
   readonly containerdConfig?: string;
   /** Why this control plane's API server gave no answer. */
   readonly apiFault?: string;
+  /** Of the files that the control planes' flags name. */
+  readonly missingPaths: readonly string[];
+  /** Whether a `pulumi up` that has this host as its primary is at work. */
+  readonly runInProgress: boolean;
 }
 
 export type HostProbe = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
@@ -104,7 +108,10 @@ function versionIn(text = ""): string | undefined {
   return /\sv?(\d+\.\d+\.\d+)/.exec(text)?.[1];
 }
 
-export function parseHostFacts(facts: Facts<HostFact | "api-fault">, now: number): HostFacts {
+export function parseHostFacts(
+  facts: Facts<HostFact | "api-fault" | "missing-paths" | "run-in-progress">,
+  now: number,
+): HostFacts {
   const traits = Object.entries(TRAITS).map(([key, word]) => [key, linesOf(facts.traits).includes(word)]);
   const release = (key: string): string =>
     new RegExp(`^${key}=["']?([\\w.-]*)`, "m").exec(facts["os-release"] ?? "")?.[1] ?? "";
@@ -135,6 +142,8 @@ export function parseHostFacts(facts: Facts<HostFact | "api-fault">, now: number
     runcVersion: versionIn(facts.runc),
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],
+    missingPaths: linesOf(facts["missing-paths"]),
+    runInProgress: "run-in-progress" in facts,
   };
 }
 

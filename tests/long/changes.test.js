@@ -121,7 +121,7 @@ describe("a cluster that changes", function () {
   it("stops at the first node that a setting breaks, and repairs it once the edit is undone", async () => {
     const logins = await lab.logins(["n1"]);
     edit({ kubeadm: { cluster: { scheduler: { extraArgs: { typo: "x" } } } }, timeouts: { ready: 10 } });
-    assert.match((await project.fail("up")).output, /m1 .*its control plane is not Ready:.* kube-scheduler-m1=False/);
+    assert.match((await project.fail("up")).output, /m1 .*kube-scheduler has ended: .*unknown flag: --typo/);
     assert.deepEqual(await lab.logins(["n1"]), logins);
     edit({ kubeadm: {}, timeouts: {} });
     assert.match((await up()).output, /Plan: roll the new settings out to m1\s/);

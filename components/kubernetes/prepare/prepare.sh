@@ -201,4 +201,5 @@ pass_proxy_to_containerd
 configure_containerd
 resolve_endpoint
 start_proxy
+[[ -z $REPAIRS ]] || run_service kubelet start
 forget_changes

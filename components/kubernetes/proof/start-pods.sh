@@ -147,7 +147,7 @@ for i in "${!WANTED[@]}"; do address_of[${WANTED_NAME[i]}]=${WANTED_ADDRESS[i]};
 kubectl_retrying delete pods "${OWN_PODS[@]}" --grace-period 0 --force --wait=false
 call_the_roll
 [[ -z $PEER || -n ${addresses[$PEER]:-} ]] || PEER=
-step "waiting for the pod network"
+step "waiting up to $READY_SECONDS s for the pod network"
 restart_crashed < <(
   network_pods | while read -r node namespace pod _ reason; do
     [[ " ${WANTED_NAME[*]} " != *" $node "* ]] || echo "$namespace $pod $reason"
@@ -159,7 +159,7 @@ step "starting a pod on each node"
 create_pods
 await check_own_pods
 await check_logs
-step "waiting for the cluster's DNS"
+step "waiting up to $READY_SECONDS s for the cluster's DNS"
 await check_dns_pods
 running "${OWN_PODS[@]}"
 fact pods <"$WORK/output"

@@ -9,7 +9,7 @@ import type { Node } from "../join";
 import type { TrafficProof } from "../proof";
 import { contactFields } from "../reset";
 import { onPrimary, type Run } from "../run";
-import { type AwaitInputs, type DrainInputs, drainValues, rosterField } from "../values";
+import { type AwaitInputs, type DrainInputs, drainValues, rosterField, valueFields } from "../values";
 
 const rollCallScript = declareScript<
   AwaitInputs &
@@ -37,7 +37,11 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
   const leaving = plan.removed.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.removed.length : 0;
   const { emptyPaths } = plan.objects;
   const contacts = contactFields(run);
-  const notes = [...contacts.early, ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
+  const notes = [
+    ...contacts.early,
+    ...valueFields(plan),
+    ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : []),
+  ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
   const present = plan.nodes.filter(({ action }) => action !== "hold");
   const edits = plan.nodes.flatMap(({ host: { name }, labelEdits, taintEdits }) => [

@@ -7,11 +7,11 @@ kubelet_keeps_crashing() {
   (($(systemctl show --property NRestarts --value kubelet) >= 4))
 }
 
-# crashed_components [TRIES] prints a line for each control plane container whose newest try, of at least so many, ended.
+# crashed_components [TRIES [NAME]] prints a line for each control plane container whose newest try, of at least so many, ended.
 crashed_components() {
   local name id state attempt
   [[ -f /etc/kubernetes/manifests/kube-apiserver.yaml ]] || return 0
-  for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+  for name in ${2:-etcd kube-apiserver kube-controller-manager kube-scheduler}; do
     id=$(crictl ps --all --quiet --name "^$name\$" --label io.kubernetes.pod.namespace=kube-system 2>/dev/null | sed -n 1p) || continue
     [[ -n $id ]] || continue
     read -r state attempt < <(crictl inspect --output go-template --template '{{.status.state}} {{.status.metadata.attempt}}' "$id" 2>/dev/null) || continue

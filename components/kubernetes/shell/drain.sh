@@ -42,7 +42,7 @@ has_pods_to_evict() {
 # wait_before_draining NAME. All the drains of one script share one timeout.
 wait_before_draining() {
   if ! has_pods_to_evict "$1" || is_ready_for_drain; then return; fi
-  step "waiting for the control plane and kube-proxy to be stable"
+  step "waiting up to $READY_SECONDS s for the control plane and kube-proxy to be stable"
   local since=$((SECONDS - WAIT_SPENT))
   until is_ready_for_drain; do
     if ((SECONDS - since >= READY_SECONDS)); then

@@ -43,6 +43,12 @@ write_config() {
   fi
 }
 
+# So that `muster status --hosts` can tell that someone has edited them.
+note_kubeadms_files() {
+  sha256sum /var/lib/kubelet/{config.yaml,muster-flags.env} /etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml \
+    >"$STATE/checksums" 2>/dev/null || true
+}
+
 # kubeadm waits minutes for a kubelet or a control plane that keeps crashing. This does not.
 run_kubeadm() {
   local pid polls=0 crashes=
@@ -58,7 +64,7 @@ run_kubeadm() {
     if kubelet_keeps_crashing; then crashes=kubelet; else crashes=$(crashed_components 4); fi
   done
   [[ -z $crashes ]] || kill "$pid" || true
-  wait "$pid" && return
+  wait "$pid" && note_kubeadms_files && return
   [[ $crashes != kubelet ]] || service_failed kubelet
   [[ -z $crashes ]] || fail_fixable "its control plane does not start:" "$crashes" "Correct that setting or file"
   return 1

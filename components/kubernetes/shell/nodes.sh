@@ -56,7 +56,7 @@ why_not_ready() {
 
 call_the_roll() {
   local i name address who
-  step "waiting for ${#AWAITED[@]} of ${#WANTED[@]} nodes"
+  step "waiting up to $READY_SECONDS s for ${#AWAITED[@]} of ${#WANTED[@]} nodes"
   await_nodes
   for i in "${!WANTED[@]}"; do
     name=${WANTED_NAME[i]} address=${WANTED_ADDRESS[i]}
