@@ -106,7 +106,7 @@ finish() {
   if ((status != 0)); then
     cause=$(tail -n 3 "$WORK/errors" | cut -c1-500)
     message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP${cause:+: $cause}. Fix the fault, then rerun pulumi up.}")
-    [[ -z $UNDO ]] || message+=$'\n'$(set +e && "$UNDO" || true)
+    [[ -z $UNDO ]] || message+=$'\n'$("$UNDO" || true)
   fi
   rm -rf "$WORK"
   ((status != 0)) || return 0

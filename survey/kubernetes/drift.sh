@@ -30,7 +30,7 @@ changed_kernel() {
   while read -r key _ wanted; do
     found=$(cat "/proc/sys/${key//.//}" 2>/dev/null) || found=missing
     [[ $found == "$wanted" ]] || echo "setup $key is $found, not $wanted"
-  done < <(grep = <<<"$SYSCTL")
+  done < <(grep '=' <<<"$SYSCTL")
   (($(wc -l </proc/swaps) < 2)) || echo "setup swap is on"
 }
 

@@ -183,7 +183,7 @@ describe("the workloads of a cluster", function () {
   });
 
   it("is not held by a dead node", async () => {
-    await lab.run(["stop", "w1"]);
+    await lab.run(["off", "w1"]);
     const objects = [workload("StatefulSet", "stranded", { nodeName: "w1" }), workload("Deployment", "fine", ON_CP)];
     const allowDataLoss = [
       "Namespace/made",

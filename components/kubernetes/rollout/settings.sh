@@ -1,5 +1,6 @@
 #!/bin/bash
 # Gives a node new settings, and restarts only what they concern. After any failure it puts the old ones back.
+# shellcheck disable=SC2034 # UNDO is called after a failure.
 source ./programs.sh
 
 KUBELETS_FILES=(/var/lib/kubelet/{config.yaml,muster-flags.env})

@@ -9,7 +9,7 @@ is_refused() {
   ! quietly kube apply --server-side --force-conflicts --dry-run=server -f "$1" && grep -qE "$FAULTS" "$WORK/output"
 }
 
-STEP="trying the listed objects"
+step "trying the listed objects"
 mkdir "$WORK/objects"
 for i in "${!MANIFESTS[@]}"; do printf '%s' "${MANIFESTS[i]}" >"$WORK/objects/$i.json"; done
 # All at once, and then one by one, since kubectl's errors do not all name their object.
