@@ -176,8 +176,10 @@ describe("stored digests", () => {
       it(`are the release's: ${name}`, async () => {
         const world = new World();
         await world.up(withLogin(withVersion(list)));
-        // These keys came after the release, and hold no digest.
-        const keys = Object.entries(world.roster).filter(([key]) => !/^contact\.|^empty-paths$/.test(key));
+        // These keys came after the release.
+        const keys = Object.entries(world.roster).filter(
+          ([key]) => !/^(contact|values)\.|^(empty-paths|applied)$/.test(key),
+        );
         assertGolden(`roster: ${name}`, parsed(Object.fromEntries(keys)));
       });
 

@@ -29,6 +29,8 @@ import {
 
 export interface Call {
   readonly title: string;
+  /** What it does or awaits, and for how long. */
+  readonly progress: string;
   readonly host: Target;
   readonly script: Script<"admin-conf">;
 }
@@ -61,7 +63,7 @@ const onPrimaryScript = declareScript<
 
 export function stagesOf(run: Run): Stage<Call>[] {
   const { version, timeouts } = run.spec.kubernetes;
-  const titles: Record<Task["part"], string> = {
+  const progress: Record<Task["part"], string> = {
     download: `downloading ${version}`,
     etcd: "upgrading etcd",
     begin: "beginning its update",
@@ -75,7 +77,8 @@ export function stagesOf(run: Run): Stage<Call>[] {
     finish: `waiting up to ${timeouts.ready} s until it is Ready`,
   };
   const callOf = (task: Task): Call => ({
-    title: `${task.node.host.name}: ${titles[task.part]}`,
+    title: `${task.node.host.name}: ${task.part}`,
+    progress: progress[task.part],
     host: "stale" in task ? run.plan.primary : task.node.host,
     script: scriptOf(run, task),
   });
