@@ -38,7 +38,7 @@ describe("the settings of a cluster", function () {
     list({ cluster: { apiServer: { extraArg: {} } }, kubeProxy: { mdoe: "iptables" } });
     const text = await output(project.fail("up"));
     assert.match(text, /kubernetes\.kubeadm\.cluster\.apiServer\.extraArg: .* no such key\. Did you mean "extraArgs"/);
-    assert.match(text, /kubernetes\.kubeadm\.kubeProxy\.mdoe: /);
+    assert.match(text, /kubernetes\.kubeadm\.kubeProxy\.mdoe: .*Did you mean "mode"/);
     assert.equal(await lab.on("cp1", "ls /etc/kubernetes/pki 2>/dev/null || true"), "");
     list({});
     await project.succeed("up");

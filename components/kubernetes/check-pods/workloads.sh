@@ -7,6 +7,9 @@ source ../shell/pods.sh
 declare -A states=() revisions=()
 # By row of WORKLOADS: for how many polls in a row only nodes that are down have held it.
 stalls=()
+# By row: since when all its pods are Ready. A container with no readiness probe is Ready for a moment after each crash.
+ready_since=()
+STAYS_READY_SECONDS=10
 
 record_applied() {
   record "\"applied\":\"${APPLIED[*]}\""
@@ -116,21 +119,26 @@ give_up() {
 
 # The timeout restarts whenever fewer pods are still to come.
 await_workloads() {
-  local i key state lacking end fewest=-1 rows=("${!WORKLOADS[@]}") left failed
+  local i key state lacking grace end fewest=-1 rows=("${!WORKLOADS[@]}") left failed
   step "waiting up to $READY_SECONDS s for ${#rows[@]} listed workloads"
   : >"$WORK/warnings"
   while ((${#rows[@]} > 0)); do
     read_workloads
     find_dead_nodes
-    left=() failed=() lacking=0
+    left=() failed=() lacking=0 grace=0
     for i in "${rows[@]}"; do
       key=$(key_of "$i")
       state=${states[$key]:-$(state_of_missing "$i")}
-      if [[ $state == 0 ]]; then
+      if [[ $state == 0 ]]; then : "${ready_since[i]:=$SECONDS}"; else ready_since[i]=; fi
+      if [[ -n ${WORKLOADS_UNLESS[i]} && ${WORKLOADS_UNLESS[i]} == "${revisions[$key]:-}" ]]; then
+        [[ $state == 0 ]] || explain_workload "$i" ", which this run does not change" >>"$WORK/warnings"
         APPLIED+=("${WORKLOADS_DIGEST[i]}")
-      elif [[ -n ${WORKLOADS_UNLESS[i]} && ${WORKLOADS_UNLESS[i]} == "${revisions[$key]:-}" ]]; then
-        explain_workload "$i" ", which this run does not change" >>"$WORK/warnings"
-        APPLIED+=("${WORKLOADS_DIGEST[i]}")
+      elif [[ $state == 0 ]]; then
+        if [[ $key == Job/* ]] || ((SECONDS - ready_since[i] >= STAYS_READY_SECONDS)); then
+          APPLIED+=("${WORKLOADS_DIGEST[i]}")
+        else
+          left+=("$i") grace=$((2 * STAYS_READY_SECONDS))
+        fi
       elif [[ $state == failed ]]; then
         failed+=("$i")
       else
@@ -146,7 +154,7 @@ await_workloads() {
     rows=("${left[@]}")
     ((${#rows[@]} > 0)) || break
     if ((fewest < 0 || lacking < fewest)); then fewest=$lacking end=$((SECONDS + READY_SECONDS)); fi
-    ((SECONDS < end)) || give_up " made no progress for $READY_SECONDS s" "${rows[@]}"
+    ((SECONDS < end + grace)) || give_up " made no progress for $READY_SECONDS s" "${rows[@]}"
     sleep 1
   done
   record_applied

@@ -2,7 +2,7 @@
 import { nearest } from "../../../config/schema/suggest";
 import type { Spec } from "../../../config/spec";
 import { printable } from "../../../config/text/terminal";
-import { formatPath, leaves } from "../../../config/text/tree";
+import { formatPath, type Path } from "../../../config/text/tree";
 import type { KubeadmCheck } from "../../../survey/kubernetes/kubeadm-check";
 import type { Findings } from "../../membership/types";
 import type { NodePlan } from "../types";
@@ -17,13 +17,30 @@ export function hasKubeadmSettings({ kubernetes, inherited }: Spec): boolean {
   return !inherited && Object.values(SECTIONS).some((name) => Object.keys(kubernetes.kubeadm[name]).length > 0);
 }
 
+function* pathsIn(value: unknown, path: Path = []): Generator<Path> {
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    yield [...path, key];
+    yield* pathsIn(inner, [...path, key]);
+  }
+}
+
+/** Among thousands of names many are near a short word, so one with the same letters comes first. */
+function meant(key: string, fields: readonly string[]): string | undefined {
+  const letters = (word: string): string => [...word.toLowerCase()].sort().join("");
+  return (
+    nearest(
+      key,
+      fields.filter((field) => letters(field) === letters(key)),
+    ) ?? nearest(key, fields)
+  );
+}
+
 /** Each with the path of its setting. */
 export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined): { path: string; fault: string }[] {
   if (!check) return [];
   const faults = Object.entries(SECTIONS).flatMap(([kind, section]) => {
-    const all = [...leaves(kubernetes.kubeadm[section])].flatMap(([path]) =>
-      path.map((_, end) => path.slice(0, end + 1)),
-    );
+    const all = [...pathsIn(kubernetes.kubeadm[section])];
     const fields = check.unknown.filter((each) => each.kind === kind).map(({ field }) => field);
     // The whole path is tried first, since a key may be right at one level and unknown at another.
     const found = fields.map(
@@ -32,7 +49,7 @@ export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined)
     return [...new Set(found)].flatMap((path) => {
       if (!path) return [];
       const key = String(path.at(-1));
-      const near = nearest(key, check.fields);
+      const near = meant(key, check.fields);
       const remedy =
         near === key ? "Check its indentation." : near ? `Did you mean "${near}"?` : "Correct it, or delete it.";
       return [
