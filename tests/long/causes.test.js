@@ -103,7 +103,8 @@ describe("a cluster on hosts with hidden faults", function () {
     );
     await assertNoPodLeft();
     const { ok, nodes } = await status();
-    assert.deepEqual([ok, nodes.map(({ drift }) => drift)], [false, [[], [], ["its join has not finished"]]]);
+    const unfinished = ["its join has not finished", "lacks label node-role.kubernetes.io/worker="];
+    assert.deepEqual([ok, nodes.map(({ drift }) => drift)], [false, [[], [], unfinished]]);
   });
 
   it("finishes that worker on a rerun, with no login to the other", async () => {
