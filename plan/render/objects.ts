@@ -1,6 +1,6 @@
 /** The provider compares a manifest with the live object, so what the API server drops would be a change for ever. */
 import type { KubernetesObject } from "../../config/manifests";
-import { isTree, leaves, listOf, type Tree, valueAt } from "../../config/text/tree";
+import { isTree, leaves, listOf, type Tree, treeOf, valueAt } from "../../config/text/tree";
 import { definitionOf } from "../kubernetes/objects/order";
 
 /** The server sets these. `kubectl get -o yaml` and most generators write some. */
@@ -33,6 +33,14 @@ function withoutZeroes(value: unknown, names = false): unknown {
   return Object.fromEntries(entries);
 }
 
+/** Generators written in Go give an unset `targetPort` as 0, for which the server puts the Service's own port. */
+function withoutZeroPorts(spec: Tree): Tree {
+  const isUnset = (key: string, value: unknown): boolean => key === "targetPort" && !value;
+  return Array.isArray(spec.ports)
+    ? { ...spec, ports: spec.ports.map((port) => without(treeOf(port), isUnset)) }
+    : spec;
+}
+
 /** A custom kind may keep its `status` as ordinary data. */
 function serverOwnsStatus(object: KubernetesObject, listed: readonly KubernetesObject[]): boolean {
   const definition = definitionOf(object, listed);
@@ -52,6 +60,7 @@ export function asStored(object: KubernetesObject, listed: readonly KubernetesOb
   return {
     ...without(object, isDropped),
     metadata: without(object.metadata, (key, value) => SERVERS_METADATA.test(key) || isBlank(value)),
+    ...(object.kind === "Service" && object.apiVersion === "v1" && { spec: withoutZeroPorts(treeOf(object.spec)) }),
     ...(UNTYPED.includes(object.kind) && { spec: withoutZeroes(object.spec) }),
   } as KubernetesObject;
 }

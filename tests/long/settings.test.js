@@ -87,7 +87,7 @@ describe("the settings of a cluster", function () {
   });
 
   it("restarts only the API servers once their file is right", async () => {
-    const policy = "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}";
+    const policy = JSON.stringify({ apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [{ level: "None" }] });
     for (const host of ["cp1", "cp2"]) await lab.on(host, `cat >${POLICY}`, policy);
     const kubeletOf = () => lab.on("cp2", "pgrep -x kubelet");
     const before = [await processes("etcd"), await kubeletOf()];
