@@ -50,10 +50,11 @@ export function controlPlaneFiles(cluster: Tree): ControlPlaneFile[] {
       const mount = mounts.find(([inPod]) => !posix.relative(inPod, path).startsWith(".."));
       return mount && posix.join(mount[1], posix.relative(mount[0], path));
     };
-    const ofFlags = argumentsOf(settings).flatMap(([name, path]) =>
-      READS.test(name) && typeof path === "string" && path.startsWith("/")
-        ? [{ setting: `${component}.extraArgs.${name}`, path, onHost: onHost(path) }]
-        : [],
+    // A flag may name several files, as in CERTIFICATE,KEY:DOMAINS.
+    const ofFlags = argumentsOf(settings).flatMap(([name, value]) =>
+      (READS.test(name) && typeof value === "string" ? value.replace(/:.*/, "").split(",") : [])
+        .filter((path) => path.startsWith("/"))
+        .map((path) => ({ setting: `${component}.extraArgs.${name}`, path, onHost: onHost(path) })),
     );
     // The kubelet starts no pod whose volume must exist and does not.
     const ofVolumes = volumes

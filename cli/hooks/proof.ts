@@ -1,49 +1,13 @@
-import pLimit from "p-limit";
-import { deletePods, sendTraffic, startPods } from "../../components/kubernetes/proof/scripts";
-import { asMusterError } from "../../config/errors";
-import { describeHost, type HostSpec } from "../../config/spec";
-import { type Proof, rangeFault } from "../../plan/kubernetes/proof";
-import { run, type Runner } from "../../ssh/run";
-import { parseProofPods, type ProofPods } from "../../survey/kubernetes/proof";
-
-const LOGINS_AT_ONCE = 16;
+import { progressOf, proveForUp } from "../../components/kubernetes/proof/prove";
+import type { Proof } from "../../plan/kubernetes/proof";
+import { run } from "../../ssh/run";
+import { warnAtTheEnd } from "./engine-log";
 
 /** Returns, by name, why each node that failed did. */
-export async function prove(proof: Proof, runner: Runner = run): Promise<Record<string, string>> {
-  const { primary, nodes } = proof;
-  if (nodes.length === 0) return {};
-  const faultOf = async (host: HostSpec, found: ProofPods): Promise<string | undefined> => {
-    const pod = found.pods.find(({ node }) => node === host.name);
-    if (found.faults.has(host.name)) return found.faults.get(host.name);
-    if (found.full.includes(host.name))
-      return void console.error(
-        `warning: ${describeHost(host)}: has no room for another pod, so its traffic is not checked.`,
-      );
-    if (!pod) return `${describeHost(host)}: a pod started on it, and then ended. See "journalctl -u kubelet" on it.`;
-    return (
-      rangeFault(host, pod, proof.podsCidr) ??
-      runner(host, sendTraffic(proof, pod, found)).then(
-        () => undefined,
-        (error) => asMusterError(error).message,
-      )
-    );
-  };
-  const limit = pLimit(LOGINS_AT_ONCE);
-  try {
-    const found = parseProofPods(await runner(primary, startPods(proof)));
-    const faults = await Promise.all(nodes.map((host) => limit(faultOf, host, found)));
-    return Object.fromEntries(nodes.flatMap(({ name }, i) => (faults[i] ? [[name, faults[i]]] : [])));
-  } finally {
-    await runner(primary, deletePods(proof));
-  }
-}
-
-/** A proof that cannot be run fails every node, so that the roll call still revokes the join credentials. */
-export async function proveForUp(proof: Proof, runner: Runner = run): Promise<Record<string, string>> {
-  const { nodes, seconds } = proof;
-  console.error(`checking the pod traffic of ${nodes.length} nodes; each wait takes up to ${seconds} s`);
-  return prove(proof, runner).catch((error) => {
-    const { message } = asMusterError(error);
-    return Object.fromEntries(nodes.map(({ name }) => [name, message]));
-  });
+export async function checkTraffic(proof: Proof): Promise<Record<string, string>> {
+  console.error(progressOf(proof));
+  const warnings: string[] = [];
+  const faults = await proveForUp(proof, run, (warning) => warnings.push(warning));
+  await warnAtTheEnd(warnings);
+  return faults;
 }

@@ -30,7 +30,7 @@ import { declareJoins } from "./join";
 import { declareManifests } from "./manifests";
 import { declareHosts } from "./prepare";
 import { findDrift } from "./prepare/drift";
-import { declareProof } from "./proof";
+import { declareProof, proveLate } from "./proof";
 import { renewExpired } from "./renew-expired";
 import { kubernetesMembers } from "./reset";
 import { declareRollCall } from "./roll-call";
@@ -130,7 +130,7 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
   await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);
 
-  // 10. Prove that the nodes which joined or changed carry pod traffic.
+  // 10. Prove that the nodes which joined or changed carry pod traffic, unless that must wait for the manifests.
   const proof = declareProof(run, nodes);
   await carriedOut(proof.step);
 
@@ -147,7 +147,7 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const [endpoint, context] = [operatorEndpoint(spec, plan.primary), `${identity.project}-${identity.stack}`];
   const kubeconfig = adminConf.apply((conf) => exportedKubeconfig(conf, endpoint, context));
   const { objects, deletions } = await declareManifests(run, kubeconfig, init, rollCall);
-  const podCheck = declarePodCheck(run, [rollCall, ...objects]);
+  const podCheck = declarePodCheck(run, [rollCall, ...objects], await proveLate(run, [rollCall, ...objects]));
 
   teardown.close([removal, ...deletions, podCheck], plan.protect);
   await carriedOut(teardown, removal, ...deletions, podCheck);

@@ -18,6 +18,7 @@ import { verdictOf } from "./nodes/action";
 import { preflight } from "./nodes/preflight";
 import { needingRepair, withRepairs } from "./nodes/repair";
 import { planObjects } from "./objects";
+import { isRecorded } from "./objects/applied";
 import { nodeDepartures } from "./removed-nodes";
 import { updateRefusals, versionChecks } from "./rollout/updates";
 import { changeRefusals, networkRecord, networkRefusals } from "./settings";
@@ -93,6 +94,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
   const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(changes);
+  const bringsObjects = ![...(objects.states?.values() ?? [])].every(isRecorded);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
     spec,
@@ -109,6 +111,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     protect,
     network,
     needsAdmit,
+    provesLate: bringsObjects && removed.length === 0 && nodes.some(({ proves }) => proves),
     needsRollCall,
     warnings,
   };

@@ -148,4 +148,9 @@ export interface Plan extends GroupPlan {
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;
   readonly needsAdmit: boolean;
+  /**
+   * Whether pod traffic is checked after the manifests, since those may bring what it needs, such as a DNS cache or a
+   * cloud's controller. A run that removes a node checks first, so that a replacement works before the old one goes.
+   */
+  readonly provesLate?: boolean;
 }

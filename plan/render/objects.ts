@@ -46,7 +46,7 @@ function serverOwnsStatus(object: KubernetesObject, listed: readonly KubernetesO
   const definition = definitionOf(object, listed);
   if (definition)
     return listOf(valueAt(definition, ["spec", "versions"])).some((each) => valueAt(each, ["subresources", "status"]));
-  return /^([^.]*|.*\.k8s\.io\/.*)$/.test(object.apiVersion) || "uid" in object.metadata || isBlank(object.status);
+  return /^([^.]*|.*\.k8s\.io\/.*)$/.test(object.apiVersion) || isBlank(object.status);
 }
 
 /** The object without what the API server would drop or overwrite. */
@@ -55,7 +55,9 @@ export function asStored(object: KubernetesObject, listed: readonly KubernetesOb
   // A controller writes the rules of an aggregated role.
   const isDropped = (key: string, value: unknown): boolean =>
     (key === "status" && dropsStatus) ||
-    (key === "rules" && "aggregationRule" in object) ||
+    (key === "rules" &&
+      object.kind === "ClusterRole" &&
+      listOf(valueAt(object, ["aggregationRule", "clusterRoleSelectors"])).length > 0) ||
     (object.kind === "Secret" && isBlank(value));
   return {
     ...without(object, isDropped),

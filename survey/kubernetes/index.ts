@@ -40,6 +40,8 @@ interface SurveyArgs {
   readonly version?: string;
   /** The files that the control planes' flags name. */
   readonly paths?: readonly string[];
+  /** Whether to report a run that is at work, and not wait for its scripts. */
+  readonly besideARun?: boolean;
   readonly needsProbe: (worker: HostSpec, cluster: LiveCluster) => boolean;
   readonly run: Runner;
 }
@@ -53,6 +55,7 @@ const probeScript = declareScript<
     STORAGE: string[];
     FIND_DECLARED: boolean;
     PATHS: readonly string[];
+    BESIDE_A_RUN: boolean;
   },
   HostFact | ClusterFact | "kubelet-certificate" | "missing-paths" | "run-in-progress"
 >(__dirname, "probe.sh", 300);
@@ -98,6 +101,7 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
       STORAGE: storageQueries(asked),
       FIND_DECLARED: !!findDeclared,
       PATHS: paths,
+      BESIDE_A_RUN: !!args.besideARun,
     });
     answers.delete(host.name);
     const facts = await run(host, script).catch((error) => {

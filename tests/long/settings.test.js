@@ -7,6 +7,7 @@ const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { cp1: controlPlane(10), cp2: controlPlane(11), w1: worker(12) };
 const POLICY = "/etc/kubernetes/audit/policy.yaml";
+const SCHEDULER = "/etc/kubernetes/manifests/kube-scheduler.yaml";
 const AUDIT = {
   extraArgs: { "audit-policy-file": POLICY, "audit-log-path": "-" },
   extraVolumes: [{ name: "audit", hostPath: "/etc/kubernetes/audit", mountPath: "/etc/kubernetes/audit" }],
@@ -118,6 +119,7 @@ describe("the settings of a cluster", function () {
       "echo 'maxPods: 9' >>/var/lib/kubelet/config.yaml",
     ];
     await lab.on("w1", changes.join(" && "));
+    await lab.on("cp2", `echo '# a note' >>${SCHEDULER}`);
     const logins = await lab.logins(["w1"]);
     assert.deepEqual((await project.succeed("up")).changes, []);
     assert.deepEqual(await lab.logins(["w1"]), logins);
@@ -128,7 +130,7 @@ describe("the settings of a cluster", function () {
       "kubelet.service is disabled",
       "net.bridge.bridge-nf-call-ip6tables is 0, not 1",
     ];
-    assert.deepEqual([code, JSON.parse(stdout).hosts], [1, { cp1: [], cp2: [], w1 }]);
+    assert.deepEqual([code, JSON.parse(stdout).hosts], [1, { cp1: [], cp2: [`${SCHEDULER} was changed`], w1 }]);
     list({ kubelet, cluster: { apiServer: AUDIT } }, { repair: true });
     assert.match(await output(project.succeed("up")), /Repair w1: kubelet\.service is disabled/);
     const after = await status("--hosts");

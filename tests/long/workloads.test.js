@@ -22,6 +22,10 @@ const job = (name, script, more) => ({
   spec: { backoffLimit: 0, ...more, template: { spec: { restartPolicy: "Never", ...running(script) } } },
 });
 
+const OWN_DNS = core("Service", "own-dns", "kube-system", {
+  spec: { clusterIP: "10.96.0.53", selector: { "k8s-app": "kube-dns" }, ports: [{ port: 53, protocol: "UDP" }] },
+});
+
 const PONDS = {
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
@@ -51,8 +55,15 @@ describe("the workloads of a cluster", function () {
   const briefly = { timeouts: { ready: 20 } };
 
   function list(objects, more) {
-    project.write("objects.yaml", manifest(core("ConfigMap", "always"), ...objects));
-    project.write("hosts.yaml", { hosts: HOSTS, kubernetes: { manifests: ["objects.yaml"], ...more } });
+    project.write("objects.yaml", manifest(OWN_DNS, ...objects));
+    project.write("hosts.yaml", {
+      hosts: HOSTS,
+      kubernetes: {
+        manifests: ["objects.yaml"],
+        kubeadm: { kubelet: { clusterDNS: [OWN_DNS.spec.clusterIP] } },
+        ...more,
+      },
+    });
   }
   const up = async (...args) => (list(...args), (await project.succeed("up")).output);
   const failure = async (...args) => (list(...args), (await project.fail("up")).output);
@@ -70,7 +81,7 @@ describe("the workloads of a cluster", function () {
   });
   after(() => project.remove());
 
-  it("has them working when its first run ends", async () => {
+  it("has them working when its first run ends, though its pods' DNS is among them", async () => {
     await up([workload("Deployment", "web"), workload("StatefulSet", "store"), job("fill", "sleep 5")]);
     await cluster.connect();
     assert.deepEqual(

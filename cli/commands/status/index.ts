@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { withKubeadmCheck } from "../../../components/kubernetes/init/check-settings";
 import { compareHosts } from "../../../components/kubernetes/prepare/drift";
+import { prove } from "../../../components/kubernetes/proof/prove";
 import { allProblems, MusterError } from "../../../config/errors";
 import { readManifests } from "../../../config/manifests";
 import { type HostSpec, nodesOf, type Spec } from "../../../config/spec";
@@ -13,7 +14,6 @@ import { run } from "../../../ssh/run";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { surveyWorkloads } from "../../../survey/kubernetes/workloads";
 import { surveyContainers } from "../../../survey/swarm/containers";
-import { prove } from "../../hooks/proof";
 import { findCluster, LIST_ARGUMENT, probeSwarm, specOf } from "../live";
 import { describe, describeSwarm, type Probed } from "./text";
 
@@ -59,7 +59,7 @@ async function ofSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
 
 async function ofKubernetes(spec: Spec, options: Options): Promise<Probed> {
   const manifests = readManifests(spec);
-  const seen = await withKubeadmCheck(spec, await findCluster(spec, manifests.objects), run);
+  const seen = await withKubeadmCheck(spec, await findCluster(spec, manifests.objects, true), run);
   const status = statusOf(spec, manifests, seen, await surveyWorkloads(seen.primary, run));
   const hosts = options.hosts ? await driftOf(spec, seen.cluster) : undefined;
   const traffic = options.probe ? await trafficOf(spec, seen, status) : undefined;
@@ -89,6 +89,8 @@ async function trafficOf(
     ({ name }) => working.includes(name) && cluster.nodes.get(name)?.status === "ready",
   );
   const proof = proofOf(asFound(spec, cluster), { purpose: "status", primary, nodes, working });
-  const faults = await prove({ ...proof, seconds: Math.min(proof.seconds, PROBE_SECONDS) });
+  const faults = await prove({ ...proof, seconds: Math.min(proof.seconds, PROBE_SECONDS) }, run, (warning) =>
+    console.error(`warning: ${warning}`),
+  );
   return Object.fromEntries(nodes.map(({ name }) => [name, faults[name] ?? "ok"]));
 }

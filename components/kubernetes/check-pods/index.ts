@@ -7,7 +7,7 @@ import { isRecorded, isWorkload, objectDigest } from "../../../plan/kubernetes/o
 import { namesOf } from "../../../plan/words";
 import { declareScript, type Optional } from "../../../ssh/script";
 import { linesOf } from "../../../survey/host/facts";
-import { podsKey } from "../../../survey/kubernetes/roster";
+import { entryKey, podsKey } from "../../../survey/kubernetes/roster";
 import { valueOf } from "../../inputs";
 import { warn } from "../../runtime/log";
 import type { Step } from "../../runtime/step";
@@ -21,6 +21,9 @@ const checkPodsScript = declareScript<
     /** Each as NAMESPACE/NAME. */
     DAEMONSETS: string[];
     FIELDS: string[];
+    /** From a check of pod traffic that came after the manifests: the roster's fields for the nodes that passed, and the faults. */
+    PROVEN: string[];
+    FAULTS: string[];
     /** The members that the survey found down. */
     DOWN: string[];
     /** `unless` is the UID@GENERATION that it had before the run, if nothing else tells whether the run changes it. */
@@ -35,7 +38,11 @@ const checkPodsScript = declareScript<
 >(__dirname, "check-pods.sh");
 
 /** It comes after the manifests, so that a broken workload never keeps its own repair from being applied. */
-export function declarePodCheck(run: Run, after: pulumi.Resource[]): Step {
+export function declarePodCheck(
+  run: Run,
+  after: pulumi.Resource[],
+  trafficFaults: Readonly<Record<string, string>>,
+): Step {
   const { spec, manifests, plan, parent } = run;
   const { network, timeouts, checks } = spec.kubernetes;
   const { states, live, records = false } = plan.objects;
@@ -52,11 +59,16 @@ export function declarePodCheck(run: Run, after: pulumi.Resource[]): Step {
     digest: objectDigest(object),
     unless: states?.get(objectId(object)) === "unrecorded" && live?.get(objectId(object))?.revision,
   }));
+  const proven = plan.nodes.filter(
+    ({ host, proves }) => plan.provesLate && proves && !Object.hasOwn(trafficFaults, host.name),
+  );
   const values = {
     ADDRESS: plan.primary.internalAddress,
     NODES: namesOf(nodes),
     DAEMONSETS: ["kube-system/kube-proxy", builtInNetwork(network)?.daemonSet ?? [], listed].flat(),
     FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),
+    PROVEN: proven.map(({ host, entry }) => rosterField(entryKey(host.name), entry)),
+    FAULTS: [...new Set(Object.values(trafficFaults))],
     DOWN: namesOf(plan.nodes.filter(({ action }) => action === "hold")),
     WORKLOADS,
     RECORDS: records,

@@ -25,7 +25,7 @@ title_of() {
 
 read_workloads() {
   local key revision observed wanted all updated ready held strategy partition conditions lack
-  local template='{{range .items}}{{.kind}}/{{.metadata.namespace}}/{{.metadata.name}} {{.metadata.uid}}@{{.metadata.generation}} '
+  local template='{{range .items}}{{.kind}}/{{.metadata.namespace}}/{{.metadata.name}} {{.metadata.uid}}@{{or .metadata.generation 0}} '
   template+='{{or .status.observedGeneration 0}} {{or .spec.replicas 0}} {{or .status.replicas 0}} {{or .status.updatedReplicas 0}} '
   template+='{{or .status.readyReplicas 0}} {{or .spec.paused .spec.suspend false}} {{or .spec.updateStrategy.type "-"}} '
   template+='{{or .spec.updateStrategy.rollingUpdate.partition 0}} '
@@ -117,11 +117,27 @@ give_up() {
     "Fix the manifest or delete a failed Job; or raise kubernetes.timeouts.ready, or set kubernetes.checks.workloads: false"
 }
 
+# Sets `rows` to the workloads that this run has changed. Any other that does not work gets a warning.
+pass_over_unchanged() {
+  local i key
+  rows=()
+  : >"$WORK/warnings"
+  [[ ${WORKLOADS_UNLESS[*]-} != *@* ]] || read_workloads
+  for i in "${!WORKLOADS[@]}"; do
+    key=$(key_of "$i")
+    if [[ ${WORKLOADS_UNLESS[i]} == "${revisions[$key]:-none}" ]]; then
+      [[ ${states[$key]} == 0 ]] || explain_workload "$i" ", which this run does not change" >>"$WORK/warnings"
+      APPLIED+=("${WORKLOADS_DIGEST[i]}")
+    else
+      rows+=("$i")
+    fi
+  done
+}
+
 # The timeout restarts whenever fewer pods are still to come.
 await_workloads() {
-  local i key state lacking grace end fewest=-1 rows=("${!WORKLOADS[@]}") left failed
+  local i key state lacking grace end fewest=-1 left failed
   step "waiting up to $READY_SECONDS s for ${#rows[@]} listed workloads"
-  : >"$WORK/warnings"
   while ((${#rows[@]} > 0)); do
     read_workloads
     find_dead_nodes
@@ -130,10 +146,7 @@ await_workloads() {
       key=$(key_of "$i")
       state=${states[$key]:-$(state_of_missing "$i")}
       if [[ $state == 0 ]]; then : "${ready_since[i]:=$SECONDS}"; else ready_since[i]=; fi
-      if [[ -n ${WORKLOADS_UNLESS[i]} && ${WORKLOADS_UNLESS[i]} == "${revisions[$key]:-}" ]]; then
-        [[ $state == 0 ]] || explain_workload "$i" ", which this run does not change" >>"$WORK/warnings"
-        APPLIED+=("${WORKLOADS_DIGEST[i]}")
-      elif [[ $state == 0 ]]; then
+      if [[ $state == 0 ]]; then
         if [[ $key == Job/* ]] || ((SECONDS - ready_since[i] >= STAYS_READY_SECONDS)); then
           APPLIED+=("${WORKLOADS_DIGEST[i]}")
         else
@@ -158,5 +171,4 @@ await_workloads() {
     sleep 1
   done
   record_applied
-  fact warnings <"$WORK/warnings"
 }

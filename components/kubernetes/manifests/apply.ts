@@ -24,7 +24,7 @@ export async function applyObjects(
   live: ReadonlyMap<string, LiveObject> | undefined,
   after: readonly pulumi.CustomResource[],
   opts: pulumi.CustomResourceOptions,
-): Promise<pulumi.Resource[]> {
+): Promise<pulumi.CustomResource[]> {
   const { name, parent, spec, identity, manifests, plan } = run;
   const owner = { prefix: name, cluster: identity };
   const declared = new Map<KubernetesObject, ListedObject>();
@@ -36,7 +36,8 @@ export async function applyObjects(
       const id = objectId(object);
       // A preview leaves a replaced object in place.
       const untried = waiting?.has(object) || plan.objects.replaced.some((each) => each.id === dataId(object));
-      const found = { live: live?.get(id), untried, finished: plan.objects.states?.get(id) === "finished" };
+      const state = plan.objects.states?.get(id);
+      const found = { live: live?.get(id), untried, finished: state === "finished", unchanged: state === "unchanged" };
       declared.set(object, new ListedObject(owner, asStored(object, manifests.objects), found, { ...opts, dependsOn }));
     }
   };

@@ -33,11 +33,11 @@ export async function declareManifests(
   kubeconfig: pulumi.Input<string>,
   init: Step,
   rollCall: Step,
-): Promise<{ objects: pulumi.Resource[]; deletions: Step[] }> {
+): Promise<{ objects: pulumi.CustomResource[]; deletions: Step[] }> {
   const { name, parent, manifests, identity, plan } = run;
   const replacing = declareDeletion(run, true, [rollCall]);
 
-  const declareListed = async (): Promise<pulumi.Resource[]> => {
+  const declareListed = async (): Promise<pulumi.CustomResource[]> => {
     // kubeadm and the pod network may have made a listed object since the survey, and that is not Muster's to delete.
     const isNew = !plan.objects.live && !pulumi.runtime.isDryRun();
     const live = isNew ? await lookUpObjects(plan.primary, manifests.objects, run.run) : plan.objects.live;

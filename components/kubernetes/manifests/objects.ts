@@ -44,6 +44,8 @@ interface Found {
   readonly untried?: boolean;
   /** Whether it is a Job that has ended, and deletes itself. */
   readonly finished?: boolean;
+  /** Whether its manifest is the one that was last applied. */
+  readonly unchanged?: boolean;
 }
 
 /** One object of a manifest, of any kind. */
@@ -51,7 +53,7 @@ export class ListedObject extends pulumi.CustomResource {
   constructor(
     { prefix, cluster }: Owner,
     object: KubernetesObject,
-    { live, untried, finished }: Found,
+    { live, untried, finished, unchanged }: Found,
     opts: pulumi.CustomResourceOptions,
   ) {
     const { apiVersion, kind, metadata } = object;
@@ -86,11 +88,11 @@ export class ListedObject extends pulumi.CustomResource {
       // The state cannot know that someone deleted the object. If it is gone, the new time recreates it.
       replaceOnChanges: live || finished ? [] : [pathOf(DECLARED)],
       deleteBeforeReplace: true,
-      ignoreChanges: finished
-        ? ["spec", pathOf(DECLARED)]
-        : live?.doubt === undefined
-          ? []
-          : [DECLARED, CREATED].map(pathOf),
+      ignoreChanges: [
+        ...(finished ? ["spec", pathOf(DECLARED)] : live?.doubt === undefined ? [] : [DECLARED, CREATED].map(pathOf)),
+        // The server may own the status of a kind whose definition is not listed.
+        ...(unchanged && "status" in object ? ["status"] : []),
+      ],
       // So no flag and no older state can make the engine delete these. The plan deletes those that hold data.
       retainOnDelete: holdsData(object) || isFound(live) || undefined,
       // The live object has that annotation if kubectl ever applied it, and an earlier state may have it as an input.

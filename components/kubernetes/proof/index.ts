@@ -1,8 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
+import { describeHost } from "../../../config/spec";
 import { type Proof, proofOf } from "../../../plan/kubernetes/proof";
+import { namesOf } from "../../../plan/words";
+import { inform, warn } from "../../runtime/log";
+import { haveSucceeded } from "../../runtime/outcome";
 import { LocalStep } from "../../runtime/step";
 import type { Node } from "../join";
 import type { Run } from "../run";
+import { progressOf, proveForUp } from "./prove";
 
 type Failures = Record<string, string>;
 
@@ -17,7 +22,7 @@ export interface TrafficProof {
  * carries traffic. Like a worker's join, it leaves the failing to the roll call.
  */
 export function declareProof({ name, parent, spec, plan }: Run, nodes: readonly Node[]): TrafficProof {
-  const due = plan.nodes.filter(({ proves }) => proves).map(({ host }) => host);
+  const due = plan.provesLate ? [] : plan.nodes.filter(({ proves }) => proves).map(({ host }) => host);
   const failedJoins = pulumi
     .all(nodes.map(({ failure }) => failure))
     .apply((all): Failures =>
@@ -39,4 +44,22 @@ export function declareProof({ name, parent, spec, plan }: Run, nodes: readonly 
     .all([failedJoins, step.stdout])
     .apply(([failed, stdout]) => ({ ...(JSON.parse(stdout || "{}") as Failures), ...failed }));
   return { step, failures };
+}
+
+/** The proof of a plan with `provesLate`, once `after` is applied. The pod check then fails the run, or records the nodes. */
+export async function proveLate(
+  { parent, spec, plan, run }: Run,
+  after: readonly pulumi.CustomResource[],
+): Promise<Failures> {
+  if (!plan.provesLate || pulumi.runtime.isDryRun()) return {};
+  const nodes = plan.nodes.filter(({ proves }) => proves).map(({ host }) => host);
+  if (!(await haveSucceeded(after))) {
+    const unchecked =
+      "its pod traffic was not checked, since this run leaves listed objects out. Run pulumi up without --target.";
+    return Object.fromEntries(nodes.map((host) => [host.name, `${describeHost(host)}: ${unchecked}`]));
+  }
+  const working = namesOf(plan.nodes.filter(({ action }) => action !== "hold"));
+  const proof = proofOf(spec, { purpose: "up", primary: plan.primary, nodes, working });
+  inform(progressOf(proof), parent);
+  return proveForUp(proof, run, (warning) => warn(warning, parent));
 }

@@ -60,7 +60,10 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
         EDITS: edits.filter((edit) => edit.arguments.length > 0),
         CORDONED: namesOf(plan.nodes.filter(({ uncordons }) => uncordons)),
         NOTES: notes,
-        ENTRIES: plan.nodes.map(({ host: { name }, entry }) => ({ name, field: rosterField(entryKey(name), entry) })),
+        ENTRIES: plan.nodes.map(({ host: { name }, entry, proves }) => ({
+          name,
+          field: rosterField(entryKey(name), proves && plan.provesLate ? { ...entry, unproven: true } : entry),
+        })),
         CLOSING: [...contacts.late, ...plan.released.map(forgotten), ...adopted],
         LEAVING: plan.removed.map((node) => ({ ...node, field: forgotten(node.name) })),
         SNAPSHOT: plan.removed.some(({ hasEtcd }) => hasEtcd),

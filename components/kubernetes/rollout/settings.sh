@@ -78,13 +78,23 @@ is_replaced() {
   api_answers && own_pods_are_ready
 }
 
+pod_hashes() {
+  kubelets_pods 2>/dev/null | grep -oE '"kubernetes.io/config.hash":"[^"]+' | sort || true
+}
+
+has_other_hashes() {
+  [[ $(pod_hashes) != "$1" ]]
+}
+
 restart_component() {
-  local name=$1 file=/etc/kubernetes/manifests/$1.yaml old seconds=$((120 + READY_SECONDS))
+  local name=$1 file=/etc/kubernetes/manifests/$1.yaml old hashes seconds=$((120 + READY_SECONDS))
   # A member that joined has these two flags otherwise than the first, and etcd reads them only at its first start.
   if cmp -s <(grep -v -- --initial-cluster "$file") <(grep -v -- --initial-cluster "$WORK/manifests/$name.yaml"); then return; fi
   step "restarting $name, and waiting up to $seconds s for it"
-  old=$(newest_container "$name")
+  old=$(newest_container "$name") hashes=$(pod_hashes)
   install_file "$WORK/manifests/$name.yaml" "$file"
+  # The kubelet reads the folder at least every 20 s. If only a comment differed, it has nothing to restart.
+  retry 30 has_other_hashes "$hashes" || return 0
   retry "$seconds" is_replaced "$name" "$old" ||
     fail_fixable "$name is not Ready after $seconds s: $(last_output 4 | xargs; crashed_components)" "Correct or undo the edit"
 }

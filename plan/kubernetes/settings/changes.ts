@@ -35,7 +35,7 @@ function changesOf(
 function reconfiguring({ spec }: Owner, { host, recorded }: NodePlan, changes: Change[] | undefined): Reconfiguring {
   const own = isControlPlane(host) && !spec.inherited ? COMPONENTS.slice(isStacked(spec) ? 0 : 1) : [];
   // After an update that did not finish, the node may have a part of any other settings.
-  if (!changes || recorded?.midTurn) return { components: own, kubelet: true, isExact: false };
+  if (!changes?.length || recorded?.midTurn) return { components: own, kubelet: true, isExact: false };
   const concerned = changes.map(({ path }) => RESTARTS.find(([pattern]) => pattern.test(path))?.[1]);
   const isExact = !concerned.includes(undefined);
   return {

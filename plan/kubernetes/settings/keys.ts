@@ -65,13 +65,10 @@ export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined)
   return faults.map(({ path, fault }) => ({ path, fault: printable(`${path}: ${fault}`) }));
 }
 
-/** A key that this run does not add or change gets only a warning. */
+/** A key that this run is not known to add or change gets only a warning. */
 export function keyChecks(spec: Spec, nodes: readonly NodePlan[], check: KubeadmCheck | undefined): Findings {
   const isChanged = ({ path }: { path: string }): boolean =>
-    nodes.some(
-      ({ changes = [], lacksOldValues }) =>
-        lacksOldValues || changes.some((each) => each.to && each.path.startsWith(path)),
-    );
+    nodes.some(({ changes = [] }) => changes.some((each) => each.to && each.path.startsWith(path)));
   const faults = keyFaults(spec, check);
   return {
     refusals: faults.filter(isChanged).map(({ fault }) => fault),

@@ -1,6 +1,6 @@
 /** The values behind the digests of settings. The roster keeps them, so that a plan can show old against new. */
 import { contents } from "../../../config/named-files";
-import { hideSecrets } from "../../../config/secrets";
+import { mayBeSecret } from "../../../config/secrets";
 import { type HostSpec, isControlPlane, nodesOf, type Spec } from "../../../config/spec";
 import { formatPath, isTree, type Path } from "../../../config/text/tree";
 import type { Roster, SettingValues } from "../../../survey/kubernetes/roster";
@@ -13,24 +13,31 @@ import { configDigest, others, runtimeDigest, setupDigest } from "../nodes/diges
 export type DigestKind = "setup" | "runtime" | "config";
 
 const SECRET = "[secret]";
-const NAMES_A_SECRET = /pass(word|phrase)|secret|token|auth(orization)?$/i;
+const NAMES_A_SECRET = /pass(word|phrase)|secret|token|api-?key|auth(orization)?$/i;
 /** These name a file or a time, and not the secret itself. */
 const HARMLESS = /(file|path|ttl|expiration)$/i;
 const URL_LOGIN = /:\/\/[^/@ ]+@/;
 
 function* flattened(value: unknown, path: Path): Generator<[Path, unknown]> {
-  if (isTree(value)) for (const [key, inner] of Object.entries(value)) yield* flattened(inner, [...path, key]);
-  else if (Array.isArray(value) && value.some(isTree)) {
-    for (const [index, item] of value.entries()) yield* flattened(item, [...path, index]);
-  } else if (value !== undefined && JSON.stringify(value) !== "[]") yield [path, value];
+  if (["[]", "{}"].includes(JSON.stringify(value))) {
+    // Muster's own keys are empty by default. Inside kubeadm's settings, empty differs from unset.
+    if (path[1] === "kubeadm" && path.length > 3) yield [path, value];
+  } else if (isTree(value)) {
+    for (const [key, inner] of Object.entries(value)) yield* flattened(inner, [...path, key]);
+  } else if (Array.isArray(value) && value.some(isTree)) {
+    for (const [index, item] of value.entries()) {
+      const isPair = isTree(item) && Object.keys(item).sort().join() === "name,value";
+      yield* isPair ? flattened(item.value, [...path, index, String(item.name)]) : flattened(item, [...path, index]);
+    }
+  } else if (value !== undefined) yield [path, value];
 }
 
 function shown({ identity }: Owner, settings: unknown, more: readonly unknown[]): SettingValues {
   const all = [settings, ...more].flatMap((each) => [...flattened(each, [])]);
   const entries = all.map(([path, value]): [string, string] => {
     const [key, text] = [String(path.at(-1)), typeof value === "string" && value ? value : JSON.stringify(value)];
-    const isNamed = path.includes("extraEnvs") ? key === "value" : NAMES_A_SECRET.test(key) && !HARMLESS.test(key);
-    const isSecret = (isNamed && typeof value !== "boolean") || hideSecrets(text) !== text || URL_LOGIN.test(text);
+    const isNamed = path.includes("extraEnvs") || (NAMES_A_SECRET.test(key) && !HARMLESS.test(key));
+    const isSecret = (isNamed && typeof value !== "boolean") || mayBeSecret(value) || URL_LOGIN.test(text);
     return [formatPath(path), isSecret ? SECRET + digest([identity.id, path, text]) : text];
   });
   return Object.fromEntries(entries);

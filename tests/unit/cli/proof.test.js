@@ -1,7 +1,7 @@
 // The proof of pod traffic, with a runner that logs in nowhere. tests/long/causes.test.js runs it on hosts.
 const assert = require("node:assert/strict");
 const path = require("node:path");
-const { prove } = require("../../../cli/hooks/proof");
+const { prove } = require("../../../components/kubernetes/proof/prove");
 const { MusterError } = require("../../../config/errors");
 const { validate } = require("../../../config/schema/validate");
 const { proofOf } = require("../../../plan/kubernetes/proof");
@@ -13,17 +13,18 @@ describe("the proof of pod traffic", () => {
   const spec = validate([{ source: "test", settings: { hosts } }]);
   const [m1, n1, n2] = spec.hosts;
   const POD_ON = { m1: "m1 10.244.0.5 containerd://a", n1: "n1 10.244.1.2 containerd://b" };
-  let calls;
+  let calls, warnings;
 
   /** `answers` has, by "HOST SCRIPT", its facts or its error. */
   function proveWith(nodes, answers, working = Object.keys(hosts)) {
-    calls = {};
-    return prove(proofOf(spec, { purpose: "up", primary: m1, nodes, working }), async ({ name }, { file, values }) => {
+    [calls, warnings] = [{}, []];
+    const runner = async ({ name }, { file, values }) => {
       const call = `${name} ${path.basename(file, ".sh")}`;
       calls[call] = values;
       if (answers[call] instanceof Error) throw answers[call];
       return answers[call] ?? {};
-    });
+    };
+    return prove(proofOf(spec, { purpose: "up", primary: m1, nodes, working }), runner, (text) => warnings.push(text));
   }
 
   it("logs in to the primary and the new node, which must reach a pod on another", async () => {
@@ -39,6 +40,11 @@ describe("the proof of pod traffic", () => {
   it("has no other node to reach in a cluster of one", async () => {
     await proveWith([m1], { "m1 start-pods": { pods: POD_ON.m1, "dns-pods": POD_ON.m1 } }, ["m1"]);
     assert.deepEqual([calls["m1 start-pods"].PEER, calls["m1 traffic"].TARGETS], ["", []]);
+  });
+
+  it("warns if no other node has a pod to reach", async () => {
+    assert.deepEqual(await proveWith([n1], { "m1 start-pods": { pods: POD_ON.n1, "dns-pods": POD_ON.n1 } }), {});
+    assert.match(warnings.join(), /n1 .*no pod started on m1, so its traffic to other nodes is not checked/);
   });
 
   it("gives each node its own fault", async () => {

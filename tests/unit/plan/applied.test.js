@@ -59,6 +59,17 @@ describe("a listed object", () => {
     assert.deepEqual(asStored(ponds(noisy), []), ponds(version));
   });
 
+  it("keeps the rules of a role that aggregates nothing", () => {
+    const role = {
+      apiVersion: "rbac.authorization.k8s.io/v1",
+      kind: "ClusterRole",
+      metadata: { name: "r" },
+      rules: [{}],
+    };
+    const rules = (aggregationRule) => asStored({ ...role, aggregationRule }, []).rules;
+    assert.deepEqual([null, {}, { clusterRoleSelectors: [{}] }].map(rules), [[{}], [{}], undefined]);
+  });
+
   it("gives only its unknown fields from the API server's refusal, and none of its values", async () => {
     const refusal =
       "failed to create typed patch object: errors: .data.word: expected string, got 1234\n  .dta: field not declared in schema";

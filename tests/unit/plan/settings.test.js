@@ -1,6 +1,7 @@
 // What a plan says of changed settings, and which it refuses.
 const assert = require("node:assert/strict");
 const { controlPlaneFiles } = require("../../../config/control-plane-files");
+const { rememberPossibleSecret } = require("../../../config/secrets");
 const { detailsOf } = require("../../../plan/kubernetes/details");
 const { keyChecks } = require("../../../plan/kubernetes/settings/keys");
 const { askKubeadm } = require("../../../survey/kubernetes/kubeadm-check");
@@ -56,6 +57,24 @@ describe("the plan for new settings", () => {
     assert.doesNotMatch(JSON.stringify([lines, world.roster]), /first-word|second-word/);
   });
 
+  it("hides what may be a secret of the stack's config, and a flag that is named like one", async () => {
+    rememberPossibleSecret("from-the-stack");
+    const extraArgs = [
+      { name: "some-token", value: "by-its-name" },
+      { name: "hint", value: "from-the-stack" },
+    ];
+    const lines = detailsOf(await world.up(list(apiServer(extraArgs))));
+    assert.equal(lines.filter((line) => line.endsWith("unset → [secret]")).length, 2);
+    assert.doesNotMatch(JSON.stringify([lines, world.roster]), /from-the-stack|by-its-name/);
+  });
+
+  it("counts an empty value as a change", async () => {
+    const { kubeadm } = apiServer({ "event-ttl": "1h" });
+    const lines = await details({ kubeadm: { ...kubeadm, kubelet: { evictionHard: {} } } });
+    assert.equal(lines[0], "kubernetes.kubeadm.kubelet.evictionHard: unset → {}");
+    assert.match(lines[1], /restart the kubelet$/);
+  });
+
   it("announces every restart that may come when the roster has no old values", async () => {
     for (const key of Object.keys(world.roster)) if (key.startsWith("values.")) delete world.roster[key];
     const [note, order] = await details(apiServer({ "event-ttl": "2h" }));
@@ -82,6 +101,7 @@ describe("the plan for new settings", () => {
   it("finds a flag's file through the pod's mounts, and passes over those that kubeadm makes", () => {
     const extraArgs = [
       { name: "audit-policy-file", value: "/audit/policy.yaml" },
+      { name: "tls-sni-cert-key", value: "/audit/a.crt,/audit/a.key:one.example,two.example" },
       { name: "audit-log-path", value: "/audit/log" },
       { name: "encryption-provider-config", value: "/auditor/keys.yaml" },
       { name: "kubelet-certificate-authority", value: "/etc/kubernetes/pki/ca.crt" },
@@ -91,6 +111,8 @@ describe("the plan for new settings", () => {
       controlPlaneFiles({ apiServer: { extraArgs, extraVolumes } }).map(({ path, onHost }) => [path, onHost]),
       [
         ["/audit/policy.yaml", "/srv/audit/policy.yaml"],
+        ["/audit/a.crt", "/srv/audit/a.crt"],
+        ["/audit/a.key", "/srv/audit/a.key"],
         ["/auditor/keys.yaml", undefined],
         ["/srv/audit", "/srv/audit"],
       ],
