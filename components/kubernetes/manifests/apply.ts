@@ -44,7 +44,7 @@ export async function applyObjects(
   // An object with a wait of its own may be waiting for a later one.
   const isGoingWell = (): Promise<boolean> => haveSucceeded([...after, ...resources((object) => !hasOwnWait(object))]);
   const declareWhatCan = async (objects: readonly KubernetesObject[]): Promise<Waiting> => {
-    const tried = objects.filter((object) => needsDryRun(run, object));
+    const tried = live ? objects.filter((object) => mayDiffer(run, object)) : [];
     const waiting = tried.length > 0 && (await isGoingWell()) ? await tryOut(run, tried) : (new Map() as Waiting);
     const isPreview = pulumi.runtime.isDryRun();
     declare(isPreview ? objects : objects.filter((object) => !waiting.has(object)), waiting);
@@ -72,14 +72,15 @@ function gaveUp(waiting: Waiting, seconds: number): MusterError {
   );
 }
 
-/** A preview cannot judge an object by a schema that the run is about to change. */
-function needsDryRun({ manifests, plan }: Run, object: KubernetesObject): boolean {
-  const mayDiffer = (each?: KubernetesObject): boolean =>
-    !!each && ["changed", "unrecorded"].includes(plan.objects.states?.get(objectId(each)) ?? "");
-  if (!mayDiffer(object)) return false;
+function mayDiffer({ plan }: Run, object: KubernetesObject | undefined): boolean {
+  return !!object && ["changed", "unrecorded"].includes(plan.objects.states?.get(objectId(object)) ?? "");
+}
+
+/** A preview cannot judge an object's fields by a schema that the run is about to change. */
+function hasItsSchema(run: Run, object: KubernetesObject): boolean {
   if (!pulumi.runtime.isDryRun()) return true;
-  const upgrades = plan.nodes.some(({ rollingUpdate }) => rollingUpdate === "upgrade");
-  return !!plan.objects.live && !upgrades && !mayDiffer(definitionOf(object, manifests.objects));
+  const upgrades = run.plan.nodes.some(({ rollingUpdate }) => rollingUpdate === "upgrade");
+  return !upgrades && !mayDiffer(run, definitionOf(object, run.manifests.objects));
 }
 
 /** Throws for an unknown field. An object that may be unchanged gets only a warning, and no wait. */
@@ -92,7 +93,8 @@ async function tryOut(run: Run, objects: readonly KubernetesObject[], isSecondTr
     const object = objects[index] as KubernetesObject;
     const isChanged = plan.objects.states?.get(objectId(object)) === "changed";
     const [fault, lack] = [fieldFault(object, result), awaitedBy(object, result, manifests.objects)];
-    if (fault) (isChanged ? refusals : warnings).push(fault);
+    if (fault && hasItsSchema(run, object)) (isChanged ? refusals : warnings).push(fault);
+    else if (fault && isChanged) waiting.set(object, fault);
     if (lack && isChanged) waiting.set(object, lack);
   }
   // The API server takes a moment to use a schema that was just applied.
