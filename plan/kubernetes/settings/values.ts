@@ -1,7 +1,7 @@
 /** The values behind the digests of settings. The roster keeps them, so that a plan can show old against new. */
 import { contents } from "../../../config/named-files";
 import { mayBeSecret } from "../../../config/secrets";
-import { type HostSpec, isControlPlane, nodesOf, type Spec } from "../../../config/spec";
+import { type HostSpec, isControlPlane, nodesOf } from "../../../config/spec";
 import { formatPath, isTree, type Path } from "../../../config/text/tree";
 import type { Roster, SettingValues } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
