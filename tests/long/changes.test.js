@@ -110,7 +110,7 @@ describe("a cluster that changes", function () {
     await cluster.kubectl("delete", "-f", "held.yaml");
     edit({ timeouts: {} });
     const logins = await lab.logins(["n1"]);
-    assert.match((await up()).output, /Plan: upgrade n2, n3; check the pod traffic of m1, n1\s/);
+    assert.match((await up()).output, /Plan: upgrade n2, n3; check the pod traffic of m1, n1;/);
     assert.deepEqual(await kubelets(), Array(4).fill("v1.34.3"));
     assert.deepEqual(await lab.logins(["n1"]), { n1: logins.n1 + 1 }, "only for the traffic that no run has checked");
     assert.match(await cluster.kubectl("version"), /Server Version: v1\.34\.3/);
