@@ -7,7 +7,7 @@ const COMMANDS = {
   leave: [{ format: 3, host: { name: "a", address: "198.51.100.9" } }, /by a newer Muster/],
   proof: [{ nodes: [] }, /^\{\}$/m],
   rollout: [{ stages: [] }, /^\{\}$/m],
-  supply: [{ deliveries: [] }, /^\{\}$/m],
+  supply: [{ deliveries: [] }, /^$/],
 };
 
 describe("a command that a stack holds", function () {
