@@ -178,6 +178,8 @@ describe("a Kubernetes cluster in trouble", function () {
     await project.succeed("up");
     assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
     assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "audit-policy.yaml");
+    // A reset does not know the routes of the operator's own network.
+    await lab.on("n2", "ip route flush root 10.244.0.0/16");
   });
 
   it("refuses a renamed host, a changed role and another cluster's node, and changes none", async () => {
