@@ -26,9 +26,7 @@ export interface NodeView {
 }
 
 export interface ManagerView {
-  readonly isPrimary: boolean;
-  /** The address of the manager that a replica takes for the primary. */
-  readonly primary?: string;
+  readonly hasPrimary: boolean;
   readonly nodes: readonly NodeView[];
 }
 
@@ -101,8 +99,7 @@ export function parseManager(answer: string | undefined): ManagerView | undefine
     else if (label.startsWith(" ")) nodes.push({ address: value });
   }
   return {
-    isPrimary: rows.some(([label, value]) => label === "Role" && value === "primary"),
-    primary: rows.find(([label]) => label === "Primary")?.[1] || undefined,
+    hasPrimary: rows.some(([label, value]) => (label === "Role" ? value === "primary" : label === "Primary" && value)),
     nodes: nodes.map(({ address = "", Status, ID, Error }) => ({
       address,
       status: Status,

@@ -102,7 +102,7 @@ describe("a project that depends on the package", function () {
     const run = (name, payload) =>
       shell.attempt(["node", "-e", `require('pulumi-muster/${name}')`], { input: JSON.stringify(payload) }).output;
     assert.equal(run("rollout", { stages: [] }), "{}\n");
-    assert.equal(run("supply", { deliveries: [] }), "");
+    assert.equal(run("supply", { deliveries: [] }), "{}\n");
     assert.match(run("leave", { format: 3, host: { name: "a", address: "198.51.100.9" } }), /by a newer Muster/);
   }
 
@@ -129,7 +129,7 @@ describe("a project that depends on the package", function () {
       shipped.filter((file) => /(?<!\.d)\.ts$/.test(file)),
       ["dist/cli/templates/index.ts"],
     );
-    const entries = ["leave", "load", "muster", "proof", "removal", "rollout", "supply", "teardown", "typescript"].map(
+    const entries = ["leave", "load", "muster", "removal", "rollout", "supply", "teardown", "typescript"].map(
       (name) => `cli/${name}.js`,
     );
     assert.deepEqual(shipped.filter((file) => !/^(dist|docs)\//.test(file)).sort(), [
