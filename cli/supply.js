@@ -1,4 +1,4 @@
 // The command that sends hosts their files from a bundle.
 const load = require("./load");
 
-load("cli/hooks/run-hook").runHook(load("components/supply").supply);
+load("cli/hooks/run-hook").runHook(load("components/supply/index").supply);

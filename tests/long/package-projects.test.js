@@ -102,7 +102,7 @@ describe("a project that depends on the package", function () {
     const run = (name, payload) =>
       shell.attempt(["node", "-e", `require('pulumi-muster/${name}')`], { input: JSON.stringify(payload) }).output;
     assert.equal(run("rollout", { stages: [] }), "{}\n");
-    assert.equal(run("supply", { deliveries: [] }), "{}\n");
+    assert.equal(run("supply", { deliveries: [] }), "");
     assert.match(run("leave", { format: 3, host: { name: "a", address: "198.51.100.9" } }), /by a newer Muster/);
   }
 
