@@ -31,12 +31,18 @@ give_to_kubelet() {
   run_service kubelet restart
 }
 
+# A pod that has been crashing may wait five minutes for its next start: first etcd, and then the API server. A kubelet
+# that is restarted forgets those waits.
+await_api() {
+  api_answers || run_service kubelet restart
+  retry 330 api_answers || true
+}
+
 lock
 need_our_mark
 case $PART in
   sign) sign_for_kubelet ;;
   kubelet) give_to_kubelet ;;
   control-plane) renew_certificates offline_kubeadm ;;
-  # A pod that has been crashing may wait five minutes for its next start.
-  wait) retry 330 api_answers || true ;;
+  wait) await_api ;;
 esac
