@@ -15,6 +15,14 @@ for (const name of asked.length > 0 ? asked : NAMES) {
   program.addCommand(command);
 }
 
+// As when the output goes to `head`. 141 is what a shell reports for a program that a closed pipe has ended.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  console.error(
+    `muster: cannot write all of its output (${error.code === "EPIPE" ? "the pipe was closed" : error.message}).`,
+  );
+  process.exit(error.code === "EPIPE" ? 141 : 1);
+});
+
 program.parseAsync().catch((error: unknown) => {
   if (!(error instanceof MusterError)) throw error;
   console.error(`muster: ${error.message}`);

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { loadSpec } from "../config/load";
 import type { Settings } from "../config/schema";
-import { rememberSecret, secretsIn } from "../config/secrets";
+import { rememberPossibleSecret, rememberSecret, secretsIn } from "../config/secrets";
 import type { Spec } from "../config/spec";
 import { stackSettings } from "../config/stack";
 import { isTree, leaves, type Path, type Tree, treeOf } from "../config/text/tree";
@@ -15,7 +15,12 @@ export type ClusterArgs = Settings & {
 
 /** The selected stack's `muster:` keys. `Cluster` validates them, and keeps the secrets among them secret. */
 export function stackConfig(): ClusterArgs {
-  return stackSettings(pulumi.runtime.allConfig());
+  const settings = stackSettings(pulumi.runtime.allConfig());
+  // The SDK leaves this function out of its types.
+  const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
+  for (const [[key], leaf] of leaves(settings))
+    if (isConfigSecret(`muster:${String(key)}`)) rememberPossibleSecret(leaf);
+  return settings;
 }
 
 /** T, of which any part may be a promise or an output. */

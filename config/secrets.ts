@@ -19,3 +19,14 @@ export function secretsIn(value: unknown): string[] {
 export function hideSecrets(text: string): string {
   return secretsIn(text).reduce((shown, secret) => shown.replaceAll(secret, "[secret]"), text);
 }
+
+/** The texts of each key of the stack's config that has a secret in it. The engine does not tell which of them it is. */
+const mayBeSecrets = new Set<unknown>();
+
+export function rememberPossibleSecret(value: unknown): void {
+  if (typeof value === "string") mayBeSecrets.add(value);
+}
+
+export function mayBeSecret(value: unknown): boolean {
+  return secretsIn(value).length > 0 || [value].flat().some((each) => mayBeSecrets.has(each));
+}

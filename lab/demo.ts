@@ -10,7 +10,8 @@ import { takesUpstream, up } from "./up";
 
 const LIST = "Pulumi.dev.yaml";
 const MUSTER = "npx muster";
-const SAVE_KUBECONFIG = "mkdir -p ~/.kube && pulumi stack output --show-secrets kubeconfig >~/.kube/config";
+const SAVE_KUBECONFIG =
+  "umask 077 && mkdir -p ~/.kube && pulumi stack output --show-secrets kubeconfig >~/.kube/config";
 
 const NEXT = `
 The cluster is up. To add a node, put this under muster:hosts in Pulumi.dev.yaml:

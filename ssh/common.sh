@@ -7,17 +7,26 @@ export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 umask 022
 cd /
 WORK=$(mktemp -d -p /run muster.XXXXXX)
+# What a command prints to stderr is kept for the message of its failure. Descriptor 8 reaches the operator.
+exec 8>&2 2>>"$WORK/errors"
 STEP=starting
 FAILURE=
+# A function that a failure calls. What it prints ends the message.
+UNDO=
 
 # fact NAME < VALUE. Framed and encoded, so that banners and chatty profiles cannot corrupt it.
 fact() {
   printf '\nmuster-fact %s %s\n' "$1" "$(base64 -w0)"
 }
 
+say() {
+  if [[ ${SECRETS[*]-} ]]; then redact <<<"$HOST: $*"; else echo "$HOST: $*"; fi >&8
+}
+
 step() {
   STEP=$*
-  if [[ ${SECRETS[*]-} ]]; then redact <<<"$HOST: $*"; else echo "$HOST: $*"; fi >&2
+  : >"$WORK/errors"
+  say "$*"
 }
 
 # Ends the script. Give the cause and the remedy. In a subshell, the message is lost.
@@ -42,6 +51,15 @@ quietly() {
 # The end of what the last quiet command printed.
 last_output() {
   { grep -vE '^(\s*$|To see the stack trace)' "$WORK/output" || true; } | tail -n "${1:-6}" | cut -c1-500
+}
+
+# Of a log on stdin, the line that most likely says why its program ended: the last fatal one, else error, else any.
+telling_line() {
+  awk '/^F[0-9][0-9][0-9][0-9] |^panic:|^Error:|"command failed"|"level":"(fatal|panic)"|level=fatal|\[FATAL\]|\[ALERT\].*(parsing|cannot|Cannot)|Failed at step/ { fatal = $0 }
+    /^(Start|Stopp)(ed|ing) |^Failed to start |^[^ ]+\.service: / { next }
+    /^E[0-9][0-9][0-9][0-9] |[Ee]rror|ERROR/ { error = $0 }
+    NF { last = $0 }
+    END { print substr(fatal ? fatal : error ? error : last, 1, 500) }' | tr -d '\000-\011\013-\037'
 }
 
 # retry SECONDS COMMAND...
@@ -84,11 +102,15 @@ lock() {
 
 # With REPORT_ONLY, a failure is a fact and not an exit code, so that one host does not stop the others.
 finish() {
-  local status=$? message
-  ((status == 0)) || message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP. Fix the fault, then rerun pulumi up.}")
+  local status=$? message cause
+  if ((status != 0)); then
+    cause=$(tail -n 3 "$WORK/errors" | cut -c1-500)
+    message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP${cause:+: $cause}. Fix the fault, then rerun pulumi up.}")
+    [[ -z $UNDO ]] || message+=$'\n'$("$UNDO" || true)
+  fi
   rm -rf "$WORK"
   ((status != 0)) || return 0
-  echo "$message" >&2
+  echo "$message" >&8
   [[ -n ${REPORT_ONLY:-} ]] || exit 1
   fact failure <<<"$message"
   exit 0

@@ -14,6 +14,8 @@ export const EMPTY_SCRIPT = declareScript<Record<never, never>>(__dirname, "comm
 /** How long past the script's own deadline to wait for a host that has gone silent. */
 const GRACE_SECONDS = 20;
 
+const AFTER_A_CUT = "Check that the host is on and its network steady, then run the command again.";
+
 export const run: Runner = (target, script) => runPinned(target, script);
 
 /** Like `run`, but a machine with no given key must show the one that `pin` holds. */
@@ -37,11 +39,15 @@ export async function runPinned<Fact extends string>(
         const output = { stdout: "", stderr: "" };
         stream.setEncoding("utf8").on("data", (text: string) => (output.stdout += text));
         stream.stderr.setEncoding("utf8").on("data", (text: string) => (output.stderr += text));
-        stream.on("close", (code?: number | null) => {
+        stream.on("close", (code?: number | null, signal?: string) => {
           // A forced command, such as a cloud image has for root, can exit with 0 and never start the script.
           if (code === 0 && /^muster-ended$/m.test(output.stdout)) return resolve(parseFacts(output.stdout));
           const failureAt = output.stderr.lastIndexOf(`${who}: `);
           if (code === 1 && failureAt >= 0) return reject(new MusterError(output.stderr.slice(failureAt).trim()));
+          if (typeof code !== "number" && !signal) {
+            const step = failureAt < 0 ? "" : ` while ${output.stderr.slice(failureAt + who.length + 2).trim()}`;
+            return reject(new MusterError(printable(`${who}: the SSH connection was cut${step}. ${AFTER_A_CUT}`)));
+          }
           // Facts may be secret.
           const lastOutput = `${output.stdout.includes("muster-fact") ? "" : output.stdout}\n${output.stderr}`;
           const tail = printable(lastOutput.replace(/\s+/g, " ").trim().slice(-300));

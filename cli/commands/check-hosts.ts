@@ -2,6 +2,7 @@
  * What `muster check --hosts` adds: the survey and the plan of a preview. With no state to read, it assumes that the
  * list belongs to the stack that marked its first control plane or manager.
  */
+import { withKubeadmCheck } from "../../components/kubernetes/init/check-settings";
 import { allProblems } from "../../config/errors";
 import { readManifests } from "../../config/manifests";
 import { supportWarnings } from "../../config/releases/versions";
@@ -24,7 +25,7 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
       .map(({ name }) => seen.probes.get(name)?.facts?.mark)
       .find(Boolean),
   );
-  const planned = plan({ spec, manifests, identity }, seen);
+  const planned = plan({ spec, manifests, identity }, await withKubeadmCheck(spec, seen, run));
   // If the list names a version, check.ts has warned of it already.
   return [...(spec.versionUnset ? supportWarnings(planned.spec.kubernetes.version) : []), ...planned.warnings];
 }

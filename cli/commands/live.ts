@@ -63,18 +63,20 @@ export function askControlPlanes(
   spec: Spec,
   objects: readonly KubernetesObject[] = [],
   etcdHosts: readonly HostSpec[] = [],
+  besideARun = false,
 ): Promise<Survey> {
   const nodes = nodesOf(spec).filter(isControlPlane);
   if (nodes.length === 0)
     throw new MusterError("the list has no Kubernetes control plane. For a Swarm, use muster doctor.");
-  return survey({ nodes, etcdHosts, objects, needsProbe: () => false, run });
+  return survey({ nodes, etcdHosts, objects, besideARun, needsProbe: () => false, run });
 }
 
 export async function findCluster(
   spec: Spec,
   objects?: readonly KubernetesObject[],
+  besideARun = false,
 ): Promise<Survey & { cluster: LiveCluster; primary: HostSpec }> {
-  const seen = await askControlPlanes(spec, objects);
+  const seen = await askControlPlanes(spec, objects, [], besideARun);
   const { cluster, probes } = seen;
   const primary = spec.hosts.find(({ name }) => name === cluster?.primary);
   if (cluster && primary) return { ...seen, cluster, primary };

@@ -15,10 +15,10 @@ export async function rollOut(
   // After a failure no job starts, but those under way finish, so that they leave no node cordoned.
   const runJob = async (job: readonly Call[]): Promise<void> => {
     if (failed) return;
-    for (const { title, host, script } of job) {
+    for (const { title, progress, host, script } of job) {
       // A rollout that outlived its run would overlap the next run's, and two control planes could restart at once.
       if (process.ppid !== parent) process.exit(1);
-      console.error(title);
+      console.error(`${title} (${progress})`);
       const facts = await runner(host, script).catch((error: unknown) => {
         failed = true;
         throw error;

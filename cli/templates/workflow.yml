@@ -10,6 +10,7 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write
 
 # One run at a time for each kind of event. A shared group would let a preview push a waiting `up` out of the queue.
 concurrency:
@@ -45,10 +46,25 @@ jobs:
         run: pulumi stack select "$STACK" --non-interactive
       - name: preview
         if: github.event_name == 'pull_request'
-        run: pulumi preview --non-interactive
+        shell: bash
+        run: pulumi preview --non-interactive --suppress-outputs --color never 2>&1 | tee preview.txt
+      - name: comment
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && hashFiles('preview.txt') != '' }}
+        uses: actions/github-script@v8
+        with:
+          # One comment for each stack, which every push brings up to date. The plan is at the preview's end.
+          script: |
+            const title = `### Plan for ${process.env.STACK}\n`;
+            const preview = require("fs").readFileSync("preview.txt", "utf8");
+            const body = `${title}\n    ${preview.replaceAll("\n", "\n    ").slice(-65000)}`;
+            const issue = { ...context.repo, issue_number: context.issue.number };
+            const comments = await github.paginate(github.rest.issues.listComments, issue);
+            const earlier = comments.find((each) => each.user.type === "Bot" && each.body.startsWith(title));
+            if (earlier) await github.rest.issues.updateComment({ ...context.repo, comment_id: earlier.id, body });
+            else await github.rest.issues.createComment({ ...issue, body });
       - name: up
         if: github.event_name == 'push'
         run: pulumi up --yes --skip-preview --non-interactive
       - name: status
         if: github.event_name == 'schedule'
-        run: __MUSTER__ status
+        run: __MUSTER__ status --unless-running

@@ -4,6 +4,7 @@ import { supportWarnings } from "../../config/releases/versions";
 import { isControlPlane, type Spec } from "../../config/spec";
 import { plan as makePlan } from "../../plan/kubernetes";
 import { deliveriesOf } from "../../plan/kubernetes/deliveries";
+import { detailsOf } from "../../plan/kubernetes/details";
 import { operatorEndpoint } from "../../plan/kubernetes/endpoint";
 import { expiredCertificatesOf, idlePlan } from "../../plan/kubernetes/expiry";
 import { needsProbe } from "../../plan/kubernetes/nodes/action";
@@ -22,15 +23,20 @@ import { Teardown } from "../runtime/removal/teardown";
 import { type Context, LocalStep, type Step } from "../runtime/step";
 import { checkedPayload, supplyPayload } from "../supply";
 import { declareAdmit, newJoinCredentials } from "./admit";
+import { declarePodCheck } from "./check-pods";
 import { declareInit } from "./init";
+import { withKubeadmCheck } from "./init/check-settings";
 import { declareJoins } from "./join";
-import { declareManifests, declarePodCheck } from "./manifests";
+import { declareManifests } from "./manifests";
 import { declareHosts } from "./prepare";
+import { findDrift } from "./prepare/drift";
+import { declareProof, proveLate } from "./proof";
 import { renewExpired } from "./renew-expired";
 import { kubernetesMembers } from "./reset";
 import { declareRollCall } from "./roll-call";
 import { adminConfAfter, declareRollout } from "./rollout";
 import type { Run } from "./run";
+import { whileShowingRun } from "./run-sign";
 
 interface KubernetesOutputs {
   readonly kubeconfig: pulumi.Output<string>;
@@ -40,10 +46,11 @@ interface KubernetesOutputs {
 
 /** Throws if the run is refused. The function that it returns declares the resources, given the spec with host keys. */
 export async function planKubernetes(
-  wanted: Context & Wanted,
+  listed: Context & Wanted,
   firstRun: boolean,
 ): Promise<(pinned: Spec) => Promise<KubernetesOutputs>> {
-  const { run, parent } = wanted;
+  const { run, parent } = listed;
+  let wanted = listed;
   const hasNoAddress = !firstRun && wanted.spec.hosts.filter(isControlPlane).every(({ pending }) => pending);
   if (hasNoAddress)
     warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);
@@ -58,6 +65,11 @@ export async function planKubernetes(
   if (expired) await renewExpired(wanted, expired);
   const cannotAsk = hasNoAddress || (expired && pulumi.runtime.isDryRun());
   if (expired && !cannotAsk) survey = await surveyNow();
+  if (wanted.spec.system.repair && survey.cluster && !cannotAsk) {
+    wanted = { ...wanted, drift: await findDrift(wanted.spec, survey.cluster, run) };
+    if (wanted.drift?.size) survey = await surveyNow();
+  }
+  survey = await withKubeadmCheck(wanted.spec, survey, run);
   // 3. Plan.
   const planFor = (spec: Spec): Plan => (cannotAsk ? idlePlan : makePlan)({ ...wanted, spec }, survey);
   const planned = planFor(wanted.spec);
@@ -68,7 +80,8 @@ export async function planKubernetes(
     const plan = planFor(pinned);
     const own = { ...wanted, spec: plan.spec, plan };
     const etcd = new EtcdScripts(own, plan.etcd);
-    return declare({ ...own, etcdLogin: await etcd.login() }, etcd, survey.cluster?.adminConf ?? expiredConf);
+    const whole = { ...own, etcdLogin: await etcd.login() };
+    return whileShowingRun(whole, () => declare(whole, etcd, survey.cluster?.adminConf ?? expiredConf));
   };
 }
 
@@ -76,7 +89,7 @@ export async function planKubernetes(
 async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promise<KubernetesOutputs> {
   const { name, parent, spec, identity, plan } = run;
   const warnings = [...supportWarnings(spec.kubernetes.version), ...plan.warnings, ...onlyInState(plan.resets)];
-  const carriedOut = announce("Plan", summarize(plan), warnings, parent);
+  const carriedOut = announce("Plan", [summarize(plan), ...detailsOf(plan)].join("\n  "), warnings, parent);
 
   // 4. Declare the teardown first, so that a destroy can undo a failed run. An adoption must succeed before that.
   const members = kubernetesMembers(run);
@@ -94,7 +107,7 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const etcd = declareEtcd(run, scripts, early, supplied);
 
   // 6. Start the cluster.
-  const init = declareInit(run, [...primary, ...etcd.isUp]);
+  const init = await declareInit(run, [...primary, ...etcd.isUp]);
 
   // 7. Run the rolling update.
   const updating = prepared(({ rollingUpdate }) => rollingUpdate);
@@ -117,20 +130,24 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
   await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);
 
-  // 10. Call the roll, which also drains and deletes the removed nodes.
-  const rollCall = declareRollCall(run, nodes);
+  // 10. Prove that the nodes which joined or changed carry pod traffic, unless that must wait for the manifests.
+  const proof = declareProof(run, nodes);
+  await carriedOut(proof.step);
+
+  // 11. Call the roll, which also drains and deletes the removed nodes.
+  const rollCall = declareRollCall(run, nodes, proof);
   await carriedOut(rollCall);
   const teardown = early ?? new Teardown(run, members, [rollCall]);
   if (adopting) for (const host of [...hosts, ...etcd.members]) host.declareLeave(teardown, rollCall);
 
-  // 11. Reset the removed hosts.
+  // 12. Reset the removed hosts.
   const removal = declareRemoval(teardown, rollCall, rollCall.urn);
 
-  // 12. Apply the manifests, and wait for their pods.
+  // 13. Apply the manifests, and wait for their pods.
   const [endpoint, context] = [operatorEndpoint(spec, plan.primary), `${identity.project}-${identity.stack}`];
   const kubeconfig = adminConf.apply((conf) => exportedKubeconfig(conf, endpoint, context));
   const { objects, deletions } = await declareManifests(run, kubeconfig, init, rollCall);
-  const podCheck = declarePodCheck(run, [rollCall, ...objects]);
+  const podCheck = declarePodCheck(run, [rollCall, ...objects], await proveLate(run, [rollCall, ...objects]));
 
   teardown.close([removal, ...deletions, podCheck], plan.protect);
   await carriedOut(teardown, removal, ...deletions, podCheck);

@@ -8,11 +8,12 @@ import { etcdFiles, isStacked } from "../../plan/etcd/layout";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
 import { kubeletPatch, PATCHES_PATH } from "../../plan/kubernetes/nodes/waivers";
-import type { NodePlan, StaleMember, Wanted } from "../../plan/kubernetes/types";
+import type { NodePlan, Plan, StaleMember, Wanted } from "../../plan/kubernetes/types";
 import type { Identity } from "../../plan/membership/types";
 import { initConfig, kubeletFlags } from "../../plan/render/kubeadm";
 import type { Optional } from "../../ssh/script";
 import type { HostFacts } from "../../survey/host/facts";
+import { valuesKey } from "../../survey/kubernetes/roster";
 import { formatMark } from "../../survey/mark";
 
 export type Files = readonly { path: string; text: string }[];
@@ -33,7 +34,26 @@ export function rosterField(key: string, value: object | string | null): string 
   return `${JSON.stringify(key)}:${JSON.stringify(value && typeof value === "object" ? JSON.stringify(value) : value)}`;
 }
 
+/** The roster's edits to the values of settings: all, or only those for these digests. */
+export function valueFields({ valueEdits }: Plan, only?: readonly string[]): string[] {
+  return [...valueEdits].flatMap(([digest, values]) =>
+    !only || only.includes(digest) ? [rosterField(valuesKey(digest), values)] : [],
+  );
+}
+
 export type StaleInputs = { STALE: readonly StaleMember[]; SNAPSHOT: boolean };
+
+/** For shell/nodes.sh. */
+export type AwaitInputs = {
+  ADDRESS: string;
+  /** The nodes that must be in the cluster. */
+  WANTED: { name: string; address: string }[];
+  /** Those that must be Ready, and those among them whose API server must be too. */
+  AWAITED: string[];
+  API_SERVERS: string[];
+  NO_NETWORK: boolean;
+  READY_SECONDS: number;
+};
 
 export type DrainInputs = { READY_SECONDS: number; DRAIN_SECONDS: number; DRAIN_FLAG: string };
 

@@ -101,7 +101,7 @@ export class LocalStep extends local.Command {
 
   constructor(
     name: string,
-    command: "removal" | "rollout" | "supply",
+    command: "proof" | "removal" | "rollout" | "supply",
     payload: object | pulumi.Output<object> | undefined,
     opts: pulumi.CustomResourceOptions,
   ) {

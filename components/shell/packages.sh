@@ -18,11 +18,11 @@ need_packages() {
 # Retries a package manager while another holds a lock. apt itself waits for only one of its locks, and dnf for ever.
 when_unlocked() {
   local holder told=
-  until quietly "$@" 9>&-; do
+  until quietly "$@" 8>&- 9>&-; do
     holder=$(grep -m1 -E "$LOCKED" "$WORK/output") || return 1
     ((SECONDS < LOCK_END)) ||
       fail_fixable "waited $LOCK_SECONDS s for another package manager: $holder. Let that process end"
-    [[ $told ]] || echo "$HOST: waiting for another package manager" >&2
+    [[ $told ]] || say "waiting for another package manager"
     told=yes
     sleep 1
   done

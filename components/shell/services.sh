@@ -24,6 +24,7 @@ run_service() {
 }
 
 service_failed() {
-  quietly journalctl --unit "$1" --lines 20 --output cat --no-pager || true
-  fail_fixable "$1 does not start: $(last_output 5)" "See \"journalctl -u $1\" on the host"
+  local line
+  line=$(journalctl --unit "$1" --lines 1000 --since -3min --output cat --no-pager | telling_line) || true
+  fail_fixable "$1 does not start: $line" "See \"journalctl -u $1\" on the host"
 }

@@ -1,11 +1,18 @@
 import * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
+import { MusterError } from "../../config/errors";
 import type { Credentials } from "../../config/named-files";
-import { keptSecret } from "../inputs";
+import { containerFaults, STAYS_UP_SECONDS } from "../../plan/swarm/listed-containers";
+import { surveyContainers } from "../../survey/swarm/containers";
+import { keptSecret, valueOf } from "../inputs";
+import { inform, warn } from "../runtime/log";
+import { haveSucceeded } from "../runtime/outcome";
 import type { SwarmRun } from "./role";
 
 /** The user's containers, which the manager places. Their images are on every engine already. */
 export class Containers extends pulumi.ComponentResource {
+  private readonly listed = new Map<string, docker.Container>();
+
   constructor(
     swarm: SwarmRun,
     rollCall: pulumi.Resource,
@@ -30,7 +37,7 @@ export class Containers extends pulumi.ComponentResource {
     );
     for (const [key, { image, command, env, ports, constraints, restart }] of Object.entries(containers)) {
       const variables = Object.entries(env).map(([variable, value]) => `${variable}=${value}`);
-      new docker.Container(
+      const container = new docker.Container(
         `${name}-${key}`,
         {
           name: key,
@@ -60,8 +67,27 @@ export class Containers extends pulumi.ComponentResource {
           deletedWith: rollCall,
         },
       );
+      this.listed.set(key, container);
     }
     this.registerOutputs();
+  }
+
+  /** Fails unless each container that this run created stays up. `before` has the IDs of those that it found. */
+  async check({ layout, plan, run, parent }: SwarmRun, before: readonly string[]): Promise<void> {
+    if (pulumi.runtime.isDryRun() || !(await haveSucceeded([...this.listed.values()]))) return;
+    const created = new Set<string>();
+    for (const [name, container] of this.listed) {
+      const id = await valueOf(container.id);
+      if (id && !before.includes(id)) created.add(name);
+    }
+    if (created.size > 0)
+      inform(`Watching for ${STAYS_UP_SECONDS} s that these stay up: ${[...created].join(", ")}`, parent);
+    const live = await surveyContainers(layout, plan.manager, run, created.size > 0 ? STAYS_UP_SECONDS : 0);
+    const faults = containerFaults(live);
+    // One that is gone, or whose node is down, was not found before the run either.
+    const isNew = ({ name }: { name: string }): boolean => created.has(name) && live.get(name) !== undefined;
+    for (const { fault } of faults.filter((each) => !isNew(each))) warn(fault, parent);
+    if (faults.some(isNew)) throw new MusterError(faults.filter(isNew).map(({ fault }) => fault));
   }
 }
 

@@ -10,14 +10,17 @@ import { abandonedEtcd } from "../../plan/swarm/removed-hosts";
 import { summarize } from "../../plan/swarm/summary";
 import type { Plan } from "../../plan/swarm/types";
 import { Survey } from "../../survey/swarm";
+import { surveyContainers } from "../../survey/swarm/containers";
 import { Layout } from "../../survey/swarm/layout";
 import { announce } from "../runtime/left-out";
+import { haveSucceeded } from "../runtime/outcome";
 import { Leave } from "../runtime/removal/leave";
 import { declareRemoval } from "../runtime/removal/removal";
 import { Teardown } from "../runtime/removal/teardown";
 import { stash } from "../runtime/stash";
 import { type Context, LocalStep, type Step } from "../runtime/step";
 import { checkedPayload, supplyPayload } from "../supply";
+import type { Containers } from "./containers";
 import { Engine } from "./engine";
 import { EtcdMember } from "./etcd";
 import { SwarmJoin } from "./join";
@@ -88,7 +91,8 @@ async function declare(swarm: SwarmRun): Promise<SwarmOutputs> {
   const rollCall = new RollCall(swarm, work, [...declared.values()]);
   await carriedOut(rollCall.step);
   const removal = declareRemoval(teardown, rollCall.step, rollCall.passed);
-  const last: pulumi.Resource[] = [removal];
+  let containers: Containers | undefined;
+  let before: string[] = [];
   const swarmEndpoint = rollCall.passed.apply(() => `tcp://${layout.managerAddress(plan.manager)}`);
   const swarmCredentials = authorities?.client;
   if (Object.keys(layout.settings.containers).length > 0) {
@@ -97,9 +101,14 @@ async function declare(swarm: SwarmRun): Promise<SwarmOutputs> {
     // The provider calls the manager as soon as it knows the endpoint. In a preview, a step with work keeps it unknown.
     const waits = work.filter(({ host }) => host === plan.manager).map(({ step }) => step.stdout);
     const endpoint = pulumi.unsecret(pulumi.all(waits).apply(() => swarmEndpoint));
-    last.push(new Containers(swarm, rollCall.step, endpoint, swarmCredentials));
+    if (!pulumi.runtime.isDryRun() && (await haveSucceeded([rollCall.step]))) {
+      const found = await surveyContainers(layout, plan.manager, swarm.run);
+      before = [...found.values()].flatMap((each) => each?.id ?? []);
+    }
+    containers = new Containers(swarm, rollCall.step, endpoint, swarmCredentials);
   }
-  teardown.close(last, plan.protect);
+  teardown.close(containers ? [removal, containers] : [removal], plan.protect);
   await carriedOut(removal);
+  await containers?.check(swarm, before);
   return { swarmEndpoint, ...(swarmCredentials && { swarmCredentials }) };
 }

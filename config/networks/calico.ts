@@ -7,6 +7,7 @@ export const calico: PodNetwork = {
   oldestMinor: 21,
   manifest: (version) => `raw.githubusercontent.com/projectcalico/calico/v${version}/manifests/calico.yaml`,
   daemonSet: "kube-system/calico-node",
+  cniFile: "10-calico.conflist",
   // BGP, and IP in IP.
   firewall: ["port=179/tcp", "protocol=4"],
   devices: ["cali", "tunl", "vxlan"],

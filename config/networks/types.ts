@@ -8,6 +8,8 @@ export interface PodNetwork {
   readonly manifest: (version: string) => string;
   /** NAMESPACE/NAME. A run waits for its pod on each new node. */
   readonly daemonSet: string;
+  /** Its file in /etc/cni/net.d. containerd takes the first there by name. */
+  readonly cniFile: string;
   /** What firewalld must let in, as port=PORTS/PROTOCOL or protocol=NAME. */
   readonly firewall: readonly string[];
   /** How its devices' names start. Their routes may lie in the pod range. */

@@ -149,11 +149,23 @@ const kubernetes = section({
     .wholeNumber(1, 10000)
     .default(1)
     .describe("How many workers are updated at a time, for [an upgrade](changes.md#upgrades) or a new setting."),
+  checks: section({
+    traffic: z
+      .boolean()
+      .default(true)
+      .describe("Fail a run unless each node that it joins or changes [carries pod traffic](checks.md#pod-traffic)."),
+    workloads: z
+      .boolean()
+      .default(true)
+      .describe(
+        "[Wait for](checks.md#workloads) the listed Deployments, StatefulSets and Jobs that a run adds or changes.",
+      ),
+  }).prefault({}),
   timeouts: section({
     ready: seconds
       .default(300)
       .describe(
-        "Seconds that a node may take to become Ready, and that a drain waits for the control plane and kube-proxy.",
+        "Seconds that a node may take to become Ready or to carry traffic, and that a drain waits for the control plane and kube-proxy.",
       ),
     drain: seconds.default(300).describe("Seconds that a node may take to drain."),
   }).prefault({}),
@@ -207,6 +219,12 @@ export const schema = section({
     permissiveSelinux: z.boolean().default(false).describe("Make SELinux permissive where it enforces."),
     allowSharedUuid: z.boolean().default(false).describe("Let nodes share a `product_uuid`."),
     allowCgroupV1: z.boolean().default(false).describe("Let hosts with cgroup v1 run Kubernetes 1.35 or later."),
+    repair: z
+      .boolean()
+      .default(false)
+      .describe(
+        "Log in to every node in each run, and [put right](checks.md#changes-on-hosts) what someone changed there.",
+      ),
     packageLockTimeout: field
       .wholeNumber(1, 900)
       .default(300)

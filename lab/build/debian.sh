@@ -15,7 +15,7 @@ bootstrap() {
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
     --dpkgopt='path-exclude=/usr/share/locale/*' --aptopt='APT::Sandbox::User "root"' \
     --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -y --download-only -o Dir::Cache::archives="$OUT/apt" install $PACKAGES' \
-    --customize-hook='cd "$OUT/extras" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get download busybox-static catatonit containernetworking-plugins' \
+    --customize-hook='cd "$OUT/extras" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get download busybox-static containernetworking-plugins' \
     bookworm "$OUT/blank"
 }
 

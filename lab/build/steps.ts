@@ -24,6 +24,15 @@ export const commonLayers: Step = {
   files: ["layer.sh", "web-server.sh"],
 };
 
+export const pauseLayer: Step = {
+  name: "pause-layer",
+  script: "layers/pause-layer.sh",
+  seconds: 1,
+  inputs: {},
+  files: ["layer.sh", "../stand-ins/pause.c"],
+  programs: ["gcc"],
+};
+
 /** Its folder holds one layer, named "layer". */
 function programLayer(name: string, from: Step, names: string, to: string): Step {
   const inputs = { LAYER: "layer", FROM: from, PROGRAMS: names, TO: to };
@@ -85,5 +94,5 @@ export function downloads(version: string): Step {
 export function stepsFor(version: string): Step[] {
   const etcd = [stackedEtcdLayer(version), etcdLayer(releaseFor(version).etcd)];
   const network = [coreDnsLayer(version), flannelLayer, flannelCniLayer];
-  return [downloads(version), kubernetesLayers(version), commonLayers, ...etcd, ...network];
+  return [downloads(version), kubernetesLayers(version), commonLayers, pauseLayer, ...etcd, ...network];
 }

@@ -43,12 +43,7 @@ export function imagesFor(version: string): Image[] {
     layers: [...common("libc", ...base), path.join(ownLayers, program)],
   });
   return [
-    // kubeadm upgrade runs it with -v, and waits for it to end.
-    {
-      name: nameOf("pause"),
-      layers: common("busybox", "pause"),
-      entrypoint: ["/bin/sh", "-c", '[ "$0" = -v ] || exec /pause -P'],
-    },
+    { name: nameOf("pause"), layers: [layerIn(steps.pauseLayer)], entrypoint: ["/pause"] },
     { name: nameOf("etcd"), layers: [layerIn(steps.stackedEtcdLayer(version))] },
     // For a list that names the tag.
     { name: `etcd:${etcd}-0`, layers: [layerIn(steps.etcdLayer(etcd))] },

@@ -16,15 +16,22 @@ import { asFound } from "./inherited";
 import { nodePlanner, primaryOf } from "./nodes";
 import { verdictOf } from "./nodes/action";
 import { preflight } from "./nodes/preflight";
+import { needingRepair, withRepairs } from "./nodes/repair";
 import { planObjects } from "./objects";
+import { isRecorded } from "./objects/applied";
 import { nodeDepartures } from "./removed-nodes";
 import { updateRefusals, versionChecks } from "./rollout/updates";
 import { changeRefusals, networkRecord, networkRefusals } from "./settings";
+import { withChanges } from "./settings/changes";
+import { fileChecks } from "./settings/files";
+import { keyChecks } from "./settings/keys";
+import { valueEdits } from "./settings/values";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { hasWork, isJoining } from "./work";
 
 /** Throws a MusterError with every refusal. */
-export function plan(listed: Wanted, survey: Survey): Plan {
+export function plan(listed: Wanted, surveyed: Survey): Plan {
+  const survey = { ...surveyed, cluster: surveyed.cluster && needingRepair(surveyed.cluster, listed) };
   const { cluster } = survey;
   const wanted = { ...listed, spec: asFound(listed.spec, cluster) };
   const { spec, manifests, identity } = wanted;
@@ -38,12 +45,16 @@ export function plan(listed: Wanted, survey: Survey): Plan {
   const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...ofObjects.refusals, ...bundleRefusals(spec, manifests)];
   const warnings = [...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
   if (spec.kubernetes.network === "none") {
-    warnings.unshift("kubernetes.network is none: nodes stay NotReady until you install a pod network.");
+    warnings.unshift(
+      "kubernetes.network is none: nodes stay NotReady until you install a pod network. Pod traffic is not checked.",
+    );
   }
   const planNode = nodePlanner(wanted, survey);
   const nodes = nodesOf(spec).flatMap((host) => {
     const action = actionOf(verdictOf(host, wanted, survey), { refusals, warnings });
-    return action ? [planNode(host, !cluster && host === primary && action === "join" ? "init" : action)] : [];
+    if (!action) return [];
+    const node = planNode(host, !cluster && host === primary && action === "join" ? "init" : action);
+    return [withRepairs(withChanges(wanted, node, cluster?.roster), wanted)];
   });
   const joiners = nodes.filter(({ action }) => isJoining(action)).map(({ host }) => host);
 
@@ -60,9 +71,15 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     );
   }
   refusals.push(...preflight(joiners, primary, spec, survey));
-  const ofVersion = versionChecks(spec, nodes, survey);
-  refusals.push(...ofVersion.refusals);
-  warnings.push(...ofVersion.warnings, ...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
+  for (const each of [
+    versionChecks(spec, nodes, survey),
+    fileChecks(spec, nodes),
+    keyChecks(spec, nodes, survey.kubeadmCheck),
+  ]) {
+    refusals.push(...each.refusals);
+    warnings.push(...each.warnings);
+  }
+  warnings.push(...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
   const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;
@@ -77,6 +94,7 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
   const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(changes);
+  const bringsObjects = ![...(objects.states?.values() ?? [])].every(isRecorded);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
     spec,
@@ -88,10 +106,12 @@ export function plan(listed: Wanted, survey: Survey): Plan {
     resets,
     contacts: cluster?.roster?.contacts ?? { kubernetes: new Map(), etcd: new Map() },
     objects,
+    valueEdits: valueEdits(wanted, cluster?.roster),
     adopting,
     protect,
     network,
     needsAdmit,
+    provesLate: bringsObjects && removed.length === 0 && nodes.some(({ proves }) => proves),
     needsRollCall,
     warnings,
   };

@@ -3,15 +3,20 @@ import { type Manifests, objectId } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
 import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
+import { ADOPTED, type RosterEntry } from "../../survey/kubernetes/roster";
 import type { Workloads } from "../../survey/kubernetes/workloads";
 import { etcdUrl, isStacked } from "../etcd/layout";
 import { renewalIsDue } from "../membership/host-checks";
 import { asFound } from "./inherited";
 import { isUp } from "./nodes/action";
+import { configDigest, hasCurrentRuntime, setupDigest } from "./nodes/digests";
 import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
+import { objectStates } from "./objects/applied";
 import { keptOffBy } from "./objects/placement";
+import { checksTraffic } from "./proof";
 import { removedSettings } from "./rollout/removed-features";
+import { keyFaults } from "./settings/keys";
 
 export const RENEWAL_DUE = "its certificates are due for renewal";
 export const UNLISTED = { state: "extra", drift: ["not on the list"] } as const;
@@ -43,9 +48,15 @@ export interface Status {
   /** For each DaemonSet and node: "Ready", "not Ready", "missing", or "off: " and what keeps it off. */
   readonly daemonSets: Readonly<Record<string, Readonly<Record<string, string>>>>;
   readonly missingObjects: readonly string[];
+  /** The listed workloads that fail, and the pods of kube-system that do. */
+  readonly failing: readonly string[];
   /** Listed paths that give no object. */
   readonly emptyPaths: readonly string[];
   readonly removedSettings: readonly string[];
+  /** Keys under `kubernetes.kubeadm` that have no effect. */
+  readonly unknownKeys: readonly string[];
+  /** Whether a `pulumi up` is at work, so that differences may be only what it has not reached. */
+  readonly runInProgress: boolean;
 }
 
 export function statusOf(
@@ -71,7 +82,9 @@ export function statusOf(
     };
     return [id, Object.fromEntries(live.map((node) => [node.name, stateOn(node)]))];
   });
-  const missingObjects = manifests.objects.map(objectId).filter((id) => !cluster.objects.has(id));
+  const missingObjects = [...objectStates(manifests.objects, cluster)].flatMap(([id, state]) =>
+    cluster.objects.has(id) || state === "finished" ? [] : [id],
+  );
   const podsReady = daemonSets.every(([, states]) =>
     Object.values(states).every((state) => /^(Ready|off)/.test(state)),
   );
@@ -81,7 +94,22 @@ export function statusOf(
   ]);
   const etcdHealthy = Object.values(etcd).every((state) => state === "healthy");
   const removed = removedSettings(spec, cluster.kubeadm.kubernetesVersion);
-  const drifts = [...missingObjects, ...manifests.empty, ...removed, ...nodes.flatMap(({ drift }) => drift)];
+  const listedIds = manifests.objects.map(objectId);
+  const failing = [
+    ...workloads.failing.filter(({ id }) => listedIds.includes(id)).map(({ id, fault }) => `${id} ${fault}`),
+    ...workloads.systemPods.map(
+      ({ name, node = "no node", reason }) => `pod kube-system/${name}, on ${node}: ${reason}`,
+    ),
+  ];
+  const unknownKeys = keyFaults(spec, survey.kubeadmCheck).map(({ fault }) => fault);
+  const drifts = [
+    ...unknownKeys,
+    ...missingObjects,
+    ...failing,
+    ...manifests.empty,
+    ...removed,
+    ...nodes.flatMap(({ drift }) => drift),
+  ];
   const ok = podsReady && etcdHealthy && drifts.length === 0;
   return {
     ok,
@@ -89,8 +117,11 @@ export function statusOf(
     etcd,
     daemonSets: Object.fromEntries(daemonSets),
     missingObjects,
+    failing,
     emptyPaths: manifests.empty,
     removedSettings: removed,
+    unknownKeys,
+    runInProgress: [...survey.probes.values()].some(({ facts }) => facts?.runInProgress),
   };
 }
 
@@ -114,6 +145,8 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
       runningRuntimeFault(spec, node) !== undefined &&
       `its containerd ${node.containerdVersion} is too old`,
     !!node.cordoned && "is still cordoned for a drain",
+    !node.cordoned && !!node.unschedulable && "is cordoned",
+    ...(entry ? unfinished(spec, host, entry) : []),
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
     renewalIsDue(certificateDays) && RENEWAL_DUE,
@@ -121,4 +154,19 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
   ].filter((each) => each !== false);
   return { name, address, state, version: node.version, etcd, certificateDays, drift };
+}
+
+/** What the next `pulumi up` has left to do on a node. */
+function unfinished(spec: Spec, host: HostSpec, entry: RosterEntry): (string | false)[] {
+  const isMusters = entry.setup !== ADOPTED;
+  // A host list that is read without its stack lacks the stack's secrets, which are part of this digest.
+  const lacksSecrets = Object.values(spec.registries).some(({ username, password }) => username && !password);
+  return [
+    entry.state !== "member" && "its join has not finished",
+    !!entry.midTurn && "its update has not finished",
+    !!entry.unproven && checksTraffic(spec) && "its pod traffic was not checked after its update",
+    entry.config !== configDigest(spec, host) && "lacks the listed settings of its kubelet or control plane",
+    isMusters && !lacksSecrets && !hasCurrentRuntime(spec, entry.runtime) && "lacks the listed settings of containerd",
+    isMusters && entry.setup !== setupDigest(spec) && "its set-up is out of date",
+  ];
 }

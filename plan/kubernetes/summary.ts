@@ -27,6 +27,7 @@ export function summarize({ nodes, removed, released, resets, objects, etcd }: P
     join: acting("join"),
     "wait for": acting("finish"),
     "update the set-up of": acting("update"),
+    "check the pod traffic of": nodes.filter((node) => node.proves && !hasWork(node) && !node.rollingUpdate),
     "set the labels and taints of": nodes.filter(edited),
     uncordon: nodes.filter(({ uncordons }) => uncordons),
     "drain and reset": removed.filter(({ up }) => up),

@@ -3,15 +3,20 @@ import type { Credentials } from "../../config/named-files";
 import type { HostSpec, Spec } from "../../config/spec";
 import type { EtcdMember, EtcdProbe } from "../../survey/etcd";
 import type { HostFacts } from "../../survey/host/facts";
+import type { HostDrift } from "../../survey/kubernetes/drift";
 import type { LiveObject } from "../../survey/kubernetes/objects";
 import type { DataObject } from "../../survey/kubernetes/objects/data";
-import type { Roster, RosterEntry } from "../../survey/kubernetes/roster";
+import type { Roster, RosterEntry, SettingValues } from "../../survey/kubernetes/roster";
 import type { GroupPlan } from "../membership/removal";
 import type { Owner } from "../membership/types";
+import type { ObjectState } from "./objects/applied";
+import type { Change } from "./settings/values";
 
 export interface Wanted extends Owner {
   readonly manifests: Manifests;
   readonly etcdLogin?: Credentials;
+  /** By host name. Only with `system.repair`. */
+  readonly drift?: ReadonlyMap<string, readonly HostDrift[]>;
 }
 
 export type Action =
@@ -34,12 +39,27 @@ export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime";
 
 export type RuntimePart = "containerd" | "runc";
 
+/** What new settings restart on a node. */
+export interface Reconfiguring {
+  /** Those of its control plane. Each restarts only if its manifest changes. */
+  readonly components: readonly string[];
+  readonly kubelet: boolean;
+  /** If not, the plan cannot tell what the change concerns, and kubeadm applies CoreDNS and kube-proxy again too. */
+  readonly isExact: boolean;
+}
+
 export interface NodePlan {
   readonly host: HostSpec;
   readonly action: Action;
   /** Present if the survey logged in, as it did wherever there is work. */
   readonly facts?: HostFacts;
   readonly rollingUpdate?: RollingUpdate;
+  /** The settings that this run changes on it, as far as the roster has their old values. */
+  readonly changes?: readonly Change[];
+  readonly lacksOldValues?: boolean;
+  readonly reconfiguring?: Reconfiguring;
+  /** What someone changed on the host, and this run puts right. */
+  readonly repairs?: readonly string[];
   /** Whether its update begins with a new set-up, which restarts containerd. */
   readonly setsUpInRollout?: boolean;
   /** The programs that Muster replaces during its upgrade, or before it joins again. */
@@ -47,6 +67,8 @@ export interface NodePlan {
   readonly dueForRenewal?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
+  /** Whether the run fails unless a pod on it carries traffic. */
+  readonly proves?: boolean;
   /** What the roster holds now. */
   readonly recorded?: RosterEntry;
   /** Whether an earlier join of this host may have left a Node or an etcd member, which must be removed first. */
@@ -101,6 +123,10 @@ export interface ObjectPlan {
   readonly deleted: readonly DataObject[];
   /** Objects that hold data, and are deleted so that their manifests can create them anew. */
   readonly replaced: readonly DataObject[];
+  /** Of the listed objects, by ID. Unset if the cluster cannot be asked. */
+  readonly states?: ReadonlyMap<string, ObjectState>;
+  /** Whether the roster's digests of the applied objects must be written. */
+  readonly records?: boolean;
   /** Set if the roster's `empty-paths` must become this. */
   readonly emptyPaths?: readonly string[];
 }
@@ -116,8 +142,15 @@ export interface Plan extends GroupPlan {
   /** Unset if the roster cannot be read. */
   readonly contacts?: Roster["contacts"];
   readonly objects: ObjectPlan;
+  /** For the roster, by digest. Null deletes. */
+  readonly valueEdits: ReadonlyMap<string, SettingValues | null>;
   readonly adopting: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;
   readonly needsAdmit: boolean;
+  /**
+   * Whether pod traffic is checked after the manifests, since those may bring what it needs, such as a DNS cache or a
+   * cloud's controller. A run that removes a node checks first, so that a replacement works before the old one goes.
+   */
+  readonly provesLate?: boolean;
 }

@@ -84,7 +84,9 @@ function* managerFindings(survey: Survey, host: HostSpec, probe: Probe): Generat
     yield exited ?? `no Swarm manager listens on ${address}. Run "swarm manage ${layout.discoveryUrl}" on that port.`;
   } else if (!probe.manager && probe.links[address] === "open") {
     yield `what listens on ${address} does not answer as a Swarm manager. Check swarm.managerPort, and whether it expects TLS.`;
-  } else if (probe.manager?.hasPrimary === false) {
+  } else if (probe.manager?.primary && !survey.hasPrimary(host)) {
+    yield `its manager takes ${probe.manager.primary} for the primary, which no longer is one. The managers elect another within a minute; if they do not, fix etcd.`;
+  } else if (probe.manager && !survey.hasPrimary(host)) {
     yield `its manager knows no primary. Fix etcd, and the managers elect one within a minute.`;
   }
   if (!layout.nodes.every((node) => survey.isHealthyNode(node))) yield* wrongEtcd(layout, host, container);

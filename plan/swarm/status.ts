@@ -10,6 +10,8 @@ export interface SwarmStatus {
   readonly ok: boolean;
   /** The `state` of each is "extra", or what `stateOf` gives. */
   readonly hosts: readonly HostStatus[];
+  /** What is wrong with the listed containers. */
+  readonly failing?: readonly string[];
 }
 
 /** It needs a survey of etcd's and the managers' hosts only. */

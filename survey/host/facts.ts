@@ -6,6 +6,7 @@ import { type Mark, parseMark } from "../mark";
 export type HostFact =
   | ("mark" | "machine" | "kernel" | "os-release" | "cpus" | "memory-mib" | "product-uuid" | "machine-id" | "free-mib")
   | ("opt-free-mib" | "missing-modules" | "missing-tools" | "addresses" | "routes" | "listening" | "traits")
+  | ("mounts" | "name-servers" | "cni-files" | "kubelet-commands")
   | ("containerd" | "runc" | "containerd-config" | "waited" | "time");
 
 /** The yes-or-no facts, each with the word that `traits` in probe-host.sh prints for it. */
@@ -14,6 +15,10 @@ const TRAITS = {
   hasPackageManager: "packages",
   hasKubeletConf: "kubelet-conf",
   hasEtcdData: "etcd-data",
+  /** etcd's folder is the top of a file system. */
+  hasEtcdLostFound: "etcd-lost-found",
+  /** It has routes that `routes` lacks, since those are only the main table's. */
+  hasRoutingTables: "routing-tables",
   cgroupV1: "cgroup-v1",
   cgroupV2: "cgroup-v2",
   selinuxEnforcing: "selinux",
@@ -30,6 +35,14 @@ const TRAITS = {
 };
 type Traits = Readonly<Record<keyof typeof TRAITS, boolean>>;
 
+/** A folder that Muster or the cluster writes, and the file system that it is or will be on. */
+export interface Mount {
+  readonly folder: string;
+  readonly freeMiB: number;
+  readonly options: readonly string[];
+  readonly point: string;
+}
+
 export interface HostFacts extends Traits {
   readonly mark?: Mark;
   /** As `uname -m` prints it. */
@@ -45,6 +58,13 @@ export interface HostFacts extends Traits {
   /** In /var/lib. */
   readonly freeMiB: number;
   readonly optFreeMiB: number;
+  readonly mounts: readonly Mount[];
+  /** The resolv.conf that the kubelet takes by default. */
+  readonly resolver?: { readonly file: string; readonly servers: readonly string[] };
+  /** The names in /etc/cni/net.d. */
+  readonly cniFiles: readonly string[];
+  /** The paths of the kubelet's drop-ins that have an ExecStart. */
+  readonly kubeletCommands: readonly string[];
   /** Kernel modules that a node needs, and that are neither loaded nor on the disk. */
   readonly missingModules: readonly string[];
   /** Commands that a node needs from distribution packages. */
@@ -60,6 +80,10 @@ export interface HostFacts extends Traits {
   readonly containerdConfig?: string;
   /** Why this control plane's API server gave no answer. */
   readonly apiFault?: string;
+  /** Of the files that the control planes' flags name. */
+  readonly missingPaths: readonly string[];
+  /** Whether a `pulumi up` that has this host as its primary is at work. */
+  readonly runInProgress: boolean;
 }
 
 export type HostProbe = { facts: HostFacts; fault?: undefined } | { facts?: undefined; fault: string };
@@ -84,10 +108,14 @@ function versionIn(text = ""): string | undefined {
   return /\sv?(\d+\.\d+\.\d+)/.exec(text)?.[1];
 }
 
-export function parseHostFacts(facts: Facts<HostFact | "api-fault">, now: number): HostFacts {
+export function parseHostFacts(
+  facts: Facts<HostFact | "api-fault" | "missing-paths" | "run-in-progress">,
+  now: number,
+): HostFacts {
   const traits = Object.entries(TRAITS).map(([key, word]) => [key, linesOf(facts.traits).includes(word)]);
   const release = (key: string): string =>
     new RegExp(`^${key}=["']?([\\w.-]*)`, "m").exec(facts["os-release"] ?? "")?.[1] ?? "";
+  const [file, ...servers] = linesOf(facts["name-servers"]);
   return {
     ...(Object.fromEntries(traits) as Traits),
     mark: facts.mark ? parseMark(facts.mark) : undefined,
@@ -101,6 +129,10 @@ export function parseHostFacts(facts: Facts<HostFact | "api-fault">, now: number
     listening: linesOf(facts.listening).map((port) => parseInt(port, 16)),
     freeMiB: Number(facts["free-mib"]),
     optFreeMiB: Number(facts["opt-free-mib"] ?? Infinity),
+    mounts: linesOf(facts.mounts).flatMap(parseMount),
+    resolver: file === undefined ? undefined : { file, servers },
+    cniFiles: linesOf(facts["cni-files"]),
+    kubeletCommands: linesOf(facts["kubelet-commands"]),
     missingModules: linesOf(facts["missing-modules"]),
     missingTools: linesOf(facts["missing-tools"]),
     addresses: linesOf(facts.addresses),
@@ -110,7 +142,16 @@ export function parseHostFacts(facts: Facts<HostFact | "api-fault">, now: number
     runcVersion: versionIn(facts.runc),
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],
+    missingPaths: linesOf(facts["missing-paths"]),
+    runInProgress: "run-in-progress" in facts,
   };
+}
+
+function parseMount(line: string): Mount[] {
+  const [folder = "", bytes, options = "", point] = line.split(" ");
+  return point
+    ? [{ folder, freeMiB: Math.floor(Number(bytes || Infinity) / 2 ** 20), options: options.split(","), point }]
+    : [];
 }
 
 /** A line of /proc/net/route, whose addresses are little-endian hexadecimal. */

@@ -14,6 +14,10 @@ probe_host() {
   if [[ -f /etc/machine-id ]]; then fact machine-id </etc/machine-id; fi
   free_mib /var/lib | fact free-mib
   free_mib "$(programs_folder)" | fact opt-free-mib
+  mounts | fact mounts
+  name_servers | fact name-servers
+  find /etc/cni/net.d/ -maxdepth 1 ! -type d -printf '%f\n' 2>/dev/null | fact cni-files || true
+  kubelet_commands | fact kubelet-commands
   missing_modules | fact missing-modules
   missing_tools | fact missing-tools
   # /proc, since a blank host may lack `ip`.
@@ -39,6 +43,30 @@ programs_folder() {
   if [[ -d /opt/muster ]]; then echo /opt/muster; elif [[ -d /opt ]]; then echo /opt; else echo /; fi
 }
 
+# For each folder that Muster or the cluster writes: FOLDER, and its file system's FREE_BYTES, OPTIONS and MOUNT_POINT.
+mounts() {
+  local folder nearest
+  for folder in /etc{,/kubernetes,/cni/net.d,/containerd,/systemd/system,/muster} /usr/local/{bin,sbin} /opt/cni/bin \
+    /var/lib{,/muster,/kubelet,/containerd,/cni,/etcd} /var/log/{pods,containers} /run; do
+    nearest=$folder
+    while [[ ! -d $nearest/ ]]; do nearest=${nearest%/*}; done
+    echo "$folder $(findmnt --bytes --raw --noheadings --output AVAIL,OPTIONS,TARGET --target "$nearest/" | tail -n 1)"
+  done
+}
+
+# The file that the kubelet will give to CoreDNS, and then its servers.
+name_servers() {
+  local file=/etc/resolv.conf
+  if systemctl is-active --quiet systemd-resolved; then file=/run/systemd/resolve/resolv.conf; fi
+  echo "$file"
+  awk '$1 == "nameserver" { print $2 }' "$file" 2>/dev/null || true
+}
+
+# The drop-ins that set the kubelet's command.
+kubelet_commands() {
+  grep -lsE '^\s*ExecStart\s*=' {/etc,/run,/usr/local/lib,/usr/lib,/lib}/systemd/system/kubelet.service.d/*.conf || true
+}
+
 # Without modprobe there is no way to tell, so nothing is reported.
 missing_modules() {
   has modprobe || return 0
@@ -60,6 +88,8 @@ traits() {
   if grep -qs '^use_local_image_pull' "$STATE/containerd.toml"; then echo pulls-locally; fi
   if is_musters /usr/local/sbin/runc; then echo musters-runc; fi
   if has_etcd_data; then echo etcd-data; fi
+  if [[ -d $ETCD_DATA/lost+found ]]; then echo etcd-lost-found; fi
+  if grep -q '^Id ' /proc/net/fib_trie; then echo routing-tables; fi
   if selinux_enforces; then echo selinux; fi
   if firewalld_runs; then echo firewalld; elif systemctl is-enabled firewalld &>/dev/null; then echo firewalld-at-boot; fi
   if [[ ,$(findmnt -no OPTIONS --target "$(programs_folder)" | tail -n 1), =~ ,(noexec|ro), ]]; then echo opt-unfit; fi

@@ -1,5 +1,6 @@
 /** Probes the live hosts over SSH, and changes nothing. */
 import pLimit from "p-limit";
+import { controlPlaneFiles } from "../../config/control-plane-files";
 import { asMusterError } from "../../config/errors";
 import type { KubernetesObject, Manifests } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf, type Spec } from "../../config/spec";
@@ -8,6 +9,7 @@ import { declareScript, type Optional } from "../../ssh/script";
 import { type Expiry, parseExpiry } from "../certificates";
 import { type EtcdProbe, probeEtcd } from "../etcd";
 import { type HostFact, type HostProbe, parseHostFacts } from "../host/facts";
+import type { KubeadmCheck } from "./kubeadm-check";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type ApiServer, type ClusterFact, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
 import { type ObjectInputs, objectInputs } from "./objects";
@@ -24,6 +26,8 @@ export interface Survey {
   /** The control planes whose API server answered, by name. */
   readonly answers?: ReadonlyMap<string, ApiServer>;
   readonly etcd?: ReadonlyMap<string, EtcdProbe>;
+  /** What the primary's kubeadm says to the settings, if it was asked. */
+  readonly kubeadmCheck?: KubeadmCheck;
 }
 
 interface SurveyArgs {
@@ -34,6 +38,10 @@ interface SurveyArgs {
   readonly findDeclared?: boolean;
   /** The version that the list names. A control plane that runs another is asked which deprecated APIs are in use. */
   readonly version?: string;
+  /** The files that the control planes' flags name. */
+  readonly paths?: readonly string[];
+  /** Whether to report a run that is at work, and not wait for its scripts. */
+  readonly besideARun?: boolean;
   readonly needsProbe: (worker: HostSpec, cluster: LiveCluster) => boolean;
   readonly run: Runner;
 }
@@ -46,8 +54,10 @@ const probeScript = declareScript<
     /** The listed claims and volumes. */
     STORAGE: string[];
     FIND_DECLARED: boolean;
+    PATHS: readonly string[];
+    BESIDE_A_RUN: boolean;
   },
-  HostFact | ClusterFact | "kubelet-certificate"
+  HostFact | ClusterFact | "kubelet-certificate" | "missing-paths" | "run-in-progress"
 >(__dirname, "probe.sh", 300);
 
 const LOGINS_AT_ONCE = 32;
@@ -56,7 +66,9 @@ const API_WAIT_SECONDS = 90;
 
 export function questionsOf(spec: Spec, { objects, empty }: Manifests): Omit<SurveyArgs, "needsProbe" | "run"> {
   const nodes = nodesOf(spec).filter(({ pending }) => !pending);
-  return { nodes, etcdHosts: etcdHostsOf(spec), objects, findDeclared: empty.length > 0, version: namedVersion(spec) };
+  const paths = controlPlaneFiles(spec.kubernetes.kubeadm.cluster).flatMap(({ onHost }) => onHost ?? []);
+  const findDeclared = empty.length > 0;
+  return { nodes, etcdHosts: etcdHostsOf(spec), objects, findDeclared, version: namedVersion(spec), paths };
 }
 
 /** A script of a killed run may end during a survey. What the other hosts reported before that is out of date. */
@@ -72,7 +84,7 @@ export async function survey(args: SurveyArgs): Promise<Survey> {
 }
 
 async function surveyOnce(args: SurveyArgs): Promise<Survey> {
-  const { nodes, etcdHosts = [], objects, findDeclared, version, needsProbe, run } = args;
+  const { nodes, etcdHosts = [], objects, findDeclared, version, paths = [], needsProbe, run } = args;
   const probes = new Map<string, Probe>();
   const answers = new Map<string, ApiServer>();
   const controlPlanes = nodes.filter(isControlPlane);
@@ -88,6 +100,8 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
       IS_PRIMARY: host === primary,
       STORAGE: storageQueries(asked),
       FIND_DECLARED: !!findDeclared,
+      PATHS: paths,
+      BESIDE_A_RUN: !!args.besideARun,
     });
     answers.delete(host.name);
     const facts = await run(host, script).catch((error) => {

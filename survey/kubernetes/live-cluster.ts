@@ -28,6 +28,7 @@ export interface LiveNode {
   readonly answers: boolean;
   /** Whether it has the annotation that Muster sets when it cordons a node. */
   readonly cordoned?: boolean;
+  readonly unschedulable?: boolean;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
 }
@@ -70,7 +71,7 @@ export type ClusterFact =
 
 interface NodeObject {
   metadata: { name: string; labels?: Record<string, string>; annotations?: Record<string, string> };
-  spec?: { taints?: Taint[] };
+  spec?: { taints?: Taint[]; unschedulable?: boolean };
   status?: {
     addresses?: { type: string; address: string }[];
     conditions?: { type: string; status: string; message?: string }[];
@@ -132,6 +133,7 @@ function toLiveNode({ metadata, spec, status }: NodeObject, silent: ReadonlySet<
     status: ready?.status === "True" ? "ready" : lacksNetwork ? "no-network" : "not-ready",
     answers: address !== undefined && !silent.has(address),
     cordoned: metadata.annotations?.["muster/cordoned"] === "true",
+    unschedulable: spec?.unschedulable,
     labels: metadata.labels ?? {},
     taints: spec?.taints ?? [],
   };

@@ -7,6 +7,9 @@ CONTAINERD_CONFIG=/etc/containerd/config.toml
 ETCD_DATA=/var/lib/etcd
 # shellcheck disable=SC2034 # For the scripts that source this.
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
+# On the primary, while `pulumi up` has work. The run touches it twice a minute, so that of a killed one soon is stale.
+# shellcheck disable=SC2034
+RUN_SIGN=/run/muster.running
 export CONTAINER_RUNTIME_ENDPOINT=unix:///run/containerd/containerd.sock
 
 # A script of a killed run may still be changing the host, so wait for it.

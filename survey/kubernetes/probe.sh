@@ -5,10 +5,15 @@ source ../host/probe-host.sh
 source ./probe-cluster.sh
 
 STEP="being surveyed"
-await_other_runs
+if [[ -n $BESIDE_A_RUN && -n $(find "$RUN_SIGN" -newermt '-90 seconds' 2>/dev/null) ]]; then
+  fact run-in-progress <<<yes
+else
+  await_other_runs
+fi
 probe_host
 if [[ -f $KUBELET_CERTIFICATE ]]; then
   sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
 fi
+for path in "${PATHS[@]}"; do [[ -e $path ]] || echo "$path"; done | fact missing-paths
 if is_control_plane; then probe_control_plane; fi
 date +%s | fact time

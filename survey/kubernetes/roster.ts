@@ -24,6 +24,8 @@ export interface RosterEntry extends RosterMember {
   readonly config: string;
   /** Whether its rolling update was interrupted. It then gets another, even if the edit is undone. */
   readonly midTurn?: boolean;
+  /** Whether a rolling update has finished, and no run has seen the node carry pod traffic since. */
+  readonly unproven?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
   /** The taints that Muster set, as KEY:EFFECT. */
@@ -48,11 +50,19 @@ export interface Roster {
   readonly contacts: Readonly<Record<"kubernetes" | "etcd", Contacts>>;
   /** The manifest paths that were empty before Muster refused empty ones. Absent until such a release has run. */
   readonly emptyPaths?: readonly string[];
+  /** A digest of each listed object that a run applied and, for a workload, saw working. Release 900f96c kept none. */
+  readonly applied?: readonly string[];
+  /** For each digest of settings that a node has, the values behind it. Release 900f96c kept none. */
+  readonly values: ReadonlyMap<string, SettingValues>;
   readonly creationTimestamp?: string;
 }
 
+/** By path, as a plan shows them. A secret is only a salted digest. */
+export type SettingValues = Readonly<Record<string, string>>;
+
 export const entryKey = (name: string): string => `host.${name}`;
 export const podsKey = (name: string): string => `pods.${name}`;
+export const valuesKey = (digest: string): string => `values.${digest}`;
 export const contactKey = (part: string, name: string): string => `contact.${part}.${name}`;
 
 export const rosterScript = declareScript<{ ADDRESS: string }, "roster">(__dirname, "roster.sh", 60);
@@ -79,6 +89,8 @@ export function parseRoster(configMap: string): Roster {
       etcd: parsed<Contact>(contactKey("etcd", "")),
     },
     emptyPaths: data["empty-paths"] === undefined ? undefined : (JSON.parse(data["empty-paths"]) as string[]),
+    applied: data.applied?.split(" ").filter(Boolean),
+    values: parsed<SettingValues>(valuesKey("")),
     creationTimestamp: metadata?.creationTimestamp,
   };
 }

@@ -26,7 +26,9 @@ export interface NodeView {
 }
 
 export interface ManagerView {
-  readonly hasPrimary: boolean;
+  readonly isPrimary: boolean;
+  /** The address of the manager that a replica takes for the primary. */
+  readonly primary?: string;
   readonly nodes: readonly NodeView[];
 }
 
@@ -99,7 +101,8 @@ export function parseManager(answer: string | undefined): ManagerView | undefine
     else if (label.startsWith(" ")) nodes.push({ address: value });
   }
   return {
-    hasPrimary: rows.some(([label, value]) => (label === "Role" ? value === "primary" : label === "Primary" && value)),
+    isPrimary: rows.some(([label, value]) => label === "Role" && value === "primary"),
+    primary: rows.find(([label]) => label === "Primary")?.[1] || undefined,
     nodes: nodes.map(({ address = "", Status, ID, Error }) => ({
       address,
       status: Status,

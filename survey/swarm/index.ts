@@ -104,11 +104,23 @@ export class Survey {
     return this.etcdViews.some((view) => view.address === address && view.state === "healthy");
   }
 
+  /** A primary that has restarted or died is still named until its claim expires, so the named one must agree. */
+  hasPrimary(manager: HostSpec): boolean {
+    const { isPrimary, primary } = this.probes.get(manager.name)?.manager ?? {};
+    if (isPrimary || !primary) return !!isPrimary;
+    const named = this.layout.managers.find((host) => this.layout.managerAddress(host) === primary);
+    // One that is not listed under that address, or could not be logged in to, cannot be asked.
+    const probe = named && this.probes.get(named.name);
+    return probe
+      ? !!probe.manager?.isPrimary
+      : [undefined, "open"].includes(this.probes.get(manager.name)?.links[primary]);
+  }
+
   isHealthy(host: HostSpec): boolean {
     const { nodes, managers, etcd } = this.layout;
     return (
       (!nodes.includes(host) || this.isHealthyNode(host)) &&
-      (!managers.includes(host) || !!this.probes.get(host.name)?.manager?.hasPrimary) &&
+      (!managers.includes(host) || this.hasPrimary(host)) &&
       (!etcd.includes(host) || this.isHealthyMember(host))
     );
   }

@@ -51,7 +51,7 @@ class Stopwatch {
 
 /** How long each kind of step took, as the output of a `pulumi up` that adds one host says. */
 function stepSeconds(output) {
-  const lines = output.matchAll(/-(prepare|admit|join|roll-call|check-pods) (?:created|updated) \(([\d.]+)s\)/g);
+  const lines = output.matchAll(/-(prepare|admit|join|proof|roll-call|check-pods) (?:created|updated) \(([\d.]+)s\)/g);
   return Object.fromEntries([...lines].map(([, step, seconds]) => [step, Number(seconds)]));
 }
 

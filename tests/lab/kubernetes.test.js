@@ -122,6 +122,12 @@ describe("a Kubernetes cluster", function () {
     assert.match((await cluster.readyPods(MINE)).blank.status.podIP, /^10\.32\./);
   });
 
+  it("shows that traffic with muster status --probe, which leaves no pod", async () => {
+    const { ok, traffic } = JSON.parse(await project.exec("muster", "status", "--probe", "--json"));
+    assert.deepEqual({ ok, traffic }, { ok: true, traffic: { blank: "ok", master: "ok", "node01.local": "ok" } });
+    assert.deepEqual(await cluster.list("pods", "-A", "-l", "muster/proof"), []);
+  });
+
   it("changes nothing on a second up, nor when the list is reordered", async () => {
     await leavingAlone(["blank", "node01.local"], async () => {
       assert.deepEqual((await up()).changes, []);
@@ -186,7 +192,7 @@ describe("a Kubernetes cluster", function () {
     );
     await eventually(async () => assert.equal((await cluster.nodesRunning(FLUENTD)).length, 5));
     const { changes } = await leavingAlone(["blank", "node01.local", "n6", "n7"], up);
-    const steps = ["admit", "check-pods", "n8-join", "n8-prepare", "roll-call", "teardown-reach"];
+    const steps = ["admit", "check-pods", "n8-join", "n8-prepare", "proof", "roll-call", "teardown-reach"];
     assert.deepEqual(
       changes,
       steps.map((step) => `update cluster-${step}`),

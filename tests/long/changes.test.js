@@ -110,9 +110,9 @@ describe("a cluster that changes", function () {
     await cluster.kubectl("delete", "-f", "held.yaml");
     edit({ timeouts: {} });
     const logins = await lab.logins(["n1"]);
-    assert.match((await up()).output, /Plan: upgrade n2, n3\b/);
+    assert.match((await up()).output, /Plan: upgrade n2, n3; check the pod traffic of m1, n1;/);
     assert.deepEqual(await kubelets(), Array(4).fill("v1.34.3"));
-    assert.deepEqual(await lab.logins(["n1"]), logins);
+    assert.deepEqual(await lab.logins(["n1"]), { n1: logins.n1 + 1 }, "only for the traffic that no run has checked");
     assert.match(await cluster.kubectl("version"), /Server Version: v1\.34\.3/);
     await assertNoneLost();
     assert.match(await lab.on("m1", "ls /var/lib/muster/kubernetes/snapshots"), /\.db$/);
@@ -121,7 +121,7 @@ describe("a cluster that changes", function () {
   it("stops at the first node that a setting breaks, and repairs it once the edit is undone", async () => {
     const logins = await lab.logins(["n1"]);
     edit({ kubeadm: { cluster: { scheduler: { extraArgs: { typo: "x" } } } }, timeouts: { ready: 10 } });
-    assert.match((await project.fail("up")).output, /m1 .*its control plane is not Ready:.* kube-scheduler-m1=False/);
+    assert.match((await project.fail("up")).output, /m1 .*kube-scheduler has ended: .*unknown flag: --typo/);
     assert.deepEqual(await lab.logins(["n1"]), logins);
     edit({ kubeadm: {}, timeouts: {} });
     assert.match((await up()).output, /Plan: roll the new settings out to m1\s/);

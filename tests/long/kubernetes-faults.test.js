@@ -11,22 +11,26 @@ const HOSTS = { m1: controlPlane(10), n1: worker(11), n2: worker(12, { labels: {
 
 const NEW_LOGIN = { user: "ops", port: 2222, keyPath: "new-key" };
 
-/** A pod network of the operator's own: a bridge on each node, enough to make it Ready. */
+/** A pod network of the operator's own: on each node a bridge with a range by its address, and a route to the others. */
 function ownNetwork() {
-  const ipam = { type: "host-local", subnet: "10.244.200.0/24" };
-  const conf = JSON.stringify({
-    cniVersion: "0.3.1",
-    name: "own",
-    type: "bridge",
-    bridge: "cni0",
-    isGateway: true,
-    ipam,
-  });
-  const command = ["sh", "-c", `echo '${conf}' >/net.d/10-own.conf && exec /web-server`];
+  const ipam = { type: "host-local", subnet: "10.244.OCTET.0/24" };
+  const conf = { cniVersion: "0.3.1", name: "own", type: "bridge", bridge: "cni0", isDefaultGateway: true, ipam };
+  const script = `for octet in 10 11 12 13; do
+      [ "$octet" = "\${HOST##*.}" ] || ip route replace "10.244.$octet.0/24" via "198.51.100.$octet"
+    done
+    echo '${JSON.stringify(conf)}' | sed "s/OCTET/\${HOST##*.}/" >/net.d/10-own.conf && exec /web-server`;
+  const container = {
+    name: "conf",
+    image: IMAGE,
+    command: ["sh", "-c", script],
+    env: [{ name: "HOST", valueFrom: { fieldRef: { fieldPath: "status.hostIP" } } }],
+    securityContext: { capabilities: { add: ["NET_ADMIN"] } },
+    volumeMounts: [{ name: "conf", mountPath: "/net.d" }],
+  };
   return daemonSet("own-network", {
     hostNetwork: true,
     tolerations: [{ operator: "Exists" }],
-    containers: [{ name: "conf", image: IMAGE, command, volumeMounts: [{ name: "conf", mountPath: "/net.d" }] }],
+    containers: [container],
     volumes: [{ name: "conf", hostPath: { path: "/etc/cni/net.d" } }],
   });
 }
@@ -174,6 +178,8 @@ describe("a Kubernetes cluster in trouble", function () {
     await project.succeed("up");
     assert.deepEqual(await cluster.nodeNames(), ["m1", "n1"]);
     assert.equal(await lab.on("n2", "ls -A /etc/kubernetes"), "audit-policy.yaml");
+    // A reset does not know the routes of the operator's own network.
+    await lab.on("n2", "ip route flush root 10.244.0.0/16");
   });
 
   it("refuses a renamed host, a changed role and another cluster's node, and changes none", async () => {

@@ -129,7 +129,7 @@ describe("a project that depends on the package", function () {
       shipped.filter((file) => /(?<!\.d)\.ts$/.test(file)),
       ["dist/cli/templates/index.ts"],
     );
-    const entries = ["leave", "load", "muster", "removal", "rollout", "supply", "teardown", "typescript"].map(
+    const entries = ["leave", "load", "muster", "proof", "removal", "rollout", "supply", "teardown", "typescript"].map(
       (name) => `cli/${name}.js`,
     );
     assert.deepEqual(shipped.filter((file) => !/^(dist|docs)\//.test(file)).sort(), [

@@ -131,9 +131,9 @@ for (const { commit, version } of RELEASES) {
           for (const name of ["cluster-w1-join", "cluster-swarm-join-s2", "cluster-DaemonSet.apps/web"]) {
             assert.ok(acting.includes(name), name);
           }
-          // These note how to reach each host, or are new and have nothing to run.
+          // These note how to reach each host and what is applied, or are new and have nothing to run.
           const notes =
-            /^update cluster-(.*leave.*|(swarm-)?roll-call)$|^create cluster-(swarm-)?(teardown-\w+|removal|\w+-data)$/;
+            /^update cluster-(.*leave.*|(swarm-)?roll-call|check-pods)$|^create cluster-(swarm-)?(teardown-\w+|proof|removal|\w+-data)$/;
           assert.deepEqual(
             changes.filter((change) => acting.includes(change.split(" ")[1]) && !notes.test(change)),
             [],

@@ -58,7 +58,7 @@ describe("Cluster", () => {
         "muster:index:Protection c-protection",
         "pulumi:index:Stash c-id",
         "muster:index:Teardown c-teardown",
-        ...["rollout", "removal", "teardown-reset", "teardown-guard", "teardown-reach"].map(
+        ...["rollout", "proof", "removal", "teardown-reset", "teardown-guard", "teardown-reach"].map(
           (step) => `command:local:Command c-${step}`,
         ),
         "pulumi:index:Stash c-has-kubernetes",
@@ -125,6 +125,7 @@ describe("Cluster", () => {
       "m2-join",
       "m3-join",
       "n1-join",
+      "proof",
       "roll-call",
       "Namespace/x",
       "DaemonSet.apps/agent",
@@ -190,6 +191,15 @@ describe("Cluster", () => {
     const { running, named } = await declare({ hosts: { ...HOSTS, n6: worker(6) } }, printed);
     assert.deepEqual(running, ["c-admit", "c-check-pods", "c-n6-join", "c-n6-prepare", "c-roll-call"]);
     assert.doesNotMatch(named("c-roll-call").inputs.stdin, /an old fault/);
+  });
+
+  it("proves the traffic of a new worker alone, and hands its fault to the roll call", async () => {
+    await world.up({ hosts: HOSTS });
+    const printed = { "c-proof": JSON.stringify({ n6: "no pod can start on it" }) };
+    const { named } = await declare({ hosts: { ...HOSTS, n6: worker(6) } }, printed);
+    const { nodes, peer } = JSON.parse(named("c-proof").inputs.stdin);
+    assert.deepEqual([nodes.map(({ name }) => name), peer], [["n6"], "m1"]);
+    assert.match(named("c-roll-call").inputs.stdin, /^FAILED_NAME=.*n6.*\nFAILED_MESSAGE=.*no pod can start/m);
   });
 
   it("does not join a worker that could not be prepared, and hands the cause to the roll call", async () => {

@@ -52,7 +52,7 @@ for (const version of ["v1.34.3", "v1.18.8"]) {
       );
       assert.deepEqual(changes, [
         ...created,
-        ...["admit", "check-pods", "roll-call", "teardown-reach", "teardown-reset"].map(
+        ...["admit", "check-pods", "proof", "roll-call", "teardown-reach", "teardown-reset"].map(
           (step) => `update cluster-${step}`,
         ),
       ]);

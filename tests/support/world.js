@@ -8,7 +8,8 @@ const { contactEdits } = require("../../plan/membership/contacts");
 const { needsProbe } = require("../../plan/kubernetes/nodes/action");
 const { wantedLabels, wantedTaints } = require("../../plan/kubernetes/nodes/scheduling");
 const { fixedSettings } = require("../../plan/kubernetes/settings");
-const { contactKey } = require("../../survey/kubernetes/roster");
+const { objectDigest } = require("../../plan/kubernetes/objects/applied");
+const { contactKey, valuesKey } = require("../../survey/kubernetes/roster");
 const { survey } = require("../../survey/kubernetes");
 const { CLUSTER_ID } = require("./mocks");
 
@@ -147,6 +148,11 @@ class World {
         else delete this.roster[contactKey(part, name)];
       }
     }
+    for (const [digest, values] of planned.valueEdits) {
+      if (values) this.roster[valuesKey(digest)] = JSON.stringify(values);
+      else delete this.roster[valuesKey(digest)];
+    }
+    this.roster.applied = readManifests(spec).objects.map(objectDigest).join(" ");
     if (network || spec.inherited) this.roster.network = network ?? spec.kubernetes.network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;

@@ -37,7 +37,9 @@ function declarations() {
       found.push({
         file: path.join(folder, node.arguments[1].text),
         inputs: inputs.getProperties().flatMap(inputsOf),
-        facts: (facts ? (facts.types ?? [facts]) : []).map((fact) => fact.value ?? `${fact.texts[0]}*`),
+        facts: (facts ? (facts.isUnion() ? facts.types : [facts]) : []).map(
+          (fact) => fact.value ?? `${fact.texts[0]}*`,
+        ),
       });
     }
     ts.forEachChild(node, (child) => walk(child, folder));

@@ -7,7 +7,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const pulumi = require("@pulumi/pulumi");
 const { createAuthorities } = require("../../components/runtime/certificates");
-const { declareObjects } = require("../../components/kubernetes/manifests/objects");
+const { ListedObject } = require("../../components/kubernetes/manifests/objects");
 const { containerValues } = require("../../components/swarm/role");
 const { issueFor } = require("../../components/swarm/tls");
 const { checksumOf } = require("../../config/releases/bundle");
@@ -176,8 +176,10 @@ describe("stored digests", () => {
       it(`are the release's: ${name}`, async () => {
         const world = new World();
         await world.up(withLogin(withVersion(list)));
-        // These keys came after the release, and hold no digest.
-        const keys = Object.entries(world.roster).filter(([key]) => !/^contact\.|^empty-paths$/.test(key));
+        // These keys came after the release.
+        const keys = Object.entries(world.roster).filter(
+          ([key]) => !/^(contact|values)\.|^(empty-paths|applied)$/.test(key),
+        );
         assertGolden(`roster: ${name}`, parsed(Object.fromEntries(keys)));
       });
 
@@ -232,7 +234,15 @@ describe("stored digests", () => {
     async function declare(live) {
       const program = () =>
         pulumi.all(
-          declareObjects({ prefix: "c", cluster: { id: CLUSTER_ID } }, OBJECTS, live, {}).map(({ urn }) => urn),
+          OBJECTS.map(
+            (object) =>
+              new ListedObject(
+                { prefix: "c", cluster: { id: CLUSTER_ID } },
+                object,
+                { live: live?.get(objectId(object)) },
+                {},
+              ).urn,
+          ),
         );
       const { resources } = await underMocks(program);
       return Object.fromEntries(resources.map((each) => [each.name, each]));

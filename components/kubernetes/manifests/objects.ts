@@ -18,9 +18,6 @@ const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 const pathOf = (annotation: string): string => `metadata.annotations["${annotation}"]`;
 
-/** Objects that others cannot be created without. */
-const FOUNDATIONS = ["Namespace", "CustomResourceDefinition", "PriorityClass", "ServiceAccount"];
-
 function typeOf(apiVersion: string, kind: string): string {
   return `kubernetes:${apiVersion.includes("/") ? apiVersion : `core/${apiVersion}`}:${kind}`;
 }
@@ -30,20 +27,33 @@ function nameOf(prefix: string, object: KubernetesObject): string {
   return `${prefix}-${objectId(object).replaceAll("::", ":%3A")}`;
 }
 
+export function hasOwnWait({ metadata }: KubernetesObject): boolean {
+  return metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
+}
+
 interface Owner {
   /** Opens each resource's name. */
   readonly prefix: string;
   readonly cluster: Identity;
-  /** The IDs of the objects that this run deletes first. */
-  readonly replaced?: readonly string[];
 }
 
-/** One object of a manifest, of any kind. `live` is undefined if it does not exist. */
-class ListedObject extends pulumi.CustomResource {
+interface Found {
+  /** Undefined if it does not exist. */
+  readonly live?: LiveObject;
+  /** Whether a preview must not send it to the API server, which would refuse it as things are now. */
+  readonly untried?: boolean;
+  /** Whether it is a Job that has ended, and deletes itself. */
+  readonly finished?: boolean;
+  /** Whether its manifest is the one that was last applied. */
+  readonly unchanged?: boolean;
+}
+
+/** One object of a manifest, of any kind. */
+export class ListedObject extends pulumi.CustomResource {
   constructor(
-    { prefix, cluster, replaced }: Owner,
+    { prefix, cluster }: Owner,
     object: KubernetesObject,
-    live: LiveObject | undefined,
+    { live, untried, finished, unchanged }: Found,
     opts: pulumi.CustomResourceOptions,
   ) {
     const { apiVersion, kind, metadata } = object;
@@ -53,20 +63,20 @@ class ListedObject extends pulumi.CustomResource {
       type: typeOf(formerVersion, kind),
       name: nameOf(prefix, { ...object, metadata: { name: metadata.name, namespace: formerNamespace } }),
     };
-    const ownWait = metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
     const annotations = {
       // As with kubectl apply, nothing is awaited here: one dead node would hold a DaemonSet for ten minutes, and its
       // deletion for ever. The pod check waits for what matters.
-      ...(!ownWait && { "pulumi.com/skipAwait": "true" }),
+      ...(!hasOwnWait(object) && { "pulumi.com/skipAwait": "true" }),
       "pulumi.com/deletionPropagationPolicy": "background",
       ...metadata.annotations,
       [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}`,
       ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
-    const inputs = merge(object, { metadata: { annotations } });
+    // If a refresh has dropped a finished Job from the state, Pulumi creates it again. It then starts no pod.
+    const inputs = merge(object, { metadata: { annotations } }, finished && !live ? { spec: { completions: 0 } } : {});
     const notes = treeOf(treeOf(inputs.metadata).annotations);
-    // A preview leaves the old object in place. An unknown value stops the provider's dry run against it.
-    if (replaced?.includes(dataId(object)) && pulumi.runtime.isDryRun()) notes[DECLARED] = unknownOutput();
+    // An unknown value stops the provider's dry run.
+    if (untried && pulumi.runtime.isDryRun()) notes[DECLARED] = unknownOutput();
     const isSecret = kind === "Secret";
     if (isSecret) {
       // The provider would store it in plain text.
@@ -76,9 +86,13 @@ class ListedObject extends pulumi.CustomResource {
     super(identity.type, identity.name, inputs, {
       ...opts,
       // The state cannot know that someone deleted the object. If it is gone, the new time recreates it.
-      replaceOnChanges: live ? [] : [pathOf(DECLARED)],
+      replaceOnChanges: live || finished ? [] : [pathOf(DECLARED)],
       deleteBeforeReplace: true,
-      ignoreChanges: live?.doubt === undefined ? [] : [DECLARED, CREATED].map(pathOf),
+      ignoreChanges: [
+        ...(finished ? ["spec", pathOf(DECLARED)] : live?.doubt === undefined ? [] : [DECLARED, CREATED].map(pathOf)),
+        // The server may own the status of a kind whose definition is not listed.
+        ...(unchanged && "status" in object ? ["status"] : []),
+      ],
       // So no flag and no older state can make the engine delete these. The plan deletes those that hold data.
       retainOnDelete: holdsData(object) || isFound(live) || undefined,
       // The live object has that annotation if kubectl ever applied it, and an earlier state may have it as an input.
@@ -87,21 +101,6 @@ class ListedObject extends pulumi.CustomResource {
       aliases: former && !isDeepStrictEqual(former, identity) ? [former] : [],
     });
   }
-}
-
-export function declareObjects(
-  owner: Owner,
-  objects: readonly KubernetesObject[],
-  live: ReadonlyMap<string, LiveObject> | undefined,
-  opts: pulumi.CustomResourceOptions,
-): pulumi.Resource[] {
-  const declared: pulumi.Resource[] = [];
-  const stages = FOUNDATIONS.map((kind) => objects.filter((object) => object.kind === kind));
-  for (const stage of [...stages, objects.filter(({ kind }) => !FOUNDATIONS.includes(kind))]) {
-    const after = pulumi.mergeOptions(opts, { dependsOn: [...declared] });
-    declared.push(...stage.map((object) => new ListedObject(owner, object, live?.get(objectId(object)), after)));
-  }
-  return declared;
 }
 
 /** A Kubernetes provider that applies objects as kubectl does. */

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Marks a host and gives it all that kubeadm needs. Each step checks its own result, so a second run changes nothing.
+# shellcheck disable=SC2034 # STEP is for the message of a failure.
 source ../shell/mark.sh
 source ../../shell/files.sh
 source ../../shell/packages.sh
@@ -9,6 +10,7 @@ source ../../shell/services.sh
 source ../../shell/security.sh
 
 mark_host() {
+  STEP="writing its mark"
   if has_begun_joining; then
     is_marked_as_ours || fail "is now marked as $(mark name) of $(mark project)/$(mark stack). Rerun pulumi up."
     return
@@ -19,6 +21,7 @@ mark_host() {
 }
 
 install_tools() {
+  STEP="installing packages"
   remember_service haproxy
   need_packages "${NODE_TOOLS[@]}" "$CA_COMMAND" ${PROXY_CONFIG:+haproxy}
   # Debian starts what it installs, and Muster runs its own instance.
@@ -27,6 +30,7 @@ install_tools() {
 
 write_files() {
   local i path
+  STEP="writing units and settings"
   for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
   # Removes the files of a registry that is no longer listed.
   while read -r path; do
@@ -62,9 +66,11 @@ install_kubernetes() {
     # Only the rolling update replaces a member's programs.
     if has_joined && [[ -x /usr/local/bin/$name ]]; then continue; fi
     stage "$name"
+    STEP="installing $name"
     link "$STAGED/$name" "/usr/local/bin/$name"
   done
   stage cni-plugins
+  STEP="installing the CNI plugins"
   for plugin in "$STAGED"/*; do
     name=/opt/cni/bin/${plugin##*/}
     if [[ ! -x $plugin ]] || { [[ -e $name ]] && ! is_outdated "$name"; }; then continue; fi
@@ -84,6 +90,7 @@ install_containerd() {
   remember_service containerd
   if ! has runc || upgrades runc; then
     stage runc
+    STEP="installing runc"
     link "$STAGED/runc" /usr/local/sbin/runc
   fi
   if ! has containerd || ! systemctl cat containerd.service &>/dev/null; then
@@ -92,6 +99,7 @@ install_containerd() {
     return 0
   fi
   stage containerd
+  STEP="installing containerd"
   [[ $(readlink /usr/local/bin/containerd) == "$STAGED/bin/containerd" ]] || echo "$CONTAINERD_CONFIG" >>"$STATE/changed"
   for program in "$STAGED"/bin/*; do link "$program" "/usr/local/bin/${program##*/}"; done
   put /etc/systemd/system/containerd.service "$CONTAINERD_UNIT"
@@ -165,12 +173,14 @@ configure_containerd() {
 # For an adopted cluster whose endpoint is a name in its nodes' /etc/hosts.
 resolve_endpoint() {
   if [[ -z $HOSTS_LINE ]] || getent hosts "${HOSTS_LINE#* }" >/dev/null; then return; fi
+  STEP="adding the endpoint to /etc/hosts"
   [[ -z $(tail -c 1 /etc/hosts) ]] || echo >>/etc/hosts
   echo "$HOSTS_LINE # muster" >>/etc/hosts
 }
 
 start_proxy() {
   [[ -n $PROXY_CONFIG ]] || return 0
+  STEP="starting its API proxy"
   # A Swarm that came first made this folder for its keys, and the proxy does not run as root.
   install -d -m 755 /etc/muster
   put /etc/muster/api-proxy.cfg "$PROXY_CONFIG"
@@ -191,4 +201,5 @@ pass_proxy_to_containerd
 configure_containerd
 resolve_endpoint
 start_proxy
+[[ -z $REPAIRS ]] || run_service kubelet start
 forget_changes

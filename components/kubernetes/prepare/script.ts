@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isControlPlane } from "../../../config/spec";
+import { isControlPlane, type Spec } from "../../../config/spec";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
 import { firewallRules } from "../../../plan/kubernetes/nodes/firewall";
 import { containerdOn } from "../../../plan/kubernetes/nodes/runtime";
@@ -22,27 +22,36 @@ const script = declareScript<
       /** The runtime programs that Muster installed and now upgrades. Only on a host that is drained or has not joined. */
       FOLLOWING: readonly RuntimePart[];
       OWN_CONTAINERD: boolean;
+      REPAIRS: boolean;
     } & Record<"VERSION" | "CLUSTER_RANGES" | "CONTAINERD_UNIT" | "CONTAINERD_TOML", string> &
     Record<"IMAGE_REPOSITORY" | "HOSTS_LINE" | "PROXY_CONFIG", Optional>
 >(__dirname, "prepare.sh", 1800);
 
+const file = (name: string): string => readFileSync(join(__dirname, "files", name), "utf8");
+
+export const SYSCTL_PATH = "/etc/sysctl.d/zz-muster.conf";
+
+/** The units and settings that every node gets, by path. */
+export function setupFiles(spec: Spec): Record<string, string> {
+  return {
+    "/etc/modules-load.d/muster.conf": file("modules.conf"),
+    // Last in order, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
+    [SYSCTL_PATH]: file("sysctl.conf"),
+    "/etc/systemd/system/kubelet.service": file("kubelet.service"),
+    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": file("10-kubeadm.conf"),
+    ...(proxyBackends(spec).length > 0 && {
+      "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service"),
+    }),
+  };
+}
+
 export function prepareScript(
   { spec, identity }: Owner,
-  { host, facts, action }: Pick<NodePlan, "host" | "facts"> & Partial<Pick<NodePlan, "action">>,
+  { host, facts, action, repairs }: Pick<NodePlan, "host" | "facts"> & Partial<Pick<NodePlan, "action" | "repairs">>,
   following: readonly RuntimePart[] = [],
   reportOnly = !isControlPlane(host),
 ): Script<never> {
-  const file = (name: string): string => readFileSync(join(__dirname, "files", name), "utf8");
   const backends = proxyBackends(spec);
-  const files = {
-    "/etc/modules-load.d/muster.conf": file("modules.conf"),
-    // Last in order, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
-    "/etc/sysctl.d/zz-muster.conf": file("sysctl.conf"),
-    "/etc/systemd/system/kubelet.service": file("kubelet.service"),
-    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": file("10-kubeadm.conf"),
-    ...(backends.length > 0 && { "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service") }),
-    ...registryFiles(spec),
-  };
   // The action "update" runs on all nodes at once, so it must not change containerd's config.
   const keepsConfig = action === "update" && following.length === 0 && !facts?.pullsLocally;
   const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
@@ -56,7 +65,7 @@ export function prepareScript(
     LOCK_SECONDS: spec.system.packageLockTimeout,
     PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
     FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
-    FILES: filesOf(files),
+    FILES: filesOf({ ...setupFiles(spec), ...registryFiles(spec) }),
     CONTAINERD_UNIT: file("containerd.service"),
     CONTAINERD_TOML: containerdConfig(
       spec,
@@ -65,6 +74,7 @@ export function prepareScript(
     ),
     FOLLOWING: following,
     OWN_CONTAINERD: spec.containerd.version !== undefined,
+    REPAIRS: !!repairs,
     HOSTS_LINE: spec.inherited?.hostsLine,
     PROXY_CONFIG: backends.length > 0 ? proxyConfig(backends) : "",
   });

@@ -1,4 +1,4 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { isControlPlane } from "../../../config/spec";
 import type { StaleMember } from "../../../plan/kubernetes/types";
 import { namesOf } from "../../../plan/words";
@@ -6,50 +6,49 @@ import { declareScript, type Script } from "../../../ssh/script";
 import { entryKey, podsKey } from "../../../survey/kubernetes/roster";
 import { Step } from "../../runtime/step";
 import type { Node } from "../join";
+import type { TrafficProof } from "../proof";
 import { contactFields } from "../reset";
 import { onPrimary, type Run } from "../run";
-import { type DrainInputs, drainValues, rosterField } from "../values";
+import { type AwaitInputs, type DrainInputs, drainValues, rosterField, valueFields } from "../values";
 
 const rollCallScript = declareScript<
-  DrainInputs & {
-    ADDRESS: string;
-    /** Every listed node, except the members that are down. */
-    WANTED: { name: string; address: string }[];
-    /** Those that must be Ready, and those among them whose API server must be too. */
-    AWAITED: string[];
-    API_SERVERS: string[];
-    /** Those whose own scripts failed in this run. */
-    FAILED: { name: string; message: string }[];
-    EDITS: { name: string; verb: "label" | "taint"; arguments: readonly string[] }[];
-    /** Those that an earlier run left cordoned. */
-    CORDONED: string[];
-    /** Fields of the roster: to record in any case, for each node that passes, and once all have passed. */
-    NOTES: string[];
-    ENTRIES: { name: string; field: string }[];
-    CLOSING: string[];
-    LEAVING: (StaleMember & { field: string })[];
-    SNAPSHOT: boolean;
-    NO_NETWORK: boolean;
-  }
+  AwaitInputs &
+    DrainInputs & {
+      /** The nodes whose own scripts, or whose proof of traffic, failed in this run. */
+      FAILED: { name: string; message: string }[];
+      EDITS: { name: string; verb: "label" | "taint"; arguments: readonly string[] }[];
+      /** Those that an earlier run left cordoned. */
+      CORDONED: string[];
+      /** Fields of the roster: to record in any case, for each node that passes, and once all have passed. */
+      NOTES: string[];
+      ENTRIES: { name: string; field: string }[];
+      CLOSING: string[];
+      LEAVING: (StaleMember & { field: string })[];
+      SNAPSHOT: boolean;
+    }
 >(__dirname, "roll-call.sh");
 
 const forgotten = (name: string): string =>
   [entryKey, podsKey].map((keyOf) => rosterField(keyOf(name), null)).join(",");
 
-export function declareRollCall(run: Run, nodes: readonly Node[]): Step {
+export function declareRollCall(run: Run, nodes: readonly Node[], proof: TrafficProof): Step {
   const { spec, identity, plan } = run;
   const { network, timeouts } = spec.kubernetes;
   const leaving = plan.removed.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.removed.length : 0;
   const { emptyPaths } = plan.objects;
   const contacts = contactFields(run);
-  const notes = [...contacts.early, ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : [])];
+  const notes = [
+    ...contacts.early,
+    ...valueFields(plan),
+    ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : []),
+  ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
   const present = plan.nodes.filter(({ action }) => action !== "hold");
   const edits = plan.nodes.flatMap(({ host: { name }, labelEdits, taintEdits }) => [
     { name, verb: "label" as const, arguments: labelEdits },
     { name, verb: "taint" as const, arguments: taintEdits },
   ]);
-  const withFailures = (failures: readonly (string | undefined)[]): Script =>
+  const withFailures = (failures: Readonly<Record<string, string>>): Script =>
     rollCallScript(
       {
         ...drainValues(spec),
@@ -57,11 +56,14 @@ export function declareRollCall(run: Run, nodes: readonly Node[]): Step {
         WANTED: present.map(({ host }) => ({ name: host.name, address: host.internalAddress })),
         AWAITED: namesOf(plan.nodes.filter(({ awaited }) => awaited)),
         API_SERVERS: namesOf(plan.nodes.filter(({ host, awaited }) => awaited && isControlPlane(host))),
-        FAILED: nodes.flatMap(({ hostName: name }, i) => (failures[i] ? [{ name, message: failures[i] }] : [])),
+        FAILED: Object.entries(failures).map(([name, message]) => ({ name, message })),
         EDITS: edits.filter((edit) => edit.arguments.length > 0),
         CORDONED: namesOf(plan.nodes.filter(({ uncordons }) => uncordons)),
         NOTES: notes,
-        ENTRIES: plan.nodes.map(({ host: { name }, entry }) => ({ name, field: rosterField(entryKey(name), entry) })),
+        ENTRIES: plan.nodes.map(({ host: { name }, entry, proves }) => ({
+          name,
+          field: rosterField(entryKey(name), proves && plan.provesLate ? { ...entry, unproven: true } : entry),
+        })),
         CLOSING: [...contacts.late, ...plan.released.map(forgotten), ...adopted],
         LEAVING: plan.removed.map((node) => ({ ...node, field: forgotten(node.name) })),
         SNAPSHOT: plan.removed.some(({ hasEtcd }) => hasEtcd),
@@ -69,7 +71,10 @@ export function declareRollCall(run: Run, nodes: readonly Node[]): Step {
       },
       900 + timeouts.ready + leaving,
     );
-  const script = (): pulumi.Output<Script> => pulumi.all(nodes.map(({ failure }) => failure)).apply(withFailures);
+  const script = (): pulumi.Output<Script> => proof.failures.apply(withFailures);
   const joins = nodes.map(({ joined }) => joined);
-  return onPrimary(run, "roll-call", { needed: plan.needsRollCall || notes.length > 0, script }, joins);
+  return onPrimary(run, "roll-call", { needed: plan.needsRollCall || notes.length > 0, script }, [
+    ...joins,
+    proof.step,
+  ]);
 }

@@ -1,5 +1,6 @@
 /** Turns the plan's rolling update into the calls that cli/hooks/rollout.ts makes. */
 import { releaseFor } from "../../../config/releases/versions";
+import { isControlPlane } from "../../../config/spec";
 import { ignoredChecks } from "../../../plan/kubernetes/nodes/waivers";
 import {
   entryDuring,
@@ -23,10 +24,13 @@ import {
   kubeadmValues,
   rosterField,
   type StaleInputs,
+  valueFields,
 } from "../values";
 
 export interface Call {
   readonly title: string;
+  /** What it does or awaits, and for how long. */
+  readonly progress: string;
   readonly host: Target;
   readonly script: Script<"admin-conf">;
 }
@@ -40,6 +44,11 @@ const onNodeScript = declareScript<
       FOLLOWING: readonly RuntimePart[];
       READY_SECONDS: number;
       CERTS_COMMAND: readonly string[];
+      /** The rest is for new settings. Whether this control plane takes them from the list, and records them. */
+      RECORDS_SETTINGS: boolean;
+      COMPONENTS: readonly string[];
+      RESTARTS_KUBELET: boolean;
+      APPLIES_ADD_ONS: boolean;
     },
   "admin-conf"
 >(__dirname, "on-node.sh");
@@ -53,8 +62,23 @@ const onPrimaryScript = declareScript<
 >(__dirname, "on-primary.sh");
 
 export function stagesOf(run: Run): Stage<Call>[] {
+  const { version, timeouts } = run.spec.kubernetes;
+  const progress: Record<Task["part"], string> = {
+    download: `downloading ${version}`,
+    etcd: "upgrading etcd",
+    begin: "beginning its update",
+    "set-up": "updating containerd",
+    settings: "applying the new settings",
+    cluster: `upgrading the cluster to ${version}, which waits up to 5 min for each component`,
+    node: `upgrading it to ${version}`,
+    drain: `draining it for up to ${timeouts.drain} s, once the control plane is stable`,
+    kubelet: "restarting its kubelet",
+    renew: "renewing its certificates",
+    finish: `waiting up to ${timeouts.ready} s until it is Ready`,
+  };
   const callOf = (task: Task): Call => ({
     title: `${task.node.host.name}: ${task.part}`,
+    progress: progress[task.part],
     host: "stale" in task ? run.plan.primary : task.node.host,
     script: scriptOf(run, task),
   });
@@ -68,14 +92,19 @@ function scriptOf(run: Run, task: Task): Call["script"] {
   if (task.part === "etcd") return new EtcdScripts(run, plan.etcd).upgrade(task.node);
   if (task.part === "set-up") return prepareScript(run, task.node, task.following, false);
   if ("stale" in task) {
+    const { entry } = task.node;
     const values = {
       ...drainValues(spec),
       ADDRESS: plan.primary.internalAddress,
       PART: task.part,
       NODE: host.name,
       NODE_ADDRESS: host.internalAddress,
-      VERSION: task.node.entry.version,
-      FIELD: rosterField(entryKey(host.name), entryDuring(task.node, task.part === "finish")),
+      VERSION: entry.version,
+      FIELD: [
+        rosterField(entryKey(host.name), entryDuring(task.node, task.part === "finish")),
+        // So that a later run knows the values, even if this one ends before its roll call.
+        ...(task.part === "finish" ? valueFields(plan, [entry.config, entry.runtime]) : []),
+      ].join(","),
       // Admit applies the network, after this.
       NO_NETWORK: network === "none" || !!plan.network,
       STALE: task.stale,
@@ -84,15 +113,20 @@ function scriptOf(run: Run, task: Task): Call["script"] {
     return onPrimaryScript(values, 300 + timeouts.ready + timeouts.drain);
   }
   const { upgradeHasChecks, certsCommand } = releaseFor(version);
+  const { components = [], kubelet = false, isExact = true } = task.node.reconfiguring ?? {};
   const values = {
     ...kubeadmValues(run, task.node),
     ...downloadValues(spec, facts),
     PART: task.part,
     VERSION: version,
-    IGNORED_ERRORS: (task.part !== "node" || upgradeHasChecks) && ignoredChecks(spec, facts).join(","),
+    IGNORED_ERRORS: (task.part === "cluster" || upgradeHasChecks) && ignoredChecks(spec, facts).join(","),
     FOLLOWING: task.node.following ?? [],
     READY_SECONDS: timeouts.ready,
     CERTS_COMMAND: certsCommand,
+    RECORDS_SETTINGS: isControlPlane(host) && !spec.inherited,
+    COMPONENTS: components,
+    RESTARTS_KUBELET: kubelet,
+    APPLIES_ADD_ONS: isControlPlane(host) && !isExact,
   };
-  return onNodeScript(values, 1800 + timeouts.ready);
+  return onNodeScript(values, 1800 + 5 * timeouts.ready);
 }

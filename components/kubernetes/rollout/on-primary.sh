@@ -19,7 +19,7 @@ case $PART in
     [[ -n $(silent_kubelets "$NODE_ADDRESS") ]] || drain --force=false "$NODE" "$NODE"
     ;;
   finish)
-    step "waiting for $NODE"
+    step "waiting up to $READY_SECONDS s for $NODE"
     retry "$READY_SECONDS" is_back ||
       fail_fixable "$NODE is not Ready as $VERSION after $READY_SECONDS s: $(last_output 1). See \"journalctl -u kubelet\" on it"
     lift_cordon "$NODE"

@@ -62,10 +62,16 @@ remove_kubeadms_files() {
 }
 
 clear_network() {
-  local file link tables
+  local file
   for file in /etc/cni/net.d/*; do
     grep -qsxF "$file" "$STATE/owners-cni" || rm -rf "$file"
   done
+  clear_devices
+}
+
+# With the pod network's rules and its files in /run and /opt.
+clear_devices() {
+  local file link tables
   for file in "${NETWORK_PATHS[@]}"; do
     if [[ -d $file ]]; then empty "$file"; else rm -f "$file"; fi
   done

@@ -42,7 +42,7 @@ has_pods_to_evict() {
 # wait_before_draining NAME. All the drains of one script share one timeout.
 wait_before_draining() {
   if ! has_pods_to_evict "$1" || is_ready_for_drain; then return; fi
-  step "waiting for the control plane and kube-proxy to be stable"
+  step "waiting up to $READY_SECONDS s for the control plane and kube-proxy to be stable"
   local since=$((SECONDS - WAIT_SPENT))
   until is_ready_for_drain; do
     if ((SECONDS - since >= READY_SECONDS)); then
@@ -75,11 +75,14 @@ drain() {
   local force=$1 name=$2 held budgets other
   wait_before_draining "$name"
   step "draining $name"
-  quietly kube drain "$name" --ignore-daemonsets "$force" "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
+  local began=$SECONDS outcome="cannot be drained"
+  # An interrupted proof of traffic leaves a pod that has no controller.
+  quietly kube drain "$name" --ignore-daemonsets --pod-selector '!muster/proof' "$force" "$DRAIN_FLAG" --timeout "${DRAIN_SECONDS}s" && return
+  ((SECONDS - began < DRAIN_SECONDS)) || outcome="was not drained in $DRAIN_SECONDS s"
   held=$(grep -iE 'error when (evicting|waiting)|^cannot delete' "$WORK/output" | sed 's/ (will retry.*)//' | sort -u | head -n 5) || held=$(last_output)
   budgets=$(kube get poddisruptionbudgets --all-namespaces \
     -o 'jsonpath={range .items[?(@.status.disruptionsAllowed==0)]}{.metadata.namespace}/{.metadata.name} {end}') || true
   for other in "${@:3}"; do lift_cordon "$other"; done
-  fail "$name was not drained in $DRAIN_SECONDS s, so it is left running:"$'\n'"$held"$'\n'\
+  fail "$name $outcome, so it is left running:"$'\n'"$held"$'\n'\
 "${budgets:+Disruption budgets that allow nothing: ${budgets% }. }Move or delete those pods, then rerun pulumi up."
 }

@@ -1,6 +1,8 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
+source ./crashes.sh
+source ../../shell/services.sh
 
 # Clears Muster's own earlier attempt, and never anything else.
 begin_joining() {
@@ -14,6 +16,11 @@ begin_joining() {
   else
     printf '%s\n' /etc/kubernetes/pki/{,etcd/}* >"$STATE/owners-pki"
     [[ -n $OWN_ETCD ]] || touch "$STATE/owners-etcd"
+    # `kubeadm reset` leaves this bridge with the former cluster's address, and no pod could then get one.
+    if [[ -d /sys/class/net/cni0/brif && -z $(ls /sys/class/net/cni0/brif) ]]; then
+      step "removing the network devices of a former cluster"
+      clear_devices
+    fi
   fi
   write_mark started
   write_config
@@ -36,10 +43,33 @@ write_config() {
   fi
 }
 
+# So that `muster status --hosts` can tell that someone has edited them.
+note_kubeadms_files() {
+  sha256sum /var/lib/kubelet/{config.yaml,muster-flags.env} /etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml \
+    >"$STATE/checksums" 2>/dev/null || true
+}
+
+# kubeadm waits minutes for a kubelet or a control plane that keeps crashing. This does not.
 run_kubeadm() {
-  quietly direct kubeadm "$@" --config "$WORK/kubeadm.yaml"
+  local pid polls=0 crashes=
+  systemctl reset-failed kubelet 2>/dev/null || true
+  (
+    unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+    exec kubeadm "$@" --config "$WORK/kubeadm.yaml" >"$WORK/output" 2>&1
+  ) &
+  pid=$!
+  while [[ -d /proc/$pid && -z $crashes ]]; do
+    sleep 0.2
+    ((++polls % 15 == 0)) || continue
+    if kubelet_keeps_crashing; then crashes=kubelet; else crashes=$(crashed_components 4); fi
+  done
+  [[ -z $crashes ]] || kill "$pid" || true
+  wait "$pid" && note_kubeadms_files && return
+  [[ $crashes != kubelet ]] || service_failed kubelet
+  [[ -z $crashes ]] || fail_fixable "its control plane does not start:" "$crashes" "Correct that setting or file"
+  return 1
 }
 
 kubeadm_failed() {
-  fail_fixable "kubeadm $1 failed:" "$(kubeadm_errors)" "Fix that (\"journalctl -u kubelet\" on the host may say more)"
+  fail_fixable "kubeadm $1 failed:" "$(kubeadm_errors; crashed_components)" "Fix that (\"journalctl -u kubelet\" on the host may say more)"
 }

@@ -76,7 +76,7 @@ restart_docker() {
   if docker_runs; then docker ps -q >>"$STATE/restart" || true; fi
   start_docker restart || return 1
   while read -r id; do
-    quietly docker start "$id" || echo "$HOST: warning: container $id did not start again: $(last_output 1)" >&2
+    quietly docker start "$id" || say "warning: container $id did not start again: $(last_output 1)"
   done <"$STATE/restart"
   rm "$STATE/restart"
 }

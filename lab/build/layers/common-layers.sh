@@ -45,6 +45,5 @@ make_iptables() {
 make_busybox
 make_libc
 make_iptables
-add pause "$DEBIAN/extras/usr/bin/catatonit" /pause
 add web "${0%/*}/web-server.sh" /web-server
-seal busybox libc iptables pause web
+seal busybox libc iptables web

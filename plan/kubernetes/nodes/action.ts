@@ -27,6 +27,7 @@ export function isUp(node: LiveNode | undefined, { kubernetes }: Spec): boolean 
 
 /** Only a host that is new, down or about to be changed is logged in to. */
 export function needsProbe({ identity, ...listed }: Wanted, host: HostSpec, cluster: LiveCluster): boolean {
+  if (listed.drift?.has(host.name)) return true;
   const spec = asFound(listed.spec, cluster);
   const entry = cluster.roster?.hosts.get(host.name);
   if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;

@@ -30,9 +30,9 @@ type NotDigested =
   | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
   | `host.${"address" | "internalAddress" | "roles" | "labels" | "taints" | "ssh" | "retain"}`
   | `images.${"registry" | "kubernetes"}`
-  | `system.${"allowSharedUuid" | "allowCgroupV1" | "packageLockTimeout"}`
+  | `system.${"allowSharedUuid" | "allowCgroupV1" | "repair" | "packageLockTimeout"}`
   | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
-  | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "timeouts"}`
+  | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "checks" | "timeouts"}`
   | `kubernetes.kubeadm.${"kubeProxy" | "ignorePreflightErrors"}`;
 
 type Kind = "setup" | "runtime" | "config" | "control-plane config";
@@ -45,7 +45,7 @@ export const DIGEST_OF: {
 } = {};
 
 /** A setting counts only once it is set, so a new release changes no stored digest. */
-function others(spec: Spec, kind: Kind, host?: HostSpec): unknown[] {
+export function others(spec: Spec, kind: Kind, host?: HostSpec): unknown[] {
   const entries = Object.entries<Kind>(DIGEST_OF).flatMap(([path, each]) => {
     const value = valueAt({ ...spec, host }, path.split("."));
     return each === kind && value !== undefined ? [[path, value]] : [];

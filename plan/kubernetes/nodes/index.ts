@@ -6,9 +6,10 @@ import type { Survey } from "../../../survey/kubernetes";
 import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
 import { renewalIsDue } from "../../membership/host-checks";
+import { checksTraffic } from "../proof";
 import { rollingUpdateFor } from "../rollout/updates";
 import type { Action, NodePlan, Wanted } from "../types";
-import { isJoining } from "../work";
+import { hasWork, isJoining } from "../work";
 import { isUp, roleOf } from "./action";
 import { configDigest, hasCurrentRuntime, runtimeDigest, setupDigest } from "./digests";
 import { followingParts } from "./runtime";
@@ -63,6 +64,10 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const setsUpInRollout =
       rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
 
+    const owesProof =
+      checksTraffic(spec) && (!!recorded?.unproven || !!rollingUpdate || (hasWork({ action }) && action !== "adopt"));
+    const proves = owesProof && action !== "hold" && (!down || !!rollingUpdate);
+
     const labels = wantedLabels(host);
     const taints = wantedTaints(host, version);
     const pods = digest([daemonSets, labels, taints.map(digest).sort()]);
@@ -74,6 +79,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       ...((fresh || (rollingUpdate === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
       dueForRenewal: renewalIsDue(answers?.get(name)?.certificateDays),
       awaited: action !== "keep" && action !== "hold" && !down,
+      proves,
       entry: {
         address: host.internalAddress,
         role: roleOf(host),
@@ -81,6 +87,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         ...runs,
         setup,
         runtime,
+        ...(owesProof && !proves && recorded?.unproven && { unproven: true }),
         ...((host.retain ?? spec.retain) && { retain: true }),
         labels: Object.keys(labels).sort(),
         taints: taints.map(taintId).sort(),

@@ -1,16 +1,16 @@
 /** What is wrong with the hosts that are about to join. All of it is reported before anything changes. */
-import { overlap } from "../../../config/addresses";
-import { NETWORKS } from "../../../config/networks";
 import { minorOf } from "../../../config/releases/versions";
 import { etcdHostsOf, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
 import type { Survey } from "../../../survey/kubernetes";
 import { isNewToEtcd } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
-import { aboutHost, addressFaults, isUnjoined, portFaults } from "../../membership/host-checks";
+import { aboutHost, isUnjoined, portFaults } from "../../membership/host-checks";
 import { isOlder, platformFaults, releaseFaults } from "../../membership/systems";
 import { containerdFault } from "../../render/containerd";
 import { blockedPorts } from "./firewall";
+import { folderFaults } from "./folders";
+import { networkFaults } from "./network";
 import { runtimeFaults } from "./runtime";
 import { cgroupFaults, isWaived } from "./waivers";
 
@@ -18,9 +18,6 @@ const MACHINES = ["x86_64", "aarch64"];
 const OLDEST_KERNEL = "4.18";
 const FIREWALL_OPT_IN = "set system.openFirewall: true and Muster opens the cluster's ports in it";
 const CLOCK_SLACK_SECONDS = 120;
-const BUILT_IN_DEVICES = Object.values(NETWORKS).flatMap(({ devices }) => devices);
-/** The routes of a pod network lie in the pod range by design. */
-const POD_DEVICES = new RegExp(`^(cni\\d|cilium|kube-|weave|\\*$|${BUILT_IN_DEVICES.join("|")})`);
 
 export function* preflight(
   joiners: readonly HostSpec[],
@@ -80,18 +77,6 @@ function* clockFaults({ clockOffset }: HostFacts, right: { name: string; offset:
   }
 }
 
-function* networkFaults(host: HostSpec, facts: HostFacts, { kubernetes }: Spec): Generator<string> {
-  yield* addressFaults(host, facts.addresses);
-  // Routes as wide as half the internet are default routes, as VPNs write them.
-  const routes = facts.routes.filter(({ range, device }) => !/\/[01]$/.test(range) && !POD_DEVICES.test(device));
-  for (const key of ["podsCidr", "servicesCidr"] as const) {
-    const route = routes.find(({ range }) => overlap(range, kubernetes[key]));
-    if (route) {
-      yield `its route ${route.range} on ${route.device} overlaps kubernetes.${key} ${kubernetes[key]}. Choose another range.`;
-    }
-  }
-}
-
 function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
   const { kernel = "" } = facts;
   yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
@@ -105,6 +90,11 @@ function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<
     yield `its kernel ${kernel} lacks the module ${name}. Install that kernel's modules package, or reboot into a newer kernel that is installed.`;
   }
   yield* machineFaults(facts);
+  yield* folderFaults(facts, isControlPlane(host) && isStacked(spec));
+  // Muster's own drop-in hides any other of its name, and overrides those that sort before it.
+  for (const path of facts.kubeletCommands.filter((each) => each.replace(/.*\//, "") > "10-kubeadm.conf")) {
+    yield `${path} replaces the kubelet's command. Move it away, and put the flags that you need in kubernetes.kubeletArgs.`;
+  }
   if (facts.selinuxEnforcing && !spec.system.permissiveSelinux) {
     yield "SELinux is enforcing, now or from the next boot. Make it permissive, in /etc/selinux/config too, or set system.permissiveSelinux: true and Muster does.";
   }

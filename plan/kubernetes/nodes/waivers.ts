@@ -4,6 +4,8 @@ import type { Spec } from "../../../config/spec";
 import type { HostFacts } from "../../../survey/host/facts";
 
 const SYSTEM_CHECK = "SystemVerification";
+/** kubeadm takes lost+found for data. Muster makes its own check of that folder. */
+const EMPTY_ETCD_CHECK = "DirAvailable--var-lib-etcd";
 
 export function isWaived(check: string, { kubernetes }: Spec): boolean {
   return kubernetes.kubeadm.ignorePreflightErrors.some((each) =>
@@ -25,9 +27,12 @@ export function* cgroupFaults(spec: Spec, facts: HostFacts): Generator<string> {
 }
 
 export function ignoredChecks(spec: Spec, facts: HostFacts | undefined): string[] {
+  const more = [
+    ...(needsCgroupWaivers(spec, facts) ? [SYSTEM_CHECK] : []),
+    ...(facts?.hasEtcdLostFound ? [EMPTY_ETCD_CHECK] : []),
+  ];
   // kubeadm refuses a named check beside "all".
-  const more = needsCgroupWaivers(spec, facts) && !isWaived(SYSTEM_CHECK, spec) ? [SYSTEM_CHECK] : [];
-  return [...spec.kubernetes.kubeadm.ignorePreflightErrors, ...more];
+  return [...spec.kubernetes.kubeadm.ignorePreflightErrors, ...more.filter((check) => !isWaived(check, spec))];
 }
 
 /** components/kubernetes/shell/kubeadm.sh puts the patch here. */

@@ -5,6 +5,7 @@ import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { clusterWideId, dataId, type DataObject, holdsData } from "../../../survey/kubernetes/objects/data";
 import type { Findings, Identity } from "../../membership/types";
 import type { ObjectPlan, Wanted } from "../types";
+import { isRecorded, objectStates } from "./applied";
 
 /** The annotation `muster/created`. It holds the object's ID, so a copy of the object does not match. */
 export function createdNote(identity: Identity, id: string): string {
@@ -53,7 +54,9 @@ export function planObjects(
   const { refused, warned } = emptyPathChecks(wanted, cluster);
   const [refusals, warnings] = [refused.map(emptyPathFault), warned.map(emptyPathFault)];
   const emptyPaths = String(cluster?.roster?.emptyPaths ?? null) === String(warned) ? undefined : warned;
-  if (!cluster) return { objects: { deleted: [], replaced: [], emptyPaths }, refusals, warnings };
+  const states = objectStates(manifests.objects, cluster);
+  const records = ![...states.values()].every(isRecorded) || (cluster?.roster?.applied?.length ?? 0) > states.size;
+  if (!cluster) return { objects: { deleted: [], replaced: [], states, records, emptyPaths }, refusals, warnings };
 
   const live = withKubeadmsFound(cluster, adopting);
   for (const [id, { doubt }] of live) {
@@ -93,5 +96,5 @@ export function planObjects(
     live.delete(id);
   }
   const deleted = unlisted.filter((each) => isOurs(each) || mayLose(each));
-  return { objects: { live, deleted, replaced, emptyPaths }, refusals, warnings };
+  return { objects: { live, deleted, replaced, states, records, emptyPaths }, refusals, warnings };
 }

@@ -1,5 +1,4 @@
 /** The order of a rolling update. */
-import { isControlPlane } from "../../../config/spec";
 import type { RosterEntry } from "../../../survey/kubernetes/roster";
 import { staleMembers } from "../../etcd/stacked";
 import { swapsContainerd } from "../nodes/runtime";
@@ -7,7 +6,7 @@ import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, StaleMember } from "../
 import { inUpdateOrder } from "./updates";
 
 /** What a node does to itself. on-node.sh has a case for each. */
-export type NodePart = "download" | "upload" | "api-certificate" | "cluster" | "node" | "kubelet" | "renew";
+export type NodePart = "download" | "settings" | "cluster" | "node" | "kubelet" | "renew";
 
 export type Task =
   | { readonly part: NodePart; readonly node: NodePlan }
@@ -46,8 +45,7 @@ function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
     yield { part: "set-up", node };
   }
   if (rollingUpdate === "reconfigure") {
-    if (isControlPlane(node.host) && !plan.spec.inherited) yield* own("upload", "api-certificate");
-    yield* own("node", "kubelet");
+    yield* own("settings");
   } else if (rollingUpdate === "upgrade") {
     yield* own(first ? "cluster" : "node");
     yield { part: "drain", node, stale: [] };
@@ -60,9 +58,10 @@ function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
 }
 
 /** What the roster holds for a node while it is updated or, with `finished`, afterwards. */
-export function entryDuring({ entry, recorded, setsUpInRollout }: NodePlan, finished: boolean): Partial<RosterEntry> {
+export function entryDuring(node: NodePlan, finished: boolean): Partial<RosterEntry> {
+  const { entry, recorded, setsUpInRollout, proves } = node;
   // A set-up that was interrupted matches no digest, so it is done again even if the edit is undone.
   const runtime = setsUpInRollout && { runtime: finished ? entry.runtime : "" };
   const progress = finished ? { version: entry.version, config: entry.config, midTurn: undefined } : { midTurn: true };
-  return { ...recorded, ...progress, ...runtime };
+  return { ...recorded, ...progress, ...runtime, ...(finished && proves && { unproven: true }) };
 }

@@ -11,6 +11,8 @@ export interface LiveObject {
   /** Its `muster/declared` annotation, or "". */
   readonly declared: string;
   readonly creationTimestamp?: string;
+  /** UID@GENERATION, which an edit of its spec changes. */
+  readonly revision?: string;
   /** Why it could not be looked up. */
   readonly doubt?: string;
 }
@@ -50,8 +52,8 @@ export function parseLiveObjects(
   const live = new Map(
     linesOf(facts.objects).map((line) => {
       const { id, namespace, notes } = parseObjectLine(line);
-      const [declared = "", , creationTimestamp] = notes;
-      return [namespace ? id : `cluster-wide ${id}`, { declared, creationTimestamp }];
+      const [declared = "", , creationTimestamp, , revision] = notes;
+      return [namespace ? id : `cluster-wide ${id}`, { declared, creationTimestamp, revision }];
     }),
   );
   const found = byKindAndNamespace(listed).flatMap((group, index) =>

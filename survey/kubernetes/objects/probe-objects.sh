@@ -11,7 +11,7 @@ kube_fact() {
 # Defines the template "one", which prints an object as a JSON list.
 ONE_OBJECT='{{define "one"}}{{printf "[%q,%q,%q,%q," .apiVersion .kind (or .metadata.namespace "") .metadata.name}}'
 ONE_OBJECT+='{{with .metadata.annotations}}{{printf "%q,%q" (or (index . "muster/declared") "") (or (index . "muster/created") "")}}'
-ONE_OBJECT+='{{else}}"",""{{end}},"{{.metadata.creationTimestamp}}","{{or .metadata.deletionTimestamp ""}}"]{{"\n"}}{{end}}'
+ONE_OBJECT+='{{else}}"",""{{end}},"{{.metadata.creationTimestamp}}","{{or .metadata.deletionTimestamp ""}}","{{.metadata.uid}}@{{or .metadata.generation 0}}"]{{"\n"}}{{end}}'
 EACH_OBJECT=$ONE_OBJECT'{{if eq .kind "List"}}{{range .items}}{{template "one" .}}{{end}}{{else}}{{template "one" .}}{{end}}'
 
 # An object that is not reported is created again, so a failed lookup is reported as a doubt. An unknown kind is not

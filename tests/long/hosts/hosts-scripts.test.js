@@ -50,7 +50,7 @@ describe("scripts on a host", function () {
   async function prepare(settings) {
     const seen = await run({
       file: path.join(CHECKOUT, "survey/kubernetes/probe.sh"),
-      values: { API_SECONDS: 0, VERSION: "" },
+      values: { API_SECONDS: 0, VERSION: "", BESIDE_A_RUN: false },
       deadline: 60,
     });
     const facts = parseHostFacts(seen, Date.now());

@@ -91,6 +91,18 @@ describe("a classic Swarm over time", function () {
     swarm.list(SMALL, SETTINGS);
   });
 
+  withContainers("fails for a new container that does not stay up, and afterwards warns of it", async () => {
+    const crash = { image: WEB, command: ["/bin/sh", "-c", "sleep 2; echo no database; exit 3"] };
+    swarm.list(SMALL, { containers: { ...SETTINGS.containers, crash } });
+    const fault = /swarm\.containers\.crash: does not stay up on .*its last output: "no database"/;
+    assert.match((await project.fail("up")).output, fault);
+    assert.match((await swarm.up()).output, fault);
+    const { code, output } = await lab.muster(["lab", "exec", "--", "muster", "status"], { cwd: project.folder });
+    assert.deepEqual([code, fault.test(output)], [1, true], output);
+    swarm.list(SMALL, SETTINGS);
+    await swarm.up();
+  });
+
   it("renews certificates with 30 days left, one host at a time, and logs in to no other node", async () => {
     await swarm.ageCertificates(["c", "d"], 30);
     await eventually(() => swarm.assertHealthy());

@@ -88,13 +88,13 @@ describe("muster init", () => {
     };
     assert.deepEqual(commandsFor("package-lock.json"), [
       "npm ci",
-      "npx --no muster status",
+      "npx --no muster status --unless-running",
       "npx muster check hosts.yaml --hosts",
     ]);
     assert.deepEqual(commandsFor("pnpm-lock.yaml"), [
       "npm install --global pnpm",
       "pnpm install --frozen-lockfile",
-      "pnpm exec muster status",
+      "pnpm exec muster status --unless-running",
       "pnpm exec muster check hosts.yaml --hosts",
     ]);
   });

@@ -5,6 +5,7 @@ const path = require("node:path");
 
 const COMMANDS = {
   leave: [{ format: 3, host: { name: "a", address: "198.51.100.9" } }, /by a newer Muster/],
+  proof: [{ nodes: [] }, /^\{\}$/m],
   rollout: [{ stages: [] }, /^\{\}$/m],
   supply: [{ deliveries: [] }, /^$/],
 };

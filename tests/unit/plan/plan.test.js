@@ -33,7 +33,9 @@ describe("the plan", () => {
         c: { time: String(Math.round(Date.now() / 1000) + 3600) },
         d: { "machine-id": "c" },
         e: { addresses: "127.0.0.1\n192.0.2.4" },
-        f: { routes: "eth1 0000F40A 00000000 0001 0 0 0 00FFFFFF 0 0 0" },
+        f: {
+          routes: "eth0 00000000 016433C6 0003 0 0 0 00000000 0 0 0\neth1 0000F40A 00000000 0001 0 0 0 00FFFFFF 0 0 0",
+        },
         g: { traits: "systemd\npackages\nselinux" },
         h: { traits: "systemd\npackages\nkubelet-conf" },
         i: { containerd: "containerd github.com/containerd/containerd v1.4.13 abc" },

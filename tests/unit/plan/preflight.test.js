@@ -50,6 +50,28 @@ describe("preflight", () => {
     });
   }
 
+  const ON_LINK = "eth0 006433C6 00000000 0001 0 0 0 00FFFFFF 0 0 0";
+  for (const [what, facts, refusal] of [
+    ["no name server", { "name-servers": "/etc/resolv.conf" }, /\/etc\/resolv\.conf has no name server/],
+    ["a name server on loopback", { "name-servers": "/etc/resolv.conf\n127.0.0.1\n::1" }, /only on loopback/],
+    ["another name server too", { "name-servers": "/etc/resolv.conf\n127.0.0.1\n192.0.2.53" }],
+    ["calico's file", { "cni-files": "10-calico.conflist" }, /10-calico\.conflist belongs to another pod network/],
+    ["files that containerd takes last or never", { "cni-files": "87-podman.conflist\n00-old.conflist.bak" }],
+    ["a later drop-in", { "kubelet-commands": "/etc/x/20-former.conf" }, /20-former\.conf replaces the kubelet's/],
+    ["the drop-in of kubeadm's package", { "kubelet-commands": "/usr/lib/x/10-kubeadm.conf" }],
+    ["a read-only /usr/local", { mounts: "/usr/local/bin 9999999999 ro /usr/local" }, /\/usr\/local is mounted read/],
+    ["a full /opt/cni", { mounts: "/opt/cni/bin 0 rw /opt/cni" }, /\/opt\/cni has 0 MiB free/],
+    ["noexec on /opt/cni", { mounts: "/opt/cni/bin 9999999999 rw,noexec /opt/cni" }, /mounted noexec/],
+    ["a full disk that only etcd would use", { mounts: "/var/lib/etcd 0 rw /var/lib/etcd" }],
+    ["no default route", { routes: ON_LINK }, /no route covers the service range 10\.96\.0\.0\/12/],
+    ["a route for the Services", { routes: `${ON_LINK}\neth0 0000600A 00000000 0001 0 0 0 0000F0FF 0 0 0` }],
+  ]) {
+    it(`${refusal ? "refuses" : "takes"} a worker with ${what}`, () => {
+      world.hosts.n1 = facts;
+      return assertRefusals({}, ...(refusal ? [refusal] : []));
+    });
+  }
+
   it("refuses SELinux and firewalld until each has its opt-in", async () => {
     world.hosts.n1 = { traits: "systemd\npackages\nselinux\nfirewalld" };
     world.links["m1 198.51.100.12:10250"] = "rejected";

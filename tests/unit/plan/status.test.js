@@ -10,13 +10,19 @@ describe("the status", () => {
   const hosts = { m1: controlPlane(69), n1: worker(71, { labels: { disk: "ssd" }, taints: ["a=b:NoSchedule"] }) };
   const etcd = new Map([["https://198.51.100.69:2379", true]]);
 
-  async function statusAfter(change, { listed = hosts, objects = [], empty = [], workloads } = {}) {
+  async function statusAfter(change, { listed = hosts, objects = [], empty = [], workloads, kubernetes = {} } = {}) {
     const world = new World();
     await world.up({ hosts });
     change(world);
-    const spec = validate([{ source: "test", settings: { hosts: listed } }]);
+    const spec = validate([{ source: "test", settings: { hosts: listed, kubernetes } }]);
     const seen = await survey({ nodes: spec.hosts, objects, needsProbe: () => false, run: world.run });
-    return statusOf(spec, { objects, empty }, seen, { daemonSets: [], etcd, ...workloads });
+    return statusOf(spec, { objects, empty }, seen, {
+      daemonSets: [],
+      failing: [],
+      systemPods: [],
+      etcd,
+      ...workloads,
+    });
   }
 
   it("is ok for a cluster that matches its list", async () => {
@@ -49,6 +55,24 @@ describe("the status", () => {
       n6: ["not in the cluster"],
       guest: ["not on the list"],
     });
+  });
+
+  it("shows a listed setting that a node lacks", async () => {
+    const { ok, nodes } = await statusAfter(() => {}, { kubernetes: { kubeletArgs: { v: "1" } } });
+    assert.deepEqual([ok, nodes[1].drift], [false, ["lacks the listed settings of its kubelet or control plane"]]);
+  });
+
+  it("names a failing system pod, and a failing workload only if it is listed", async () => {
+    const objects = [{ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "mine" } }];
+    const workloads = {
+      failing: ["mine", "theirs"].map((name) => ({ id: `Deployment.apps/${name}`, fault: "has 0 of 1 pods Ready" })),
+      systemPods: [{ name: "coredns-x", node: "n1", reason: "CrashLoopBackOff" }],
+    };
+    assert.deepEqual((await statusAfter(() => {}, { objects, workloads })).failing, [
+      "Deployment.apps/mine has 0 of 1 pods Ready",
+      "pod kube-system/coredns-x, on n1: CrashLoopBackOff",
+    ]);
+    assert.equal((await statusAfter(() => {}, { workloads })).ok, false);
   });
 
   it("tells a pod that is kept off from one that is missing", async () => {

@@ -117,7 +117,7 @@ describe("the plan for a version", () => {
       give("n1", "cgroup-v1");
       const plan = await world.plan(at("v1.37.3", { kubeletArgs: { v: "2" } }));
       const calls = stagesOf({ spec: plan.spec, identity: {}, plan }).flatMap(({ jobs }) => jobs.flat());
-      const { KUBELET_PATCH, IGNORED_ERRORS } = calls.find(({ title }) => title === "n1: node").script.values;
+      const { KUBELET_PATCH, IGNORED_ERRORS } = calls.find(({ title }) => title === "n1: settings").script.values;
       assert.deepEqual([JSON.parse(KUBELET_PATCH), IGNORED_ERRORS], [{ failCgroupV1: false }, "SystemVerification"]);
     });
   });

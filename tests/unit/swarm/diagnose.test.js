@@ -123,3 +123,20 @@ describe("the diagnosis of a Swarm", () => {
     });
   }
 });
+
+describe("the doctor, with two managers", () => {
+  const hosts = { ...THREE, a: { ...THREE.a, roles: [...THREE.a.roles, "swarm-manager"] } };
+  const asReplica = (facts) =>
+    (facts.info = facts.info.replace('["Role","primary"]', '["Role","replica"],["Primary","198.51.100.100:2376"]'));
+
+  it("accepts the primary that a replica names only while that says so itself", async () => {
+    const facts = builtFacts({ hosts });
+    asReplica(facts.b);
+    assert.deepEqual(diagnose(await surveyOf({ hosts }, facts)), []);
+    asReplica(facts.a);
+    const found = diagnose(await surveyOf({ hosts }, facts));
+    assert.equal(found.length, 2);
+    for (const each of found)
+      assert.match(each, /takes 198\.51\.100\.100:2376 for the primary, which no longer is one/);
+  });
+});

@@ -1,5 +1,5 @@
 const assert = require("node:assert/strict");
-const { describeSwarm } = require("../../../cli/commands/status");
+const { describeSwarm } = require("../../../cli/commands/status/text");
 const { swarmStatus } = require("../../../plan/swarm/status");
 const { builtFacts, host, inDays, surveyOf, THREE } = require("./world");
 

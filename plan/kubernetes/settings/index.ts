@@ -1,12 +1,12 @@
 /** Which settings a live cluster can take, and which it must refuse. */
-import type { Manifests } from "../../config/manifests";
-import { builtInNetwork } from "../../config/networks";
-import { minorOf } from "../../config/releases/versions";
-import type { Spec } from "../../config/spec";
-import { type Roster, ROSTER_FORMAT } from "../../survey/kubernetes/roster";
-import { digest } from "../digest";
-import { etcdLayout } from "../etcd/layout";
-import type { Wanted } from "./types";
+import type { Manifests } from "../../../config/manifests";
+import { builtInNetwork } from "../../../config/networks";
+import { minorOf } from "../../../config/releases/versions";
+import type { Spec } from "../../../config/spec";
+import { type Roster, ROSTER_FORMAT } from "../../../survey/kubernetes/roster";
+import { digest } from "../../digest";
+import { etcdLayout } from "../../etcd/layout";
+import type { Wanted } from "../types";
 
 const DIGEST = "digest:";
 
@@ -41,7 +41,7 @@ export function emptyRoster({ spec, manifests, identity }: Wanted, adopting: boo
     apiVersion: "v1",
     kind: "ConfigMap",
     metadata: { name: "muster-roster", namespace: "kube-system" },
-    data: { format: ROSTER_FORMAT, ...origin, settings: JSON.stringify(fixedSettings(spec)) },
+    data: { format: ROSTER_FORMAT, ...origin, applied: "", settings: JSON.stringify(fixedSettings(spec)) },
   });
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Waits until the pods of DAEMONSETS are Ready on NODES, and then records FIELDS in the roster.
+# Waits until the pods of DAEMONSETS are Ready on NODES.
 source ../shell/roster.sh
 source ../shell/pods.sh
 
@@ -39,7 +39,8 @@ find_waiting() {
   while read -r id scheduled generation strategy; do
     [[ " ${DAEMONSETS[*]} " == *" $id "* ]] || continue
     [[ $scheduled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
-    if [[ -n $ROLLED_OUT && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
+    # A node that is down stalls a rollout, and nothing waits for such a node.
+    if [[ ${#DOWN[@]} == 0 && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
   done <"$WORK/output"
   retry 30 list_pods 2>"$WORK/output" || fail "cannot list the pods: $(last_output 2). Rerun pulumi up."
   while read -r id node pod generation ready reason; do
@@ -64,23 +65,23 @@ explain() {
   done
 }
 
-lock
-step "waiting for the DaemonSet pods of ${#NODES[@]} nodes"
-choose_nodes
 # The timeout restarts whenever fewer are waiting, since a rollout goes node by node. It takes two good polls in a row,
 # since a DaemonSet's status lags behind a change of its nodes.
-fewest=-1 good=0
-while ((good < 2)); do
-  find_waiting
-  if ((fewest < 0 || ${#waiting[@]} < fewest)); then fewest=${#waiting[@]} end=$((SECONDS + READY_SECONDS)); fi
-  if ((${#waiting[@]} == 0)); then
-    good=$((good + 1))
-  elif ((SECONDS < end)); then
-    good=0
-  else
-    fail_fixable "DaemonSet pods are not Ready after $READY_SECONDS s:" "$(explain)" "Fix the manifest or the node"
-  fi
-  # Polls are slower while many are waiting, to spare a busy API server.
-  ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))
-done
-record "${FIELDS[@]}"
+await_daemon_sets() {
+  local fewest=-1 good=0 end
+  step "waiting up to $READY_SECONDS s for the DaemonSet pods of ${#NODES[@]} nodes"
+  choose_nodes
+  while ((good < 2)); do
+    find_waiting
+    if ((fewest < 0 || ${#waiting[@]} < fewest)); then fewest=${#waiting[@]} end=$((SECONDS + READY_SECONDS)); fi
+    if ((${#waiting[@]} == 0)); then
+      good=$((good + 1))
+    elif ((SECONDS < end)); then
+      good=0
+    else
+      fail_fixable "DaemonSet pods are not Ready after $READY_SECONDS s:" "$(explain)" "Fix the manifest or the node"
+    fi
+    # Polls are slower while many are waiting, to spare a busy API server.
+    ((good == 2)) || sleep $((1 + (${#waiting[@]} < 40 ? ${#waiting[@]} : 40) / 8))
+  done
+}

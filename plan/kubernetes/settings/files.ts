@@ -1,0 +1,34 @@
+/** A control plane does not start without the files that its flags name. */
+import { controlPlaneFiles } from "../../../config/control-plane-files";
+import { describeHost, isControlPlane, type Spec } from "../../../config/spec";
+import { printable } from "../../../config/text/terminal";
+import type { Findings } from "../../membership/types";
+import type { NodePlan } from "../types";
+import { isJoining } from "../work";
+
+function startsComponents({ action, rollingUpdate, reconfiguring }: NodePlan): boolean {
+  return isJoining(action) || rollingUpdate === "upgrade" || !!reconfiguring?.components.length;
+}
+
+export function fileChecks(spec: Spec, nodes: readonly NodePlan[]): Findings {
+  const findings: Findings = { refusals: [], warnings: [] };
+  // A cluster that another tool built keeps its own flags.
+  const controlPlanes = spec.inherited ? [] : nodes.filter(({ host }) => isControlPlane(host));
+  const note = (concerned: readonly NodePlan[], text: string): void =>
+    void findings[concerned.some(startsComponents) ? "refusals" : "warnings"].push(printable(text));
+  for (const { setting, path, onHost } of controlPlanes.length > 0
+    ? controlPlaneFiles(spec.kubernetes.kubeadm.cluster)
+    : []) {
+    const key = `kubernetes.kubeadm.cluster.${setting}`;
+    if (onHost === undefined) {
+      note(controlPlanes, `${key}: its pod cannot see ${path}. Mount that file with extraVolumes, beside extraArgs.`);
+    }
+    for (const node of controlPlanes.filter(({ facts }) => onHost && facts?.missingPaths.includes(onHost))) {
+      note(
+        [node],
+        `${describeHost(node.host)}: has no ${onHost}, which ${key} names. Put it there, or correct the setting.`,
+      );
+    }
+  }
+  return findings;
+}

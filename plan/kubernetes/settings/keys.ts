@@ -1,0 +1,77 @@
+/** kubeadm ignores a key that it does not know, so the setting would reach every node and do nothing. */
+import { nearest } from "../../../config/schema/suggest";
+import type { Spec } from "../../../config/spec";
+import { printable } from "../../../config/text/terminal";
+import { formatPath, type Path } from "../../../config/text/tree";
+import type { KubeadmCheck } from "../../../survey/kubernetes/kubeadm-check";
+import type { Findings } from "../../membership/types";
+import type { NodePlan } from "../types";
+
+const SECTIONS = {
+  ClusterConfiguration: "cluster",
+  KubeletConfiguration: "kubelet",
+  KubeProxyConfiguration: "kubeProxy",
+} as const;
+
+export function hasKubeadmSettings({ kubernetes, inherited }: Spec): boolean {
+  return !inherited && Object.values(SECTIONS).some((name) => Object.keys(kubernetes.kubeadm[name]).length > 0);
+}
+
+function* pathsIn(value: unknown, path: Path = []): Generator<Path> {
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    yield [...path, key];
+    yield* pathsIn(inner, [...path, key]);
+  }
+}
+
+/** Among thousands of names many are near a short word, so one with the same letters comes first. */
+function meant(key: string, fields: readonly string[]): string | undefined {
+  const letters = (word: string): string => [...word.toLowerCase()].sort().join("");
+  return (
+    nearest(
+      key,
+      fields.filter((field) => letters(field) === letters(key)),
+    ) ?? nearest(key, fields)
+  );
+}
+
+/** Each with the path of its setting. */
+export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined): { path: string; fault: string }[] {
+  if (!check) return [];
+  const faults = Object.entries(SECTIONS).flatMap(([kind, section]) => {
+    const all = [...pathsIn(kubernetes.kubeadm[section])];
+    const fields = check.unknown.filter((each) => each.kind === kind).map(({ field }) => field);
+    // The whole path is tried first, since a key may be right at one level and unknown at another.
+    const found = fields.map(
+      (field) => all.find((path) => formatPath(path) === field) ?? all.find((path) => path.at(-1) === field),
+    );
+    return [...new Set(found)].flatMap((path) => {
+      if (!path) return [];
+      const key = String(path.at(-1));
+      const near = meant(key, check.fields);
+      const remedy =
+        near === key ? "Check its indentation." : near ? `Did you mean "${near}"?` : "Correct it, or delete it.";
+      return [
+        {
+          path: formatPath(["kubernetes", "kubeadm", section, ...path]),
+          fault: `Kubernetes ${kubernetes.version} has no such key. ${remedy}`,
+        },
+      ];
+    });
+  });
+  if (check.rejection)
+    faults.push({ path: "kubernetes.kubeadm", fault: `kubeadm refuses it (${check.rejection}). Correct that.` });
+  return faults.map(({ path, fault }) => ({ path, fault: printable(`${path}: ${fault}`) }));
+}
+
+/** A key that this run is not known to add or change gets only a warning. */
+export function keyChecks(spec: Spec, nodes: readonly NodePlan[], check: KubeadmCheck | undefined): Findings {
+  const isChanged = ({ path }: { path: string }): boolean =>
+    nodes.some(({ changes = [] }) => changes.some((each) => each.to && each.path.startsWith(path)));
+  const faults = keyFaults(spec, check);
+  return {
+    refusals: faults.filter(isChanged).map(({ fault }) => fault),
+    warnings: faults.filter((each) => !isChanged(each)).map(({ fault }) => fault),
+  };
+}

@@ -1,0 +1,31 @@
+/** What the API server says to objects that are about to be applied. */
+import type { KubernetesObject } from "../../../config/manifests";
+import type { HostSpec } from "../../../config/spec";
+import type { Runner } from "../../../ssh/run";
+import { declareScript } from "../../../ssh/script";
+
+export interface DryRun {
+  readonly unknownFields: readonly string[];
+  /** Which webhook gave no answer, and how the call ended. */
+  readonly webhookFault?: string;
+  readonly unknownKind: boolean;
+}
+
+const script = declareScript<{ ADDRESS: string; MANIFESTS: string[] }, `refusal-${string}`>(__dirname, "dry-run.sh");
+
+/** Only these parts are taken, since the rest of an error may quote a Secret. */
+function parseRefusal(text: string): DryRun {
+  const fields = text.matchAll(/\.(\S+): field not declared in schema|unknown field \\?"([^"\\]+)/g);
+  return {
+    unknownFields: [...new Set([...fields].map(([, path, name]) => path ?? name ?? ""))],
+    webhookFault: /(failed calling (admission )?webhook|conversion webhook).{1,400}/.exec(text)?.[0],
+    unknownKind: text.includes("no matches for kind"),
+  };
+}
+
+/** One result for each object, in their order. */
+export async function dryRun(primary: HostSpec, objects: readonly KubernetesObject[], run: Runner): Promise<DryRun[]> {
+  const MANIFESTS = objects.map((object) => JSON.stringify(object));
+  const facts = await run(primary, script({ ADDRESS: primary.internalAddress, MANIFESTS }));
+  return objects.map((_, index) => parseRefusal(facts[`refusal-${index}`] ?? ""));
+}
