@@ -25,7 +25,7 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
     const stashed = name.endsWith("-id") ? CLUSTER_ID : inputs.input;
     const outputs = type === "pulumi:index:Stash" ? { output: stashed } : { stdout: await stdout(name) };
     // Only a script on a host reports facts.
-    if (type === "command:local:Command" && outputs.stdout.includes("muster-fact")) outputs.stdout = "";
+    if (type === "command:local:Command" && outputs.stdout?.includes("muster-fact")) outputs.stdout = "";
     return { id: name, state: { ...inputs, ...outputs } };
   };
   await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "muster", "test", preview);
