@@ -60,8 +60,12 @@ export function imagesFor(version: string): Image[] {
       name: `flannel-io/flannel:v${flannel.versionFor(minorOf(version))}`,
       layers: [...common("busybox", "libc", "iptables"), layerIn(steps.flannelLayer)],
       entrypoint: ["/opt/bin/flanneld"],
-      // At the default of 5 s, sixty of them keep half a processor busy with iptables.
-      env: ["FLANNELD_IPTABLES_RESYNC=300"],
+      env: [
+        // At the default of 5 s, sixty of them keep half a processor busy with iptables.
+        "FLANNELD_IPTABLES_RESYNC=300",
+        // As in upstream's build, whose client is older. With it on, flanneld waits for ever on Kubernetes 1.18.
+        "KUBE_FEATURE_WatchListClient=false",
+      ],
     },
     {
       name: "flannel-io/flannel-cni-plugin:v1.10.0-flannel1",
