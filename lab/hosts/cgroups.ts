@@ -143,6 +143,9 @@ export function kill(pid: number): void {
 export async function endGroup(group: string): Promise<void> {
   const gone = await eventually(60, () => {
     processesOf(group).forEach(kill);
+    // Under v1 a frozen process does not die, and runc freezes a container while it sets its limits.
+    for (const folder of foldersOf(group).flatMap(treeOf))
+      if (/^FR/.test(read(folder, "freezer.state"))) writeIfPresent(folder, "freezer.state", "THAWED");
     try {
       for (const folder of foldersOf(group).flatMap(treeOf)) fs.rmdirSync(folder);
       return true;
