@@ -109,6 +109,13 @@ describe("the workloads of a cluster", function () {
     assert.match((await status()).failing.join(), /Deployment\.apps\/crashing has 0 of 1 pods Ready/);
   });
 
+  it("waits for an edit in the run that applies it, though an earlier one left it out", async () => {
+    await up([workload("Deployment", "late", ON_CP)]);
+    list([workload("Deployment", "late", running("echo bad edit; exit 3"))], briefly);
+    await project.succeed("up", "--exclude", "**Deployment.apps/late");
+    assert.match((await project.fail("up")).output, /Deployment default\/late made no progress.*bad edit/);
+  });
+
   it("fails for a Job that fails, also if that deletes itself", async () => {
     const output = await failure([job("doomed", "echo wrong schema; exit 1")]);
     assert.match(output, /Job default\/doomed has failed: .*its log says: wrong schema/);

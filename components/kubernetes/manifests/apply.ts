@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../../config/errors";
 import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { isWorkload, objectDigest } from "../../../plan/kubernetes/objects/applied";
 import { awaitedBy, definitionOf, fieldFault, FOUNDATIONS, stagesOf } from "../../../plan/kubernetes/objects/order";
 import { asStored } from "../../../plan/render/objects";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
@@ -37,7 +38,13 @@ export async function applyObjects(
       // A preview leaves a replaced object in place.
       const untried = waiting?.has(object) || plan.objects.replaced.some((each) => each.id === dataId(object));
       const state = plan.objects.states?.get(id);
-      const found = { live: live?.get(id), untried, finished: state === "finished", unchanged: state === "unchanged" };
+      const found = {
+        live: live?.get(id),
+        untried,
+        finished: state === "finished",
+        unchanged: state === "unchanged",
+        newDigest: state === "changed" && isWorkload(object) ? objectDigest(object) : undefined,
+      };
       declared.set(object, new ListedObject(owner, asStored(object, manifests.objects), found, { ...opts, dependsOn }));
     }
   };

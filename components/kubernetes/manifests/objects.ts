@@ -9,7 +9,7 @@ import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { dataId, holdsData } from "../../../survey/kubernetes/objects/data";
 import { unknownOutput } from "../../inputs";
 
-/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and what its manifest last declared. */
+/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and what its manifest last declared. A workload adds @DIGEST. */
 const DECLARED = "muster/declared";
 /** On an object that holds data: whether the plan may delete it once it is no longer listed. */
 const CREATED = "muster/created";
@@ -46,6 +46,8 @@ interface Found {
   readonly finished?: boolean;
   /** Whether its manifest is the one that was last applied. */
   readonly unchanged?: boolean;
+  /** Of a workload that this run adds or changes. */
+  readonly newDigest?: string;
 }
 
 /** One object of a manifest, of any kind. */
@@ -53,11 +55,14 @@ export class ListedObject extends pulumi.CustomResource {
   constructor(
     { prefix, cluster }: Owner,
     object: KubernetesObject,
-    { live, untried, finished, unchanged }: Found,
+    { live, untried, finished, unchanged, newDigest }: Found,
     opts: pulumi.CustomResourceOptions,
   ) {
     const { apiVersion, kind, metadata } = object;
-    const [created, formerVersion, formerNamespace] = (live?.declared ?? new Date().toISOString()).split("@");
+    const [created, formerVersion, formerNamespace, formerDigest] = (live?.declared ?? new Date().toISOString()).split(
+      "@",
+    );
+    const digest = newDigest ?? formerDigest;
     const identity = { type: typeOf(apiVersion, kind), name: nameOf(prefix, object) };
     const former = formerVersion && {
       type: typeOf(formerVersion, kind),
@@ -69,7 +74,7 @@ export class ListedObject extends pulumi.CustomResource {
       ...(!hasOwnWait(object) && { "pulumi.com/skipAwait": "true" }),
       "pulumi.com/deletionPropagationPolicy": "background",
       ...metadata.annotations,
-      [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}`,
+      [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}${digest ? `@${digest}` : ""}`,
       ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
     // If a refresh has dropped a finished Job from the state, Pulumi creates it again. It then starts no pod.

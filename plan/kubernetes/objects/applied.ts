@@ -29,7 +29,11 @@ export function deletesItself(object: KubernetesObject): boolean {
 export function objectStates(listed: readonly KubernetesObject[], cluster?: LiveCluster): Map<string, ObjectState> {
   const applied = cluster?.roster?.applied && new Set(cluster.roster.applied);
   const stateOf = (object: KubernetesObject): ObjectState => {
-    const exists = cluster?.objects.has(objectId(object));
+    const live = cluster?.objects.get(objectId(object));
+    const exists = !!live;
+    // The roster is written even by a run that --exclude kept from applying the object.
+    const inEffect = live?.declared.split("@")[3];
+    if (inEffect && inEffect !== objectDigest(object)) return "changed";
     if (!applied) return exists ? "unrecorded" : "changed";
     if (!applied.has(objectDigest(object))) return "changed";
     return deletesItself(object) ? "finished" : exists ? "unchanged" : "changed";

@@ -18,8 +18,8 @@ const ponds = (version) => ({
 });
 
 describe("a listed object", () => {
-  const states = (listed, applied, existing) => {
-    const objects = new Map(existing.map((object) => [objectId(object), {}]));
+  const states = (listed, applied, existing, declared = "") => {
+    const objects = new Map(existing.map((object) => [objectId(object), { declared }]));
     return [...objectStates(listed, { roster: { applied: applied?.map(objectDigest) }, objects }).values()];
   };
 
@@ -31,6 +31,11 @@ describe("a listed object", () => {
       Array(3).fill("changed"),
     );
     assert.deepEqual(states(all, undefined, [WEB]), ["unrecorded", "changed", "changed"]);
+  });
+
+  it("is changed while the live one is of another edit, whatever the roster says", () => {
+    const withDigest = (digest) => states([WEB], [WEB], [WEB], `then@apps/v1@@${digest}`);
+    assert.deepEqual([objectDigest(WEB), "0123abcd"].flatMap(withDigest), ["unchanged", "changed"]);
   });
 
   it("leaves no trace of a Secret's values in its digest", () => {
