@@ -22,7 +22,10 @@ class Sshd {
   exitCode = 0;
   sockets = new Set();
 
-  /** Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards, lastLine, exitCode. */
+  /**
+   * Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards, lastLine, exitCode,
+   * and cutAfter (what a command prints before its connection is cut).
+   */
   constructor(options) {
     Object.assign(
       this,
@@ -77,6 +80,7 @@ class Sshd {
     this.commands++;
     stream.resume().on("end", () => {
       for (const [name, value] of Object.entries(this.facts)) stream.write(`\nmuster-fact ${name} ${btoa(value)}\n`);
+      if (this.cutAfter) return stream.stderr.write(this.cutAfter, () => this.sockets.forEach((each) => each.end()));
       stream.write(this.lastLine);
       stream.exit(this.exitCode);
       stream.end();

@@ -44,6 +44,13 @@ describe("access to a host", () => {
     assert.match(await failureOf({ lastLine: "" }), /did not run to its end \(the connection closed\)/);
   });
 
+  it("names the step in which a connection was cut", async () => {
+    const server = await start({ cutAfter: "n1 (127.0.0.1): starting\nn1 (127.0.0.1): draining\n" });
+    await assert.rejects(runPinned(target(server), script), {
+      message: /^n1 .*: the SSH connection was cut while draining\. Check that the host is on/,
+    });
+  });
+
   describe("with a key that has a passphrase", () => {
     const userKey = newKey("ed25519", { passphrase: "sesame", cipher: "aes256-ctr", rounds: 1 });
     const locked = (server, more) => target(server, { password: undefined, key: userKey.private, ...more });

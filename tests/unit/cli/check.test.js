@@ -1,11 +1,13 @@
 const assert = require("node:assert/strict");
-const { spawnSync } = require("node:child_process");
+const { spawn, spawnSync } = require("node:child_process");
+const { once } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
+const { text } = require("node:stream/consumers");
 const { edited, fixture, specOf, write } = require("../config/support");
 
-const muster = (...words) =>
-  spawnSync(process.execPath, [path.join(__dirname, "../../../cli/muster.js"), ...words], { encoding: "utf8" });
+const MUSTER = path.join(__dirname, "../../../cli/muster.js");
+const muster = (...words) => spawnSync(process.execPath, [MUSTER, ...words], { encoding: "utf8" });
 
 describe("muster plan", () => {
   it("shows what the demo would build, with no host", () => {
@@ -25,6 +27,13 @@ describe("muster check", () => {
       stderr,
       /^warning: .*v1\.31\.4 is past its end of life.*\nwarning: .*:36: .*"cilium".* pulumi up refuses\.\n$/,
     );
+  });
+
+  it("says in one line that its pipe was closed", async () => {
+    const child = spawn(process.execPath, [MUSTER, "check", "Pulumi.dev.yaml"]);
+    child.stdout.destroy();
+    const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+    assert.deepEqual([stderr, code], ["muster: cannot write all of its output (the pipe was closed).\n", 141]);
   });
 
   it("reads the list's manifests", () => {
