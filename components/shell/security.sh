@@ -1,5 +1,5 @@
 #!/bin/bash
-# Changes to firewalld and SELinux. Each is made only if a setting asks for it.
+# Changes to firewalld, ufw and SELinux. Each is made only if a setting asks for it.
 source ../../survey/host/guards.sh
 source ./files.sh
 
@@ -11,11 +11,36 @@ make_selinux_permissive() {
   quietly setenforce 0 || fail_fixable "cannot make SELinux permissive: $(last_output 1). Do it by hand"
 }
 
-# Adds FIREWALL_RULES, each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE. It never reloads firewalld, which
-# would drop the rules that the owner has not made permanent.
+# Adds FIREWALL_RULES, each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE.
 open_firewall() {
+  ((${#FIREWALL_RULES[@]} > 0)) || return 0
+  if firewalld_runs; then open_firewalld; fi
+  if ufw_is_on; then open_ufw; fi
+}
+
+# ufw has no rule for IP protocol 4. Calico lets that in by itself.
+open_ufw() {
+  local rule value owners
+  step "opening ports in ufw"
+  owners=$(ufw show added | sed -E "s/ comment '.*//; s/^ufw [a-z]+ (log(-all)? )?//")
+  for rule in "${FIREWALL_RULES[@]}"; do
+    value=${rule#*=}
+    case $rule in
+      port=*) rule=${value/-/:} ;;
+      source=*) rule="from $value" ;;
+      *) continue ;;
+    esac
+    # It would take the place of a rule for the same traffic, even of one that denies it.
+    if grep -qxF "$rule" <<<"$owners"; then continue; fi
+    echo "$rule" >>"$STATE/ufw"
+    # shellcheck disable=SC2086 # A rule is one word or two.
+    quietly ufw allow $rule || fail_fixable "ufw allow $rule failed: $(last_output 1). Fix that"
+  done
+}
+
+# It never reloads firewalld, which would drop the rules that the owner has not made permanent.
+open_firewalld() {
   local rule device zone own
-  ((${#FIREWALL_RULES[@]} > 0)) && firewalld_runs || return 0
   step "opening ports in firewalld"
   device=$(ip -o -4 address show to "${ADDRESS:?}/32" | awk 'NR == 1 { print $2 }')
   own=$(firewall-cmd "--get-zone-of-interface=$device" 2>/dev/null) || own=$(firewall-cmd --get-default-zone)
@@ -35,7 +60,10 @@ add_rule() {
 
 # Removes only what Muster added.
 close_firewall() {
-  local zone rule
+  local zone rule words
+  if [[ -f $STATE/ufw ]]; then
+    while read -ra words; do quietly ufw delete allow "${words[@]}" || true; done <"$STATE/ufw"
+  fi
   [[ -f $STATE/firewall ]] || return 0
   while read -r zone rule; do
     quietly firewall-cmd --permanent "--zone=$zone" "--remove-$rule" || true

@@ -215,7 +215,7 @@ export const schema = section({
     .default(false)
     .describe("Let one run [remove more than half the hosts](removal.md#deleting-a-line)."),
   system: section({
-    openFirewall: z.boolean().default(false).describe("Open the cluster's ports where firewalld runs."),
+    openFirewall: z.boolean().default(false).describe("Open the cluster's ports where firewalld or ufw is on."),
     permissiveSelinux: z.boolean().default(false).describe("Make SELinux permissive where it enforces."),
     allowSharedUuid: z.boolean().default(false).describe("Let nodes share a `product_uuid`."),
     allowCgroupV1: z.boolean().default(false).describe("Let hosts with cgroup v1 run Kubernetes 1.35 or later."),

@@ -16,6 +16,14 @@ export const debian: Step = {
   programs: ["mmdebstrap", "dpkg-scanpackages", "systemctl"],
 };
 
+export const ufw: Step = {
+  name: "ufw",
+  script: "debian-package.sh",
+  seconds: 30,
+  inputs: { PACKAGE: "ufw" },
+  programs: ["mmdebstrap"],
+};
+
 export const commonLayers: Step = {
   name: "common-layers",
   script: "layers/common-layers.sh",

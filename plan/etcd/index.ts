@@ -45,9 +45,9 @@ function holdsData({ facts }: Partial<EtcdProbe> = {}): boolean {
 function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
   yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
   yield* addressFaults(host, facts.addresses);
-  if (facts.firewalld && !spec.system.openFirewall) {
-    yield "firewalld is running. Stop and disable it, or set system.openFirewall: true and Muster opens etcd's ports in it.";
-  }
+  const optIn = "set system.openFirewall: true and Muster opens etcd's ports in it";
+  if (facts.firewalld && !spec.system.openFirewall) yield `firewalld is running. Stop and disable it, or ${optIn}.`;
+  if (facts.ufw && !spec.system.openFirewall) yield `ufw is on. Run "ufw disable", or ${optIn}.`;
   if (!isUnjoined(facts)) return;
   if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
   yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);

@@ -25,6 +25,7 @@ const TRAITS = {
   firewalld: "firewalld",
   /** Stopped, but enabled. */
   firewalldAtBoot: "firewalld-at-boot",
+  ufw: "ufw",
   /** /opt is mounted noexec or read-only. */
   optUnfit: "opt-unfit",
   /** Muster installed these, and not the host's owner. */

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Whether SELinux enforces or firewalld runs. Changes nothing.
+# Whether SELinux enforces or a firewall runs. Changes nothing.
 source ../kubernetes/node.sh
 
 # Now, or from the next boot.
@@ -14,4 +14,9 @@ selinux_enforces() {
 
 firewalld_runs() {
   has firewall-cmd && timeout 20 firewall-cmd --state &>/dev/null
+}
+
+# Now, or from the next boot.
+ufw_is_on() {
+  has ufw && grep -qsiE '^ENABLED="?yes' /etc/ufw/ufw.conf
 }

@@ -92,5 +92,6 @@ traits() {
   if grep -q '^Id ' /proc/net/fib_trie; then echo routing-tables; fi
   if selinux_enforces; then echo selinux; fi
   if firewalld_runs; then echo firewalld; elif systemctl is-enabled firewalld &>/dev/null; then echo firewalld-at-boot; fi
+  if ufw_is_on; then echo ufw; fi
   if [[ ,$(findmnt -no OPTIONS --target "$(programs_folder)" | tail -n 1), =~ ,(noexec|ro), ]]; then echo opt-unfit; fi
 }

@@ -1,11 +1,14 @@
 // Hosts that look Ready and cannot do a node's work. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const { build, outputOf } = require("../../lab/build/step");
+const { ufw } = require("../../lab/build/steps");
 const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
-const HOSTS = { cp: controlPlane(10), w1: worker(11), w2: worker(12) };
+const HOSTS = { cp: controlPlane(10), w1: worker(11), w2: worker(12), w3: worker(13) };
 const DROP_INS = "/etc/systemd/system/kubelet.service.d";
 
 describe("a cluster on hosts with hidden faults", function () {
@@ -14,8 +17,12 @@ describe("a cluster on hosts with hidden faults", function () {
   const lab = useLab("test-causes");
   const project = new Project(lab);
   const cluster = new LiveCluster(project);
-  const list = (names, kubernetes = {}) =>
-    project.write("hosts.yaml", { hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])), kubernetes });
+  const list = (names, kubernetes = {}, system = {}) =>
+    project.write("hosts.yaml", {
+      hosts: Object.fromEntries(names.map((name) => [name, HOSTS[name]])),
+      kubernetes,
+      system,
+    });
   const failure = async () => (await project.fail("up")).output;
   const status = async (...flags) =>
     JSON.parse(
@@ -26,6 +33,7 @@ describe("a cluster on hosts with hidden faults", function () {
 
   before(async function () {
     this.timeout(50 * MINUTE);
+    await build([ufw]);
     await project.boot({ hosts: HOSTS });
     await project.init();
   });
@@ -113,6 +121,27 @@ describe("a cluster on hosts with hidden faults", function () {
     await project.succeed("up");
     assert.deepEqual(await lab.logins(["w1"]), before);
     assert.equal((await status()).ok, true);
+  });
+
+  it("refuses a worker with ufw, opens that if it may, and takes back only its own rules", async () => {
+    const packages = execFileSync("tar", ["-cC", outputOf(ufw), "."], { maxBuffer: Infinity });
+    await lab.on("w3", "mkdir /root/debs && tar -xC /root/debs", packages);
+    await lab.on("w3", "DEBIAN_FRONTEND=noninteractive apt-get -y install /root/debs/*.deb");
+    // The kernel is the machine's, so ufw sets none of its parameters and writes nothing to its log.
+    await lab.on("w3", "sed -i 's/^IPV6=.*/IPV6=no/; s/^IPT_SYSCTL=.*/IPT_SYSCTL=/' /etc/default/ufw");
+    await lab.on("w3", "ufw logging off && ufw allow 22/tcp && ufw allow 10250/tcp && ufw --force enable");
+    const owners = await lab.on("w3", "ufw status");
+    list(["cp", "w1", "w2", "w3"]);
+    assert.match(await failure(), /w3 \(.*ufw is on.*system\.openFirewall/);
+
+    list(["cp", "w1", "w2", "w3"], {}, { openFirewall: true });
+    await project.succeed("up");
+    assert.match(await lab.on("w3", "ufw status"), /^Status: active[^]*^8472\/udp +ALLOW/m);
+    assert.equal((await status("--probe")).traffic.w3, "ok");
+
+    list(["cp", "w1", "w2"]);
+    await project.succeed("up");
+    assert.equal(await lab.on("w3", "ufw status"), owners);
   });
 
   it("finds with --probe a node whose pods cannot start, and one that resolves no name", async () => {

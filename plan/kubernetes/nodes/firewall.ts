@@ -1,4 +1,4 @@
-/** The ports that nodes need: which of them are blocked, and which to open in firewalld. */
+/** The ports that nodes need: which of them are blocked, and which to open in a firewall. */
 import { builtInNetwork } from "../../../config/networks";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
@@ -28,8 +28,9 @@ export function* blockedPorts(
     const isEtcd = ETCD_PORTS.includes(port);
     if (isEtcd && !stacked && !etcd?.has(to.name)) return false;
     if (outcome === "open" || !(joining.has(from.name) || joining.has(to.name))) return false;
-    // A wrong address and a new host's firewalld have refusals of their own.
-    if (!target?.addresses.includes(to.internalAddress) || (target.firewalld && joining.has(to.name))) return false;
+    // A wrong address and a new host's firewall have refusals of their own.
+    if (!target?.addresses.includes(to.internalAddress)) return false;
+    if ((target.firewalld || target.ufw) && joining.has(to.name)) return false;
     // A refused worker fails only its own join. A refused control plane would leave etcd a member short.
     return outcome !== "refused" || ((isEtcd || isControlPlane(from)) && target.listening.includes(port));
   };

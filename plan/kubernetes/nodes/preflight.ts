@@ -100,6 +100,7 @@ function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<
   }
   if (facts.firewalld && !spec.system.openFirewall)
     yield `firewalld is running. Stop and disable it, or ${FIREWALL_OPT_IN}.`;
+  if (facts.ufw && !spec.system.openFirewall) yield `ufw is on. Run "ufw disable", or ${FIREWALL_OPT_IN}.`;
   if (isControlPlane(host)) yield* sizeFaults(facts, spec);
   // The leftovers of Muster's own failed join are no fault: the next join clears them.
   if (isUnjoined(facts)) yield* leftovers(host, facts, spec);

@@ -80,6 +80,13 @@ describe("preflight", () => {
     await assertRefusals({ system: { permissiveSelinux: true, openFirewall: true } });
   });
 
+  it("refuses ufw until it may open it, and then does not mind the ports that it closes", async () => {
+    world.hosts.n1 = { traits: "systemd\npackages\nufw" };
+    world.links["m1 198.51.100.12:10250"] = "silent";
+    await assertRefusals({}, /^n1 .*ufw is on.*system\.openFirewall/);
+    await assertRefusals({ system: { openFirewall: true } });
+  });
+
   it("refuses the twin of a member that nobody logs in to; only the UUID can be waived", async () => {
     await world.up({ hosts });
     world.hosts.n2 = { "machine-id": "n1", "product-uuid": "uuid-n1" };
