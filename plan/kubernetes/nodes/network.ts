@@ -20,16 +20,22 @@ export function* networkFaults(host: HostSpec, facts: HostFacts, spec: Spec): Ge
   }
 }
 
-function* routeFaults({ routes, addresses, hasRoutingTables }: HostFacts, { kubernetes }: Spec): Generator<string> {
-  const { servicesCidr, network, kubeadm } = kubernetes;
+function* routeFaults(facts: HostFacts, { kubernetes }: Spec): Generator<string> {
+  const { routes, addresses, hasRoutingTables, hasKubeletConf } = facts;
+  const { podsCidr, servicesCidr, network, kubeadm } = kubernetes;
+  // A pod network with no tunnel routes each node's part of the range through the host's own device.
+  const isOfPods = (range: string): boolean => overlap(range, podsCidr) && prefixOf(range) > prefixOf(podsCidr);
   // Routes as wide as half the internet are default routes, as VPNs write them.
   const narrow = routes.filter(({ range, device }) => prefixOf(range) > 1 && !POD_DEVICES.test(device));
   const isForServices = (range: string): boolean =>
     range === normalRange(servicesCidr) && !addresses.some((address) => overlap(range, address));
   for (const key of ["podsCidr", "servicesCidr"] as const) {
-    const route = narrow.find(({ range }) => overlap(range, kubernetes[key]) && !isForServices(range));
+    const route = narrow.find(
+      ({ range }) => overlap(range, kubernetes[key]) && !isForServices(range) && !(hasKubeletConf && isOfPods(range)),
+    );
     if (route) {
-      yield `its route ${route.range} on ${route.device} overlaps kubernetes.${key} ${kubernetes[key]}. Choose another range.`;
+      const orDelete = isOfPods(route.range) ? ", or delete the route if a former pod network left it" : "";
+      yield `its route ${route.range} on ${route.device} overlaps kubernetes.${key} ${kubernetes[key]}. Choose another range${orDelete}.`;
     }
   }
   // The kernel needs a route before kube-proxy's rules can redirect a packet. IPVS gives the host those addresses.

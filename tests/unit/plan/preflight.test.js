@@ -80,6 +80,18 @@ describe("preflight", () => {
     await assertRefusals({ system: { permissiveSelinux: true, openFirewall: true } });
   });
 
+  it("minds a route inside the pod range on a new host, but not on one that has joined before", async () => {
+    const routes = "eth0 00000000 016433C6 0003 0 0 0 00000000 0 0 0\neth0 000AF40A 0A6433C6 0003 0 0 0 00FFFFFF 0 0 0";
+    world.hosts.n1 = { routes };
+    await assertRefusals({}, /^n1 .*route 10\.244\.10\.0\/24 .*delete the route if a former pod network left it/);
+    world.hosts.n1 = {};
+    await world.up({ hosts });
+    world.hosts.n1.routes = routes;
+    delete world.nodes.n1;
+    await assertRefusals({});
+    assert.ok(world.logins.includes("n1"));
+  });
+
   it("refuses ufw until it may open it, and then does not mind the ports that it closes", async () => {
     world.hosts.n1 = { traits: "systemd\npackages\nufw" };
     world.links["m1 198.51.100.12:10250"] = "silent";
