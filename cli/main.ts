@@ -2,7 +2,20 @@
 import { Command } from "commander";
 import { MusterError } from "../config/errors";
 
-const NAMES = ["init", "check", "import", "plan", "status", "backup", "restore", "bundle", "doctor", "lab"];
+const NAMES = [
+  "init",
+  "check",
+  "import",
+  "plan",
+  "status",
+  "ssh",
+  "tunnel",
+  "backup",
+  "restore",
+  "bundle",
+  "doctor",
+  "lab",
+];
 
 const program = new Command("muster")
   .description("What Muster does without a deployment. Clusters are built by `pulumi up`.")

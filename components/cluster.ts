@@ -8,6 +8,7 @@ import type { Role } from "../config/schema";
 import { nodesOf } from "../config/spec";
 import { formatPath } from "../config/text/tree";
 import type { Identity } from "../plan/membership/types";
+import { isAgentStale } from "../ssh/agent";
 import type { Runner } from "../ssh/run";
 import type { Facts, Script, Target } from "../ssh/script";
 import { type ClusterArgs, type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
@@ -95,6 +96,8 @@ export class Cluster extends pulumi.ComponentResource {
     const { spec } = given;
     const manifests = readManifests(spec);
     for (const warning of spec.warnings) warn(warning, this);
+    if (!surveyWith && (await isAgentStale()))
+      warn("SSH_AUTH_SOCK names an agent that has ended, so this run logs in without one.", this);
     const identity = await this.identify(name, freshId, spec.protect);
     const nodes = nodesOf(spec).map(({ name, address, internalAddress, roles }) => ({
       name,

@@ -71,6 +71,7 @@ export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   }
   for (const registry of Object.values(treeOf(settings.registries))) rebase(registry, "caPath");
   for (const key of ["caPath", "certPath", "keyPath"]) rebase(treeOf(settings.kubernetes).etcd, key);
+  rebase(settings.ssh, "config");
   rebase(settings, "inventory");
   rebase(settings, "bundle");
   rebase(settings.kubernetes, "manifests");

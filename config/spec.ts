@@ -64,7 +64,10 @@ function sshOf(shared: SshSettings | undefined, own?: SshSettings): Ssh {
   return { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) };
 }
 
-export function toSpec({ hosts, ssh, ...rest }: Parsed, files: NamedFiles, warnings: readonly string[]): Spec {
+export function toSpec({ hosts, ssh: listed, ...rest }: Parsed, files: NamedFiles, warnings: readonly string[]): Spec {
+  // It has done its work, and a login is stored in the state.
+  const ssh = { ...listed };
+  delete ssh.config;
   const specs = Object.entries(hosts).map(([name, host]): HostSpec => ({
     ...host,
     name,

@@ -4,6 +4,7 @@ import { readLayer } from "./formats";
 import { type Headline, type Layer, rawHosts, withNodeNames } from "./layer";
 import { siteDefaults, withInventory } from "./load";
 import { emptyPathFault, readManifests } from "./manifests";
+import { withSshConfig } from "./openssh";
 import { review } from "./schema/validate";
 import { isTree, merge, type Tree, treeOf, valueAt } from "./text/tree";
 
@@ -49,7 +50,7 @@ export function checkFile(file: string): Checked {
   if (empty.length > 0) throw new MusterError(empty.map(emptyPathFault));
   const user = layers[0]?.foreign?.defaultUser;
   const summary = {
-    hosts: hostsOf(mergeSpelled([...defaults, ...layers]), user === undefined ? "root" : user),
+    hosts: hostsOf(withSshConfig(mergeSpelled([...defaults, ...layers])).settings, user === undefined ? "root" : user),
     kubernetesVersion: stated(layers, "version")?.replace(/^v?/, "v") ?? null,
     podsCidr: stated(layers, "podsCidr") ?? null,
     servicesCidr: stated(layers, "servicesCidr") ?? null,

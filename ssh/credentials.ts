@@ -3,6 +3,7 @@ import { utils } from "ssh2";
 import { MusterError } from "../config/errors";
 import type { Login } from "../config/spec";
 import { expandHome, readText } from "../config/text/files";
+import { agentSocket, unusableIn } from "./agent";
 
 const USUAL_KEYS = ["~/.ssh/id_rsa", "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa"];
 
@@ -33,6 +34,10 @@ export function credentialsFor(login: Login, who: string): LoginSecrets {
   if (privateKey !== undefined) {
     const plain = utils.parseKey(privateKey);
     if (!(plain instanceof Error) && plain?.isPrivateKey()) return { privateKey, password, offered: using(keyName) };
+    if (/^\S+-cert-v01@openssh\.com /.test(privateKey))
+      throw new MusterError(`${who}: ${keyName} is a certificate, which Muster cannot use. Name a private key's file.`);
+    if (isFido(privateKey))
+      throw new MusterError(`${who}: ${keyName} is a FIDO key, which Muster cannot use. Name another in ssh.keyPath.`);
     if (!(plain instanceof Error) || !/encrypted/i.test(plain.message)) {
       throw new MusterError(
         `${who}: ${keyName} is not a private key in OpenSSH or PEM form. Name the private key's file.`,
@@ -49,9 +54,16 @@ export function credentialsFor(login: Login, who: string): LoginSecrets {
   throw new MusterError(`${who}: there is nothing to log in with. Set ssh.keyPath or ssh.password, or start an agent.`);
 }
 
-function agentSocket(): string | undefined {
-  const socket = process.env.SSH_AUTH_SOCK;
-  return socket && existsSync(socket) ? socket : undefined;
+/** Even a key with a passphrase has its type in plain text. */
+function isFido(privateKey: string): boolean {
+  return /sk-(ssh|ecdsa)-/.test(Buffer.from(privateKey.replace(/-----.*-----/g, ""), "base64").toString("latin1"));
+}
+
+/** What ssh would have tried beside these credentials, as a sentence for a refused login. */
+export async function passedOver({ keyPath }: Login, agent: string | undefined): Promise<string> {
+  const held = agent ? (await unusableIn(agent)).map((kind) => `${kind} in the agent`) : [];
+  if (keyPath && existsSync(expandHome(`${keyPath}-cert.pub`))) held.push(`the certificate ${keyPath}-cert.pub`);
+  return held.length > 0 ? ` Muster cannot use ${held.join(" or ")}: it needs a plain key.` : "";
 }
 
 const opened = new Map<string, boolean>();

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import type { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import { describeHost } from "../config/spec";
+import { isAgentStale } from "./agent";
 import { type Hop, otherKeyError, type Pin, typeOf, withoutComment } from "./host-key";
 import { type Attempt, CutOffError, DIAL_SECONDS, DroppedError, logIn, unreachable, UnreachableError } from "./log-in";
 import type { Target } from "./script";
@@ -27,6 +28,7 @@ interface Leg extends Pick<Attempt, "who" | "address" | "login"> {
 
 /** Ending the client ends the bastion's connection too. Without `pin`, only a given ssh.hostKey is checked. */
 export async function dial(target: Target, pin?: Pin): Promise<Client> {
+  await isAgentStale();
   const { bastion } = target.ssh;
   const leg: Leg = { hop: "host", who: describeHost(target), address: target.address, login: target.ssh };
   if (!bastion) return connect(target, leg, pin);

@@ -24,10 +24,11 @@ check_sudo() {
   user=$(id -un)
   command -v sudo >/dev/null || refuse "$user is not root, and sudo is not installed. Install it, or log in as root."
   output=$(as_root true 2>&1) && return 0
+  # The second of each pair is sudo-rs's wording.
   case $output in
     *"must have a tty"*) refuse "sudoers has requiretty. Add 'Defaults:$user !requiretty' with visudo, or log in as root." ;;
-    *"password is required"*) refuse "sudo asks $user for a password. Set ssh.sudoPassword." ;;
-    *"incorrect password"*) refuse "sudo rejects the password of $user. Correct ssh.sudoPassword." ;;
+    *"password is required"* | *"authentication is required"*) refuse "sudo asks $user for a password. Set ssh.sudoPassword." ;;
+    *"incorrect password"* | *"Authentication failed"*) refuse "sudo rejects the password of $user. Correct ssh.sudoPassword." ;;
     *) refuse "$user may not use sudo ($output). Allow it in sudoers, or log in as root." ;;
   esac
 }

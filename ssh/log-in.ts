@@ -1,9 +1,10 @@
 /** One attempt to log in to one machine. */
+import { connect } from "node:net";
 import type { Readable } from "node:stream";
 import { Client } from "ssh2";
 import { MusterError } from "../config/errors";
 import type { Login } from "../config/spec";
-import { credentialsFor } from "./credentials";
+import { credentialsFor, passedOver } from "./credentials";
 import { algorithmsFor, keyText } from "./host-key";
 
 /** The host did not answer, as opposed to one that answered and refused. */
@@ -44,8 +45,19 @@ export function unreachable(who: string, { port }: Login, cause: string, Kind = 
 
 export function logIn({ who, address, login, expectedKey, verify, tunnel }: Attempt): Promise<Client> {
   const { offered, ...credentials } = credentialsFor(login, who);
-  const dropped = (): MusterError => unreachable(who, login, "it hangs up before the login", DroppedError);
-  const explain = ({ message, level, code = "" }: Error & { level?: string; code?: string }): MusterError => {
+  let greeting = "";
+  const dropped = (): MusterError =>
+    // The words of OpenSSH's PerSourcePenalties. It has the same for MaxStartups, so this is tried again too.
+    greeting.includes("Not allowed at this time")
+      ? new DroppedError(
+          `${who}: its sshd says "Not allowed at this time". It has too many logins at once, or has locked this machine out after failed ones. Check the ssh settings, wait up to ten minutes, and rerun.`,
+        )
+      : unreachable(who, login, "it hangs up before the login", DroppedError);
+  const explain = async ({
+    message,
+    level,
+    code = "",
+  }: Error & { level?: string; code?: string }): Promise<MusterError> => {
     if (/host key format/.test(message)) {
       return new MusterError(
         `${who}: has no host key that Pulumi can check. Give its sshd an Ed25519 or ECDSA key, for example with "ssh-keygen -A".`,
@@ -53,7 +65,7 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
     }
     if (level === "client-authentication") {
       return new MusterError(
-        `${who}: refused the login of ${login.user} with ${offered}. Authorize it on the host, or correct the ssh settings.`,
+        `${who}: refused the login of ${login.user} with ${offered}.${await passedOver(login, credentials.agent)} Authorize it on the host, or correct the ssh settings.`,
       );
     }
     if (["ECONNRESET", "EPIPE"].includes(code) || /before handshake/.test(message)) return dropped();
@@ -67,6 +79,7 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
   let timer: NodeJS.Timeout | undefined;
   return new Promise<Client>((resolve, reject) => {
     const client = new Client();
+    const sock = tunnel ?? connect({ host: address, port: login.port });
     const giveUp = (error: Error): void => {
       reject(error);
       client.destroy();
@@ -76,6 +89,7 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
       timer = setTimeout(giveUp, DIAL_SECONDS * 1000, silent).unref();
     };
     let trusted: string | undefined;
+    let hasFailed = false;
     // The time that the engine takes to store a pin does not count.
     const hostVerifier = (blob: Buffer, answer: (valid: boolean) => void): void => {
       const key = keyText(blob);
@@ -97,13 +111,13 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
       )
       .on("error", (error) => {
         // After an agent's error, the other ways to log in are still tried.
-        if (error.level !== "agent") giveUp(explain(error));
+        if (error.level === "agent" || hasFailed) return;
+        hasFailed = true;
+        void explain(error).then(giveUp, giveUp);
       })
-      .on("close", () => reject(dropped()))
+      .on("close", () => hasFailed || reject(dropped()))
       .connect({
-        host: address,
-        sock: tunnel,
-        port: login.port,
+        sock,
         username: login.user,
         ...credentials,
         tryKeyboard: credentials.password !== undefined,
@@ -112,5 +126,7 @@ export function logIn({ who, address, login, expectedKey, verify, tunnel }: Atte
         algorithms: { serverHostKey: algorithmsFor(expectedKey) },
         hostVerifier,
       });
+    // ssh2 reports what comes before the server's version only if that follows.
+    sock.once("data", (first: Buffer) => (greeting = first.toString("latin1")));
   }).finally(() => clearTimeout(timer));
 }

@@ -57,11 +57,13 @@ function init(file: string | undefined, { stack }: { stack: string }): void {
     );
   }
   const version = defaultVersion();
-  const kubernetes = file !== undefined && lacksVersion(checkFile(file)) ? { version } : undefined;
+  const checked = file === undefined ? undefined : checkFile(file);
+  const kubernetes = checked && lacksVersion(checked) ? { version } : undefined;
+  const ssh = checked && valueAt(checked.settings, ["ssh", "config"]) === undefined && { config: true };
   const stackFile = `Pulumi.${stack}.yaml`;
   const { typed, ...commands } = existsSync("pnpm-lock.yaml") ? PNPM : NPM;
   const inventory = file === undefined ? "hosts.yaml" : relative(".", expandHome(file)).replaceAll(sep, "/");
-  const settings = { inventory, ...(kubernetes && { kubernetes }) };
+  const settings = { inventory, ...(kubernetes && { kubernetes }), ...(ssh && { ssh }) };
   const notes = file === undefined ? [] : notesOn(stackFile, settings);
   const config = Object.fromEntries(Object.entries(settings).map(([key, value]) => [`muster:${key}`, value]));
   const project =
@@ -95,7 +97,7 @@ function init(file: string | undefined, { stack }: { stack: string }): void {
   }
   const steps = [
     ...(file === undefined ? ["$EDITOR hosts.yaml"] : []),
-    `${typed} check ${shellWord(kubernetes ? stackFile : inventory)} --hosts`,
+    `${typed} check ${shellWord(kubernetes || ssh ? stackFile : inventory)} --hosts`,
     `pulumi stack init ${stack}`,
     "pulumi up",
   ];

@@ -5,6 +5,7 @@ import type { Limit } from "p-limit";
 import { secretsIn } from "../../config/secrets";
 import { describeHost, type Login } from "../../config/spec";
 import type { Owner } from "../../plan/membership/types";
+import { socketForProvider } from "../../ssh/agent";
 import { credentialsFor } from "../../ssh/credentials";
 import type { Runner } from "../../ssh/run";
 import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../../ssh/script";
@@ -88,7 +89,16 @@ function connectionTo(host: Target): types.input.remote.ConnectionArgs {
   const hop = (address: string, login: Login): types.input.remote.ProxyConnectionArgs => {
     const { privateKey, passphrase, password } = credentialsFor(login, describeHost(host));
     const { user, port, hostKey } = login;
-    return { host: address, user, port, hostKey, privateKey, privateKeyPassword: passphrase, password };
+    return {
+      host: address,
+      user,
+      port,
+      hostKey,
+      privateKey,
+      privateKeyPassword: passphrase,
+      password,
+      agentSocketPath: socketForProvider(),
+    };
   };
   const { bastion } = host.ssh;
   const proxy = bastion && { ...hop(bastion.address, bastion), dialErrorLimit: BASTION_DIALS };

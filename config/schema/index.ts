@@ -34,7 +34,7 @@ const login = {
     .describe("The host's public key, like `ssh-ed25519 AAAA…`. Unset, it is pinned on first contact."),
 };
 
-const ssh = section({
+const sshKeys = {
   ...login,
   sudoPassword: text.optional().describe("Unset, `password`."),
   bastion: section({ address: field.address.describe("The jump host's address."), ...login })
@@ -44,6 +44,17 @@ const ssh = section({
       description:
         "A jump host: `address`, and the keys above but `sudoPassword`. User and key default to the host's, the port to 22.",
     }),
+};
+
+const ssh = section(sshKeys);
+
+const sharedSsh = section({
+  ...sshKeys,
+  config: z.union([z.boolean(), field.path], "must be true, false or the path of an SSH config.").optional().meta({
+    title: "boolean or path",
+    description:
+      "Fills in each login from [`~/.ssh/config`, or that file, and `known_hosts`](site/access.md#your-ssh-config). Not for one host.",
+  }),
 });
 
 const host = section({
@@ -194,7 +205,7 @@ export const schema = section({
   hosts: z
     .record(z.string(), host)
     .describe("`NAME` becomes the node's name, in lower case: at most 63 letters, digits, `-` and `.`."),
-  ssh: ssh.optional().describe("How to log in to every host. See [Access](site/access.md)."),
+  ssh: sharedSsh.optional().describe("How to log in to every host. See [Access](site/access.md)."),
   kubernetes: kubernetes
     .prefault({})
     .describe("[Everyday changes](changes.md#settings) says which of these can change later."),

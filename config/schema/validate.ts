@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { MusterError } from "../errors";
 import { type Layer, withNodeNames } from "../layer";
 import { readNamedFiles } from "../named-files";
+import { withSshConfig } from "../openssh";
 import { type Spec, toSpec } from "../spec";
 import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
@@ -69,13 +70,14 @@ interface Review {
 /** Merges the layers, later ones overriding earlier ones, and finds every fault at once. */
 export function review(given: readonly Layer[]): Review {
   const layers = given.map(withNodeNames);
-  const settings = merge(...layers.map((layer) => layer.settings));
+  const listed = merge(...layers.map((layer) => layer.settings));
   const owner = layerOf(layers, ["hosts"]);
-  checkLimit("hosts", Object.keys(treeOf(settings.hosts)).length, owner.locate?.(["hosts"]) ?? { file: owner.source });
+  checkLimit("hosts", Object.keys(treeOf(listed.hosts)).length, owner.locate?.(["hosts"]) ?? { file: owner.source });
+  const { settings, faults: sshFaults } = withSshConfig(listed);
   const { parsed, faults } = applySchema(settings, owner.source);
   const errors = layers.flatMap((layer) => layer.problems ?? []);
   const refused: string[] = [];
-  for (const fault of [...faults, ...crossChecks(settings)] as Found[]) {
+  for (const fault of [...sshFaults, ...faults, ...(sshFaults.length > 0 ? [] : crossChecks(settings))] as Found[]) {
     const path = fault.key === undefined ? fault.path : [...fault.path, fault.key];
     const { source, locate, foreign } = layerOf(layers, path);
     const place = { file: source, ...locate?.(path), ...(!foreign && { path: fault.path }) };

@@ -35,7 +35,8 @@ probe_host() {
 }
 
 free_mib() {
-  df -Pm "$1" | awk 'NR == 2 { print $4 }'
+  # uutils' df has no -m.
+  df -Pk "$1" | awk 'NR == 2 { print int($4 / 1024) }'
 }
 
 # /opt/muster, or the nearest folder above it that exists.

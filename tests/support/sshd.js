@@ -23,7 +23,7 @@ class Sshd {
   sockets = new Set();
 
   /**
-   * Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), forwards, lastLine, exitCode,
+   * Options: hostKeys, password, method, userKey, facts, drops (how many to hang up on), dropsWith, forwards, lastLine, exitCode,
    * and cutAfter (what a command prints before its connection is cut).
    */
   constructor(options) {
@@ -37,7 +37,7 @@ class Sshd {
   async listen(address = "127.0.0.1") {
     this.listener = net.createServer((socket) => {
       this.sockets.add(socket.on("error", () => {}));
-      if (this.drops-- > 0) return socket.end("Exceeded MaxStartups\r\n");
+      if (this.drops-- > 0) return socket.end(`${this.dropsWith ?? "Exceeded MaxStartups"}\r\n`);
       const hostKeys = this.hostKeys.map((key) => key.private);
       new Server({ hostKeys }, (client) => this.serve(client)).injectSocket(socket);
     });

@@ -51,6 +51,41 @@ describe("access to a host", () => {
     });
   });
 
+  it("names a lock-out", async () => {
+    const server = await start({ drops: Infinity, dropsWith: "Not allowed at this time" });
+    await assert.rejects(runPinned(target(server), script), /has locked this machine out after failed ones/);
+  });
+
+  it("takes the usual key file where the agent has ended", async () => {
+    const userKey = newKey();
+    const { HOME } = env;
+    env.HOME = path.join(write("stale/.ssh/id_ed25519", userKey.private), "../..");
+    process.env.SSH_AUTH_SOCK = write("stale/agent", "");
+    await reaches(target(await start({ userKey }), { password: undefined })).finally(() => (env.HOME = HOME));
+  });
+
+  it("names a FIDO key, and a certificate that only ssh would use", async () => {
+    const server = await start({ userKey: newKey() });
+    const withKey = (more) => runPinned(target(server, { password: undefined, ...more }), script);
+    const fido = btoa("openssh-key-v1\0\0\0\0\x1ask-ssh-ed25519@openssh.com");
+    const key = ["BEGIN", "END"].map((word) => `-----${word} OPENSSH PRIVATE KEY-----`).join(`\n${fido}\n`);
+    await assert.rejects(withKey({ key }), /ssh\.key is a FIDO key/);
+
+    const [keyPath, ca] = ["signed", "ca"].map((name) => path.join(write("certified/x", ""), "..", name));
+    for (const file of [keyPath, ca]) execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", file]);
+    execFileSync("ssh-keygen", ["-q", "-s", ca, "-I", "ops", `${keyPath}.pub`]);
+    await assert.rejects(withKey({ keyPath }), /cannot use the certificate .*signed-cert\.pub/);
+    process.env.SSH_AUTH_SOCK = `${keyPath}.agent`;
+    const agent = spawn("ssh-agent", ["-D", "-a", process.env.SSH_AUTH_SOCK]);
+    try {
+      await once(agent.stdout, "data");
+      execFileSync("ssh-add", [keyPath], { env: process.env, stdio: "ignore" });
+      await assert.rejects(withKey(), /cannot use a certificate in the agent/);
+    } finally {
+      agent.kill();
+    }
+  });
+
   describe("with a key that has a passphrase", () => {
     const userKey = newKey("ed25519", { passphrase: "sesame", cipher: "aes256-ctr", rounds: 1 });
     const locked = (server, more) => target(server, { password: undefined, key: userKey.private, ...more });
@@ -178,7 +213,6 @@ describe("access to a host", () => {
     const spec = validate([{ source: "test", settings: { hosts, kubernetes: { apiAddress } } }]);
     assert.equal(await checkApiReach(spec), undefined);
     forward.close();
-    const command = `ssh -N -L ${apiAddress}:192.0.2.1:6443 -p 22 -l root m1.example`;
-    await assert.rejects(checkApiReach(spec), ({ message }) => message.endsWith(command));
+    await assert.rejects(checkApiReach(spec), { message: /leave that running:\s+muster tunnel$/ });
   });
 });

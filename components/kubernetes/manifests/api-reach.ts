@@ -2,8 +2,7 @@
 import { connect } from "node:net";
 import { isLoopback, joinPort, splitPort } from "../../../config/addresses";
 import { MusterError } from "../../../config/errors";
-import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
-import { shellWord } from "../../../config/text/shell";
+import { describeHost, isControlPlane, type Spec } from "../../../config/spec";
 import { API_PORT, operatorEndpoint } from "../../../plan/kubernetes/endpoint";
 
 const CONNECT_SECONDS = 5;
@@ -22,8 +21,8 @@ export async function checkApiReach(spec: Spec): Promise<string | undefined> {
   const local = isLoopback(host) ? joinPort(host, port) : `127.0.0.1:${API_PORT}`;
   const message = [
     `${describeHost(first)}: kubernetes.manifests needs the API, and this machine cannot reach ${endpoints.join(" or ")}. Forward it, and leave that running:`,
-    forwardCommand(first, local),
     ...(isLoopback(host) ? [] : [`pulumi config set --path muster:kubernetes.apiAddress ${local}`]),
+    "muster tunnel",
   ].join("\n    ");
   const isBalancer = spec.kubernetes.apiAddress !== undefined && !isLoopback(host);
   if (isBalancer || (spec.system.openFirewall && !isLoopback(host))) return message;
@@ -42,16 +41,4 @@ function tryToConnect(endpoint: string): Promise<true> {
         error.code === "ECONNREFUSED" && !isLoopback(host) ? resolve(true) : reject(error),
       );
   }).finally(() => socket.destroy());
-}
-
-function forwardCommand({ address, internalAddress, ssh }: HostSpec, local: string): string {
-  const { bastion, keyPath, port, user } = ssh;
-  return [
-    ...["ssh", "-N", "-L", `${local}:${internalAddress}:${API_PORT}`],
-    ...(bastion ? ["-J", `${bastion.user}@${joinPort(bastion.address, bastion.port)}`] : []),
-    ...(keyPath ? ["-i", keyPath] : []),
-    ...["-p", String(port), "-l", user, address],
-  ]
-    .map(shellWord)
-    .join(" ");
 }

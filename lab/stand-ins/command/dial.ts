@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import net from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -76,6 +77,14 @@ function handshake(sock: Duplex, config: ConnectConfig): Promise<Client> {
 /** Every fault is retried, a refused key too. The limit counts retries, and the pauses grow to five seconds. */
 async function logIn(login: Login, open: () => Promise<Duplex>, job: Job<Inputs>): Promise<Client> {
   const config = configFor(login);
+  // The official provider dials the agent before the host, even if it has a key.
+  if (typeof config.agent === "string" && config.agent !== "") {
+    const agent = net.connect(config.agent);
+    await once(agent, "connect").catch((error: unknown) => {
+      throw new Error(`dial unix ${config.agent as string}: ${messageOf(error)}`);
+    });
+    agent.destroy();
+  }
   const limit = login.dialErrorLimit;
   for (let failures = 0; ; failures++) {
     try {

@@ -77,8 +77,7 @@ describe("hosts that are not yet nodes", function () {
       project.write("web.yaml", manifest(daemonSet("web")));
       project.write("hosts.yaml", { ssh, hosts: { m1: HOSTS.m1 }, kubernetes: { manifests: ["web.yaml"] } });
       const { output } = await project.fail("preview").finally(() => lab.on("m1", "iptables -F INPUT"));
-      assert.match(output, /ssh -N -L 127\.0\.0\.1:6443:198\.51\.100\.11:6443 -J 'root@198\.51\.100\.9:2222'/);
-      assert.match(output, /muster:kubernetes\.apiAddress 127\.0\.0\.1:6443/);
+      assert.match(output, /muster:kubernetes\.apiAddress 127\.0\.0\.1:6443\s+muster tunnel/);
     });
   });
 

@@ -32,6 +32,16 @@ describe("muster init", () => {
     assert.deepEqual(readHostList(path.join(path.dirname(list), "Pulumi.prod.yaml")).hosts, readHostList(list).hosts);
   });
 
+  it("turns ssh.config on, unless the list has decided", () => {
+    const hosts = { cp1: { address: "198.51.100.10", roles: ["control-plane"] } };
+    const stated = (name, ssh) => {
+      const folder = path.dirname(write(`${name}/list.yaml`, yaml.dump({ hosts, ssh })));
+      assert.equal(init(folder, "list.yaml").status, 0);
+      return yaml.load(fs.readFileSync(path.join(folder, "Pulumi.dev.yaml"), "utf8")).config["muster:ssh"];
+    };
+    assert.deepEqual([stated("open", {}), stated("off", { config: false })], [{ config: true }, undefined]);
+  });
+
   describe("and the Kubernetes version", () => {
     const HOSTS = { cp1: { address: "198.51.100.10", roles: ["control-plane"] } };
     const read = (folder, file) => yaml.load(fs.readFileSync(path.join(folder, file), "utf8"));
