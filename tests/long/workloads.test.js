@@ -116,6 +116,16 @@ describe("the workloads of a cluster", function () {
     assert.match((await project.fail("up")).output, /Deployment default\/late made no progress.*bad edit/);
   });
 
+  it("applies a Deployment again that someone has rolled back", async () => {
+    const edit = (word) => [workload("Deployment", "undone", running(`: ${word}; exec /web-server`))];
+    await up(edit("first"));
+    await up(edit("second"));
+    await cluster.kubectl("rollout", "undo", "deployment/undone");
+    await up(edit("second"));
+    assert.match((await cluster.list("deployments"))[0].spec.template.spec.containers[0].command.join(), /second/);
+    await assertNoChange();
+  });
+
   it("fails for a Job that fails, also if that deletes itself", async () => {
     const output = await failure([job("doomed", "echo wrong schema; exit 1")]);
     assert.match(output, /Job default\/doomed has failed: .*its log says: wrong schema/);

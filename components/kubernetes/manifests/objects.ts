@@ -9,7 +9,8 @@ import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { dataId, holdsData } from "../../../survey/kubernetes/objects/data";
 import { unknownOutput } from "../../inputs";
 
-/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and what its manifest last declared. A workload adds @DIGEST. */
+/** Holds TIME@APIVERSION@NAMESPACE: when the object was created, and what its manifest last declared. A workload adds
+ * @DIGEST@GENERATION: that of the manifest, and the one that this edit followed. */
 const DECLARED = "muster/declared";
 /** On an object that holds data: whether the plan may delete it once it is no longer listed. */
 const CREATED = "muster/created";
@@ -59,10 +60,12 @@ export class ListedObject extends pulumi.CustomResource {
     opts: pulumi.CustomResourceOptions,
   ) {
     const { apiVersion, kind, metadata } = object;
-    const [created, formerVersion, formerNamespace, formerDigest] = (live?.declared ?? new Date().toISOString()).split(
+    const [created, formerVersion, formerNamespace, ...formerEdit] = (live?.declared ?? new Date().toISOString()).split(
       "@",
     );
-    const digest = newDigest ?? formerDigest;
+    // After `kubectl rollout undo` the state has this digest already. The generation makes Pulumi apply it again.
+    const edit =
+      newDigest && newDigest !== formerEdit[0] ? [newDigest, live?.revision?.split("@")[1] ?? 0] : formerEdit;
     const identity = { type: typeOf(apiVersion, kind), name: nameOf(prefix, object) };
     const former = formerVersion && {
       type: typeOf(formerVersion, kind),
@@ -74,7 +77,7 @@ export class ListedObject extends pulumi.CustomResource {
       ...(!hasOwnWait(object) && { "pulumi.com/skipAwait": "true" }),
       "pulumi.com/deletionPropagationPolicy": "background",
       ...metadata.annotations,
-      [DECLARED]: `${created}@${apiVersion}@${metadata.namespace ?? ""}${digest ? `@${digest}` : ""}`,
+      [DECLARED]: [created, apiVersion, metadata.namespace ?? "", ...edit].join("@"),
       ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
     };
     // If a refresh has dropped a finished Job from the state, Pulumi creates it again. It then starts no pod.
