@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { ServerHostKeyAlgorithm } from "ssh2";
 import { MusterError } from "../config/errors";
+import { isFromKnownHosts } from "../config/openssh/known-hosts";
 import { shellWord } from "../config/text/shell";
 import type { Target } from "./script";
 
@@ -66,5 +67,7 @@ export function otherKeyError(who: string, target: Target, hop: Hop, expected: s
       : `its host key has changed from ${fingerprint(expected)} to ${fingerprint(seen)}. It was reinstalled, or another machine has its address.`;
   const file = `/etc/ssh/ssh_host_${/ed25519|ecdsa|rsa/.exec(typeOf(seen))?.[0]}_key.pub`;
   const remedy = `If "ssh-keygen -lf ${file}" on its console shows that key, accept it with:`;
-  return new HostKeyError(`${who}: ${cause} ${remedy}\n    ${acceptCommand(target, hop, seen)}`, hop);
+  const isKnown = isFromKnownHosts((hop === "host" ? target.ssh : target.ssh.bastion)?.hostKey);
+  const origin = isKnown ? " The expected key is from your known_hosts, which may be out of date." : "";
+  return new HostKeyError(`${who}: ${cause}${origin} ${remedy}\n    ${acceptCommand(target, hop, seen)}`, hop);
 }

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { MusterError } from "../../config/errors";
+import { isFromKnownHosts } from "../../config/openssh/known-hosts";
 import { describeHost, type Login } from "../../config/spec";
 import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../../ssh/host-key";
 import { pinName } from "../../ssh/pin-name";
@@ -13,7 +14,7 @@ export class HostKeys {
   /** This and `given` are keyed by the name of the Stash. */
   private readonly pins = new Map<string, Promise<string>>();
   /** A bastion's key that is given for one host holds for all. */
-  private readonly given: ReadonlyMap<string, string>;
+  private readonly given = new Map<string, string>();
   private readonly changed: HostKeyError[] = [];
 
   constructor(
@@ -21,20 +22,21 @@ export class HostKeys {
     hosts: readonly Target[],
     private readonly parent: pulumi.Resource,
   ) {
-    const logins = hosts.flatMap((host): [string, Login][] => {
-      const own: [string, Login] = [pinName(prefix, host, "host"), host.ssh];
-      return host.ssh.bastion ? [own, [pinName(prefix, host, "bastion"), host.ssh.bastion]] : [own];
-    });
-    this.given = new Map(logins.flatMap(([name, { hostKey }]) => (hostKey ? [[name, withoutComment(hostKey)]] : [])));
-    for (const [name, key] of this.given) this.pins.set(name, Promise.resolve(key));
+    for (const host of hosts) this.accept(host, (key) => !isFromKnownHosts(key));
   }
 
   /** Runs a script, on a machine whose key is the given or the pinned one. */
-  readonly run: Runner = (target, script) =>
-    runPinned(target, script, (...args) => this.pin(...args)).catch((error: unknown) => {
+  readonly run: Runner = async (target, script) => {
+    try {
+      const facts = await runPinned(target, script, (...args) => this.pin(...args));
+      // known_hosts may be out of date, so its key replaces a pin only once the machine has shown it.
+      this.accept(target, (key, name) => isFromKnownHosts(key) && !this.pins.has(name));
+      return facts;
+    } catch (error) {
       if (error instanceof HostKeyError) this.changed.push(error);
       throw error;
-    });
+    }
+  };
 
   /** Stops the run if a key has changed, which the survey takes for a member that is down. It adds any `other` refusals. */
   refuseChanged(other?: unknown): void {
@@ -48,7 +50,10 @@ export class HostKeys {
   async withKeys<Host extends Target>(hosts: readonly Host[]): Promise<Host[]> {
     const given = [...this.given].map(([name, key]) => this.stash(name, key, { replaceOnChanges: ["input"] }));
     const keyed = async <Each extends Login>(host: Host, hop: Hop, { hostKey, ...login }: Each): Promise<Each> => {
-      const key = hostKey ?? (await this.firstKey(pinName(this.prefix, host, hop), ""));
+      const isListed = hostKey && !isFromKnownHosts(hostKey);
+      const key = isListed
+        ? hostKey
+        : await this.firstKey(pinName(this.prefix, host, hop), withoutComment(hostKey ?? ""));
       // In one form and place whether given or pinned, since a Leave holds these settings as text.
       return { ...login, ...(key && { hostKey: withoutComment(key) }) } as Each;
     };
@@ -58,6 +63,18 @@ export class HostKeys {
       return { ...host, ssh: await keyed(host, "host", { ...host.ssh, ...hop }) };
     });
     return (await Promise.all([Promise.all(pinned), ...given]))[0];
+  }
+
+  private accept(host: Target, which: (key: string, name: string) => boolean): void {
+    for (const [hop, key] of [
+      ["host", host.ssh.hostKey],
+      ["bastion", host.ssh.bastion?.hostKey],
+    ] as const) {
+      const name = pinName(this.prefix, host, hop);
+      if (!key || !which(key, name)) continue;
+      this.given.set(name, withoutComment(key));
+      this.pins.set(name, Promise.resolve(withoutComment(key)));
+    }
   }
 
   /** A Stash keeps its first value, so the pin stays empty for a host that was listed before it could be contacted. */

@@ -1,46 +1,49 @@
-/** What an OpenSSH config says about one host. The library matches the blocks; this adds Include. */
+/** What an OpenSSH config says about one host. The library parses it, but has no Include, and lets ? match nothing. */
+import { userInfo } from "node:os";
 import { isAbsolute } from "node:path";
-import SSHConfig, { type Directive, type Line, LineType, type Section } from "ssh-config";
+import SSHConfig, { type Directive, type Line, type Section } from "ssh-config";
 import { messageOf, MusterError } from "../errors";
 import { expandHome, namesIn, readText } from "../text/files";
 import { printable } from "../text/terminal";
-import { pathsFitting } from "./wildcards";
+import { fitsList, pathsFitting } from "./wildcards";
 
 /** Those that decide where a login goes, and with which keys. All others are passed over. */
 const KEYWORDS = [
-  ...["HostName", "User", "Port", "ProxyJump", "ProxyCommand"],
+  ...["HostName", "User", "Port", "ProxyJump", "ProxyCommand", "Include"],
   ...["IdentityFile", "IdentityAgent", "CertificateFile", "HostKeyAlias", "UserKnownHostsFile"],
 ] as const;
-const CRITERIA = ["all", "final", "host", "originalhost", "user", "localuser"];
 /** As in ssh. */
 const DEEPEST_INCLUDE = 16;
 
-/** In the file's order. `Unjudged` is a criterion of a Match block that would change them, if it held. */
-export type Options = Partial<Record<(typeof KEYWORDS)[number] | "Unjudged", readonly string[]>>;
+type Keyword = (typeof KEYWORDS)[number];
 
-function directive(param: string, value: Directive["value"]): Directive {
-  return { type: LineType.DIRECTIVE, param, value, separator: " ", before: "", after: "" };
+/** In the file's order. `Unjudged` is a criterion of a Match block that would change them, if it held. */
+export type Options = Partial<Record<Keyword | "Unjudged", readonly string[]>>;
+
+const wordsOf = (value: Directive["value"]): string[] =>
+  typeof value === "string" ? [value] : value.map(({ val }) => val);
+
+function keywordOf(line: Line): Keyword | undefined {
+  return KEYWORDS.find((each) => "param" in line && each.toLowerCase() === line.param.toLowerCase());
 }
 
-const isInclude = (line: Line): boolean => "param" in line && /^include$/i.test(line.param);
-const isBlock = (line: Line): line is Section => "config" in line;
-const blockOf = (lines: readonly Line[]): SSHConfig => Object.assign(new SSHConfig(), lines);
-
-/** Keeps the known keywords, in one spelling. A criterion such as `exec` is never run. */
-function sifted(lines: readonly Line[]): Line[] {
-  return [...lines].flatMap((line): Line | [] => {
-    if (!("param" in line)) return [];
-    if (!("config" in line)) {
-      const keyword = [...KEYWORDS, "Include"].find((each) => each.toLowerCase() === line.param.toLowerCase());
-      return keyword ? directive(keyword, line.value) : [];
-    }
-    const inside = sifted(line.config);
-    const all = Object.entries("criteria" in line ? line.criteria : {});
-    const judged = all.filter(([name]) => CRITERIA.includes(name.toLowerCase()));
-    const [unjudged] = all.find((each) => !judged.includes(each)) ?? [];
-    const config = blockOf(unjudged && inside.length > 0 ? [directive("Unjudged", unjudged)] : inside);
-    return { ...line, config, criteria: Object.fromEntries(judged) };
+/** Whether a block applies, given the options so far. A criterion such as `exec` is never run: its name is returned. */
+function verdictOn(block: Section, alias: string, { HostName, User }: Options): boolean | string {
+  if (!("criteria" in block)) return fitsList(wordsOf(block.value), alias);
+  const subjects: Record<string, () => string> = {
+    host: () => (HostName?.[0]?.replaceAll("%h", alias) ?? alias).toLowerCase(),
+    originalhost: () => alias.toLowerCase(),
+    user: () => User?.[0] ?? "root",
+    localuser: () => userInfo().username,
+  };
+  const verdicts = Object.entries(block.criteria as Record<string, Directive["value"]>).map(([written, value]) => {
+    const name = written.toLowerCase();
+    const patterns = wordsOf(value).join();
+    const subject = subjects[name]?.();
+    if (subject === undefined) return name === "all" || written;
+    return fitsList((name.endsWith("host") ? patterns.toLowerCase() : patterns).split(","), subject);
   });
+  return !verdicts.includes(false) && (verdicts.find((each) => each !== true) ?? true);
 }
 
 export class ConfigFile {
@@ -49,27 +52,29 @@ export class ConfigFile {
   /** With no path, it says nothing. */
   constructor(private readonly path?: string) {}
 
-  optionsFor(host: string, user?: string): Options {
-    const lines: Line[] = [];
-    const compute = (...more: Line[]): Record<string, string | string[]> =>
-      blockOf([...lines, ...more]).compute({ Host: host, User: user });
-    const add = (line: Line, depth: number): void => {
-      if (isInclude(line)) {
-        for (const inner of this.included(line as Directive, depth)) add(inner, depth + 1);
-      } else if (!isBlock(line) || !line.config.some(isInclude)) {
-        lines.push(line);
-      } else if (compute({ ...line, config: blockOf([directive("Holds", "yes")]) }).Holds) {
-        for (const inner of line.config) add(inner, depth);
+  optionsFor(alias: string, user?: string): Options {
+    const options: Options = user === undefined ? {} : { User: [user] };
+    const take = (line: Line, depth: number): void => {
+      const keyword = keywordOf(line);
+      if ("config" in line) {
+        const verdict = verdictOn(line, alias, options);
+        if (verdict === true) for (const inner of line.config) take(inner, depth);
+        else if (verdict && line.config.some(keywordOf)) options.Unjudged ??= [verdict];
+      } else if (keyword && "value" in line) {
+        const words = wordsOf(line.value);
+        if (keyword === "Include") for (const inner of this.included(words, depth)) take(inner, depth + 1);
+        else if (keyword === "IdentityFile") options.IdentityFile = [...(options.IdentityFile ?? []), ...words];
+        else options[keyword] ??= words;
       }
     };
-    for (const line of this.path ? this.read(this.path) : []) add(line, 0);
-    return Object.fromEntries(Object.entries(compute()).map(([keyword, value]) => [keyword, [value].flat()]));
+    for (const line of this.path ? this.read(this.path) : []) take(line, 0);
+    return options;
   }
 
-  private included({ value }: Directive, depth: number): Line[] {
+  private included(patterns: readonly string[], depth: number): Line[] {
     const what = `${this.path}: Include`;
     if (depth >= DEEPEST_INCLUDE) throw new MusterError(`${what}: a file includes itself. Delete that line.`);
-    return (typeof value === "string" ? [value] : value.map(({ val }) => val))
+    return patterns
       .map((pattern) => expandHome(isAbsolute(pattern) || pattern.startsWith("~/") ? pattern : `~/.ssh/${pattern}`))
       .flatMap((pattern) => pathsFitting(pattern, what))
       .flatMap((path) => (namesIn(path, what) ? [] : this.read(path)));
@@ -80,7 +85,7 @@ export class ConfigFile {
     if (known) return known;
     const text = readText(path, "ssh.config");
     try {
-      this.files.set(path, sifted(SSHConfig.parse(text)));
+      this.files.set(path, [...SSHConfig.parse(text)]);
     } catch (error) {
       throw new MusterError(printable(`${path}: is not an SSH config (${messageOf(error)}). Try it with "ssh -G -F".`));
     }

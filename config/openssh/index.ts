@@ -49,7 +49,8 @@ class OpenSsh {
     if (alias === undefined) return listed;
     const { address, login, proxy } = this.leg(alias, { key: host.key, keyPath: host.keyPath, ...listed });
     if (proxy) this.refuse(alias, `a ${proxy[0]} of its own, and Muster makes no second hop`, "Use one bastion");
-    return { ...login, ...listed, address };
+    const forItsKey = "keyPath" in login && host.passphrase !== undefined && { passphrase: host.passphrase };
+    return { ...login, ...forItsKey, ...listed, address };
   }
 
   private jumpHost(alias: string, [keyword, value]: readonly [string, string], host: Tree): Tree {

@@ -2,10 +2,15 @@ import { createHmac } from "node:crypto";
 import { existsSync } from "node:fs";
 import { MusterError } from "../errors";
 import { expandHome, readText } from "../text/files";
-import { fits } from "./wildcards";
+import { fitsList } from "./wildcards";
 
 /** Those that Pulumi can check, the best first. */
 const TYPES = [/^ssh-ed25519 /, /^ecdsa-sha2-nistp\d+ /, /^ssh-rsa /];
+
+/** The comment of each key that is found here. */
+const ORIGIN = " (from known_hosts)";
+
+export const isFromKnownHosts = (hostKey?: string): boolean => !!hostKey?.endsWith(ORIGIN);
 
 interface Entry {
   readonly marker?: string;
@@ -16,8 +21,7 @@ interface Entry {
 function isFor(name: string, { names }: Entry): boolean {
   const [, salt, hash] = /^\|1\|(.*)\|(.*)$/.exec(names) ?? [];
   if (salt) return createHmac("sha1", Buffer.from(salt, "base64")).update(name).digest("base64") === hash;
-  const fitting = names.split(",").filter((pattern) => fits(pattern.replace(/^!/, "").toLowerCase(), name));
-  return fitting.length > 0 && !fitting.some((pattern) => pattern.startsWith("!"));
+  return fitsList(names.toLowerCase().split(","), name);
 }
 
 export class KnownHosts {
@@ -35,7 +39,7 @@ export class KnownHosts {
       throw new MusterError(`known_hosts has only a revoked key for ${name}. ${remedy}.`);
     if (!best && keysWith("@cert-authority").length > 0)
       throw new MusterError(`known_hosts trusts ${name} by a certificate, which Pulumi cannot check. ${remedy}.`);
-    return best;
+    return best && `${best}${ORIGIN}`;
   }
 
   private read(path: string): Entry[] {

@@ -24,7 +24,7 @@ const internalKey = (host: Tree): string => (host.internalAddress ? "internalAdd
 
 export function* crossChecks(settings: Tree): Generator<Fault> {
   const hosts = rawHosts(settings);
-  for (const host of hosts) yield* hostFaults(host);
+  for (const host of hosts) yield* hostFaults(host, !!valueAt(settings, ["ssh", "config"]));
   yield* duplicates(hosts, valueAt(settings, ["ssh", "port"]));
   yield* swarmFaults(treeOf(settings.swarm), hosts);
   if (settings.hosts !== undefined && hosts.length === 0) {
@@ -40,7 +40,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
 }
 
 // Keys are checked here because the schema would skip the value of a bad key, and so hide its faults.
-function* hostFaults({ name, host }: RawHost): Generator<Fault> {
+function* hostFaults({ name, host }: RawHost, hasAliases: boolean): Generator<Fault> {
   const nameFault = hostNameFault(name);
   if (nameFault) yield { path: ["hosts", name], message: nameFault, ownRule: true };
   for (const key of Object.keys(treeOf(host.labels))) {
@@ -61,7 +61,7 @@ function* hostFaults({ name, host }: RawHost): Generator<Fault> {
     yield {
       path: ["hosts", name, internalKey(host)],
       ownRule: true,
-      message: `${internal} cannot be the host's address in the cluster. Set internalAddress to the IPv4 address at which the other hosts reach it.`,
+      message: `${internal} cannot be the host's address in the cluster. Set internalAddress to the IPv4 address at which the other hosts reach it${hasAliases ? ", or give it such a HostName in your SSH config" : ""}.`,
     };
   }
 }

@@ -27,7 +27,7 @@ export function identityFault(
     return `it joined as ${name}, and a member cannot change its name. ${IN_TWO_RUNS} under the new name.`;
   }
   if (address !== undefined && address !== host.internalAddress) {
-    return `it joined at ${address}, and a member cannot change its address. ${IN_TWO_RUNS} at the new address.`;
+    return `it joined at ${address}, and a member cannot change its address. If it still has that one, set internalAddress to it. Otherwise: ${IN_TWO_RUNS} at the new address.`;
   }
   return undefined;
 }

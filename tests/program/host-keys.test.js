@@ -31,6 +31,31 @@ describe("a Cluster's host keys", () => {
     assert.ok(messages.join("\n").includes(hostKeys[0].public));
   });
 
+  it("are replaced by those of known_hosts only where the machine has shown them", async () => {
+    const { port, password, hostKeys } = await start();
+    const hostKey = `${hostKeys[0].public} (from known_hosts)`;
+    const hosts = ["seen", "unseen"].map((name) => ({
+      name,
+      address: "127.0.0.1",
+      ssh: { user: "root", port, password, hostKey },
+    }));
+    const program = async () => {
+      const keys = new HostKeys("c", hosts, new pulumi.ComponentResource("test:index:Parent", "c"));
+      await keys.run(hosts[0], { file: require.resolve("../../ssh/common.sh"), deadline: 5 });
+      return keys.withKeys(hosts);
+    };
+    const { result, resources } = await underMocks(() => pulumi.output(program()));
+    assert.deepEqual(
+      result.map(({ ssh }) => ssh.hostKey),
+      Array(2).fill(hostKeys[0].public),
+    );
+    const pins = resources.filter(({ name }) => name.endsWith("-key"));
+    assert.deepEqual(pins.map((pin) => [pin.name, pin.replaceOnChanges, pin.ignoreChanges]).sort(), [
+      ["c-seen-host-key", ["input"], []],
+      ["c-unseen-host-key", [], ["input"]],
+    ]);
+  });
+
   it("are stashed under names that stacks hold, and reach every step and leave", async () => {
     const bastion = await start({ forwards: true });
     const given = newKey();

@@ -3,6 +3,7 @@ const { execFileSync } = require("node:child_process");
 const os = require("node:os");
 const path = require("node:path");
 const { validate } = require("../../../config/schema/validate");
+const { withoutComment } = require("../../../ssh/host-key");
 const { useScratch } = require("../../support/scratch");
 const { newKey } = require("../../support/sshd");
 
@@ -62,6 +63,11 @@ Host * !door
     assert.equal(bastionOf("none"), undefined);
   });
 
+  it("opens a jump host's key with the list's passphrase", () => {
+    const config = `IdentityFile ${write("locked", "")}\nHost alias\n ProxyJump door\n`;
+    assert.equal(hostOf(config, { passphrase: "sesame" }).ssh.bastion.passphrase, "sesame");
+  });
+
   it("gives way to the list, whose bastion may be an alias too", () => {
     const config =
       "Host door\n HostName 192.0.2.9\nHost alias\n User ops\n Port 1\n ProxyCommand x\n CertificateFile c\n";
@@ -77,6 +83,10 @@ Host * !door
     "any case and separator": 'host=alias\n\tPORT = 3\n user\t"b" # why\n HOSTNAME %h.example\n',
     "a Match on the real name":
       "Host alias\n hostname real.example\nMatch host *.example\n Port 4\nMatch all\n User b\n",
+    "? as one letter, and a comma as no list": "Host alias? x,alias\n Port 1\nHost alia?\n Port 2\n User b\n",
+    "a Match on a name that is built, in any case":
+      "HostName %h.Example\nMatch host alias.example,!x\n Port 4\n User b\n",
+    "a set in an Include": "Include DIR/[!1].conf\nUser b\n",
     "included files in order": "Include DIR/*.conf DIR/none\nUser b\n",
     "an Include of another host's block": "Host other\n Include DIR/1.conf\nHost *\n User b\n",
     "the lines after an Include": "Host alias\n Include DIR/2.conf\n User b\n",
@@ -88,7 +98,7 @@ Host * !door
       const { address, ssh } = hostOf(text.replaceAll("DIR", folder));
       const theirs = execFileSync("ssh", ["-GT", "-F", path.join(folder, "../config"), "alias"], { encoding: "utf8" });
       const expected = ["hostname", "user", "port"].map((key) => new RegExp(`^${key} (.*)`, "m").exec(theirs)[1]);
-      assert.deepEqual([address, ssh.user, String(ssh.port)], expected);
+      assert.deepEqual([address.toLowerCase(), ssh.user, String(ssh.port)], expected);
     });
   }
 
@@ -122,14 +132,15 @@ Host * !door
 
   describe("and known_hosts", () => {
     const [ed25519, ecdsa, other] = ["ed25519", "ecdsa", "ed25519"].map((type) => newKey(type).public.trim());
-    const keyWith = (lines, config = "", ssh = {}) => (write("known_hosts", lines), hostOf(config, ssh).ssh.hostKey);
+    const keyOf = ({ ssh }) => ssh.hostKey && withoutComment(ssh.hostKey);
+    const keyWith = (lines, config = "", ssh = {}) => (write("known_hosts", lines), keyOf(hostOf(config, ssh)));
 
     it("takes the best key of the real name and port, hashed or not", () => {
       const config = "HostName Real.example\nPort 2222\n";
       const lines = `# x\nreal.example ${other}\nx,[real.example]:2222 ${ed25519} me\r\n[real.example]:2222 ${ecdsa}\n`;
       assert.equal(keyWith(lines, config), ed25519);
       execFileSync("ssh-keygen", ["-H", "-f", write("known_hosts", lines)], { stdio: "ignore" });
-      assert.equal(hostOf(config).ssh.hostKey, ed25519);
+      assert.equal(keyOf(hostOf(config)), ed25519);
     });
 
     it("goes by patterns, HostKeyAlias and UserKnownHostsFile, and gives way to the list", () => {
