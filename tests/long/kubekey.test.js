@@ -49,15 +49,9 @@ describe("a cluster that KubeKey 1.0 built", function () {
     project.write("web.yaml", manifest(daemonSet("web", ON_MASTERS)));
     await cluster.kubectl("apply", "-f", "web.yaml");
     await eventually(async () => assert.deepEqual(await cluster.nodesRunning("app=web"), ["m01", "n01"]));
-    await cluster.kubectl(
-      "-n",
-      "kube-system",
-      "wait",
-      "--for",
-      "condition=Available",
-      "deployment/coredns",
-      "--timeout",
-      "90s",
+    // A current kubectl's `wait` never ends on 1.18.
+    await eventually(async () =>
+      assert.equal((await cluster.list("deployments", "-n", "kube-system"))[0].status.availableReplicas, 2),
     );
     await project.init();
   });
