@@ -5,6 +5,8 @@ set -euo pipefail
 # shellcheck source=go.sh
 . "${0%/*}/go.sh"
 
+version=k8s.io/component-base/version minor=${VERSION#v1.}
 cd "$MODULE"
-go test -c -vet=off -o "$OUT/e2e.test" -ldflags "-s -w -X k8s.io/component-base/version.gitVersion=$VERSION" \
+go test -c -vet=off -o "$OUT/e2e.test" \
+  -ldflags "-s -w -X $version.gitVersion=$VERSION -X $version.gitMajor=1 -X $version.gitMinor=${minor%.*}" \
   -gcflags=all=-dwarf=false -gcflags='k8s.io/...=-dwarf=false -l' k8s.io/kubernetes/test/e2e
