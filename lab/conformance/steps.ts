@@ -19,7 +19,7 @@ export const base: Step = {
   script: "layers/conformance-base.sh",
   seconds: 60,
   inputs: {},
-  files: ["layer.sh"],
+  files: ["layer.sh", "../stand-ins/busybox-sh.sh"],
   programs: ["mmdebstrap"],
 };
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes two stand-ins for what the conformance suite's images take from Alpine and BusyBox:
 #   tools  a Debian with the programs that the tests call, and nginx
-#   shell  bash as /bin/sh. Debian's BusyBox drops a variable whose name has a dot or a hyphen, and tests set such.
+#   shell  a /bin/sh to lay over Debian's BusyBox
 set -euo pipefail
 : "${OUT:?}"
 # shellcheck source=layer.sh
@@ -22,5 +22,6 @@ chroot tools useradd --uid 1000 --groups group-defined-in-image user-defined-in-
 sed -i 's/^worker_processes .*/worker_processes 1;/' tools/etc/nginx/nginx.conf
 sed -i 's#/var/www/html#/usr/share/nginx/html#' tools/etc/nginx/sites-available/default
 
-add shell tools/bin/bash-static /bin/sh
+add shell tools/bin/bash-static /bin/bash
+add shell "${0%/*}/../stand-ins/busybox-sh.sh" /bin/sh
 seal tools shell
