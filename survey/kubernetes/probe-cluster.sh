@@ -1,5 +1,6 @@
 #!/bin/bash
 # The facts of a control plane and, with IS_PRIMARY, of its cluster.
+source ./crashes.sh
 source ./objects/probe-data.sh
 
 probe_control_plane() {
@@ -11,7 +12,7 @@ probe_control_plane() {
     fact kubeadm-version <<<"$own_version"
   fi
   if ! retry "$API_SECONDS" api_answers; then
-    last_output 2 | fact api-fault
+    { last_output 2 && crashed_components 1 "etcd kube-apiserver"; } | redact | fact api-fault
     return
   fi
   fact api-ready <<<yes

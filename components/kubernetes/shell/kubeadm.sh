@@ -1,7 +1,7 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
-source ./crashes.sh
+source ../../../survey/kubernetes/crashes.sh
 source ../../shell/services.sh
 
 # Clears Muster's own earlier attempt, and never anything else.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Whether a node's own programs keep crashing, and what they last said.
-source ../../../survey/kubernetes/node.sh
+source ./node.sh
 
 # Since it was last started by hand. Its unit runs it only once it has a config, so it has nothing to wait for.
 kubelet_keeps_crashing() {
