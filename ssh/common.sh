@@ -4,6 +4,8 @@ set -euo pipefail
 : "${HOST:?}"
 exec </dev/null
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# With these, an inner bash reads the login's own files, and what those print would pass for its answer.
+unset SSH_CLIENT SSH2_CLIENT BASH_ENV
 umask 022
 cd /
 WORK=$(mktemp -d -p /run muster.XXXXXX)
