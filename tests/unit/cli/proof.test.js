@@ -1,4 +1,4 @@
-// The proof of pod traffic, with a runner that logs in nowhere. tests/long/causes.test.js runs it on hosts.
+// The proof of pod traffic, with a runner that logs in nowhere. tests/long/checks/causes.test.js runs it on hosts.
 const assert = require("node:assert/strict");
 const path = require("node:path");
 const { prove } = require("../../../components/kubernetes/proof/prove");

@@ -1,9 +1,9 @@
 // Settings take effect, or the run says why not. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { LiveCluster } = require("../support/lab/cluster");
-const { eventually, MINUTE, useLab } = require("../support/lab");
-const { Project } = require("../support/project");
-const { controlPlane, worker } = require("../support/world");
+const { LiveCluster } = require("../../support/lab/cluster");
+const { eventually, MINUTE, useLab } = require("../../support/lab");
+const { Project } = require("../../support/project");
+const { controlPlane, worker } = require("../../support/world");
 
 const HOSTS = { cp1: controlPlane(10), cp2: controlPlane(11), w1: worker(12) };
 const POLICY = "/etc/kubernetes/audit/policy.yaml";

@@ -2,11 +2,11 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
-const { LiveCluster } = require("../support/lab/cluster");
-const { MINUTE, useLab } = require("../support/lab");
-const { core, IMAGE, manifest, service, workload } = require("../support/lab/objects");
-const { Project } = require("../support/project");
-const { controlPlane, worker } = require("../support/world");
+const { LiveCluster } = require("../../support/lab/cluster");
+const { MINUTE, useLab } = require("../../support/lab");
+const { core, IMAGE, manifest, service, workload } = require("../../support/lab/objects");
+const { Project } = require("../../support/project");
+const { controlPlane, worker } = require("../../support/world");
 
 const HOSTS = { cp: controlPlane(10, { roles: ["control-plane", "worker"] }), w1: worker(11) };
 const ON_CP = { nodeSelector: { "kubernetes.io/hostname": "cp" } };
@@ -159,7 +159,7 @@ describe("the workloads of a cluster", function () {
   });
 
   it("shows no change for what generators and kubectl wrote", async () => {
-    project.write("generated.yaml", fs.readFileSync(path.join(__dirname, "../fixtures/generated.yaml"), "utf8"));
+    project.write("generated.yaml", fs.readFileSync(path.join(__dirname, "../../fixtures/generated.yaml"), "utf8"));
     await up([], { manifests: ["objects.yaml", "generated.yaml"] });
     await assertNoChange();
   });

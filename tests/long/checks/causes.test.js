@@ -1,12 +1,12 @@
 // Hosts that look Ready and cannot do a node's work. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
-const { build, outputOf } = require("../../lab/build/step");
-const { ufw } = require("../../lab/build/steps");
-const { LiveCluster } = require("../support/lab/cluster");
-const { eventually, MINUTE, useLab } = require("../support/lab");
-const { Project } = require("../support/project");
-const { controlPlane, worker } = require("../support/world");
+const { build, outputOf } = require("../../../lab/build/step");
+const { ufw } = require("../../../lab/build/steps");
+const { LiveCluster } = require("../../support/lab/cluster");
+const { eventually, MINUTE, useLab } = require("../../support/lab");
+const { Project } = require("../../support/project");
+const { controlPlane, worker } = require("../../support/world");
 
 const HOSTS = { cp: controlPlane(10), w1: worker(11), w2: worker(12), w3: worker(13) };
 const DROP_INS = "/etc/systemd/system/kubelet.service.d";
