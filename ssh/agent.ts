@@ -10,6 +10,8 @@ const LIST_KEYS = Buffer.from([0, 0, 0, 1, 11]);
 const ANSWER_SECONDS = 5;
 
 const stale = new Set<string | undefined>();
+/** Every login asks, and one try answers them all. */
+const tried = new Map<string, Promise<void>>();
 
 export function agentSocket(): string | undefined {
   const path = process.env.SSH_AUTH_SOCK;
@@ -20,10 +22,15 @@ export function agentSocket(): string | undefined {
 export async function isAgentStale(): Promise<boolean> {
   const path = process.env.SSH_AUTH_SOCK;
   if (!path || process.platform === "win32") return false;
+  if (!tried.has(path)) tried.set(path, tryAgent(path));
+  await tried.get(path);
+  return stale.has(path);
+}
+
+async function tryAgent(path: string): Promise<void> {
   const socket = connect(path);
   await once(socket, "connect").catch(() => stale.add(path));
   socket.destroy();
-  return stale.has(path);
 }
 
 let emptySocket: string | undefined;
