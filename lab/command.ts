@@ -19,6 +19,7 @@ command
   .argument("[file]", "a host list or a Pulumi.STACK.yaml", "Pulumi.dev.yaml")
   .option("--blank", "give new hosts only the base system, systemd, sshd and sudo")
   .addOption(new Option("--slim", "give new workers one processor, and one copy of their images").conflicts("blank"))
+  .option("--vm <name...>", "give these new hosts a kernel of their own, on Debian 13")
   .option("--upstream", "download upstream's own releases and images, and compile no Kubernetes; lasts until down")
   .action((file: string, options: UpOptions) => lab().up(file, options));
 command
@@ -31,7 +32,7 @@ command
   });
 command
   .command("ssh")
-  .description("run a shell command on a host as root, leaving no login in its log")
+  .description("run a shell command on a host as root")
   .usage("<name> [-- command...]")
   .argument("<name>")
   .argument("[command...]")
@@ -40,7 +41,7 @@ command
   });
 for (const [verb, description] of [
   ["off", "cut the power of hosts"],
-  ["on", "boot hosts from the disks that they have"],
+  ["reboot", "shut hosts down cleanly, and wait until they are back"],
   ["wipe", "boot hosts from fresh disks; their SSH host keys stay"],
 ] as const) {
   command
@@ -49,6 +50,14 @@ for (const [verb, description] of [
     .argument("<name...>")
     .action(async (names: string[]) => void (await Promise.all([...new Set(names)].map(lab()[verb]))));
 }
+command
+  .command("on")
+  .description("boot hosts from the disks that they have")
+  .argument("<name...>")
+  .option("--kernel-args <words>", "add these to a virtual machine's kernel command line, until it is wiped")
+  .action(async (names: string[], options: { kernelArgs?: string }) => {
+    await Promise.all([...new Set(names)].map((name) => lab().on(name, options)));
+  });
 command
   .command("offline")
   .description("stop the mirror and the registry, until the next up")

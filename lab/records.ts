@@ -10,6 +10,10 @@ export interface LabHost extends Machine {
   readonly givesWay?: boolean;
   /** A worker with one processor, on which Go's runtime does not spin in wait for another. */
   readonly slim?: boolean;
+  /** Whether it has a kernel of its own. */
+  readonly vm?: boolean;
+  /** Added to that kernel's command line. */
+  readonly kernelArgs?: string;
   /** Set by `off`, so that `up` leaves it off. */
   readonly switchedOff?: boolean;
 }

@@ -7,6 +7,8 @@
 set -euo pipefail
 : "${OUT:?}" "${PACKAGES:?}" "${APT_URL:?}"
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C
+# shellcheck source=apt-index.sh
+. "${0%/*}/apt-index.sh"
 
 bootstrap() {
   # The hooks run while mmdebstrap's package lists still exist, and know what the new system already has.
@@ -18,16 +20,6 @@ bootstrap() {
     --customize-hook='cd "$OUT/extras" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get download busybox-static containernetworking-plugins' \
     bookworm "$OUT/blank"
 }
-
-index_repository() (
-  cd "$OUT/apt"
-  rm -rf partial lock
-  # apt writes an epoch's colon as %3a, which would need escaping again in a URL.
-  for file in *%*.deb; do mv "$file" "${file//%3a/.}"; done
-  dpkg-scanpackages . >Packages
-  printf 'Date: %s\nSHA256:\n %s %s Packages\n' "$(date -Ru)" "$(sha256sum <Packages | cut -c-64)" \
-    "$(stat -c %s Packages)" >Release
-)
 
 unpack_extras() {
   local file
@@ -63,7 +55,7 @@ preload() {
 
 mkdir -p "$OUT/apt/partial" "$OUT/extras"
 bootstrap
-index_repository
+index_repository "$OUT/apt"
 unpack_extras
 configure_blank
 preload

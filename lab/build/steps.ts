@@ -12,7 +12,9 @@ const HOST_PACKAGES = "ca-certificates conntrack curl docker.io ethtool haproxy 
 export const debian: Step = {
   name: "debian",
   seconds: 100,
-  inputs: { PACKAGES: HOST_PACKAGES, APT_URL: `${MIRROR_URL}/debian` },
+  // The last two are for kube-proxy's image.
+  inputs: { PACKAGES: `${HOST_PACKAGES} ipset nftables`, APT_URL: `${MIRROR_URL}/debian` },
+  files: ["apt-index.sh"],
   programs: ["mmdebstrap", "dpkg-scanpackages", "systemctl"],
 };
 

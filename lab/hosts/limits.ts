@@ -2,6 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import { MusterError } from "../../config/errors";
 import { SHARE } from "./cgroups";
+import { MIB_PER_VM } from "./vm";
 
 /** What each host takes of a machine-wide limit, once it runs a kubelet and a few pods. */
 const PER_HOST = {
@@ -19,7 +20,7 @@ function readSysctl(key: string): number {
 }
 
 /** The lab never raises a limit itself: that is for the machine's owner to decide. */
-export function checkLimits(hosts: number, sysctl = readSysctl, memoryBytes = os.totalmem()): void {
+export function checkLimits(hosts: number, { vms = 0, sysctl = readSysctl, memoryBytes = os.totalmem() } = {}): void {
   const problems = Object.entries(PER_HOST).flatMap(([key, each]) => {
     // One share more, for the machine itself.
     const needed = each * (hosts + 1);
@@ -27,7 +28,7 @@ export function checkLimits(hosts: number, sysctl = readSysctl, memoryBytes = os
     return [`${key} is ${sysctl(key)}, and ${hosts} hosts need ${needed}. Run: sysctl -w ${key}=${needed}`];
   });
   const allowed = Math.floor((memoryBytes * SHARE) / 2 ** 20);
-  const needed = MIB_FOR_CONTROL_PLANE + MIB_PER_HOST * hosts;
+  const needed = MIB_FOR_CONTROL_PLANE + MIB_PER_HOST * hosts + MIB_PER_VM * vms;
   if (allowed < needed) {
     problems.push(`The lab may use ${allowed} MiB of memory, and ${hosts} hosts need ${needed}. List fewer hosts.`);
   }

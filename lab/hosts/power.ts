@@ -2,69 +2,95 @@ import fs from "node:fs";
 import path from "node:path";
 import { MusterError } from "../../config/errors";
 import type { Forward, Machine } from "../layout";
-import { type Argv, eventually, runDetached, tailOf } from "../processes";
+import { type Argv, eventually, run, runDetached, tailOf } from "../processes";
 import { hostDir, type LabHost } from "../records";
 import { ensureService, stopService } from "../services";
-import { GATEWAY, kernelName, keyPath, REGISTRY } from "../settings";
+import { CHECKOUT, GATEWAY, kernelName, keyPath, labName, REGISTRY } from "../settings";
 import { endGroup, giveWay, hierarchies, inGroup, isInGroup, kill } from "./cgroups";
 import { linkOf, listens, unplug } from "./network";
 import { slimmed } from "./slim-boot";
+import { onVm, vmCommand } from "./vm";
 
 /** The capabilities that would reach past a host to the machine: reboot, clock, modules, raw I/O, kernel log. */
 const BOUNDS = "-sys_boot,-sys_time,-sys_module,-sys_rawio,-syslog";
 const NAMESPACES = ["--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup"];
 const BOOT_SECONDS = 120;
+const VM_BOOT_SECONDS = 600;
 
 function groupOf({ address }: Machine): string {
   return linkOf(address);
 }
 
-/** The PID, on the machine, of the host's process 1, if the host is on. */
+/** The PID, on the machine, of the host's process 1 or its QEMU, if the host is on. */
 function initOf(host: Machine): number | undefined {
   const file = hostDir(host.name, "pid");
   const pid = fs.existsSync(file) ? Number(fs.readFileSync(file, "utf8")) : 0;
   return isInGroup(pid, groupOf(host)) && fs.existsSync(`/proc/${pid}/root`) ? pid : undefined;
 }
 
-function boot(host: LabHost): void {
-  const script = path.join(__dirname, "../machine/boot.sh");
-  const mounts = hierarchies().map(({ mountPoint, type, options }) => `${mountPoint} ${type} ${options}`);
-  runDetached(
-    inGroup(groupOf(host), ["unshare", ...NAMESPACES, "--kill-child", ...slimmed(host), "bash", script]),
-    hostDir(host.name, "boot.log"),
-    {
-      NAME: host.name,
-      DIR: hostDir(host.name),
-      LAYERS: host.layers.join(":"),
-      ADDRESS: host.address,
-      LINK: linkOf(host.address),
-      NETNS: kernelName(),
-      SSH_USER: host.user,
-      SSH_PORT: String(host.port),
-      PUBLIC_KEY: `${keyPath()}.pub`,
-      CGROUP_MOUNTS: mounts.join("\n"),
-      GATEWAY,
-      REGISTRY,
-      BOUNDS,
-    },
-  );
-  if (host.givesWay) giveWay(groupOf(host), host.slim);
+function rebootSign({ name }: Machine): string {
+  return hostDir(name, "disk/upper/.rebooting");
 }
 
-async function awaitSshd(host: LabHost): Promise<void> {
+function bootCommand(host: LabHost): Argv {
+  if (host.vm) return inGroup(groupOf(host), vmCommand(host));
+  const script = (name: string): string => path.join(__dirname, "../machine", name);
+  const own: Argv = ["unshare", ...NAMESPACES, "--kill-child", ...slimmed(host), "bash", script("boot.sh")];
+  // In a group of its own, since a boot ends all that is left in the host's.
+  return inGroup("reboots", ["sh", script("watch-reboot.sh"), ...inGroup(groupOf(host), own)]);
+}
+
+function boot(host: LabHost): void {
+  const mounts = hierarchies().map(({ mountPoint, type, options }) => `${mountPoint} ${type} ${options}`);
+  runDetached(bootCommand(host), hostDir(host.name, "boot.log"), {
+    NAME: host.name,
+    DIR: hostDir(host.name),
+    LAYERS: host.layers.join(":"),
+    ADDRESS: host.address,
+    LINK: linkOf(host.address),
+    NETNS: kernelName(),
+    SSH_USER: host.user,
+    SSH_PORT: String(host.port),
+    PUBLIC_KEY: `${keyPath()}.pub`,
+    CGROUP_MOUNTS: mounts.join("\n"),
+    GATEWAY,
+    REGISTRY,
+    BOUNDS,
+    REBOOT_SIGN: rebootSign(host),
+    NODE: process.execPath,
+    MUSTER: path.join(CHECKOUT, "cli/muster.js"),
+    MUSTER_LAB: labName(),
+  });
+  // An emulated worker needs all the time that it can get.
+  if (host.givesWay && !host.vm) giveWay(groupOf(host), host.slim);
+}
+
+/** The ID of the host's present boot, once anyone can log in. Until systemd removes /run/nologin, only root can. */
+async function bootOf(host: LabHost): Promise<string | undefined> {
+  const pid = initOf(host);
+  if (pid === undefined || !(host.vm || listens(pid, host.port))) return undefined;
+  const ask = "test ! -e /run/nologin && cat /proc/sys/kernel/random/boot_id";
+  return run(onHost(host, ["sh", "-c", ask])).catch(() => undefined);
+}
+
+/** Waits for a boot other than the `former`. */
+async function awaitSshd(host: LabHost, former?: string): Promise<void> {
   const log = hostDir(host.name, "boot.log");
-  const died = (): boolean => fs.existsSync(hostDir(host.name, "pid")) && initOf(host) === undefined;
-  const ready = (): boolean => {
-    const pid = initOf(host);
-    // Until systemd removes /run/nologin, sshd lets in only root.
-    return pid !== undefined && listens(pid, host.port) && !fs.existsSync(`/proc/${pid}/root/run/nologin`);
-  };
-  await eventually(BOOT_SECONDS, () => ready() || died());
-  if (ready()) return;
-  const cause = died() ? "it stopped while booting" : `sshd did not start within ${BOOT_SECONDS} s`;
+  const seconds = (host.vm ? VM_BOOT_SECONDS : BOOT_SECONDS) * (former ? 2 : 1);
+  const died = (): boolean => !former && fs.existsSync(hostDir(host.name, "pid")) && initOf(host) === undefined;
+  const ready = async (): Promise<boolean> => ![undefined, former].includes(await bootOf(host));
+  if ((await eventually(seconds, async () => died() || (await ready()))) && !died()) return;
+  const cause = died() ? "it stopped while booting" : `sshd did not start within ${seconds} s`;
   throw new MusterError(
     `${host.name}: ${cause}.\n${tailOf(log)}\nSee ${log}. \`muster lab wipe ${host.name}\` gives it a fresh disk.`,
   );
+}
+
+/** Has the host shut down cleanly and boot again, as `reboot` on it does. */
+export async function restart(host: LabHost): Promise<void> {
+  const former = await run(onHost(host, ["cat", "/proc/sys/kernel/random/boot_id"]));
+  await run(onHost(host, ["systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=1", "reboot"]));
+  await awaitSshd(host, former);
 }
 
 function serviceOf({ address, port }: Forward): string {
@@ -94,6 +120,7 @@ export async function powerOn(host: LabHost): Promise<void> {
 
 /** Cuts the power: no process of the host gets to shut down cleanly. */
 export async function powerOff(host: Machine): Promise<void> {
+  fs.rmSync(rebootSign(host), { force: true });
   await unplug(host.address);
   const init = initOf(host);
   if (init !== undefined) kill(init);
@@ -101,10 +128,11 @@ export async function powerOff(host: Machine): Promise<void> {
   fs.rmSync(hostDir(host.name, "pid"), { force: true });
 }
 
-/** The command line that runs `argv` on a host as root, with the host's own limits, and not through sshd. */
-export function onHost(host: Machine, argv: Argv): Argv {
+/** The command line that runs `argv` on a host as root, with the host's own limits. */
+export function onHost(host: LabHost, argv: Argv): Argv {
   const init = initOf(host);
   if (init === undefined) throw new MusterError(`${host.name}: it is off. Run \`muster lab on ${host.name}\`.`);
+  if (host.vm) return onVm(host, argv);
   const enter: Argv = ["nsenter", `--target=${init}`, ...NAMESPACES, "--root", "--wd"];
   const confine = ["/usr/bin/setpriv", "--bounding-set", BOUNDS, "--inh-caps", "-all"];
   const login = ["/usr/bin/env", "-i", "-C", "/root", "HOME=/root", "USER=root", `TERM=${process.env.TERM ?? "dumb"}`];

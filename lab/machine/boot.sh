@@ -104,6 +104,13 @@ mount_cgroups() {
   done <<<"$CGROUP_MOUNTS"
 }
 
+# A host may not tell the kernel to reboot, so it only ends. This leaves a sign for watch-reboot.sh first.
+note_reboots() {
+  # shellcheck disable=SC2016 # systemd gives the argument.
+  printf '%s\n' '#!/bin/sh' '[ "$1" != reboot ] || touch /.rebooting' |
+    install -D /dev/stdin "$ROOT/usr/lib/systemd/system-shutdown/lab-reboot"
+}
+
 become_systemd() {
   cd "$ROOT"
   pivot_root . mnt
@@ -121,6 +128,7 @@ mount_disk
 mount_dev
 [ -e "$disk/provisioned" ] || bash "${0%/*}/provision.sh"
 touch "$disk/provisioned"
+note_reboots
 mount_proc
 mount_sys
 mount_cgroups

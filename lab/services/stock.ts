@@ -6,6 +6,9 @@ import type { Spec } from "../../config/spec";
 import { kubernetes } from "../build/programs";
 import { build, fetchSources, outputOf, type Step } from "../build/step";
 import { commonLayers, debian, downloads, stepsFor } from "../build/steps";
+import { guest, standInRpms } from "../build/vm/steps";
+import { QEMU } from "../hosts/vm";
+import { requirePrograms } from "../prerequisites";
 import { say } from "../processes";
 import { toolSteps } from "../tools";
 import { type Archive, exampleImages, type Image, imagesFor } from "./images";
@@ -71,5 +74,15 @@ export async function upstreamStock(spec: Spec): Promise<Stock> {
     // Muster would keep a preloaded containerd, which is Debian's and too old. On a blank node it installs upstream's.
     disks: { node: blankDisk(), other: [path.join(outputOf(debian), "preloaded")] },
     upstream,
+  };
+}
+
+/** What virtual machines add to a lab. Their disk is a node's, on another system. */
+export async function guestStock({ disks }: Stock): Promise<{ disk: string[]; downloads: string[] }> {
+  await requirePrograms([QEMU, "mkfs.ext4", "ssh"]);
+  await build([guest, standInRpms]);
+  return {
+    disk: [...disks.node.slice(0, -1), path.join(outputOf(guest), "root")],
+    downloads: [path.join(outputOf(guest), "mirror"), outputOf(standInRpms)],
   };
 }

@@ -5,7 +5,7 @@ const path = require("node:path");
 
 const TESTS = path.join(__dirname, "..");
 const HOSTLESS = ["unit", "program"];
-const ON_HOSTS = ["lab", "long", "scale", "conformance"];
+const ON_HOSTS = ["lab", "long", "vm", "scale", "conformance"];
 
 const needsLab = (part) => !HOSTLESS.includes(part);
 

@@ -34,11 +34,11 @@ make_libc() {
 
 # The hosts' own iptables, so that pods and hosts write to the same backend.
 make_iptables() {
-  local programs=(/usr/sbin/{xtables-nft-multi,conntrack}) extensions files name
+  local programs=(/usr/sbin/{xtables-nft-multi,conntrack,nft,ipset}) extensions files name
   mkdir iptables
   mapfile -t extensions < <(chroot "$root" sh -c 'ls /usr/lib/*/xtables/*.so')
   mapfile -t files < <(libraries_of "${programs[@]}" "${extensions[@]}")
-  from_root iptables "${programs[@]}" "${extensions[@]}" "${files[@]}"
+  from_root iptables "${programs[@]}" "${extensions[@]}" "${files[@]}" /etc/protocols
   for name in ip{,6}tables{,-save,-restore}; do ln -s xtables-nft-multi "iptables/usr/sbin/$name"; done
 }
 

@@ -55,11 +55,11 @@ describe("lab limits", () => {
   const sysctl = (key) => (key === "fs.inotify.max_user_instances" ? 128 : 2 ** 22);
 
   it("names the limit that is too low, and the command that raises it", () => {
-    checkLimits(7, sysctl, 2 ** 34);
-    assert.throws(() => checkLimits(8, sysctl, 2 ** 34), /sysctl -w fs.inotify.max_user_instances=144$/);
+    checkLimits(7, { sysctl, memoryBytes: 2 ** 34 });
+    assert.throws(() => checkLimits(8, { sysctl, memoryBytes: 2 ** 34 }), /sysctl -w fs.inotify.max_user_instances=144$/);
   });
 
   it("refuses more hosts than memory holds", () => {
-    assert.throws(() => checkLimits(7, sysctl, 2 ** 31), /1536 MiB of memory, and 7 hosts need 1920/);
+    assert.throws(() => checkLimits(7, { sysctl, memoryBytes: 2 ** 31 }), /1536 MiB of memory, and 7 hosts need 1920/);
   });
 });
