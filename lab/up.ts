@@ -52,7 +52,9 @@ export function virtualOnes(
       return `--vm ${name}: the list has no such host. If that is the list's file, name it before --vm.`;
     }
     const sharesKernel = existing.some((each) => each.name === name && !each.vm);
-    return sharesKernel ? `--vm ${name}: the lab has it without a kernel. Use another name, or \`muster lab down\`.` : [];
+    return sharesKernel
+      ? `--vm ${name}: the lab has it without a kernel. Use another name, or \`muster lab down\`.`
+      : [];
   });
   if (blank && vm.length > 0) problems.push("--vm: a virtual machine has no blank disk. Leave out --blank.");
   if (problems.length > 0) throw new MusterError(problems);

@@ -14,3 +14,4 @@ install_programs
 step "restarting its etcd member"
 run_service muster-etcd restart
 retry 120 quietly ask_etcd "$ENDPOINTS" endpoint health || service_failed muster-etcd
+if [[ $STAGED == */3.6.* ]]; then have_etcd_checkpoint "$ADDRESS" "$STATE"/pki/{ca.crt,member.{crt,key}} 10000; fi

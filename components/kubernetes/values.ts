@@ -7,10 +7,10 @@ import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { etcdFiles, isStacked } from "../../plan/etcd/layout";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
-import { kubeletPatch, PATCHES_PATH } from "../../plan/kubernetes/nodes/waivers";
 import type { NodePlan, Plan, StaleMember, Wanted } from "../../plan/kubernetes/types";
 import type { Identity } from "../../plan/membership/types";
-import { initConfig, kubeletFlags } from "../../plan/render/kubeadm";
+import { initConfig } from "../../plan/render/kubeadm";
+import { kubeletFlags, kubeletPatch, PATCHES_PATH } from "../../plan/render/kubelet";
 import type { Optional } from "../../ssh/script";
 import type { HostFacts } from "../../survey/host/facts";
 import { valuesKey } from "../../survey/kubernetes/roster";
@@ -91,7 +91,7 @@ export function kubeadmValues(
     KUBEADM_CONFIG: config,
     KUBELET_PATCH: kubeletPatch(spec, facts),
     PATCHES_PATH,
-    KUBELET_FLAGS: kubeletFlags(spec),
+    KUBELET_FLAGS: kubeletFlags(spec, facts),
     OWN_ETCD: isControlPlane(host) && isStacked(spec),
     ETCD_FILES: isControlPlane(host) ? filesOf(etcdFiles(spec, etcdLogin)) : [],
   };

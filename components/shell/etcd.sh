@@ -17,3 +17,18 @@ try_to_drop_member() {
   id=$(awk -F ', ' -v peer="$1" '$4 == peer { print $1 }' "$WORK/output")
   [[ -z $id ]] || quietly "${@:2}" member remove "$id"
 }
+
+# have_etcd_checkpoint ADDRESS CA CERTIFICATE KEY COUNT makes every member write its own snapshot, which it does after
+# COUNT entries and on no command. docs/etcd.md says why 3.6 needs one. Each entry deletes a key that does not exist.
+have_etcd_checkpoint() {
+  step "having etcd write a checkpoint"
+  retry 60 quietly add_empty_entries "$@" ||
+    fail_fixable "cannot have etcd write a checkpoint: $(last_output 1)" "Bring all its members up"
+}
+
+add_empty_entries() {
+  local lanes=16
+  seq "$lanes" | direct xargs -P "$lanes" -I LANE curl --silent --show-error --fail --fail-early --max-time 30 \
+    --cacert "$2" --cert "$3" --key "$4" --data "{\"key\": \"$(printf /muster/nothing | base64)\"}" \
+    "https://$1:2379/v3/kv/deleterange?[0-$(($5 / lanes))]" >/dev/null
+}

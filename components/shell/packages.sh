@@ -9,10 +9,14 @@ need_packages() {
   for command in "$@"; do has "$command" || missing+=("${PACKAGES[$command]:-$command}"); done
   ((${#missing[@]} > 0)) || return 0
   [[ -n $FAMILY ]] || fail "lacks ${missing[*]}, and Muster does not know its package manager. Install that by hand."
-  step "installing ${missing[*]}"
+  add_packages "Repair the host's package sources" "${missing[@]}"
+}
+
+# add_packages REMEDY PACKAGE...
+add_packages() {
+  step "installing ${*:2}"
   LOCK_END=$((SECONDS + LOCK_SECONDS))
-  install_packages "${missing[@]}" ||
-    fail_fixable "cannot install ${missing[*]}: $(last_output 3)" "Repair the host's package sources"
+  install_packages "${@:2}" || fail_fixable "cannot install ${*:2}: $(last_output 3)" "$1"
 }
 
 # Retries a package manager while another holds a lock. apt itself waits for only one of its locks, and dnf for ever.

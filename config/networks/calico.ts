@@ -11,5 +11,6 @@ export const calico: PodNetwork = {
   // BGP, and IP in IP.
   firewall: ["port=179/tcp", "protocol=4"],
   devices: ["cali", "tunl", "vxlan"],
+  unmanaged: ["cali*", "tunl*", "vxlan*.calico", "wireguard.cali", "wg-v6.cali"],
   leaves: { links: ["vxlan.calico"], rules: ["cali-", "cali:"], paths: [] },
 };

@@ -7,5 +7,6 @@ export const flannel: PodNetwork = {
   cniFile: "10-flannel.conflist",
   firewall: ["port=8472/udp"],
   devices: ["flannel"],
+  unmanaged: ["flannel*", "cni0"],
   leaves: { links: ["flannel.1"], rules: ["FLANNEL-"], paths: ["/run/flannel", "/opt/cni/bin/flannel"] },
 };

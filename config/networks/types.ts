@@ -14,6 +14,8 @@ export interface PodNetwork {
   readonly firewall: readonly string[];
   /** How its devices' names start. Their routes may lie in the pod range. */
   readonly devices: readonly string[];
+  /** The devices that NetworkManager must leave alone, as its patterns. */
+  readonly unmanaged: readonly string[];
   /** What a reset removes: network devices, iptables rules that contain these texts, and files or a folder's contents. */
   readonly leaves: Readonly<Record<"links" | "rules" | "paths", readonly string[]>>;
 }

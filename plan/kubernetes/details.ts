@@ -3,9 +3,11 @@ import { printable } from "../../config/text/terminal";
 import { isControlPlane } from "../../config/spec";
 import { nameList } from "../words";
 import { inUpdateOrder } from "./rollout/updates";
+import type { Change } from "./settings/values";
 import type { NodePlan, Plan } from "./types";
 
 const LONGEST_VALUE = 200;
+const PAUSE = " without its old rules, so that Services pause on that node";
 
 /** Nodes for which `linesOf` gives the same line share it. */
 function grouped(nodes: readonly NodePlan[], linesOf: (node: NodePlan) => readonly string[]): [string, NodePlan[]][] {
@@ -14,12 +16,16 @@ function grouped(nodes: readonly NodePlan[], linesOf: (node: NodePlan) => readon
   return [...groups];
 }
 
-function settingLines({ changes = [], lacksOldValues, rollingUpdate, recorded, entry }: NodePlan): string[] {
+function changeLine({ path, from, to }: Change): string {
   const shown = (value = "unset"): string =>
     value.length > LONGEST_VALUE ? `${value.slice(0, LONGEST_VALUE)}…` : value;
+  return `${path}: ${shown(from)} → ${shown(to)}`;
+}
+
+function settingLines({ changes = [], lacksOldValues, rollingUpdate, recorded, entry }: NodePlan): string[] {
   return [
     ...(rollingUpdate === "upgrade" ? [`kubernetes.version: ${recorded?.version} → ${entry.version}`] : []),
-    ...changes.map(({ path, from, to }) => `${path}: ${shown(from)} → ${shown(to)}`),
+    ...changes.map(changeLine),
     ...(lacksOldValues ? ["Settings change whose old values the cluster has not recorded."] : []),
   ];
 }
@@ -49,7 +55,7 @@ function effectsOn({
   return effects.filter(Boolean).join("; ") || "restart nothing";
 }
 
-export function detailsOf({ spec, nodes, etcd }: Plan): string[] {
+export function detailsOf({ spec, nodes, etcd, kubeProxy }: Plan): string[] {
   const { controlPlanes, workers } = inUpdateOrder(nodes);
   const inTurn = (hosts: readonly NodePlan[], atOnce: number): string[] => {
     // Only neighbours share a line, so that the lines keep the order.
@@ -67,9 +73,11 @@ export function detailsOf({ spec, nodes, etcd }: Plan): string[] {
     ...(members.length > 0 ? [`${nameList(members)}, one at a time: restart etcd`] : []),
     ...inTurn(controlPlanes, 1),
     ...inTurn(workers, spec.kubernetes.maxUnavailable),
+    ...(kubeProxy ? [`Every node, one at a time: restart kube-proxy${kubeProxy.cleansUp ? PAUSE : ""}`] : []),
   ];
   return [
     ...grouped(nodes, settingLines).map(([line]) => line),
+    ...(kubeProxy?.changes ?? []).map(changeLine),
     ...grouped(nodes, ({ repairs = [] }) => repairs).map(([line, hosts]) => `Repair ${nameList(hosts)}: ${line}`),
     ...order.map((line, index) => `${index + 1}. ${line}`),
   ].map(printable);

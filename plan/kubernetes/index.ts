@@ -25,6 +25,7 @@ import { changeRefusals, networkRecord, networkRefusals } from "./settings";
 import { withChanges } from "./settings/changes";
 import { fileChecks } from "./settings/files";
 import { keyChecks } from "./settings/keys";
+import { proxyUpdate } from "./settings/kube-proxy";
 import { valueEdits } from "./settings/values";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { hasWork, isJoining } from "./work";
@@ -56,6 +57,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     const node = planNode(host, !cluster && host === primary && action === "join" ? "init" : action);
     return [withRepairs(withChanges(wanted, node, cluster?.roster), wanted)];
   });
+  const kubeProxy = proxyUpdate(wanted, cluster);
   const joiners = nodes.filter(({ action }) => isJoining(action)).map(({ host }) => host);
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
@@ -74,7 +76,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
   for (const each of [
     versionChecks(spec, nodes, survey),
     fileChecks(spec, nodes),
-    keyChecks(spec, nodes, survey.kubeadmCheck),
+    keyChecks(spec, kubeProxy ? [...nodes, kubeProxy] : nodes, survey.kubeadmCheck),
   ]) {
     refusals.push(...each.refusals);
     warnings.push(...each.warnings);
@@ -93,7 +95,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     node.labelEdits.length + node.taintEdits.length > 0 ||
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
-  const needsRollCall = needsAdmit || removed.length + released.length > 0 || nodes.some(changes);
+  const needsRollCall = needsAdmit || !!kubeProxy || removed.length + released.length > 0 || nodes.some(changes);
   const bringsObjects = ![...(objects.states?.values() ?? [])].every(isRecorded);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
@@ -107,6 +109,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     contacts: cluster?.roster?.contacts ?? { kubernetes: new Map(), etcd: new Map() },
     objects,
     valueEdits: valueEdits(wanted, cluster?.roster),
+    kubeProxy,
     adopting,
     protect,
     network,

@@ -17,6 +17,7 @@ import { keptOffBy } from "./objects/placement";
 import { checksTraffic } from "./proof";
 import { removedSettings } from "./rollout/removed-features";
 import { keyFaults } from "./settings/keys";
+import { lacksProxySettings } from "./settings/kube-proxy";
 
 export const RENEWAL_DUE = "its certificates are due for renewal";
 export const UNLISTED = { state: "extra", drift: ["not on the list"] } as const;
@@ -147,6 +148,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     !!node.cordoned && "is still cordoned for a drain",
     !node.cordoned && !!node.unschedulable && "is cordoned",
     ...(entry ? unfinished(spec, host, entry) : []),
+    lacksProxySettings(spec, cluster?.roster) && "lacks the listed settings of kube-proxy",
     etcd === "unhealthy" && "its etcd member is unhealthy",
     isControlPlane(host) && !answers?.has(name) && "its API server was not reached",
     renewalIsDue(certificateDays) && RENEWAL_DUE,

@@ -2,10 +2,10 @@ import { hostNameOf } from "../etcd";
 import { onlyReset } from "../membership/removal";
 import { namesOf, sentence } from "../words";
 import type { Action, EtcdAction, EtcdHostPlan, NodePlan, Plan, RollingUpdate } from "./types";
-import { hasWork } from "./work";
+import { hasWork, isRunning } from "./work";
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
-export function summarize({ nodes, removed, released, resets, objects, etcd }: Plan): string {
+export function summarize({ nodes, removed, released, resets, objects, etcd, kubeProxy }: Plan): string {
   const members = (action: EtcdAction): EtcdHostPlan[] => etcd.hosts.filter((each) => each.action === action);
   const acting = (action: Action): NodePlan[] => nodes.filter((node) => node.action === action);
   const updating = (update: RollingUpdate): NodePlan[] => nodes.filter((node) => node.rollingUpdate === update);
@@ -22,6 +22,7 @@ export function summarize({ nodes, removed, released, resets, objects, etcd }: P
     "renew the certificates of": updating("renew"),
     "update containerd on": updating("runtime"),
     "bring containerd and runc up to date on": nodes.filter((node) => node.rollingUpdate && node.following?.length),
+    "restart kube-proxy on": kubeProxy ? nodes.filter(isRunning) : [],
     adopt: acting("adopt"),
     "start a cluster on": acting("init"),
     join: acting("join"),

@@ -48,6 +48,16 @@ export interface Reconfiguring {
   readonly isExact: boolean;
 }
 
+/** New settings for kube-proxy, which restarts on every node. */
+export interface ProxyUpdate {
+  readonly changes: readonly Change[];
+  /** Whether each node's rules are removed first. Its Services then pause until the new pod runs. */
+  readonly cleansUp: boolean;
+  /** For the roster. */
+  readonly settingsDuring: Roster["settings"];
+  readonly settingsAfter: Roster["settings"];
+}
+
 export interface NodePlan {
   readonly host: HostSpec;
   readonly action: Action;
@@ -144,6 +154,7 @@ export interface Plan extends GroupPlan {
   readonly objects: ObjectPlan;
   /** For the roster, by digest. Null deletes. */
   readonly valueEdits: ReadonlyMap<string, SettingValues | null>;
+  readonly kubeProxy?: ProxyUpdate;
   readonly adopting: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;

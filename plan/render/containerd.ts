@@ -1,5 +1,5 @@
 /** containerd's settings: the owner's own, with what Kubernetes needs laid over them. */
-import { gte, lt } from "semver";
+import { gte } from "semver";
 import { parse, stringify, TomlError } from "smol-toml";
 import { contents } from "../../config/named-files";
 import type { Spec } from "../../config/spec";
@@ -72,13 +72,7 @@ function oldRegistryKey({ registry }: OwnersConfig): string | undefined {
     : undefined;
 }
 
-export function containerdFault(
-  { registries }: Spec,
-  { containerdVersion, containerdConfig }: HostFacts,
-): string | undefined {
-  if (containerdVersion && lt(containerdVersion, "1.6.0", { loose: true })) {
-    return `containerd ${containerdVersion} is too old. Upgrade it to 1.6 or later, or remove it and Muster installs one.`;
-  }
+export function containerdFault({ registries }: Spec, { containerdConfig }: HostFacts): string | undefined {
   try {
     const key = oldRegistryKey(ownersConfig(containerdConfig));
     if (!key || Object.keys(registries).length === 0) return undefined;

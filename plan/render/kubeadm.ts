@@ -6,8 +6,9 @@ import type { HostFacts } from "../../survey/host/facts";
 import { externalEtcd } from "../etcd/layout";
 import { API_PORT, clusterEndpoint } from "../kubernetes/endpoint";
 import { wantedTaints } from "../kubernetes/nodes/scheduling";
-import { ignoredChecks, kubeletPatch, PATCHES_PATH } from "../kubernetes/nodes/waivers";
+import { ignoredChecks } from "../kubernetes/nodes/waivers";
 import { withoutRemoved } from "../kubernetes/rollout/removed-features";
+import { kubeletPatch, PATCHES_PATH } from "./kubelet";
 
 export interface JoinCredentials {
   readonly token: string;
@@ -106,16 +107,6 @@ export function initConfig(
       ...withoutRemoved(spec).kubeProxy,
     },
   );
-}
-
-/** `kubernetes.kubeletArgs` as a line for systemd. kubeadm's own file of flags is written only when a node joins. */
-export function kubeletFlags(spec: Spec): string {
-  const { kubeletArgs } = spec.inherited ? withoutRemoved(spec) : spec.kubernetes;
-  // systemd unquotes twice: the file's value, and then each word of it.
-  const words = Object.entries(kubeletArgs).map(
-    ([name, value]) => `"${`--${name}=${value}`.replace(/["\\]/g, "\\$&")}"`,
-  );
-  return `MUSTER_KUBELET_ARGS="${words.join(" ").replace(/["\\$`]/g, "\\$&")}"`;
 }
 
 /** join.sh puts the discovery file here. */

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034,SC1090
 source ../../ssh/common.sh
 
-FAMILY='' CA_COMMAND=true
+FAMILY='' CA_COMMAND=true MODULES_PACKAGE=''
 declare -A PACKAGES=()
 for file in ../../components/shell/os/*.sh; do source "$file"; done
 

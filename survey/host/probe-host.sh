@@ -1,7 +1,7 @@
 #!/bin/bash
 # The facts of one host.
 source ./guards.sh
-source ./family.sh
+source ./modules.sh
 
 probe_host() {
   if [[ -f $STATE/mark ]]; then fact mark <"$STATE/mark"; fi
@@ -18,7 +18,8 @@ probe_host() {
   name_servers | fact name-servers
   find /etc/cni/net.d/ -maxdepth 1 ! -type d -printf '%f\n' 2>/dev/null | fact cni-files || true
   kubelet_commands | fact kubelet-commands
-  missing_modules | fact missing-modules
+  # With a package that has them, prepare.sh installs that.
+  has_modules_package || missing_modules | fact missing-modules
   missing_tools | fact missing-tools
   # /proc, since a blank host may lack `ip`.
   awk '/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | fact addresses
@@ -66,13 +67,6 @@ name_servers() {
 # The drop-ins that set the kubelet's command.
 kubelet_commands() {
   grep -lsE '^\s*ExecStart\s*=' {/etc,/run,/usr/local/lib,/usr/lib,/lib}/systemd/system/kubelet.service.d/*.conf || true
-}
-
-# Without modprobe there is no way to tell, so nothing is reported.
-missing_modules() {
-  has modprobe || return 0
-  grep -qw overlay /proc/filesystems || modprobe --dry-run overlay &>/dev/null || echo overlay
-  [[ -d /proc/sys/net/bridge ]] || modprobe --dry-run br_netfilter &>/dev/null || echo br_netfilter
 }
 
 missing_tools() {

@@ -53,8 +53,8 @@ export interface LiveCluster {
   readonly primary: string;
   readonly adminConf: string;
   readonly kubeadm: ClusterConfiguration;
-  /** Asked only before an upgrade. */
-  readonly kubeProxyGates: Tree;
+  /** Its KubeProxyConfiguration. */
+  readonly kubeProxy: Tree;
   readonly roster?: Roster;
   readonly inherited: boolean;
   /** That control plane's /etc/hosts. */
@@ -105,7 +105,7 @@ export function parseLiveCluster(
     primary,
     adminConf: facts["admin-conf"] ?? "",
     kubeadm: treeOf(yaml.load(facts.kubeadm ?? "")),
-    kubeProxyGates: treeOf(treeOf(yaml.load(facts["kube-proxy"] ?? "")).featureGates),
+    kubeProxy: treeOf(yaml.load(facts["kube-proxy"] ?? "")),
     roster,
     inherited: roster?.inherited ?? (!facts.mark || parseMark(facts.mark).origin === ADOPTED),
     hostsFile: facts["hosts-file"] ?? "",

@@ -24,8 +24,6 @@ probe_control_plane() {
 # The metrics are large, so only a run that may upgrade asks for them. They count from this API server's start.
 probe_before_upgrade() {
   { kube get --raw /metrics 2>/dev/null | grep '^apiserver_requested_deprecated_apis{' || true; } | fact deprecated-apis
-  [[ -z $IS_PRIMARY ]] ||
-    kube_fact kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
 }
 
 probe_cluster() {
@@ -36,6 +34,7 @@ probe_cluster() {
   silent_kubelets "${addresses[@]}" | fact silent
   kube_fact roster -n kube-system get configmap muster-roster --ignore-not-found -o json
   kube_fact kubeadm -n kube-system get configmap kubeadm-config --ignore-not-found -o 'jsonpath={.data.ClusterConfiguration}'
+  kube_fact kube-proxy -n kube-system get configmap kube-proxy --ignore-not-found -o 'jsonpath={.data.config\.conf}'
   if [[ -f /etc/hosts ]]; then fact hosts-file </etc/hosts; fi
   ((${#OBJECTS[@]} == 0)) || probe_objects
   probe_data

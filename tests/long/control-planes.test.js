@@ -148,6 +148,11 @@ describe("a cluster of several control planes", function () {
       Array(3).fill("v1.34.3"),
     );
     assert.equal(JSON.parse(await project.exec("muster", "status", "--json")).ok, true);
+    // Each member has a snapshot of its own from after the upgrade, or the restarts below would cost the quorum.
+    for (const name of ["a0", "m2", "m3"]) {
+      const newer = "find /var/lib/etcd/member/snap -name '*.snap' -newer /etc/kubernetes/manifests/etcd.yaml";
+      assert.notEqual(await lab.on(name, newer), "");
+    }
   });
 
   it("renews certificates that have expired everywhere, and exports a kubeconfig that works", async () => {

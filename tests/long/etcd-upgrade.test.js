@@ -40,6 +40,8 @@ describe("an upgrade of a cluster whose etcd is separate", function () {
     list(NEW, containerd);
     assert.match((await project.succeed("up")).output, /Plan: upgrade etcd on e1, e2, e3; upgrade m1/);
     assert.deepEqual(await lines(), ["3.6", "3.6", "3.6"]);
+    const snapshots = "find /var/lib/muster-etcd/member/snap -name '*.snap' -newer /var/lib/muster/etcd/bin/etcd";
+    assert.notEqual(await lab.on("e3", snapshots), "");
     assert.equal(await cluster.kubectl("get", "configmap", "memory", "-o", "jsonpath={.data.word}"), "kept");
     assert.match(await project.exec("muster", "status"), /The cluster matches the list/);
     assert.deepEqual((await project.succeed("preview")).changes, []);

@@ -8,6 +8,8 @@ source ../../shell/download.sh
 source ../../shell/bundle.sh
 source ../../shell/services.sh
 source ../../shell/security.sh
+source ../shell/crictl.sh
+source ./system.sh
 
 mark_host() {
   STEP="writing its mark"
@@ -36,21 +38,6 @@ write_files() {
   while read -r path; do
     [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} " == *" $path "* ]] || release "$path"
   done <"$STATE/ledger"
-}
-
-set_up_kernel() {
-  step "setting up the kernel"
-  grep -qw overlay /proc/filesystems || load_module overlay
-  [[ -d /proc/sys/net/bridge ]] || load_module br_netfilter
-  quietly sysctl --load /etc/sysctl.d/zz-muster.conf || fail "cannot set its kernel parameters: $(last_output)"
-  if (($(wc -l </proc/swaps) > 1)); then
-    quietly swapoff -a || fail_fixable "cannot switch swap off: $(last_output 2). Free some memory"
-  fi
-}
-
-load_module() {
-  quietly modprobe "$1" ||
-    fail_fixable "kernel $(uname -r) cannot load $1. Install that kernel's modules package"
 }
 
 # flannel asks for version 1.0.0 of the CNI specification, which plugins up to 0.9 lack.
@@ -195,10 +182,13 @@ install_tools
 open_firewall
 write_files
 set_up_kernel
+keep_network_manager_off
+allow_stacked_profiles
 install_kubernetes
 install_containerd
 pass_proxy_to_containerd
 configure_containerd
+configure_crictl
 resolve_endpoint
 start_proxy
 [[ -z $REPAIRS ]] || run_service kubelet start

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { builtInNetwork } from "../../../config/networks";
 import { isControlPlane, type Spec } from "../../../config/spec";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
 import { firewallRules } from "../../../plan/kubernetes/nodes/firewall";
@@ -19,6 +20,7 @@ const script = declareScript<
       PERMISSIVE_SELINUX: boolean;
       FIREWALL_RULES: string[];
       FILES: Files;
+      POD_DEVICES: readonly string[];
       /** The runtime programs that Muster installed and now upgrades. Only on a host that is drained or has not joined. */
       FOLLOWING: readonly RuntimePart[];
       OWN_CONTAINERD: boolean;
@@ -66,6 +68,7 @@ export function prepareScript(
     PERMISSIVE_SELINUX: spec.system.permissiveSelinux,
     FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
     FILES: filesOf({ ...setupFiles(spec), ...registryFiles(spec) }),
+    POD_DEVICES: builtInNetwork(spec.kubernetes.network)?.unmanaged ?? [],
     CONTAINERD_UNIT: file("containerd.service"),
     CONTAINERD_TOML: containerdConfig(
       spec,

@@ -43,6 +43,7 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
     ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : []),
   ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
+  const settings = plan.kubeProxy ? [rosterField("settings", plan.kubeProxy.settingsAfter)] : [];
   const present = plan.nodes.filter(({ action }) => action !== "hold");
   const edits = plan.nodes.flatMap(({ host: { name }, labelEdits, taintEdits }) => [
     { name, verb: "label" as const, arguments: labelEdits },
@@ -64,7 +65,7 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
           name,
           field: rosterField(entryKey(name), proves && plan.provesLate ? { ...entry, unproven: true } : entry),
         })),
-        CLOSING: [...contacts.late, ...plan.released.map(forgotten), ...adopted],
+        CLOSING: [...contacts.late, ...plan.released.map(forgotten), ...adopted, ...settings],
         LEAVING: plan.removed.map((node) => ({ ...node, field: forgotten(node.name) })),
         SNAPSHOT: plan.removed.some(({ hasEtcd }) => hasEtcd),
         NO_NETWORK: network === "none",

@@ -26,6 +26,7 @@ import {
   type StaleInputs,
   valueFields,
 } from "../values";
+import { kubeProxyScript } from "./kube-proxy";
 
 export interface Call {
   readonly title: string;
@@ -71,6 +72,8 @@ export function stagesOf(run: Run): Stage<Call>[] {
     settings: "applying the new settings",
     cluster: `upgrading the cluster to ${version}, which waits up to 5 min for each component`,
     node: `upgrading it to ${version}`,
+    checkpoint: "having etcd write a checkpoint",
+    "kube-proxy": `restarting kube-proxy on one node after another, and waiting up to ${timeouts.ready} s for each`,
     drain: `draining it for up to ${timeouts.drain} s, once the control plane is stable`,
     kubelet: "restarting its kubelet",
     renew: "renewing its certificates",
@@ -88,6 +91,7 @@ export function stagesOf(run: Run): Stage<Call>[] {
 function scriptOf(run: Run, task: Task): Call["script"] {
   const { spec, plan } = run;
   const { version, network, timeouts } = spec.kubernetes;
+  if (task.part === "kube-proxy") return kubeProxyScript(run);
   const { host, facts } = task.node;
   if (task.part === "etcd") return new EtcdScripts(run, plan.etcd).upgrade(task.node);
   if (task.part === "set-up") return prepareScript(run, task.node, task.following, false);

@@ -8,7 +8,8 @@ import { stagesOf } from "./calls";
  * forth between that node and a control plane, and a resource for each call would triple the state.
  */
 export function declareRollout(run: Run, dependsOn: pulumi.Resource[]): LocalStep {
-  const payload = run.plan.nodes.some(({ rollingUpdate }) => rollingUpdate) ? { stages: stagesOf(run) } : undefined;
+  const stages = stagesOf(run);
+  const payload = stages.some(({ jobs }) => jobs.length > 0) ? { stages } : undefined;
   return new LocalStep(`${run.name}-rollout`, "rollout", payload, { parent: run.parent, dependsOn });
 }
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # One PART of a node's update, on that node. Each is safe to repeat, so an update that failed simply starts over.
 source ./settings.sh
+source ../shell/crictl.sh
 source ../shell/snapshot.sh
 source ../shell/renew.sh
 
@@ -23,6 +24,15 @@ upgrade_node() {
   kubeadm_upgrade node
 }
 
+checkpoint_etcd() {
+  local count
+  await_control_plane
+  count=$(sed -n 's/^ *- --snapshot-count=//p' /etc/kubernetes/manifests/etcd.yaml | tail -n 1)
+  # The leader raises the cluster's version within four seconds, and the checkpoint must come after that.
+  sleep 5
+  have_etcd_checkpoint "$ADDRESS" /etc/kubernetes/pki/etcd/{ca.crt,healthcheck-client.{crt,key}} "${count:-10000}"
+}
+
 lock
 need_our_mark
 [[ $PART != settings ]] || keep_old_settings
@@ -33,8 +43,12 @@ case $PART in
   settings) apply_settings ;;
   cluster) upgrade_cluster ;;
   node) upgrade_node ;;
+  checkpoint) if is_stacked; then checkpoint_etcd; fi ;;
   renew) renew_certificates staged_kubeadm ;;
-  kubelet) restart_kubelet ;;
+  kubelet)
+    configure_crictl
+    restart_kubelet
+    ;;
 esac
 [[ $PART == download ]] || note_kubeadms_files
 if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet|settings)$ ]]; then

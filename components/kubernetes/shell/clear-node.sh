@@ -5,12 +5,25 @@ source ./mark.sh
 
 clear_node() {
   systemctl stop kubelet 2>/dev/null || true
+  clear_proxy_rules
   remove_pods
   unmount_volumes
   empty /var/lib/kubelet /var/lib/cni /var/log/pods /var/log/containers
   remove_kubeadms_files
   if [[ $(mark role) == control-plane && ! -f $STATE/owners-etcd ]]; then empty /var/lib/etcd; fi
   clear_network
+}
+
+# The host may lack the programs for nftables and IPVS. kube-proxy's image has them, and it is stopped so that it writes no
+# rule again.
+clear_proxy_rules() {
+  local id
+  [[ $(direct curl --silent --max-time 2 http://127.0.0.1:10249/proxyMode) != iptables ]] || return 0
+  for id in $(timeout 20 crictl ps --quiet --name '^kube-proxy$' --label io.kubernetes.pod.namespace=kube-system 2>/dev/null); do
+    ctr -n k8s.io tasks kill --signal STOP "$id" || true
+    quietly timeout 60 crictl exec "$id" kube-proxy --cleanup || true
+    ctr -n k8s.io tasks kill --signal KILL "$id" || true
+  done
 }
 
 remove_pods() {

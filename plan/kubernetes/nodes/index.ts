@@ -8,6 +8,7 @@ import { digest } from "../../digest";
 import { renewalIsDue } from "../../membership/host-checks";
 import { checksTraffic } from "../proof";
 import { rollingUpdateFor } from "../rollout/updates";
+import { lacksProxySettings } from "../settings/kube-proxy";
 import type { Action, NodePlan, Wanted } from "../types";
 import { hasWork, isJoining } from "../work";
 import { isUp, roleOf } from "./action";
@@ -32,6 +33,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
   const listed = manifests.objects.filter(isDaemonSet);
   const daemonSets = digest([...listed, ...manifests.network.filter(isDaemonSet)].map(digest).sort());
   const allExist = listed.every((object) => cluster?.objects.has(objectId(object)));
+  const restartsProxy = lacksProxySettings(spec, cluster?.roster);
 
   return (host, action) => {
     const { name } = host;
@@ -64,8 +66,8 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const setsUpInRollout =
       rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
 
-    const owesProof =
-      checksTraffic(spec) && (!!recorded?.unproven || !!rollingUpdate || (hasWork({ action }) && action !== "adopt"));
+    const changes = !!rollingUpdate || restartsProxy || (hasWork({ action }) && action !== "adopt");
+    const owesProof = checksTraffic(spec) && (!!recorded?.unproven || changes);
     const proves = owesProof && action !== "hold" && (!down || !!rollingUpdate);
 
     const labels = wantedLabels(host);

@@ -1,10 +1,11 @@
 /** What in a host's network would keep its pods from working. */
-import { isLoopback, normalRange, overlap, prefixOf } from "../../../config/addresses";
+import { normalRange, overlap, prefixOf } from "../../../config/addresses";
 import { builtInNetwork, NETWORKS } from "../../../config/networks";
 import type { HostSpec, Spec } from "../../../config/spec";
 import { printable } from "../../../config/text/terminal";
 import type { HostFacts } from "../../../survey/host/facts";
 import { addressFaults } from "../../membership/host-checks";
+import { resolverFaults } from "./resolver";
 
 const BUILT_IN_DEVICES = Object.values(NETWORKS).flatMap(({ devices }) => devices);
 /** The routes of a pod network lie in the pod range by design. */
@@ -44,12 +45,4 @@ function* routeFaults(facts: HostFacts, { kubernetes }: Spec): Generator<string>
   if (mayLackRoute && !routes.some(({ range }) => overlap(range, servicesCidr))) {
     yield `no route covers the service range ${servicesCidr}, so it could reach no Service. Give it a default route, or a route for that range on the interface of its internal address.`;
   }
-}
-
-/** CoreDNS may run on any node, and forwards to that node's name servers. It ends if it has none, or finds itself. */
-function* resolverFaults({ resolver }: HostFacts, { kubernetes, inherited }: Spec): Generator<string> {
-  const isChosen = kubernetes.kubeadm.kubelet.resolvConf !== undefined || "resolv-conf" in kubernetes.kubeletArgs;
-  if (!resolver || inherited || isChosen || resolver.servers.some((server) => !isLoopback(server))) return;
-  const cause = resolver.servers.length > 0 ? "has name servers only on loopback" : "has no name server";
-  yield `${resolver.file} ${cause}, so CoreDNS would crash on it. Add one that pods can reach, or name another file in kubernetes.kubeadm.kubelet.resolvConf.`;
 }

@@ -14,7 +14,7 @@ export function isWaived(check: string, { kubernetes }: Spec): boolean {
 }
 
 /** Ignores system.allowCgroupV1, so that a node on cgroup v1 keeps working when that setting is removed. */
-function needsCgroupWaivers({ kubernetes }: Spec, facts: HostFacts | undefined): boolean {
+export function needsCgroupWaivers({ kubernetes }: Spec, facts: HostFacts | undefined): boolean {
   return !!facts?.cgroupV1 && minorOf(kubernetes.version) >= 35;
 }
 
@@ -33,12 +33,4 @@ export function ignoredChecks(spec: Spec, facts: HostFacts | undefined): string[
   ];
   // kubeadm refuses a named check beside "all".
   return [...spec.kubernetes.kubeadm.ignorePreflightErrors, ...more.filter((check) => !isWaived(check, spec))];
-}
-
-/** components/kubernetes/shell/kubeadm.sh puts the patch here. */
-export const PATCHES_PATH = "/var/lib/muster/kubernetes/patches";
-
-/** For this node's KubeletConfiguration only. The cluster's own stays as it is, so no other node restarts for it. */
-export function kubeletPatch(spec: Spec, facts: HostFacts | undefined): string | undefined {
-  return needsCgroupWaivers(spec, facts) ? JSON.stringify({ failCgroupV1: false }) : undefined;
 }

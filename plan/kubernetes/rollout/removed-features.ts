@@ -117,12 +117,14 @@ export function removedSettings(spec: Spec, running?: string): string[] {
   return faults.map((fault) => `${fault} ${remedy}`);
 }
 
-/** A running cluster takes kube-proxy's settings from its ConfigMap, and never again from the list. */
-export function removedProxyGates({ kubernetes }: Spec, cluster: LiveCluster | undefined): string[] {
-  const gates = entriesOf(cluster?.kubeProxyGates, "The ConfigMap kube-system/kube-proxy");
-  return faultsOf(gates, ofGate, kubernetes.version).map(
-    (fault) => `${fault} Take it out with kubectl edit, and leave the list as it is.`,
-  );
+/** An upgrade takes kube-proxy's settings from its ConfigMap, and not from the list. */
+export function removedProxyGates({ kubernetes, inherited }: Spec, cluster: LiveCluster | undefined): string[] {
+  const gates = entriesOf(cluster?.kubeProxy.featureGates, "The ConfigMap kube-system/kube-proxy");
+  const isListed = !inherited && kubernetes.kubeadm.kubeProxy.featureGates !== undefined;
+  const remedy = isListed
+    ? `Take it out of kubernetes.kubeadm.kubeProxy and run pulumi up at ${cluster?.kubeadm.kubernetesVersion}.`
+    : "Take it out with kubectl edit.";
+  return faultsOf(gates, ofGate, kubernetes.version).map((fault) => `${fault} ${remedy}`);
 }
 
 export function removedApiWarnings({ kubernetes: { version } }: Spec, { answers }: Survey): string[] {

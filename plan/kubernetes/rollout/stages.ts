@@ -1,4 +1,5 @@
 /** The order of a rolling update. */
+import { minorOf } from "../../../config/releases/versions";
 import type { RosterEntry } from "../../../survey/kubernetes/roster";
 import { staleMembers } from "../../etcd/stacked";
 import { swapsContainerd } from "../nodes/runtime";
@@ -6,13 +7,14 @@ import type { EtcdHostPlan, NodePlan, Plan, RuntimePart, StaleMember } from "../
 import { inUpdateOrder } from "./updates";
 
 /** What a node does to itself. on-node.sh has a case for each. */
-export type NodePart = "download" | "settings" | "cluster" | "node" | "kubelet" | "renew";
+export type NodePart = "download" | "settings" | "cluster" | "node" | "checkpoint" | "kubelet" | "renew";
 
 export type Task =
   | { readonly part: NodePart; readonly node: NodePlan }
   /** What the primary control plane does for a node. `stale` members are dropped first. */
   | { readonly part: "begin" | "drain" | "finish"; readonly node: NodePlan; readonly stale: readonly StaleMember[] }
   | { readonly part: "set-up"; readonly node: NodePlan; readonly following?: readonly RuntimePart[] }
+  | { readonly part: "kube-proxy"; readonly node: Pick<NodePlan, "host"> }
   | { readonly part: "etcd"; readonly node: EtcdHostPlan };
 
 /** Stages run one after another. Within one, `atOnce` jobs run together, and each job's tasks run in order. */
@@ -32,6 +34,7 @@ export function rolloutStages(plan: Plan): Stage<Task>[] {
     { atOnce: 1, jobs: plan.etcd.hosts.filter(({ upgrades }) => upgrades).map((node) => [{ part: "etcd", node }]) },
     { atOnce: 1, jobs: controlPlanes.map((node, index) => [...tasksOf(plan, node, index === 0)]) },
     { atOnce: plan.spec.kubernetes.maxUnavailable, jobs: workers.map((node) => [...tasksOf(plan, node, false)]) },
+    ...(plan.kubeProxy ? [{ atOnce: 1, jobs: [[{ part: "kube-proxy", node: { host: plan.primary } } as const]] }] : []),
   ];
 }
 
@@ -52,9 +55,16 @@ function* tasksOf(plan: Plan, node: NodePlan, first: boolean): Generator<Task> {
     if (following.length > 0) yield { part: "set-up", node, following };
     yield* own("kubelet");
   }
+  if (node === inUpdateOrder(plan.nodes).controlPlanes.at(-1) && mayBringEtcd36(node)) yield* own("checkpoint");
   // The steps above renew only the certificates of the pods that they change.
   if (rollingUpdate === "renew" || node.dueForRenewal) yield* own("renew");
   yield { part: "finish", node, stale: [] };
+}
+
+/** It comes with Kubernetes 1.34, or with a tag that the list names. */
+function mayBringEtcd36({ recorded, entry, changes = [] }: NodePlan): boolean {
+  const upgrades = minorOf(recorded?.version ?? "") < 34 && minorOf(entry.version) === 34;
+  return upgrades || changes.some(({ path }) => path.endsWith("etcd.local.imageTag"));
 }
 
 /** What the roster holds for a node while it is updated or, with `finished`, afterwards. */

@@ -7,6 +7,7 @@ import { type Roster, ROSTER_FORMAT } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
 import { etcdLayout } from "../../etcd/layout";
 import type { Wanted } from "../types";
+import { PROXY_SETTING, proxyRecord } from "./kube-proxy";
 
 const DIGEST = "digest:";
 
@@ -21,7 +22,7 @@ export function fixedSettings(spec: Spec): Record<string, string> {
     "kubernetes.endpoint": kubernetes.endpoint ?? "",
     ...(!spec.inherited && { etcd: etcdLayout(spec) }),
     "kubernetes.kubeadm.cluster": DIGEST + digest(fixed),
-    "kubernetes.kubeadm.kubeProxy": DIGEST + digest(kubernetes.kubeadm.kubeProxy),
+    [PROXY_SETTING]: proxyRecord(spec),
     "images.registry": images.registry ?? "",
     "images.kubernetes": images.registry ? "" : (images.kubernetes ?? ""),
   };
@@ -49,7 +50,7 @@ export function emptyRoster({ spec, manifests, identity }: Wanted, adopting: boo
 export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster): Generator<string> {
   for (const [path, now] of Object.entries(fixedSettings(spec))) {
     const built = roster.settings[path];
-    if (built === undefined || built === now) continue;
+    if (built === undefined || built === now || (path === PROXY_SETTING && !spec.inherited)) continue;
     const change = built.startsWith(DIGEST) ? "differs from what" : `is ${now || "unset"}, not ${built || "unset"} as`;
     yield `${path}: ${change} the cluster was built with, and Muster cannot change it on a live cluster. Set it back, or destroy the cluster and build it anew.`;
   }

@@ -66,9 +66,13 @@ export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined)
 }
 
 /** A key that this run is not known to add or change gets only a warning. */
-export function keyChecks(spec: Spec, nodes: readonly NodePlan[], check: KubeadmCheck | undefined): Findings {
+export function keyChecks(
+  spec: Spec,
+  updates: readonly Pick<NodePlan, "changes">[],
+  check: KubeadmCheck | undefined,
+): Findings {
   const isChanged = ({ path }: { path: string }): boolean =>
-    nodes.some(({ changes = [] }) => changes.some((each) => each.to && each.path.startsWith(path)));
+    updates.some(({ changes = [] }) => changes.some((each) => each.to && each.path.startsWith(path)));
   const faults = keyFaults(spec, check);
   return {
     refusals: faults.filter(isChanged).map(({ fault }) => fault),

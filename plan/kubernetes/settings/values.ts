@@ -32,7 +32,7 @@ function* flattened(value: unknown, path: Path): Generator<[Path, unknown]> {
   } else if (value !== undefined) yield [path, value];
 }
 
-function shown({ identity }: Owner, settings: unknown, more: readonly unknown[]): SettingValues {
+export function shown({ identity }: Owner, settings: unknown, more: readonly unknown[]): SettingValues {
   const all = [settings, ...more].flatMap((each) => [...flattened(each, [])]);
   const entries = all.map(([path, value]): [string, string] => {
     const [key, text] = [String(path.at(-1)), typeof value === "string" && value ? value : JSON.stringify(value)];

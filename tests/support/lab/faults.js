@@ -1,11 +1,11 @@
 const fs = require("node:fs");
 const path = require("node:path");
 
-const FAULTS = fs.readFileSync(path.join(__dirname, "faults.sh"), "utf8");
-
-/** Runs a shell line on each lab host, by name, with the functions of faults.sh. */
-function setUpFaults(lab, lines) {
-  return Promise.all(Object.entries(lines).map(([host, line]) => lab.on(host, "bash", `${FAULTS}\n${line}\n`)));
+/** Runs a shell line on each lab host, by name, with the functions of a script. */
+function withFunctionsOf(script) {
+  const functions = fs.readFileSync(path.join(__dirname, script), "utf8");
+  return (lab, lines) =>
+    Promise.all(Object.entries(lines).map(([host, line]) => lab.on(host, "bash", `${functions}\n${line}\n`)));
 }
 
-module.exports = { setUpFaults };
+module.exports = { setUpFaults: withFunctionsOf("faults.sh"), setUpGuests: withFunctionsOf("guests.sh") };

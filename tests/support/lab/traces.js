@@ -6,6 +6,7 @@ const TRACES = [
   "pgrep -l 'kube|etcd|flanneld|haproxy|containerd'",
   "ip -o link | grep -E 'cni0|flannel|veth'",
   "iptables-save | grep -E 'KUBE-|FLANNEL-'",
+  "nft list tables 2>/dev/null | grep kube-proxy",
   "true",
 ];
 

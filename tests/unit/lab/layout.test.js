@@ -56,7 +56,10 @@ describe("lab limits", () => {
 
   it("names the limit that is too low, and the command that raises it", () => {
     checkLimits(7, { sysctl, memoryBytes: 2 ** 34 });
-    assert.throws(() => checkLimits(8, { sysctl, memoryBytes: 2 ** 34 }), /sysctl -w fs.inotify.max_user_instances=144$/);
+    assert.throws(
+      () => checkLimits(8, { sysctl, memoryBytes: 2 ** 34 }),
+      /sysctl -w fs.inotify.max_user_instances=144$/,
+    );
   });
 
   it("refuses more hosts than memory holds", () => {
