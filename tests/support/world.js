@@ -138,6 +138,7 @@ class World {
     const { spec, nodes, removed, network } = planned;
     this.roster ??= { format: "1", inherited: String(!!spec.inherited), settings: JSON.stringify(fixedSettings(spec)) };
     Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
+    if (planned.kubeProxy) this.roster.settings = JSON.stringify(planned.kubeProxy.settingsAfter);
     this.kubeadm.kubernetesVersion = spec.kubernetes.version;
     this.applyEtcd(planned.etcd);
     if (planned.objects.emptyPaths) this.roster["empty-paths"] = JSON.stringify(planned.objects.emptyPaths);

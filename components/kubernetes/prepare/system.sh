@@ -1,5 +1,6 @@
 #!/bin/bash
 # Readies a host's kernel, AppArmor and NetworkManager for pods.
+# shellcheck disable=SC2034 # STEP is for the message of a failure.
 source ../../../survey/host/modules.sh
 source ../../shell/files.sh
 source ../../shell/packages.sh

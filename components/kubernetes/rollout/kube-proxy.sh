@@ -4,29 +4,28 @@
 source ../shell/roster.sh
 source ../shell/pods.sh
 
-restarted=()
+restarted=() pod='' ready='' reason=''
 
-# Sets POD, READY and REASON.
 read_proxy_on() {
-  read -r POD READY REASON < <(pod_lines '{{.metadata.name}}' -n kube-system --selector k8s-app=kube-proxy \
+  read -r pod ready reason < <(pod_lines '{{.metadata.name}}' -n kube-system --selector k8s-app=kube-proxy \
     --field-selector "spec.nodeName=$1" 2>/dev/null)
 }
 
 delete_proxy_on() {
   read_proxy_on "$1" || return 0
-  [[ -z $CLEANS_UP ]] || quietly kube -n kube-system exec "$POD" -- kube-proxy --cleanup || true
-  retry 30 quietly kube -n kube-system delete pod "$POD" --ignore-not-found --timeout 60s
+  [[ -z $CLEANS_UP ]] || quietly kube -n kube-system exec "$pod" -- kube-proxy --cleanup || true
+  retry 30 quietly kube -n kube-system delete pod "$pod" --ignore-not-found --timeout 60s
 }
 
 # Its pod has no probe, and is Ready for a moment even if it then refuses its settings.
 runs_on() {
   read_proxy_on "$1" || return 1
-  ! keeps_crashing "$REASON" || fail_on "$1"
-  [[ $READY == isTrue ]] && kube -n kube-system logs "$POD" >"$WORK/log" 2>/dev/null && grep -qi 'caches are synced' "$WORK/log"
+  ! keeps_crashing "$reason" || fail_on "$1"
+  [[ $ready == isTrue ]] && kube -n kube-system logs "$pod" >"$WORK/log" 2>/dev/null && grep -qi 'caches are synced' "$WORK/log"
 }
 
 fail_on() {
-  fail_fixable "kube-proxy does not start on $1 with the new settings: $(explain_pod kube-system "$POD" "$REASON")" \
+  fail_fixable "kube-proxy does not start on $1 with the new settings: $(explain_pod kube-system "$pod" "$reason")" \
     "Correct or undo the edit of kubernetes.kubeadm.kubeProxy"
 }
 
@@ -49,7 +48,7 @@ quietly direct kubeadm init phase addon kube-proxy --config "$WORK/kubeadm.yaml"
 for node in "${NODES[@]}"; do
   step "restarting kube-proxy on $node"
   restarted+=("$node")
-  delete_proxy_on "$node" || fail_fixable "cannot delete the pod $POD of $node: $(last_output 1)" "Bring that node up"
+  delete_proxy_on "$node" || fail_fixable "cannot delete the pod $pod of $node: $(last_output 1)" "Bring that node up"
   retry "$READY_SECONDS" runs_on "$node" || fail_on "$node"
 done
 UNDO=

@@ -5,6 +5,8 @@ if [[ -z $FAMILY ]] && has apt-get; then
   FAMILY=debian
   # The command that shows that the CA certificates are installed.
   CA_COMMAND=update-ca-certificates
+  # The package of the kernel modules that cloud images leave out, if pods need any of them.
+  MODULES_PACKAGE=
   # What the package manager prints while another one holds its lock.
   LOCKED='Could not get lock'
   # The package of each command, where the two have different names.

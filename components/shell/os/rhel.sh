@@ -1,10 +1,9 @@
 #!/bin/bash
-# RHEL, Rocky, AlmaLinux and the like. debian.sh explains the names that it has too.
+# RHEL, Rocky, AlmaLinux and the like. debian.sh explains each name.
 # shellcheck disable=SC2034
 if [[ -z $FAMILY ]] && { has dnf || has yum; }; then
   FAMILY=rhel
   CA_COMMAND=update-ca-trust
-  # Cloud images leave it out, and from RHEL 10 on it has br_netfilter.
   MODULES_PACKAGE=kernel-modules-extra-$(uname -r)
   LOCKED='locked by'
   PACKAGES=([cmp]=diffutils [ip]=iproute [conntrack]=conntrack-tools [modprobe]=kmod [sysctl]=procps-ng

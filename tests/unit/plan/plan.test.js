@@ -174,10 +174,6 @@ describe("the plan", () => {
         /podsCidr: is 10.1.0.0\/16, not 10.244.0.0\/16/,
       );
       await refuses({ hosts: HOSTS, kubernetes: { version: "1.33.4" } }, /kubernetes.version/);
-      await refuses(
-        { hosts: HOSTS, kubernetes: { kubeadm: { kubeProxy: { mode: "ipvs" } } } },
-        /kubeadm.kubeProxy: differs/,
-      );
       await refuses({ hosts: HOSTS, kubernetes: { network: "none" } }, /runs flannel/);
     });
 

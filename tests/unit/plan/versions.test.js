@@ -205,12 +205,13 @@ describe("the plan for a version", () => {
       });
     }
 
-    it("goes by kube-proxy's ConfigMap in a running cluster, since that part of the list cannot change", async () => {
+    it("goes by kube-proxy's ConfigMap in a running cluster, since an upgrade does", async () => {
       const settings = { kubeadm: { kubeProxy: { featureGates: { BtreeWatchCache: true } } } };
       await refuses(at("v1.37.3", settings), /kubeProxy\.featureGates: .*BtreeWatchCache/);
       await world.up(at("v1.36.8", settings));
       world.hosts.m1["kube-proxy"] = "featureGates: {BtreeWatchCache: true}";
-      await refuses(at("v1.37.3", settings), /kube-system\/kube-proxy: .*BtreeWatchCache.*kubectl edit/);
+      await refuses(at("v1.37.3", settings), /kube-system\/kube-proxy: .*BtreeWatchCache.*run pulumi up at v1\.36\.8/);
+      await refuses(at("v1.37.3"), /kube-system\/kube-proxy: .*BtreeWatchCache/);
       world.hosts.m1["kube-proxy"] = "mode: iptables";
       assert.equal(await summary(at("v1.37.3", settings)), "upgrade m1, n1, n2");
     });
