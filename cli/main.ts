@@ -8,6 +8,7 @@ const NAMES = [
   "import",
   "plan",
   "status",
+  "kubeconfig",
   "ssh",
   "tunnel",
   "backup",

@@ -3,6 +3,8 @@ import { posix } from "node:path";
 import { isTree, listOf, type Tree, treeOf, valueAt } from "./text/tree";
 
 export interface ControlPlaneFile {
+  /** Its key under `kubernetes.kubeadm.cluster`, such as "apiServer". */
+  readonly component: string;
   /** Under `kubernetes.kubeadm.cluster`. */
   readonly setting: string;
   readonly path: string;
@@ -29,9 +31,9 @@ const MOUNTS = {
 const READS = /^(?!log[-_]file$).*(file|config|-key|-certificate|-authority)$/;
 /** kubeadm or Muster makes these before the component starts. */
 const MADE =
-  /^\/etc\/kubernetes\/((controller-manager|scheduler)\.conf|pki\/(etcd-client\/.*|(ca|sa|apiserver(-\w+-client)?|front-proxy-(ca|client)|etcd\/(ca|server|peer|healthcheck-client))\.(crt|key|pub)))$/;
+  /^\/etc\/kubernetes\/((controller-manager|scheduler)\.conf|pki\/(etcd-client\/.*|muster-encryption\.json|(ca|sa|apiserver(-\w+-client)?|front-proxy-(ca|client)|etcd\/(ca|server|peer|healthcheck-client))\.(crt|key|pub)))$/;
 
-function argumentsOf({ extraArgs }: Tree): [string, unknown][] {
+export function argumentsOf({ extraArgs }: Tree): [string, unknown][] {
   if (isTree(extraArgs)) return Object.entries(extraArgs);
   return listOf(extraArgs)
     .map(treeOf)
@@ -66,6 +68,8 @@ export function controlPlaneFiles(cluster: Tree): ControlPlaneFile[] {
         path: String(hostPath),
         onHost: String(hostPath),
       }));
-    return [...ofFlags, ...ofVolumes].filter(({ onHost = "" }) => !MADE.test(onHost));
+    return [...ofFlags, ...ofVolumes]
+      .filter(({ onHost = "" }) => !MADE.test(onHost))
+      .map((file) => ({ ...file, component }));
   });
 }

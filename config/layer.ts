@@ -69,6 +69,11 @@ export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
     rebase(ssh, "keyPath");
     rebase(treeOf(ssh).bastion, "keyPath");
   }
+  for (const owner of [settings, ...[settings.hosts, settings.pools].flatMap((each) => Object.values(treeOf(each)))]) {
+    for (const file of Object.values(treeOf(treeOf(owner).files))) rebase(file, "source");
+  }
+  rebase(treeOf(settings.kubernetes).audit, "policy");
+  rebase(treeOf(settings.kubernetes).oidc, "caPath");
   for (const registry of Object.values(treeOf(settings.registries))) rebase(registry, "caPath");
   for (const key of ["caPath", "certPath", "keyPath"]) rebase(treeOf(settings.kubernetes).etcd, key);
   rebase(settings.ssh, "config");

@@ -12,7 +12,7 @@ export interface Credentials {
 }
 
 /** A file that could not be read fails only the commands that need it. */
-type Read<T> = T | MusterError;
+export type Read<T> = T | MusterError;
 
 export interface NamedFiles {
   /** Each registry that has a `caPath`, with that certificate, in the list's order. */

@@ -1,6 +1,8 @@
 import type { NamedFiles } from "./named-files";
+import { type NodeSettings, resolve, type Resolved, schedulingOf } from "./production";
 import { isSupported } from "./releases/versions";
 import type { Parsed, Role, SshSettings } from "./schema";
+import { merge } from "./text/tree";
 
 /** How to log in to one machine. Paths stay paths, so that state which holds them works in any checkout. */
 export type Login = Omit<SshSettings, "user" | "port" | "bastion" | "sudoPassword"> & {
@@ -25,6 +27,8 @@ export interface HostSpec {
   /** As kubectl spells them. */
   readonly taints: readonly string[];
   readonly ssh: Ssh;
+  readonly pool?: string;
+  readonly maintenance?: boolean;
   /** Whether deleting its line, or the stack, leaves the node running. Unset, the list's own `retain` holds. */
   readonly retain?: boolean;
   /** Only in a preview: its address is an output that is not known yet, so it is not contacted. */
@@ -40,7 +44,7 @@ export interface ExternalEtcd {
 }
 
 /** All layers merged and validated, with defaults filled in. */
-export interface Spec extends Omit<Parsed, "hosts" | "ssh"> {
+export interface Spec extends Omit<Parsed, "hosts" | "ssh" | "pools" | "files" | "kubernetes">, Resolved {
   /** Sorted by name, so that the order of the list never matters. */
   readonly hosts: readonly HostSpec[];
   /** The login of a host that has no `ssh` of its own. */
@@ -64,18 +68,32 @@ function sshOf(shared: SshSettings | undefined, own?: SshSettings): Ssh {
   return { ...login, ...(bastion && { bastion: { user, port: 22, ...bastionKey, ...bastion, ...origin } }) };
 }
 
-export function toSpec({ hosts, ssh: listed, ...rest }: Parsed, files: NamedFiles, warnings: readonly string[]): Spec {
+export function toSpec(parsed: Parsed, files: NamedFiles, warnings: readonly string[]): Spec {
+  const { hosts, ssh: listed, pools, ...rest } = parsed;
   // It has done its work, and a login is stored in the state.
   const ssh = { ...listed };
   delete ssh.config;
-  const specs = Object.entries(hosts).map(([name, host]): HostSpec => ({
-    ...host,
-    name,
-    internalAddress: host.internalAddress ?? host.address,
-    ssh: sshOf(ssh, host.ssh),
-  }));
+  const specs = Object.entries(hosts).map(([name, host]): HostSpec => {
+    const { address, internalAddress = address, roles, retain, pool, maintenance } = host;
+    return {
+      name,
+      address,
+      internalAddress,
+      roles,
+      ...schedulingOf(host, pools[pool ?? ""]),
+      ...(merge({ retain, pool, maintenance }) as Partial<HostSpec>),
+      ssh: sshOf(ssh, host.ssh),
+    };
+  });
   specs.sort((a, b) => (a.name < b.name ? -1 : 1));
-  return { ...rest, sharedSsh: sshOf(ssh), hosts: specs, files, warnings };
+  return { ...rest, ...resolve(parsed), sharedSsh: sshOf(ssh), hosts: specs, files, warnings };
+}
+
+const NO_SETTINGS = { kubelet: {}, kubeletArgs: {}, containerd: { config: {} }, sysctls: {}, modules: [], files: [] };
+
+/** Without a host, those of a node that has none of its own. */
+export function settingsOf({ nodeSettings }: Spec, host?: Pick<HostSpec, "name">): NodeSettings {
+  return (host && nodeSettings.get(host.name)) ?? NO_SETTINGS;
 }
 
 export function namedVersion({ versionUnset, kubernetes }: Spec): string | undefined {

@@ -88,10 +88,14 @@ function inlined(file: string): string {
   return text;
 }
 
-/** The standard input for `sh -s`. It holds secrets. HOST, which starts every message, is always set. */
-export function render(target: Target, { file, values = {}, deadline }: Script): string {
-  const HOST = describeHost(target);
-  const PAYLOAD = assignments({ HOST, SECRETS: secretsIn(values), ...values }) + inlined(file);
+/** A program for bash. It holds secrets. HOST, which starts every message, is always set. */
+export function programOf(target: Target, { file, values = {} }: Script): string {
+  return assignments({ HOST: describeHost(target), SECRETS: secretsIn(values), ...values }) + inlined(file);
+}
+
+/** The standard input for `sh -s`. */
+export function render(target: Target, script: Script): string {
+  const [HOST, PAYLOAD, deadline] = [describeHost(target), programOf(target, script), script.deadline];
   const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
   return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + inlined(join(__dirname, "launch.sh"));
 }

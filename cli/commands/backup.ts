@@ -1,68 +1,57 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createWriteStream, existsSync, openSync, renameSync, rmSync } from "node:fs";
 import { Command } from "commander";
-import { z } from "zod";
 import { backupScript } from "../../components/kubernetes/backup";
-import { downloadValues } from "../../components/kubernetes/values";
 import { checkedPayload, supply } from "../../components/supply";
 import { messageOf, MusterError } from "../../config/errors";
-import { describeHost } from "../../config/spec";
+import { describeHost, type HostSpec } from "../../config/spec";
 import { writing } from "../../config/text/files";
 import { isStacked } from "../../plan/etcd/layout";
 import { etcdDelivery } from "../../plan/kubernetes/deliveries";
 import { asFound } from "../../plan/kubernetes/inherited";
+import { takeFile } from "../../ssh/download";
 import { run } from "../../ssh/run";
-import { ownerIn } from "../../survey/mark";
+import type { Script } from "../../ssh/script";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
 
-const backupFile = z.object({
-  format: z.literal(1),
-  taken: z.string(),
-  identity: z.object({ id: z.string(), project: z.string(), stack: z.string() }),
-  version: z.string(),
-  /** Set if another tool built the cluster: how its nodes reach the API. */
-  inherited: z.object({ endpoint: z.string().optional(), hostsLine: z.string().optional() }).optional(),
-  /** A .tar.gz in base64: etcd.db, and pki/ with the CAs and the service account key. */
-  archive: z.string(),
-});
-export type Backup = z.output<typeof backupFile>;
-
 export const command = new Command("backup")
-  .description("save etcd's data and the cluster's CA to a file on this machine")
+  .description("save etcd's data and the cluster's keys to a file on this machine")
   .argument(...LIST_ARGUMENT)
-  .option("-o, --output <path>", "the file to write (default: muster-backup-TIME.json)")
+  .option("-o, --output <path>", "the file to write (default: muster-backup-TIME.tar.gz, and .age if it is encrypted)")
   .action(backUp);
 
 async function backUp(file: string | undefined, { output }: { output?: string }): Promise<void> {
-  const taken = new Date().toISOString();
-  const path = output ?? `muster-backup-${taken.replace(/[-:]|\.\d+/g, "")}.json`;
-  if (existsSync(path)) throw new MusterError(`${path}: exists already. Name another file.`);
+  if (output !== undefined && existsSync(output))
+    throw new MusterError(`${output}: exists already. Name another file.`);
   const listed = specOf(file);
+  const time = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
+  const path = output ?? `muster-backup-${time}.tar.gz${listed.backups ? ".age" : ""}`;
   const { primary, cluster, probes } = await findCluster(listed);
   const spec = asFound(listed, cluster);
   const facts = probes.get(primary.name)?.facts;
-  const mark = facts?.mark;
-  if (!mark) throw new MusterError(`${describeHost(primary)}: belongs to no stack. Adopt its cluster first.`);
+  if (!facts?.mark) throw new MusterError(`${describeHost(primary)}: belongs to no stack. Adopt its cluster first.`);
   const payload = await checkedPayload(spec, isStacked(spec) ? [] : [etcdDelivery(spec, { host: primary, facts })]);
   if (payload) await supply(payload);
-  const { archive = "" } = await run(primary, backupScript(downloadValues(spec, facts)));
-  const backup: Backup = {
-    format: 1,
-    taken,
-    identity: ownerIn(mark),
-    version: cluster.kubeadm.kubernetesVersion ?? "",
-    inherited: spec.inherited && { endpoint: spec.kubernetes.endpoint, hostsLine: spec.inherited.hostsLine },
-    archive,
-  };
-  const text = `${JSON.stringify(backup, null, 2)}\n`;
-  writing(path, "Name another file", () => writeFileSync(path, text, { mode: 0o600, flag: "wx" }));
-  console.log(`Wrote ${path}. It holds the cluster's CA and all its Secrets, unencrypted: keep it safe.`);
+  await fetchInto(path, primary, backupScript(spec, primary, facts));
+  const state = spec.backups ? "encrypted to backups.recipient." : "unencrypted: keep it safe.";
+  console.log(`Wrote ${path}. It holds the cluster's CA and all its Secrets, ${state}`);
 }
 
-export function readBackup(path: string): Backup {
+/** The file gets its name only once it is whole. */
+async function fetchInto(path: string, host: HostSpec, script: Script<"path" | "checksum">): Promise<void> {
+  const partial = `${path}.${process.pid}.partial`;
+  let fd = -1;
+  writing(path, "Name another file", () => (fd = openSync(partial, "wx", 0o600)));
   try {
-    return backupFile.parse(JSON.parse(readFileSync(path, "utf8")));
-  } catch (error) {
-    const cause = existsSync(path) ? "is not a backup of this release, or is damaged" : messageOf(error);
-    throw new MusterError(`${path}: ${cause}. Name a file that muster backup wrote.`);
+    const { path: onHost = "", checksum } = await run(host, script);
+    const arrived = await takeFile(host, onHost, createWriteStream(partial, { fd })).catch((error: unknown) => {
+      throw new MusterError(
+        `${path}: cannot be fetched (${messageOf(error)}). Check the room on this machine, and rerun.`,
+      );
+    });
+    if (arrived !== checksum)
+      throw new MusterError(`${describeHost(host)}: the backup arrived incomplete. Check the network, and rerun.`);
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { force: true });
   }
 }

@@ -8,3 +8,5 @@ hosts:
   worker1: { address: 198.51.100.11, roles: [worker] }
 kubernetes:
   version: __VERSION__
+  # The CIS benchmark, with an audit log and encrypted Secrets. Delete it to adopt a cluster that another tool built.
+  hardening: cis

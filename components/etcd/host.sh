@@ -43,7 +43,9 @@ restore_archive() {
   local folder=$ETCD_DATA/restore
   stage etcd
   mkdir "$folder"
-  base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" etcd.db || fail "the backup is damaged: $(last_output 1). Try an older one."
+  quietly tar -xzf "$ARCHIVE" -C "$folder" etcd.db || fail "cannot unpack the backup: $(last_output 1). Check that $ETCD_DATA has room."
+  rm -r "${ARCHIVE%/*}"
+  rmdir "${ARCHIVE%/*/*}" || true
   # The revision is bumped, so that kubelets which saw later ones restart their watches.
   quietly "$STAGED"/etcd-*/etcdutl snapshot restore "$folder/etcd.db" --data-dir "$folder/data" --name "$MEMBER" \
     --initial-cluster "$MEMBER=$peer" --initial-advertise-peer-urls "$peer" --bump-revision 1000000000 --mark-compacted ||

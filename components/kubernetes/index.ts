@@ -1,4 +1,5 @@
 /** One run, in order. Each step has a folder, with its TypeScript beside its shell. */
+import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { supportWarnings } from "../../config/releases/versions";
 import { isControlPlane, type Spec } from "../../config/spec";
@@ -50,7 +51,7 @@ export async function planKubernetes(
   firstRun: boolean,
 ): Promise<(pinned: Spec) => Promise<KubernetesOutputs>> {
   const { run, parent } = listed;
-  let wanted = listed;
+  let wanted: Context & Wanted = { ...listed, freshKey: randomBytes(32).toString("base64") };
   const hasNoAddress = !firstRun && wanted.spec.hosts.filter(isControlPlane).every(({ pending }) => pending);
   if (hasNoAddress)
     warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);

@@ -1,11 +1,14 @@
 /** The inputs that several scripts share. */
+import { contents } from "../../config/named-files";
 import { LEFTOVERS } from "../../config/networks";
+import type { NodeFile } from "../../config/production/node-files";
 import { archOf } from "../../config/releases/arches";
 import { type Download, downloadsOf, mirrorOf } from "../../config/releases/downloads";
 import { releaseFor } from "../../config/releases/versions";
-import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
+import { type HostSpec, isControlPlane, settingsOf, type Spec } from "../../config/spec";
 import { etcdFiles, isStacked } from "../../plan/etcd/layout";
 import { roleOf } from "../../plan/kubernetes/nodes/action";
+import { type DigestKind, filesFor, kindOf } from "../../plan/kubernetes/nodes/own-settings";
 import { siteServers } from "../../plan/kubernetes/nodes/site-servers";
 import type { NodePlan, Plan, StaleMember, Wanted } from "../../plan/kubernetes/types";
 import type { Identity } from "../../plan/membership/types";
@@ -20,6 +23,29 @@ export type Files = readonly { path: string; text: string }[];
 
 export function filesOf(texts: Readonly<Record<string, string>>): Files {
   return Object.entries(texts).map(([path, text]) => ({ path, text }));
+}
+
+/** For shell/listed-files.sh. */
+export type ListedInputs = {
+  LISTED: (Record<"path" | "kind" | "base64" | "mode" | "owner", string> & { readers: readonly string[] })[];
+  KEPT: string[];
+};
+
+/** `generated` files come with the set-up. */
+export function listedValues(
+  spec: Spec,
+  host: HostSpec,
+  kinds: DigestKind[],
+  generated: NodeFile[] = [],
+): ListedInputs {
+  return {
+    LISTED: [...filesFor(spec, host, ...kinds), ...generated].map((file) => ({
+      ...file,
+      kind: kindOf(file),
+      base64: contents(file.base64),
+    })),
+    KEPT: [...settingsOf(spec, host).files, ...generated].map(({ path }) => path),
+  };
 }
 
 export type MarkInputs = Record<"CLUSTER_ID" | "NAME" | "MARK" | "ROLE" | "ADDRESS", string>;
@@ -71,7 +97,10 @@ export function downloadValues(spec: Spec, facts: HostFacts | undefined, etcd?: 
 }
 
 export type KubeadmInputs = MarkInputs &
+  ListedInputs &
   typeof LEFTOVERS & {
+    /** For a control plane that has no keys for Secrets yet. */
+    ENCRYPTION: Optional;
     KUBEADM_CONFIG: string;
     KUBELET_PATCH: Optional;
     PATCHES_PATH: string;
@@ -81,17 +110,23 @@ export type KubeadmInputs = MarkInputs &
   };
 
 export function kubeadmValues(
-  { spec, identity, etcdLogin }: Omit<Wanted, "manifests">,
+  { spec, identity, etcdLogin, plan }: Omit<Wanted, "manifests"> & { readonly plan?: Pick<Plan, "encryption"> },
   { host, facts }: Pick<NodePlan, "host" | "facts">,
   config = isControlPlane(host) ? initConfig(spec, host, { facts }) : "",
 ): KubeadmInputs {
   return {
     ...markValues(identity, host),
     ...LEFTOVERS,
+    ...listedValues(spec, host, ["config"]),
+    // A member starts at the first phase. One that joins does so after the last.
+    ENCRYPTION:
+      isControlPlane(host) &&
+      plan?.encryption?.keyId &&
+      (plan.encryption.phases[0]?.get(host.name) ?? plan.encryption.final),
     KUBEADM_CONFIG: config,
-    KUBELET_PATCH: kubeletPatch(spec, facts),
+    KUBELET_PATCH: kubeletPatch(spec, facts, host),
     PATCHES_PATH,
-    KUBELET_FLAGS: kubeletFlags(spec, facts),
+    KUBELET_FLAGS: kubeletFlags(spec, facts, host),
     OWN_ETCD: isControlPlane(host) && isStacked(spec),
     ETCD_FILES: isControlPlane(host) ? filesOf(etcdFiles(spec, etcdLogin)) : [],
   };

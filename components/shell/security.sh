@@ -11,7 +11,7 @@ make_selinux_permissive() {
   quietly setenforce 0 || fail_fixable "cannot make SELinux permissive: $(last_output 1). Do it by hand"
 }
 
-# Adds FIREWALL_RULES, each port=PORTS/PROTOCOL, protocol=NAME or source=RANGE.
+# Adds FIREWALL_RULES, each port=PORTS/PROTOCOL, protocol=NAME, source=RANGE or vrrp=GROUP.
 open_firewall() {
   ((${#FIREWALL_RULES[@]} > 0)) || return 0
   if firewalld_runs; then open_firewalld; fi
@@ -28,6 +28,7 @@ open_ufw() {
     case $rule in
       port=*) rule=${value/-/:} ;;
       source=*) rule="from $value" ;;
+      vrrp=*) rule="to $value" ;;
       *) continue ;;
     esac
     # It would take the place of a rule for the same traffic, even of one that denies it.
@@ -45,6 +46,7 @@ open_firewalld() {
   device=$(ip -o -4 address show to "${ADDRESS:?}/32" | awk 'NR == 1 { print $2 }')
   own=$(firewall-cmd "--get-zone-of-interface=$device" 2>/dev/null) || own=$(firewall-cmd --get-default-zone)
   for rule in "${FIREWALL_RULES[@]}"; do
+    [[ $rule != vrrp=* ]] || rule=protocol=112
     if [[ $rule == source=* ]]; then zone=trusted; else zone=$own; fi
     if ! quietly firewall-cmd --permanent "--zone=$zone" "--query-$rule"; then
       echo "$zone $rule" >>"$STATE/firewall"

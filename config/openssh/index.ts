@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { asMusterError, MusterError } from "../errors";
 import { rawHosts } from "../layer";
-import type { Fault } from "../schema/cross-checks";
+import type { Fault } from "../schema/scheduling-checks";
 import { expandHome } from "../text/files";
 import { quoted } from "../text/terminal";
 import { isTree, type Path, type Tree, treeOf } from "../text/tree";

@@ -5,16 +5,11 @@
 import { isIPv4 } from "node:net";
 import { isHostAddress, isLoopback, isRange, overlap, prefixOf } from "../addresses";
 import { type RawHost, rawHosts } from "../layer";
-import { listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { type Tree, treeOf, valueAt } from "../text/tree";
 import { type Role, schema } from "./index";
-import { hostNameFault, labelKeyFault, parseTaint, taintId } from "./names";
-
-export interface Fault {
-  readonly path: Path;
-  readonly message: string;
-  /** Only Muster has this rule, so a KubeKey or Kubespray file that breaks it is still valid for its own tool. */
-  readonly ownRule?: boolean;
-}
+import { hostNameFault } from "./names";
+import { productionChecks } from "./production-checks";
+import { type Fault, schedulingFaults } from "./scheduling-checks";
 
 type Hosts = readonly RawHost[];
 
@@ -26,6 +21,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   const hosts = rawHosts(settings);
   for (const host of hosts) yield* hostFaults(host, !!valueAt(settings, ["ssh", "config"]));
   yield* duplicates(hosts, valueAt(settings, ["ssh", "port"]));
+  yield* productionChecks(settings);
   yield* swarmFaults(treeOf(settings.swarm), hosts);
   if (settings.hosts !== undefined && hosts.length === 0) {
     yield { path: ["hosts"], message: "lists no host. Add one; to remove them all, run pulumi destroy." };
@@ -43,18 +39,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
 function* hostFaults({ name, host }: RawHost, hasAliases: boolean): Generator<Fault> {
   const nameFault = hostNameFault(name);
   if (nameFault) yield { path: ["hosts", name], message: nameFault, ownRule: true };
-  for (const key of Object.keys(treeOf(host.labels))) {
-    const message = labelKeyFault(key);
-    if (message) yield { path: ["hosts", name, "labels", key], message, ownRule: true };
-  }
-  const ids = new Set<string>();
-  for (const [index, taint] of listOf(host.taints).entries()) {
-    if (typeof taint !== "string") continue;
-    const id = taintId(parseTaint(taint));
-    const message = `repeats the key and effect ${id}. Keep one.`;
-    if (ids.has(id)) yield { path: ["hosts", name, "taints", index], message };
-    ids.add(id);
-  }
+  yield* schedulingFaults(host, ["hosts", name]);
   const internal = internalOf(host);
   if (typeof internal !== "string" || !isHostAddress(internal)) return;
   if (isLoopback(internal) || (host.internalAddress === undefined && !isIPv4(internal))) {

@@ -5,7 +5,9 @@ import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/
 import { quoted } from "../text/terminal";
 import * as field from "./fields";
 import { checked, matching, oneOf, seconds, section, text } from "./fields";
-import { isDnsName, labelValueFault, taintFault } from "./names";
+import { isDnsName } from "./names";
+import { files, nodeKeys, pool } from "./nodes";
+import { backups, productionKeys, reboot } from "./production";
 import { suggest } from "./suggest";
 import { swarm } from "./swarm";
 
@@ -68,11 +70,14 @@ const host = section({
     .array(oneOf("role", ROLES))
     .min(1, "is empty. Give the host a role, or delete its line.")
     .describe("What it runs. See [etcd](etcd.md) and [Swarm](swarm.md)."),
-  labels: z.record(z.string(), checked(labelValueFault)).default({}).describe("The node's labels."),
-  taints: z
-    .array(checked(taintFault))
-    .default([])
-    .describe("`key=value:Effect` or `key:Effect`, with `NoSchedule`, `PreferNoSchedule` or `NoExecute`."),
+  pool: text
+    .optional()
+    .describe("Its [pool](production/pools.md). The keys from `labels` to `files` override the pool's."),
+  ...nodeKeys,
+  maintenance: z
+    .boolean()
+    .optional()
+    .describe("[Drain the node, and let it be off](production/maintenance.md#maintenance)."),
   ssh: ssh.optional().meta({ title: "map", description: "Overrides the shared `ssh`, key by key." }),
   retain: z
     .boolean()
@@ -127,6 +132,7 @@ const kubernetes = section({
     .optional()
     .describe("The API server's address in the exported kubeconfig. Unset, a live control plane."),
   certificateNames: z.array(text).default([]).describe("More names and addresses for the API server's certificate."),
+  ...productionKeys,
   etcd: section({
     endpoints: z
       .array(field.url)
@@ -179,6 +185,7 @@ const kubernetes = section({
         "Seconds that a node may take to become Ready or to carry traffic, and that a drain waits for the control plane and kube-proxy.",
       ),
     drain: seconds.default(300).describe("Seconds that a node may take to drain."),
+    reboot: seconds.default(900).describe("Seconds that a node may take to come back from a reboot."),
   }).prefault({}),
 });
 
@@ -205,10 +212,16 @@ export const schema = section({
   hosts: z
     .record(z.string(), host)
     .describe("`NAME` becomes the node's name, in lower case: at most 63 letters, digits, `-` and `.`."),
+  pools: z
+    .record(z.string(), pool)
+    .default({})
+    .describe("What a group of nodes shares. See [Pools](production/pools.md)."),
+  files: files.default({}).describe("`NAME` is the path on the node. See [Files](production/pools.md#files)."),
   ssh: sharedSsh.optional().describe("How to log in to every host. See [Access](site/access.md)."),
   kubernetes: kubernetes
     .prefault({})
     .describe("[Everyday changes](changes.md#settings) says which of these can change later."),
+  backups: backups.optional().describe("See [Backups](production/backups.md)."),
   swarm: swarm.prefault({}).describe("See [Swarm](swarm.md). Those marked _fixed_ cannot change once it is built."),
   adopt: z.boolean().default(false).describe("[Take over](adoption.md) a cluster that this stack did not build."),
   protect: z
@@ -236,6 +249,7 @@ export const schema = section({
       .describe(
         "Log in to every node in each run, and [put right](checks.md#changes-on-hosts) what someone changed there.",
       ),
+    reboot: reboot.optional(),
     packageLockTimeout: field
       .wholeNumber(1, 900)
       .default(300)

@@ -7,8 +7,9 @@ import { type Spec, toSpec } from "../spec";
 import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
 import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
-import { crossChecks, type Fault } from "./cross-checks";
+import { crossChecks } from "./cross-checks";
 import { type Parsed, schema } from "./index";
+import type { Fault } from "./scheduling-checks";
 
 const KINDS: Record<string, string> = {
   object: "a map, like {key: value}",

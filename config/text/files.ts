@@ -14,7 +14,11 @@ const CAUSES: Record<string, string> = {
 
 /** `what` says which setting named the file. */
 export function readText(path: string, what: string): string {
-  return decode(reading(path, what, (file) => readFileSync(file)));
+  return decode(readBytes(path, what));
+}
+
+export function readBytes(path: string, what: string): Buffer {
+  return reading(path, what, (file) => readFileSync(file));
 }
 
 /** Like `readText`, but it stops at the size limit, even in a pipe that never ends. */

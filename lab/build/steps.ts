@@ -7,7 +7,8 @@ import * as programs from "./programs";
 import type { Step } from "./step";
 
 /** What the product installs with apt when a host lacks it. */
-const HOST_PACKAGES = "ca-certificates conntrack curl docker.io ethtool haproxy iproute2 iptables kmod procps socat";
+const HOST_PACKAGES =
+  "age ca-certificates conntrack curl docker.io ethtool haproxy iproute2 iptables keepalived kmod procps rclone socat";
 
 export const debian: Step = {
   name: "debian",

@@ -53,7 +53,9 @@ export function* adoptionWarnings(spec: Spec, nodes: readonly NodePlan[], adopti
       yield `${nameList(etcdHosts)}: their etcd runs outside kubeadm, and stays in your care.`;
     }
   }
-  const outdated = nodes.filter(({ entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, entry.runtime));
+  const outdated = nodes.filter(
+    ({ host, entry }) => entry.setup === ADOPTED && !hasCurrentRuntime(spec, host, entry.runtime),
+  );
   if (outdated.length > 0) {
     yield `${nameList(outdated)}: were adopted with their own runtime, which the changed registries and containerd settings do not reach. Remove each and add it back.`;
   }

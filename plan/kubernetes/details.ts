@@ -37,6 +37,7 @@ function effectsOn({
   setsUpInRollout,
   following = [],
   dueForRenewal,
+  reboots,
 }: NodePlan): string {
   const { components = [], kubelet, isExact } = reconfiguring ?? {};
   const upgrades = rollingUpdate === "upgrade";
@@ -51,11 +52,12 @@ function effectsOn({
     following.length > 0 && `replace ${following.join(" and ")}`,
     (upgrades || kubelet) && "restart the kubelet",
     (rollingUpdate === "renew" || dueForRenewal) && "restart the control plane with new certificates",
+    reboots && (upgrades ? "reboot" : "drain; reboot"),
   ];
   return effects.filter(Boolean).join("; ") || "restart nothing";
 }
 
-export function detailsOf({ spec, nodes, etcd, kubeProxy }: Plan): string[] {
+export function detailsOf({ spec, nodes, etcd, kubeProxy, encryption }: Plan): string[] {
   const { controlPlanes, workers } = inUpdateOrder(nodes);
   const inTurn = (hosts: readonly NodePlan[], atOnce: number): string[] => {
     // Only neighbours share a line, so that the lines keep the order.
@@ -69,14 +71,26 @@ export function detailsOf({ spec, nodes, etcd, kubeProxy }: Plan): string[] {
     return runs.map((run) => `${nameList(run)}${pace(run)}: ${effectsOn(run[0] as NodePlan)}`);
   };
   const members = etcd.hosts.filter(({ upgrades }) => upgrades);
+  const keys = encryption?.phases.length
+    ? [
+        "Every control plane, one at a time: restart kube-apiserver up to three times, and rewrite every Secret before the last",
+      ]
+    : [];
+  const command = nodes.some(({ reboots }) => reboots) && spec.system.reboot?.before;
   const order = [
     ...(members.length > 0 ? [`${nameList(members)}, one at a time: restart etcd`] : []),
+    ...(encryption?.keyId ? [] : keys),
     ...inTurn(controlPlanes, 1),
     ...inTurn(workers, spec.kubernetes.maxUnavailable),
+    ...(encryption?.keyId ? keys : []),
     ...(kubeProxy ? [`Every node, one at a time: restart kube-proxy${kubeProxy.cleansUp ? PAUSE : ""}`] : []),
   ];
   return [
     ...grouped(nodes, settingLines).map(([line]) => line),
+    ...(encryption?.former
+      ? [changeLine({ path: "kubernetes.encryptSecrets.keyId", from: encryption.former, to: encryption.keyId })]
+      : []),
+    ...(command ? ["Each node runs system.reboot.before once it is drained."] : []),
     ...(kubeProxy?.changes ?? []).map(changeLine),
     ...grouped(nodes, ({ repairs = [] }) => repairs).map(([line, hosts]) => `Repair ${nameList(hosts)}: ${line}`),
     ...order.map((line, index) => `${index + 1}. ${line}`),

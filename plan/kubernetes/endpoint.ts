@@ -21,7 +21,11 @@ export function proxyBackends(spec: Spec): string[] {
 
 /** What the exported kubeconfig names. An SSH port forwarded on loopback says nothing about where the API is. */
 export function operatorEndpoint({ kubernetes }: Spec, primary: HostSpec): string {
-  if (kubernetes.apiAddress) return withPort(kubernetes.apiAddress);
+  const listed = kubernetes.apiAddress ?? kubernetes.virtualAddress;
+  return listed ? withPort(listed) : ownEndpoint(primary);
+}
+
+export function ownEndpoint(primary: HostSpec): string {
   return joinPort(isLoopback(primary.address) ? primary.internalAddress : primary.address, API_PORT);
 }
 

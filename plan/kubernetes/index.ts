@@ -19,6 +19,9 @@ import { preflight } from "./nodes/preflight";
 import { needingRepair, withRepairs } from "./nodes/repair";
 import { planObjects } from "./objects";
 import { isRecorded } from "./objects/applied";
+import { productionChecks } from "./production";
+import { backupDue } from "./production/backups";
+import { encryptionRefusals, planEncryption } from "./production/encryption";
 import { nodeDepartures } from "./removed-nodes";
 import { updateRefusals, versionChecks } from "./rollout/updates";
 import { changeRefusals, networkRecord, networkRefusals } from "./settings";
@@ -58,6 +61,8 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     return [withRepairs(withChanges(wanted, node, cluster?.roster), wanted)];
   });
   const kubeProxy = proxyUpdate(wanted, cluster);
+  const encryption = planEncryption(wanted, nodes, cluster);
+  const backup = backupDue(wanted, cluster?.roster);
   const joiners = nodes.filter(({ action }) => isJoining(action)).map(({ host }) => host);
 
   if (!cluster) refusals.push(...lostClusterRefusals(nodes, survey));
@@ -72,10 +77,14 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
       `${describeHost(primary)}: its cluster's roster is not this stack's. Set adopt: true to take it over.`,
     );
   }
-  refusals.push(...preflight(joiners, primary, spec, survey));
+  refusals.push(
+    ...encryptionRefusals(encryption, nodes, removed, cluster),
+    ...preflight(joiners, primary, spec, survey),
+  );
   for (const each of [
     versionChecks(spec, nodes, survey),
     fileChecks(spec, nodes),
+    ...productionChecks(spec, nodes, survey),
     keyChecks(spec, kubeProxy ? [...nodes, kubeProxy] : nodes, survey.kubeadmCheck),
   ]) {
     refusals.push(...each.refusals);
@@ -92,10 +101,12 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     hasWork(node) ||
     node.rollingUpdate !== undefined ||
     !!node.uncordons ||
+    !!node.drains ||
     node.labelEdits.length + node.taintEdits.length > 0 ||
     digest(node.entry) !== digest(node.recorded ?? null);
   const needsAdmit = joiners.length > 0 || network !== undefined || adopting;
-  const needsRollCall = needsAdmit || !!kubeProxy || removed.length + released.length > 0 || nodes.some(changes);
+  const needsRollCall =
+    needsAdmit || !!kubeProxy || !!backup || removed.length + released.length > 0 || nodes.some(changes);
   const bringsObjects = ![...(objects.states?.values() ?? [])].every(isRecorded);
   const protect = spec.protect ?? (adopting || !!cluster?.roster?.adopted);
   return {
@@ -110,6 +121,8 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     objects,
     valueEdits: valueEdits(wanted, cluster?.roster),
     kubeProxy,
+    encryption,
+    backup,
     adopting,
     protect,
     network,

@@ -2,6 +2,7 @@
 import { type Manifests, objectId } from "../../config/manifests";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
+import type { BackupList } from "../../survey/kubernetes/backups";
 import type { LiveCluster, LiveNode } from "../../survey/kubernetes/live-cluster";
 import { ADOPTED, type RosterEntry } from "../../survey/kubernetes/roster";
 import type { Workloads } from "../../survey/kubernetes/workloads";
@@ -14,8 +15,10 @@ import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
 import { objectStates } from "./objects/applied";
 import { keptOffBy } from "./objects/placement";
+import { productionStatus, type SettingStatus } from "./production/status";
 import { checksTraffic } from "./proof";
 import { removedSettings } from "./rollout/removed-features";
+import { owesReboot } from "./rollout/updates";
 import { keyFaults } from "./settings/keys";
 import { lacksProxySettings } from "./settings/kube-proxy";
 
@@ -37,7 +40,8 @@ export interface HostStatus {
 
 interface NodeStatus extends HostStatus {
   readonly name: string;
-  readonly state: "Ready" | "not Ready" | "missing" | "extra";
+  readonly state: "Ready" | "not Ready" | "maintenance" | "missing" | "extra";
+  readonly pool?: string;
   readonly version?: string;
 }
 
@@ -56,6 +60,8 @@ export interface Status {
   readonly removedSettings: readonly string[];
   /** Keys under `kubernetes.kubeadm` that have no effect. */
   readonly unknownKeys: readonly string[];
+  /** The production settings that are on, by path. */
+  readonly settings: Readonly<Record<string, SettingStatus>>;
   /** Whether a `pulumi up` is at work, so that differences may be only what it has not reached. */
   readonly runInProgress: boolean;
 }
@@ -65,11 +71,13 @@ export function statusOf(
   manifests: Manifests,
   survey: Survey & { cluster: LiveCluster },
   workloads: Workloads,
+  backups?: BackupList,
 ): Status {
   const { cluster } = survey;
   const spec = asFound(listed, cluster);
   const hosts = nodesOf(spec);
-  const live = [...cluster.nodes.values()];
+  const resting = hosts.filter(({ maintenance }) => maintenance).map(({ name }) => name);
+  const live = [...cluster.nodes.values()].filter(({ name }) => !resting.includes(name));
   const extra = live.filter((node) => !hosts.some(({ name }) => name === node.name));
   const nodes = [
     ...hosts.map((host) => listedNode(spec, host, survey, workloads)),
@@ -98,9 +106,9 @@ export function statusOf(
   const listedIds = manifests.objects.map(objectId);
   const failing = [
     ...workloads.failing.filter(({ id }) => listedIds.includes(id)).map(({ id, fault }) => `${id} ${fault}`),
-    ...workloads.systemPods.map(
-      ({ name, node = "no node", reason }) => `pod kube-system/${name}, on ${node}: ${reason}`,
-    ),
+    ...workloads.systemPods
+      .filter(({ node = "" }) => !resting.includes(node))
+      .map(({ name, node = "no node", reason }) => `pod kube-system/${name}, on ${node}: ${reason}`),
   ];
   const unknownKeys = keyFaults(spec, survey.kubeadmCheck).map(({ fault }) => fault);
   const drifts = [
@@ -111,7 +119,8 @@ export function statusOf(
     ...removed,
     ...nodes.flatMap(({ drift }) => drift),
   ];
-  const ok = podsReady && etcdHealthy && drifts.length === 0;
+  const settings = productionStatus(spec, survey, backups);
+  const ok = podsReady && etcdHealthy && drifts.length === 0 && Object.values(settings).every((each) => each.ok);
   return {
     ok,
     nodes,
@@ -122,6 +131,7 @@ export function statusOf(
     emptyPaths: manifests.empty,
     removedSettings: removed,
     unknownKeys,
+    settings,
     runInProgress: [...survey.probes.values()].some(({ facts }) => facts?.runInProgress),
   };
 }
@@ -132,6 +142,11 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
   if (!node) return { name, address, state: "missing", drift: ["not in the cluster"] };
   const { version } = spec.kubernetes;
   const entry = cluster?.roster?.hosts.get(name);
+  const { pool } = host;
+  if (host.maintenance) {
+    const drift = entry?.maintenance && node.unschedulable ? [] : ["is not drained for its maintenance"];
+    return { name, address, pool, state: "maintenance", version: node.version, drift };
+  }
   const hasEtcd = isControlPlane(host) && isStacked(spec);
   const etcd = hasEtcd ? healthOf(workloads.etcd.get(etcdUrl(host))) : undefined;
   const certificateDays = answers?.get(name)?.certificateDays;
@@ -155,7 +170,7 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
     ...labelEdits(wantedLabels(host), node.labels, entry).map(edit("label")),
     ...taintEdits(wantedTaints(host, version), node.taints, entry).map(edit("taint")),
   ].filter((each) => each !== false);
-  return { name, address, state, version: node.version, etcd, certificateDays, drift };
+  return { name, address, pool, state, version: node.version, etcd, certificateDays, drift };
 }
 
 /** What the next `pulumi up` has left to do on a node. */
@@ -166,9 +181,13 @@ function unfinished(spec: Spec, host: HostSpec, entry: RosterEntry): (string | f
   return [
     entry.state !== "member" && "its join has not finished",
     !!entry.midTurn && "its update has not finished",
+    owesReboot(spec, entry) && "has not been rebooted for system.reboot.id",
     !!entry.unproven && checksTraffic(spec) && "its pod traffic was not checked after its update",
     entry.config !== configDigest(spec, host) && "lacks the listed settings of its kubelet or control plane",
-    isMusters && !lacksSecrets && !hasCurrentRuntime(spec, entry.runtime) && "lacks the listed settings of containerd",
-    isMusters && entry.setup !== setupDigest(spec) && "its set-up is out of date",
+    isMusters &&
+      !lacksSecrets &&
+      !hasCurrentRuntime(spec, host, entry.runtime) &&
+      "lacks the listed settings of containerd",
+    isMusters && entry.setup !== setupDigest(spec, host) && "its set-up is out of date",
   ];
 }

@@ -5,7 +5,8 @@ import type { Action, EtcdAction, EtcdHostPlan, NodePlan, Plan, RollingUpdate } 
 import { hasWork, isRunning } from "./work";
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
-export function summarize({ nodes, removed, released, resets, objects, etcd, kubeProxy }: Plan): string {
+export function summarize(plan: Plan): string {
+  const { nodes, removed, released, resets, objects, etcd, kubeProxy, encryption } = plan;
   const members = (action: EtcdAction): EtcdHostPlan[] => etcd.hosts.filter((each) => each.action === action);
   const acting = (action: Action): NodePlan[] => nodes.filter((node) => node.action === action);
   const updating = (update: RollingUpdate): NodePlan[] => nodes.filter((node) => node.rollingUpdate === update);
@@ -22,20 +23,27 @@ export function summarize({ nodes, removed, released, resets, objects, etcd, kub
     "renew the certificates of": updating("renew"),
     "update containerd on": updating("runtime"),
     "bring containerd and runc up to date on": nodes.filter((node) => node.rollingUpdate && node.following?.length),
+    reboot: nodes.filter(({ reboots }) => reboots),
+    [encryption?.keyId ? `encrypt the Secrets with the key ${encryption.keyId} on` : "decrypt the Secrets on"]: [
+      ...(encryption?.phases[0]?.keys() ?? []),
+    ],
     "restart kube-proxy on": kubeProxy ? nodes.filter(isRunning) : [],
     adopt: acting("adopt"),
     "start a cluster on": acting("init"),
     join: acting("join"),
-    "wait for": acting("finish"),
+    "wait for": acting("finish").filter(({ recorded }) => !recorded?.maintenance),
+    "end the maintenance of": nodes.filter(({ host, recorded }) => recorded?.maintenance && !host.maintenance),
     "update the set-up of": acting("update"),
     "check the pod traffic of": nodes.filter((node) => node.proves && !hasWork(node) && !node.rollingUpdate),
     "set the labels and taints of": nodes.filter(edited),
     uncordon: nodes.filter(({ uncordons }) => uncordons),
+    "drain, for maintenance,": nodes.filter(({ drains }) => drains),
     "drain and reset": removed.filter(({ up }) => up),
     remove: removed.filter(({ up }) => !up),
     reset: onlyReset(nodeResets, namesOf(removed)),
     "delete the etcd data of": etcd.wiped ?? [],
     "stop managing": released,
+    "take a first backup on": plan.backup ? [plan.primary.name] : [],
     "replace, with its data,": objects.replaced.map(({ id }) => id),
     delete: objects.deleted.map(({ id }) => id),
   });

@@ -15,6 +15,8 @@ import type { Change } from "./settings/values";
 export interface Wanted extends Owner {
   readonly manifests: Manifests;
   readonly etcdLogin?: Credentials;
+  /** 32 random bytes in base64, in case the plan needs a new key for Secrets. */
+  readonly freshKey?: string;
   /** By host name. Only with `system.repair`. */
   readonly drift?: ReadonlyMap<string, readonly HostDrift[]>;
 }
@@ -35,7 +37,7 @@ export type Action =
   /** A running node that is taken over as it is. */
   | "adopt";
 
-export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime";
+export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime" | "reboot";
 
 export type RuntimePart = "containerd" | "runc";
 
@@ -58,6 +60,18 @@ export interface ProxyUpdate {
   readonly settingsAfter: Roster["settings"];
 }
 
+/** Each text is an EncryptionConfiguration. */
+export interface EncryptionPlan {
+  /** Unset if Secrets are decrypted. */
+  readonly keyId?: string;
+  /** The ID of a key that goes. */
+  readonly former?: string;
+  /** What every control plane has in the end. */
+  readonly final: string;
+  /** None, or by control plane: read with the new key, write with it, and have only it. Secrets are rewritten before the last. */
+  readonly phases: readonly ReadonlyMap<string, string>[];
+}
+
 export interface NodePlan {
   readonly host: HostSpec;
   readonly action: Action;
@@ -75,6 +89,10 @@ export interface NodePlan {
   /** The programs that Muster replaces during its upgrade, or before it joins again. */
   readonly following?: readonly RuntimePart[];
   readonly dueForRenewal?: boolean;
+  /** Whether its rolling update ends with a reboot. */
+  readonly reboots?: boolean;
+  /** Whether this run drains it for maintenance. */
+  readonly drains?: boolean;
   /** Whether the run fails unless it is seen Ready. */
   readonly awaited: boolean;
   /** Whether the run fails unless a pod on it carries traffic. */
@@ -155,6 +173,9 @@ export interface Plan extends GroupPlan {
   /** For the roster, by digest. Null deletes. */
   readonly valueEdits: ReadonlyMap<string, SettingValues | null>;
   readonly kubeProxy?: ProxyUpdate;
+  readonly encryption?: EncryptionPlan;
+  /** Set if the run takes a backup, to show that those settings work: what to record in the roster. */
+  readonly backup?: string;
   readonly adopting: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;

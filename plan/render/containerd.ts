@@ -2,7 +2,7 @@
 import { gte } from "semver";
 import { parse, stringify, TomlError } from "smol-toml";
 import { contents } from "../../config/named-files";
-import type { Spec } from "../../config/spec";
+import { type HostSpec, settingsOf, type Spec } from "../../config/spec";
 import { isTree, listOf, merge, type Tree, treeOf, valueAt } from "../../config/text/tree";
 import type { HostFacts } from "../../survey/host/facts";
 
@@ -100,7 +100,12 @@ function withIntegers(value: unknown): unknown {
 }
 
 /** `version` is containerd's. Without it, the config has nothing that depends on that. */
-export function containerdConfig(spec: Spec, ownersText: string | undefined, version?: string): string {
+export function containerdConfig(
+  spec: Spec,
+  ownersText: string | undefined,
+  version?: string,
+  host?: HostSpec,
+): string {
   const owners = ownersConfig(ownersText);
   const logins = Object.entries(spec.registries).flatMap(([host, { username, password }]) =>
     username === undefined ? [] : [{ [serverOf(host)]: { auth: { username, password } } }],
@@ -122,7 +127,8 @@ export function containerdConfig(spec: Spec, ownersText: string | undefined, ver
   // From 2.1, its transfer service reads no list of folders: https://github.com/containerd/containerd/issues/12808
   const pullsLocally = registry.config_path?.includes(":") && version && gte(version, "2.1.0");
   const pulling = pullsLocally ? { plugins: { [CRI_IMAGES]: { use_local_image_pull: true } } } : {};
-  const settings = merge(owners.settings, { plugins }, pulling, treeOf(withIntegers(spec.containerd.config)));
+  const listed = merge(spec.containerd.config, settingsOf(spec, host).containerd.config);
+  const settings = merge(owners.settings, { plugins }, pulling, treeOf(withIntegers(listed)));
   return `${stringify(settings, { numbersAsFloat: true })}\n`;
 }
 

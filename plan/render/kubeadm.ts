@@ -61,7 +61,7 @@ function registration(spec: Spec, host: HostSpec, facts: HostFacts | undefined):
     kubeletExtraArgs: { "node-ip": host.internalAddress, ...(inherited && { "cgroup-driver": "systemd" }) },
     ignorePreflightErrors: ignoredChecks(spec, facts),
   };
-  return { nodeRegistration, patches: kubeletPatch(spec, facts) && { directory: PATCHES_PATH } };
+  return { nodeRegistration, patches: kubeletPatch(spec, facts, host) && { directory: PATCHES_PATH } };
 }
 
 function localApi(host: HostSpec): Tree {
@@ -139,14 +139,20 @@ export function discoveryFile(spec: Spec, adminConf: string): string {
 }
 
 /** admin.conf for use off the nodes. Every API server's certificate has the name "kubernetes", whatever its address. */
-export function exportedKubeconfig(adminConf: string, endpoint: string, name: string): string {
+export function exportedKubeconfig(
+  adminConf: string,
+  endpoint: string,
+  name: string,
+  person?: { name: string; user: Tree },
+): string {
+  const { name: login, user } = person ?? { name, user: firstOf(adminConf, "user") };
   const cluster = { ...firstOf(adminConf, "cluster"), server: `https://${endpoint}`, "tls-server-name": "kubernetes" };
   return dump({
     apiVersion: "v1",
     kind: "Config",
     clusters: [{ name, cluster }],
-    users: [{ name, user: firstOf(adminConf, "user") }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    "current-context": name,
+    users: [{ name: login, user }],
+    contexts: [{ name: login, context: { cluster: name, user: login } }],
+    "current-context": login,
   });
 }

@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Facts } from "../../ssh/script";
+import { parseProviders, type Provider } from "../kubernetes/encryption";
 import { type Mark, parseMark } from "../mark";
 
 /** What probe-host.sh reports, and the scripts that source it. */
@@ -8,6 +9,9 @@ export type HostFact =
   | ("opt-free-mib" | "missing-modules" | "missing-tools" | "addresses" | "routes" | "listening" | "traits")
   | ("mounts" | "name-servers" | "cni-files" | "kubelet-commands")
   | ("containerd" | "runc" | "containerd-config" | "waited" | "time");
+
+/** What probe-production.sh reports of a control plane. */
+export type ProductionFact = "encryption" | "encryption-flag" | "virtual-address" | "services";
 
 /** The yes-or-no facts, each with the word that `traits` in probe-host.sh prints for it. */
 const TRAITS = {
@@ -81,6 +85,13 @@ export interface HostFacts extends Traits {
   readonly containerdConfig?: string;
   /** Why this control plane's API server gave no answer. */
   readonly apiFault?: string;
+  /** This control plane's keys for Secrets, and the file that its API server takes keys from. */
+  readonly encryption?: readonly Provider[];
+  readonly encryptionFlag?: string;
+  /** Whether its keepalived has the listed address, or something else answers there. */
+  readonly virtualAddress?: "own" | "taken";
+  /** Those of Muster's own units for a control plane that run. */
+  readonly services: readonly string[];
   /** Of the files that the control planes' flags name. */
   readonly missingPaths: readonly string[];
   /** Whether a `pulumi up` that has this host as its primary is at work. */
@@ -110,7 +121,7 @@ function versionIn(text = ""): string | undefined {
 }
 
 export function parseHostFacts(
-  facts: Facts<HostFact | "api-fault" | "missing-paths" | "run-in-progress">,
+  facts: Facts<HostFact | ProductionFact | "api-fault" | "missing-paths" | "run-in-progress">,
   now: number,
 ): HostFacts {
   const traits = Object.entries(TRAITS).map(([key, word]) => [key, linesOf(facts.traits).includes(word)]);
@@ -143,6 +154,10 @@ export function parseHostFacts(
     runcVersion: versionIn(facts.runc),
     containerdConfig: facts["containerd-config"],
     apiFault: facts["api-fault"],
+    encryption: facts.encryption ? parseProviders(facts.encryption) : undefined,
+    encryptionFlag: facts["encryption-flag"],
+    virtualAddress: (["own", "taken"] as const).find((word) => word === facts["virtual-address"]),
+    services: linesOf(facts.services),
     missingPaths: linesOf(facts["missing-paths"]),
     runInProgress: "run-in-progress" in facts,
   };

@@ -9,7 +9,12 @@ changed_files() {
     [[ $path != /etc/containerd/* ]] || kind=runtime
     [[ ! -e $path ]] || printf '%s' "${FILES_TEXT[i]}" | cmp -s - "$path" || echo "$kind $path was changed"
   done
-  while read -r path; do [[ -e $path ]] || echo "setup $path is missing"; done <"$STATE/ledger"
+  for i in "${!LISTED[@]}"; do
+    path=${LISTED_PATH[i]} kind=${LISTED_KIND[i]}
+    [[ -e $path ]] || { echo "$kind $path is missing" && continue; }
+    cmp -s <(base64 -d <<<"${LISTED_BASE64[i]}") "$path" && ((8#$(stat -c %a "$path") == 8#${LISTED_MODE[i]})) || echo "$kind $path was changed"
+  done
+  while read -r path; do [[ -e $path || " ${LISTED_PATH[*]-} " == *" $path "* ]] || echo "setup $path is missing"; done <"$STATE/ledger"
   if owner_wrote_containerd_config; then echo "runtime $CONTAINERD_CONFIG was changed"; fi
   [[ -f $STATE/checksums ]] || return 0
   { sha256sum --check --quiet "$STATE/checksums" 2>/dev/null || true; } |
@@ -20,16 +25,16 @@ changed_units() {
   local unit state
   for unit in "${UNITS[@]}"; do
     state=$(systemctl is-enabled "$unit" 2>/dev/null) || true
-    [[ $state == enabled ]] || echo "setup $unit.service is ${state:-missing}"
-    state=$(systemctl is-active "$unit") || echo "setup $unit.service is $state"
+    [[ $state == enabled ]] || echo "setup $unit is ${state:-missing}"
+    state=$(systemctl is-active "$unit") || echo "setup $unit is $state"
   done
 }
 
 changed_kernel() {
   local key wanted found
   while read -r key _ wanted; do
-    found=$(cat "/proc/sys/${key//.//}" 2>/dev/null) || found=missing
-    [[ $found == "$wanted" ]] || echo "setup $key is $found, not $wanted"
+    found=$(sysctl -n "$key" 2>/dev/null | tr '\t' ' ') || found=missing
+    [[ $found == "$(tr -s '\t ' ' ' <<<"$wanted")" ]] || echo "setup $key is $found, not $wanted"
   done < <(grep '=' <<<"$SYSCTL")
   (($(wc -l </proc/swaps) < 2)) || echo "setup swap is on"
 }

@@ -11,7 +11,12 @@ export interface HostDrift {
   readonly text: string;
 }
 
-export type Expected = { FILES: readonly { path: string; text: string }[]; UNITS: string[]; SYSCTL: string };
+export type Expected = {
+  FILES: readonly { path: string; text: string }[];
+  LISTED: readonly Record<"path" | "kind" | "base64" | "mode", string>[];
+  UNITS: string[];
+  SYSCTL: string;
+};
 
 const script = declareScript<Expected, "drift">(__dirname, "drift.sh", 120);
 

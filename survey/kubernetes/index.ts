@@ -8,7 +8,7 @@ import type { Runner } from "../../ssh/run";
 import { declareScript, type Optional } from "../../ssh/script";
 import { type Expiry, parseExpiry } from "../certificates";
 import { type EtcdProbe, probeEtcd } from "../etcd";
-import { type HostFact, type HostProbe, parseHostFacts } from "../host/facts";
+import { type HostFact, type HostProbe, parseHostFacts, type ProductionFact } from "../host/facts";
 import type { KubeadmCheck } from "./kubeadm-check";
 import { type Link, tryEtcdLinks, tryLinks } from "./links";
 import { type ApiServer, type ClusterFact, type LiveCluster, parseApiServer, parseLiveCluster } from "./live-cluster";
@@ -40,6 +40,7 @@ interface SurveyArgs {
   readonly version?: string;
   /** The files that the control planes' flags name. */
   readonly paths?: readonly string[];
+  readonly virtualAddress?: string;
   /** Whether to report a run that is at work, and not wait for its scripts. */
   readonly besideARun?: boolean;
   readonly needsProbe: (worker: HostSpec, cluster: LiveCluster) => boolean;
@@ -56,8 +57,9 @@ const probeScript = declareScript<
     FIND_DECLARED: boolean;
     PATHS: readonly string[];
     BESIDE_A_RUN: boolean;
+    VIRTUAL_ADDRESS: Optional;
   },
-  HostFact | ClusterFact | "kubelet-certificate" | "missing-paths" | "run-in-progress"
+  HostFact | ClusterFact | ProductionFact | "kubelet-certificate" | "missing-paths" | "run-in-progress"
 >(__dirname, "probe.sh", 300);
 
 const LOGINS_AT_ONCE = 32;
@@ -68,7 +70,15 @@ export function questionsOf(spec: Spec, { objects, empty }: Manifests): Omit<Sur
   const nodes = nodesOf(spec).filter(({ pending }) => !pending);
   const paths = controlPlaneFiles(spec.kubernetes.kubeadm.cluster).flatMap(({ onHost }) => onHost ?? []);
   const findDeclared = empty.length > 0;
-  return { nodes, etcdHosts: etcdHostsOf(spec), objects, findDeclared, version: namedVersion(spec), paths };
+  return {
+    nodes,
+    etcdHosts: etcdHostsOf(spec),
+    objects,
+    findDeclared,
+    version: namedVersion(spec),
+    paths,
+    virtualAddress: spec.kubernetes.virtualAddress,
+  };
 }
 
 /** A script of a killed run may end during a survey. What the other hosts reported before that is out of date. */
@@ -87,7 +97,8 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
   const { nodes, etcdHosts = [], objects, findDeclared, version, paths = [], needsProbe, run } = args;
   const probes = new Map<string, Probe>();
   const answers = new Map<string, ApiServer>();
-  const controlPlanes = nodes.filter(isControlPlane);
+  // One in maintenance may go off at any moment, so it is the primary only if no other answers.
+  const controlPlanes = nodes.filter(isControlPlane).sort((a, b) => Number(!!a.maintenance) - Number(!!b.maintenance));
   let cluster: LiveCluster | undefined;
   const limit = pLimit(LOGINS_AT_ONCE);
 
@@ -102,6 +113,7 @@ async function surveyOnce(args: SurveyArgs): Promise<Survey> {
       FIND_DECLARED: !!findDeclared,
       PATHS: paths,
       BESIDE_A_RUN: !!args.besideARun,
+      VIRTUAL_ADDRESS: isControlPlane(host) && args.virtualAddress,
     });
     answers.delete(host.name);
     const facts = await run(host, script).catch((error) => {

@@ -4,7 +4,13 @@ source ../../ssh/common.sh
 
 STATE=/var/lib/muster/kubernetes
 CONTAINERD_CONFIG=/etc/containerd/config.toml
-ETCD_DATA=/var/lib/etcd
+# Where its pod has it or, before that exists, where the list put it.
+ETCD_DATA=$({ sed -n 's/^ *- --data-dir=//p' /etc/kubernetes/manifests/etcd.yaml; cat "$STATE/etcd-folder"; echo /var/lib/etcd; } 2>/dev/null | sed -n 1p)
+# shellcheck disable=SC2034 # For the scripts that source this, as are those below.
+ENCRYPTION_CONFIG=/etc/kubernetes/pki/muster-encryption.json KEEPALIVED_CONFIG=/etc/muster/keepalived.conf BACKUP_PROGRAM=/etc/muster/backup.sh
+# The units that the production settings give a control plane.
+# shellcheck disable=SC2034
+SERVICES=(muster-keepalived.service muster-approver.service muster-backup.timer)
 # shellcheck disable=SC2034 # For the scripts that source this.
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
 # On the primary, while `pulumi up` has work. The run touches it twice a minute, so that of a killed one soon is stale.

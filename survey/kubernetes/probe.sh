@@ -3,6 +3,7 @@
 source ../../ssh/common.sh
 source ../host/probe-host.sh
 source ./probe-cluster.sh
+source ./probe-production.sh
 
 STEP="being surveyed"
 if [[ -n $BESIDE_A_RUN && -n $(find "$RUN_SIGN" -newermt '-90 seconds' 2>/dev/null) ]]; then
@@ -15,5 +16,6 @@ if [[ -f $KUBELET_CERTIFICATE ]]; then
   sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
 fi
 for path in "${PATHS[@]}"; do [[ -e $path ]] || echo "$path"; done | fact missing-paths
+probe_production
 if is_control_plane; then probe_control_plane; fi
 date +%s | fact time

@@ -26,6 +26,10 @@ export interface RosterEntry extends RosterMember {
   readonly midTurn?: boolean;
   /** Whether a rolling update has finished, and no run has seen the node carry pod traffic since. */
   readonly unproven?: boolean;
+  /** The `system.reboot.id` that it was last rebooted for, or joined under. */
+  readonly reboot?: string;
+  /** Whether it was drained for maintenance. */
+  readonly maintenance?: boolean;
   /** The keys of the labels that Muster set. */
   readonly labels: readonly string[];
   /** The taints that Muster set, as KEY:EFFECT. */
@@ -54,6 +58,10 @@ export interface Roster {
   readonly applied?: readonly string[];
   /** For each digest of settings that a node has, the values behind it. Release 900f96c kept none. */
   readonly values: ReadonlyMap<string, SettingValues>;
+  /** A salted digest of the bucket and the recipient that a backup was taken with. */
+  readonly backups?: string;
+  /** How inventories were read when it was built. Absent in a cluster of a release that did not record it. */
+  readonly reading?: number;
   readonly creationTimestamp?: string;
 }
 
@@ -91,6 +99,8 @@ export function parseRoster(configMap: string): Roster {
     emptyPaths: data["empty-paths"] === undefined ? undefined : (JSON.parse(data["empty-paths"]) as string[]),
     applied: data.applied?.split(" ").filter(Boolean),
     values: parsed<SettingValues>(valuesKey("")),
+    backups: data.backups,
+    reading: data.reading === undefined ? undefined : Number(data.reading),
     creationTimestamp: metadata?.creationTimestamp,
   };
 }

@@ -5,7 +5,7 @@ const path = require("node:path");
 const { sourcesIn } = require("../../ssh/script");
 
 /** Bash's own, the environment's, and what `render` gives every script. */
-const AMBIENT = /^(BASH_REMATCH|SECONDS|HTTPS?_PROXY|NO_PROXY|HOST|SECRETS)$/;
+const AMBIENT = /^(BASH_REMATCH|SECONDS|RANDOM|HTTPS?_PROXY|NO_PROXY|HOST|SECRETS)$/;
 
 function textOf(file, seen = new Set()) {
   if (seen.has(file)) return "";

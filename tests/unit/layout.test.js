@@ -83,18 +83,18 @@ describe("the layout", function () {
       const { readFile } = host;
       host.readFile = (file) =>
         file === schema
-          ? readFile(file).replace("  kubeletArgs:", "  audit: z.boolean().optional(),\n$&")
+          ? readFile(file).replace("  kubeletArgs:", "  tracing: z.boolean().optional(),\n$&")
           : readFile(file);
       const program = ts.createProgram([digests], options, host);
       const errors = program.getSemanticDiagnostics(program.getSourceFile(digests));
       assert.equal(errors.length, 1);
-      assert.match(ts.flattenDiagnosticMessageText(errors[0].messageText), /"kubernetes.audit"' is missing/);
+      assert.match(ts.flattenDiagnosticMessageText(errors[0].messageText), /"kubernetes.tracing"' is missing/);
     });
 
-    afterEach(() => delete DIGEST_OF["kubernetes.audit"]);
+    afterEach(() => delete DIGEST_OF["kubernetes.tracing"]);
     it("changes that digest once it is set, and no other", () => {
       const spec = validate([{ source: "test", settings: { hosts: { m: controlPlane(1), n: worker(2) } } }]);
-      const set = { ...spec, kubernetes: { ...spec.kubernetes, audit: true } };
+      const set = { ...spec, kubernetes: { ...spec.kubernetes, tracing: true } };
       const digestsOf = (each) => [
         setupDigest(each),
         runtimeDigest(each),
@@ -103,7 +103,7 @@ describe("the layout", function () {
       const before = digestsOf(spec);
       const changes = { setup: [0], runtime: [1], config: [2, 3], "control-plane config": [2] };
       for (const [kind, changed] of Object.entries(changes)) {
-        DIGEST_OF["kubernetes.audit"] = kind;
+        DIGEST_OF["kubernetes.tracing"] = kind;
         assert.deepEqual(digestsOf(spec), before);
         assert.deepEqual(
           digestsOf(set).flatMap((each, index) => (each === before[index] ? [] : index)),

@@ -61,7 +61,6 @@ describe("workers on real kernels", function () {
       await lab.run(["off", "el"]);
       await lab.run(["on", "el", "--kernel-args", "security=selinux"]);
       await setUpGuests(lab, { el: "selinux_enforcing" });
-      await lab.run(["reboot", "el"]);
       await eventually(() => lab.on("el", "firewall-cmd --state"));
     };
     const ufw = "ufw allow 22/tcp && ufw --force enable";

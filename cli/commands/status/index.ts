@@ -11,6 +11,7 @@ import { type Status, statusOf } from "../../../plan/kubernetes/status";
 import { containerFaults } from "../../../plan/swarm/listed-containers";
 import { type SwarmStatus, swarmStatus } from "../../../plan/swarm/status";
 import { run } from "../../../ssh/run";
+import { listBackups } from "../../../survey/kubernetes/backups";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { surveyWorkloads } from "../../../survey/kubernetes/workloads";
 import { surveyContainers } from "../../../survey/swarm/containers";
@@ -60,7 +61,11 @@ async function ofSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
 async function ofKubernetes(spec: Spec, options: Options): Promise<Probed> {
   const manifests = readManifests(spec);
   const seen = await withKubeadmCheck(spec, await findCluster(spec, manifests.objects, true), run);
-  const status = statusOf(spec, manifests, seen, await surveyWorkloads(seen.primary, run));
+  const [workloads, backups] = await Promise.all([
+    surveyWorkloads(seen.primary, run),
+    spec.backups && listBackups(seen.primary, run),
+  ]);
+  const status = statusOf(spec, manifests, seen, workloads, backups);
   const hosts = options.hosts ? await driftOf(spec, seen.cluster) : undefined;
   const traffic = options.probe ? await trafficOf(spec, seen, status) : undefined;
   const isWell =

@@ -34,8 +34,18 @@ function describeTraffic(traffic: Readonly<Record<string, string>>): string {
 
 export function describe(status: Probed): string {
   const { nodes, etcd, daemonSets, missingObjects, failing, emptyPaths, removedSettings, traffic, hosts } = status;
+  const hasPools = nodes.some(({ pool }) => pool);
+  const settings = Object.entries(status.settings).map(([path, { ok, text }]) => [path, ok ? "ok" : "failing", text]);
   const nodeRows = nodes.map((node) => [
-    ...[node.name, node.address, node.state, node.version, node.etcd, node.certificateDays],
+    ...[
+      node.name,
+      node.address,
+      ...(hasPools ? [node.pool] : []),
+      node.state,
+      node.version,
+      node.etcd,
+      node.certificateDays,
+    ],
     node.drift.join("; ") || undefined,
   ]);
   // Nodes in the same state share a row.
@@ -49,9 +59,13 @@ export function describe(status: Probed): string {
     ]),
   );
   return [
-    table([["NODE", "ADDRESS", "STATE", "VERSION", "ETCD", "CERTIFICATE DAYS", "DRIFT"], ...nodeRows]),
+    table([
+      ["NODE", "ADDRESS", ...(hasPools ? ["POOL"] : []), "STATE", "VERSION", "ETCD", "CERTIFICATE DAYS", "DRIFT"],
+      ...nodeRows,
+    ]),
     ...(Object.keys(etcd).length > 0 ? [table([["ETCD", "STATE"], ...Object.entries(etcd)])] : []),
     table([["DAEMONSET", "POD", "NODES"], ...podRows]),
+    ...(settings.length > 0 ? [table([["SETTING", "STATE", "DETAIL"], ...settings])] : []),
     ...(missingObjects.length > 0 ? [`Listed but missing: ${missingObjects.join(", ")}`] : []),
     ...(failing.length > 0 ? [printableLines(["Failing:", ...failing].join("\n  "))] : []),
     ...(traffic ? [describeTraffic(traffic)] : []),

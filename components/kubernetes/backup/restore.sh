@@ -3,7 +3,8 @@
 source ../shell/kubeadm.sh
 
 # Beside etcd's data if that is restored here, so that it can be moved into place.
-folder=/var/lib/${OWN_ETCD:+etcd/}muster-restore
+folder=/var/lib/muster-restore
+[[ -z $OWN_ETCD ]] || folder=$ETCD_DATA/muster-restore
 
 # from_etcd_image PROGRAM ARGUMENT...
 from_etcd_image() {
@@ -24,15 +25,16 @@ restore_etcd() {
   from_etcd_image etcdutl "${bump[@]}" || from_etcd_image etcdctl "${bump[@]}" ||
     from_etcd_image etcdutl || from_etcd_image etcdctl ||
     fail "cannot restore the snapshot: $(last_output 2). Try an older backup."
-  mv "$folder/data/member" /var/lib/etcd/
+  mv "$folder/data/member" "$ETCD_DATA/"
 }
 
 lock
 ! has_joined || [[ ! -f /etc/kubernetes/kubelet.conf ]] || fail "has a cluster again. There is nothing to restore."
 begin_joining
 rm -rf "$folder"
-install -d -m 700 ${OWN_ETCD:+/var/lib/etcd} "$folder"
-base64 -d <<<"$ARCHIVE" | quietly tar -xzf - -C "$folder" || fail "the backup is damaged: $(last_output 1). Try an older one."
+install -d -m 700 ${OWN_ETCD:+"$ETCD_DATA"} "$folder"
+quietly tar -xzf "$ARCHIVE" -C "$folder" etcd.db pki || fail "cannot unpack the backup: $(last_output 1). Check that $folder has room."
+rm -r "${ARCHIVE%/*}"
 mkdir -p /etc/kubernetes
 cp -a "$folder/pki" /etc/kubernetes/
 [[ -z $OWN_ETCD ]] || restore_etcd

@@ -3,7 +3,7 @@ import { MusterError } from "../../../config/errors";
 import type { HostSpec, Spec } from "../../../config/spec";
 import { asFound } from "../../../plan/kubernetes/inherited";
 import { primaryOf } from "../../../plan/kubernetes/nodes";
-import { hasKubeadmSettings, keyFaults } from "../../../plan/kubernetes/settings/keys";
+import { hasKubeadmSettings, keyFaults, withAllKeys } from "../../../plan/kubernetes/settings/keys";
 import { initConfig } from "../../../plan/render/kubeadm";
 import type { Runner } from "../../../ssh/run";
 import type { Survey } from "../../../survey/kubernetes";
@@ -16,11 +16,11 @@ export async function withKubeadmCheck<Seen extends Survey>(listed: Spec, survey
   if (!cluster || !hasKubeadmSettings(spec)) return survey;
   if (probes.get(cluster.primary)?.expiry?.version !== spec.kubernetes.version) return survey;
   const primary = primaryOf(spec, cluster.primary);
-  return { ...survey, kubeadmCheck: await askKubeadm(primary, initConfig(spec, primary), run) };
+  return { ...survey, kubeadmCheck: await askKubeadm(primary, initConfig(withAllKeys(spec), primary), run) };
 }
 
 /** For a new cluster, whose first control plane has no kubeadm to ask until it is prepared. */
 export async function refuseUnknownKeys(spec: Spec, prepared: HostSpec, run: Runner): Promise<void> {
-  const faults = keyFaults(spec, await askKubeadm(prepared, initConfig(spec, prepared), run));
+  const faults = keyFaults(spec, await askKubeadm(prepared, initConfig(withAllKeys(spec), prepared), run));
   if (faults.length > 0) throw new MusterError(faults.map(({ fault }) => fault));
 }

@@ -15,7 +15,7 @@ refuse_used_etcd() {
   elif grep -q kube-system "$WORK/output"; then
     cause="the external etcd holds a cluster already. Use muster restore or, if that cluster may go, delete the keys under $ETCD_PREFIX."
   fi
-  rm -rf /etc/kubernetes/pki/etcd-client
+  rm -rf /etc/kubernetes/pki/etcd-client "$ENCRYPTION_CONFIG"
   [[ -z $cause ]] || fail "$cause"
 }
 

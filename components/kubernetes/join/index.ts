@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import pLimit, { type Limit } from "p-limit";
 import { isControlPlane } from "../../../config/spec";
 import { API_PORT, clusterEndpoint, proxyBackends } from "../../../plan/kubernetes/endpoint";
-import type { Wanted } from "../../../plan/kubernetes/types";
+import type { Plan, Wanted } from "../../../plan/kubernetes/types";
 import { DISCOVERY_PATH, discoveryFile, joinConfig, type JoinCredentials } from "../../../plan/render/kubeadm";
 import { declareScript, type Script } from "../../../ssh/script";
 import { Step } from "../../runtime/step";
@@ -11,7 +11,7 @@ import type { Run } from "../run";
 import { type KubeadmInputs, kubeadmValues } from "../values";
 
 export interface NodeArgs {
-  readonly wanted: Wanted;
+  readonly wanted: Wanted & { readonly plan?: Plan };
   readonly host: Host;
   readonly credentials: JoinCredentials;
   /** The cluster's admin.conf. Only its CA goes to the host. */

@@ -2,8 +2,8 @@
 import { connect } from "node:net";
 import { isLoopback, joinPort, splitPort } from "../../../config/addresses";
 import { MusterError } from "../../../config/errors";
-import { describeHost, isControlPlane, type Spec } from "../../../config/spec";
-import { API_PORT, operatorEndpoint } from "../../../plan/kubernetes/endpoint";
+import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
+import { API_PORT, operatorEndpoint, ownEndpoint } from "../../../plan/kubernetes/endpoint";
 
 const CONNECT_SECONDS = 5;
 
@@ -13,7 +13,10 @@ export async function checkApiReach(spec: Spec): Promise<string | undefined> {
   const [first] = controlPlanes;
   // The provider would go through that proxy, so a direct connection proves nothing.
   if (!first || process.env.HTTPS_PROXY || process.env.https_proxy) return undefined;
-  const endpoints = [...new Set(controlPlanes.map((host) => operatorEndpoint(spec, host)))];
+  // A floating address is on their network, and this run may be the one that brings it.
+  const endpointOf = (host: HostSpec): string =>
+    spec.kubernetes.apiAddress ? operatorEndpoint(spec, host) : ownEndpoint(host);
+  const endpoints = [...new Set(controlPlanes.map(endpointOf))];
   const reached = await Promise.any(endpoints.map(tryToConnect)).catch(() => false);
   if (reached) return undefined;
 

@@ -3,13 +3,15 @@ import { asMusterError, type MusterError } from "../../../config/errors";
 import { type HostSpec, nodesOf, type Spec } from "../../../config/spec";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
 import { asFound } from "../../../plan/kubernetes/inherited";
-import { hasCurrentRuntime, setupDigest } from "../../../plan/kubernetes/nodes/digests";
+import { configDigest, hasCurrentRuntime, setupDigest } from "../../../plan/kubernetes/nodes/digests";
+import { productionUnits } from "../../../plan/kubernetes/production/services";
 import { registryFiles } from "../../../plan/render/containerd";
 import type { Runner } from "../../../ssh/run";
 import { type HostDrift, surveyDrift } from "../../../survey/kubernetes/drift";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { ADOPTED, type RosterEntry } from "../../../survey/kubernetes/roster";
-import { filesOf } from "../values";
+import { filesOf, listedValues } from "../values";
+import { sysctlsOf } from "./production";
 import { setupFiles, SYSCTL_PATH } from "./script";
 
 const LOGINS_AT_ONCE = 32;
@@ -25,19 +27,35 @@ export async function compareHosts(
   const ofProxy: Record<string, string> =
     backends.length > 0 ? { "/etc/muster/api-proxy.cfg": proxyConfig(backends) } : {};
   const files = setupFiles(spec);
-  const UNITS = ["containerd", "kubelet", ...(backends.length > 0 ? ["muster-api-proxy"] : [])];
-  const compare = (host: HostSpec, { setup, runtime }: RosterEntry): Promise<HostDrift[] | MusterError> => {
+  const units = ["containerd", "kubelet", ...(backends.length > 0 ? ["muster-api-proxy"] : [])];
+  const compare = (host: HostSpec, { setup, runtime, config }: RosterEntry): Promise<HostDrift[] | MusterError> => {
     // Files that are due to change anyway cannot be compared.
-    const FILES = filesOf({
-      ...(setup === setupDigest(spec) && { ...files, ...ofProxy }),
-      ...(hasCurrentRuntime(spec, runtime) && registryFiles(spec)),
-    });
-    return surveyDrift(host, { FILES, UNITS, SYSCTL: files[SYSCTL_PATH] ?? "" }, run).catch(asMusterError);
+    const isCurrent = {
+      setup: setup === setupDigest(spec, host),
+      runtime: hasCurrentRuntime(spec, host, runtime),
+      config: config === configDigest(spec, host),
+    };
+    const kinds = (["setup", "runtime", "config"] as const).filter((kind) => isCurrent[kind]);
+    const expected = {
+      FILES: filesOf({
+        ...(isCurrent.setup && { ...files, ...ofProxy }),
+        ...(isCurrent.runtime && registryFiles(spec)),
+      }),
+      LISTED: listedValues(spec, host, kinds).LISTED.map(({ path, kind, base64, mode }) => ({
+        path,
+        kind,
+        base64,
+        mode,
+      })),
+      UNITS: [...units.map((name) => `${name}.service`), ...(isCurrent.setup ? productionUnits(spec, host) : [])],
+      SYSCTL: (files[SYSCTL_PATH] ?? "") + (isCurrent.setup ? sysctlsOf(spec, host) : ""),
+    };
+    return surveyDrift(host, expected, run).catch(asMusterError);
   };
   const limit = pLimit(LOGINS_AT_ONCE);
   const results = nodesOf(spec).flatMap((host) => {
     const entry = cluster.roster?.hosts.get(host.name);
-    if (host.pending || entry?.state !== "member" || entry.setup === ADOPTED) return [];
+    if (host.pending || host.maintenance || entry?.state !== "member" || entry.setup === ADOPTED) return [];
     return [limit(async () => [host.name, await compare(host, entry)] as const)];
   });
   return new Map(await Promise.all(results));

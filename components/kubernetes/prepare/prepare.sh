@@ -10,6 +10,7 @@ source ../../shell/services.sh
 source ../../shell/security.sh
 source ../shell/crictl.sh
 source ./system.sh
+source ./production.sh
 
 mark_host() {
   STEP="writing its mark"
@@ -25,7 +26,7 @@ mark_host() {
 install_tools() {
   STEP="installing packages"
   remember_service haproxy
-  need_packages "${NODE_TOOLS[@]}" "$CA_COMMAND" ${PROXY_CONFIG:+haproxy}
+  need_packages "${NODE_TOOLS[@]}" "$CA_COMMAND" ${PROXY_CONFIG:+haproxy} "${MORE_TOOLS[@]}"
   # Debian starts what it installs, and Muster runs its own instance.
   was haproxy enabled || was haproxy active || systemctl disable --now --quiet haproxy 2>/dev/null || true
 }
@@ -36,7 +37,7 @@ write_files() {
   for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
   # Removes the files of a registry that is no longer listed.
   while read -r path; do
-    [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} " == *" $path "* ]] || release "$path"
+    [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} ${KEPT[*]} " == *" $path "* ]] || release "$path"
   done <"$STATE/ledger"
 }
 
@@ -126,7 +127,7 @@ check_cgroup_driver() {
 }
 
 configure_containerd() {
-  local pause image wanted=/kube-proxy: kubeadm=kubeadm
+  local pause image wanted=/kube-proxy: kubeadm=kubeadm verb=start
   step "starting containerd"
   # Before the kubelet's restart, the kubeadm on PATH is still the old one.
   if ((${#FOLLOWING[@]} > 0)); then
@@ -145,7 +146,9 @@ configure_containerd() {
   # Together, since each would otherwise cost a reload of its own.
   systemctl enable --quiet --no-reload containerd kubelet ${PROXY_CONFIG:+muster-api-proxy}
   systemctl daemon-reload
-  if changed "$CONTAINERD_CONFIG" || changed containerd-proxy; then run_service containerd restart; else run_service containerd start; fi
+  if changed "$CONTAINERD_CONFIG" || changed containerd-proxy || [[ -f $STATE/stale.containerd ]]; then verb=restart; fi
+  run_service containerd "$verb"
+  rm -f "$STATE/stale.containerd"
   retry 30 quietly crictl info || service_failed containerd
   check_cgroup_driver
   import_images
@@ -181,7 +184,9 @@ install_tools
 [[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
 open_firewall
 write_files
+write_listed_files
 set_up_kernel
+set_up_pool
 keep_network_manager_off
 allow_stacked_profiles
 install_kubernetes
@@ -191,5 +196,6 @@ configure_containerd
 configure_crictl
 resolve_endpoint
 start_proxy
+start_services
 [[ -z $REPAIRS ]] || run_service kubelet start
 forget_changes

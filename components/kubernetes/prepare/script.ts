@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { builtInNetwork } from "../../../config/networks";
 import { isControlPlane, type Spec } from "../../../config/spec";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
@@ -11,10 +9,12 @@ import { containerdConfig, registryFiles } from "../../../plan/render/containerd
 import { imageRepository } from "../../../plan/render/kubeadm";
 import { declareScript, type Optional, type Script } from "../../../ssh/script";
 import { type DownloadInputs, downloadValues, type Files, filesOf, type MarkInputs, markValues } from "../values";
+import { type ProductionInputs, productionValues, readTemplate } from "./production";
 
 const script = declareScript<
   MarkInputs &
-    DownloadInputs & {
+    DownloadInputs &
+    ProductionInputs & {
       REPORT_ONLY: boolean;
       LOCK_SECONDS: number;
       PERMISSIVE_SELINUX: boolean;
@@ -29,20 +29,18 @@ const script = declareScript<
     Record<"IMAGE_REPOSITORY" | "HOSTS_LINE" | "PROXY_CONFIG", Optional>
 >(__dirname, "prepare.sh", 1800);
 
-const file = (name: string): string => readFileSync(join(__dirname, "files", name), "utf8");
-
 export const SYSCTL_PATH = "/etc/sysctl.d/zz-muster.conf";
 
 /** The units and settings that every node gets, by path. */
 export function setupFiles(spec: Spec): Record<string, string> {
   return {
-    "/etc/modules-load.d/muster.conf": file("modules.conf"),
+    "/etc/modules-load.d/muster.conf": readTemplate("modules.conf"),
     // Last in order, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
-    [SYSCTL_PATH]: file("sysctl.conf"),
-    "/etc/systemd/system/kubelet.service": file("kubelet.service"),
-    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": file("10-kubeadm.conf"),
+    [SYSCTL_PATH]: readTemplate("sysctl.conf"),
+    "/etc/systemd/system/kubelet.service": readTemplate("kubelet.service"),
+    "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf": readTemplate("10-kubeadm.conf"),
     ...(proxyBackends(spec).length > 0 && {
-      "/etc/systemd/system/muster-api-proxy.service": file("muster-api-proxy.service"),
+      "/etc/systemd/system/muster-api-proxy.service": readTemplate("muster-api-proxy.service"),
     }),
   };
 }
@@ -59,6 +57,7 @@ export function prepareScript(
   const ownRepository = spec.kubernetes.kubeadm.cluster.imageRepository;
   return script({
     ...markValues(identity, host),
+    ...productionValues(spec, host, facts),
     REPORT_ONLY: reportOnly,
     VERSION: spec.kubernetes.version,
     IMAGE_REPOSITORY: typeof ownRepository === "string" ? ownRepository : imageRepository(spec),
@@ -69,11 +68,12 @@ export function prepareScript(
     FIREWALL_RULES: spec.system.openFirewall ? firewallRules(host, spec) : [],
     FILES: filesOf({ ...setupFiles(spec), ...registryFiles(spec) }),
     POD_DEVICES: builtInNetwork(spec.kubernetes.network)?.unmanaged ?? [],
-    CONTAINERD_UNIT: file("containerd.service"),
+    CONTAINERD_UNIT: readTemplate("containerd.service"),
     CONTAINERD_TOML: containerdConfig(
       spec,
       facts?.containerdConfig,
       keepsConfig ? undefined : containerdOn(spec, facts, following.includes("containerd")),
+      host,
     ),
     FOLLOWING: following,
     OWN_CONTAINERD: spec.containerd.version !== undefined,

@@ -35,20 +35,34 @@ ask_cluster() {
 
 # Muster's containerd is removed with its images. The owner's gets its own settings back.
 restore_containerd() {
+  local root
   [[ -f $STATE/containerd.was ]] || return 0
   was containerd enabled || systemctl disable --quiet containerd 2>/dev/null || true
   # Docker may have come to rely on it.
   was containerd active || systemctl is-active --quiet docker || systemctl stop containerd 2>/dev/null || true
   if [[ -f $STATE/containerd.brought ]] && ! systemctl is-active --quiet containerd; then
     empty /var/lib/containerd
+    # Another folder may hold other data too.
+    root=$(sed -n '/^\[/q; s/^root = "\(\/.*\)"$/\1/p' "$STATE/containerd.toml" 2>/dev/null) || true
+    [[ -z $root ]] || rm -rf --one-file-system "$root"/{io.containerd.*,tmpmounts}
   fi
   if owner_wrote_containerd_config && [[ -f $STATE/containerd.toml ]]; then keep_original "$CONTAINERD_CONFIG"; fi
+}
+
+remove_etcd_user() {
+  [[ -f $STATE/etcd-user ]] || return 0
+  [[ ! -d $ETCD_DATA ]] || chown root: "$ETCD_DATA"
+  userdel etcd 2>/dev/null || true
 }
 
 lock
 exit_unless_resettable
 step resetting
+for unit in "${SERVICES[@]}" muster-backup.service; do
+  [[ ! -f /etc/systemd/system/$unit ]] || systemctl disable --now --quiet "$unit" 2>/dev/null || true
+done
 if has_begun_joining; then clear_node; fi
+remove_etcd_user
 systemctl disable --now --quiet kubelet 2>/dev/null || true
 systemctl disable --now --quiet muster-api-proxy 2>/dev/null || true
 restore_containerd
@@ -61,7 +75,7 @@ fi
 release_all
 systemctl daemon-reload
 [[ ! -f $STATE/containerd.was ]] || systemctl try-restart containerd 2>/dev/null || true
-rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-bundle
+rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-{bundle,backup}
 # The mark goes last, so that an interrupted reset runs again.
 rm -rf "$STATE"
 rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

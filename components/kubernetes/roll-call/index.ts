@@ -1,8 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { isHardened } from "../../../config/production/control-plane";
 import { isControlPlane } from "../../../config/spec";
 import type { StaleMember } from "../../../plan/kubernetes/types";
+import { hasWork } from "../../../plan/kubernetes/work";
 import { namesOf } from "../../../plan/words";
-import { declareScript, type Script } from "../../../ssh/script";
+import { declareScript, type Optional, type Script } from "../../../ssh/script";
 import { entryKey, podsKey } from "../../../survey/kubernetes/roster";
 import { Step } from "../../runtime/step";
 import type { Node } from "../join";
@@ -25,6 +27,15 @@ const rollCallScript = declareScript<
       CLOSING: string[];
       LEAVING: (StaleMember & { field: string })[];
       SNAPSHOT: boolean;
+      /** Those to drain for maintenance. */
+      RESTING: { name: string; address: string; field: string }[];
+      /** Set if the address must lead to an API server, or else these control planes fail. */
+      FLOATING: Optional;
+      FLOATING_FOR: string[];
+      /** Those whose kubelet must have a certificate of the cluster's CA. */
+      SIGNED: string[];
+      /** Set if a backup is taken: the roster's field for that. */
+      BACKUP_FIELD: Optional;
     }
 >(__dirname, "roll-call.sh");
 
@@ -34,7 +45,8 @@ const forgotten = (name: string): string =>
 export function declareRollCall(run: Run, nodes: readonly Node[], proof: TrafficProof): Step {
   const { spec, identity, plan } = run;
   const { network, timeouts } = spec.kubernetes;
-  const leaving = plan.removed.length > 0 ? timeouts.ready + (timeouts.drain + 120) * plan.removed.length : 0;
+  const drains = plan.removed.length + plan.nodes.filter(({ drains }) => drains).length;
+  const leaving = drains > 0 ? timeouts.ready + (timeouts.drain + 120) * drains : 0;
   const { emptyPaths } = plan.objects;
   const contacts = contactFields(run);
   const notes = [
@@ -44,6 +56,8 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
   ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
   const settings = plan.kubeProxy ? [rosterField("settings", plan.kubeProxy.settingsAfter)] : [];
+  const resting = plan.nodes.filter(({ drains }) => drains);
+  const changed = plan.nodes.filter((node) => (hasWork(node) && node.awaited) || node.rollingUpdate);
   const present = plan.nodes.filter(({ action }) => action !== "hold");
   const edits = plan.nodes.flatMap(({ host: { name }, labelEdits, taintEdits }) => [
     { name, verb: "label" as const, arguments: labelEdits },
@@ -68,9 +82,18 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
         CLOSING: [...contacts.late, ...plan.released.map(forgotten), ...adopted, ...settings],
         LEAVING: plan.removed.map((node) => ({ ...node, field: forgotten(node.name) })),
         SNAPSHOT: plan.removed.some(({ hasEtcd }) => hasEtcd),
+        RESTING: resting.map(({ host: { name, internalAddress }, entry }) => ({
+          name,
+          address: internalAddress,
+          field: rosterField(entryKey(name), { ...entry, maintenance: true }),
+        })),
+        FLOATING: changed.some(({ host }) => isControlPlane(host)) && spec.kubernetes.virtualAddress,
+        FLOATING_FOR: namesOf(changed.filter(({ host }) => isControlPlane(host))),
+        SIGNED: isHardened(spec.kubernetes) ? namesOf(changed) : [],
+        BACKUP_FIELD: plan.backup && rosterField("backups", plan.backup),
         NO_NETWORK: network === "none",
       },
-      900 + timeouts.ready + leaving,
+      900 + 3 * timeouts.ready + leaving + (plan.backup ? 7200 : 0),
     );
   const script = (): pulumi.Output<Script> => proof.failures.apply(withFailures);
   const joins = nodes.map(({ joined }) => joined);

@@ -2,6 +2,7 @@
 # Compares the wanted nodes with the live ones, by exact name and address, and brings the roster up to date.
 source ../shell/drain.sh
 source ../shell/nodes.sh
+source ./production.sh
 
 # Nodes with the same edits share one call.
 edit_nodes() {
@@ -62,6 +63,8 @@ list_problems() {
 lock
 for i in "${!FAILED[@]}"; do problems[${FAILED_NAME[i]}]=${FAILED_MESSAGE[i]}; done
 call_the_roll
+check_floating_address
+check_kubelet_certificates
 step "updating labels, taints and the roster"
 edit_nodes
 for name in "${CORDONED[@]}"; do lift_cordon "$name"; done
@@ -71,3 +74,5 @@ revoke_join_credentials
 ((${#problems[@]} == 0)) || fail "the roll call failed for ${#problems[@]} of ${#WANTED[@]} nodes:$(list_problems)"
 record "${CLOSING[@]}"
 remove_nodes
+drain_for_maintenance
+take_first_backup

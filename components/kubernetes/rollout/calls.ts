@@ -34,12 +34,17 @@ export interface Call {
   readonly progress: string;
   readonly host: Target;
   readonly script: Script<"admin-conf">;
+  /** For how many seconds it is tried again after any failure. */
+  readonly patience?: number;
 }
 
 const onNodeScript = declareScript<
   KubeadmInputs &
     DownloadInputs & {
-      PART: NodePart;
+      PART: NodePart | "keys";
+      KEYS: Optional;
+      REBOOT_ID: Optional;
+      BEFORE_REBOOT: Optional;
       VERSION: string;
       IGNORED_ERRORS: Optional;
       FOLLOWING: readonly RuntimePart[];
@@ -62,6 +67,8 @@ const onPrimaryScript = declareScript<
     >
 >(__dirname, "on-primary.sh");
 
+const secretsScript = declareScript<{ ADDRESS: string }>(__dirname, "secrets.sh", 7200);
+
 export function stagesOf(run: Run): Stage<Call>[] {
   const { version, timeouts } = run.spec.kubernetes;
   const progress: Record<Task["part"], string> = {
@@ -77,6 +84,10 @@ export function stagesOf(run: Run): Stage<Call>[] {
     drain: `draining it for up to ${timeouts.drain} s, once the control plane is stable`,
     kubelet: "restarting its kubelet",
     renew: "renewing its certificates",
+    keys: "giving its API server the keys for Secrets",
+    secrets: "rewriting every Secret",
+    reboot: run.spec.system.reboot?.before ? "running system.reboot.before, and rebooting" : "rebooting",
+    rebooted: `waiting up to ${timeouts.reboot} s until it is back`,
     finish: `waiting up to ${timeouts.ready} s until it is Ready`,
   };
   const callOf = (task: Task): Call => ({
@@ -84,6 +95,7 @@ export function stagesOf(run: Run): Stage<Call>[] {
     progress: progress[task.part],
     host: "stale" in task ? run.plan.primary : task.node.host,
     script: scriptOf(run, task),
+    ...(task.part === "rebooted" && { patience: timeouts.reboot }),
   });
   return rolloutStages(run.plan).map(({ atOnce, jobs }) => ({ atOnce, jobs: jobs.map((job) => job.map(callOf)) }));
 }
@@ -92,6 +104,7 @@ function scriptOf(run: Run, task: Task): Call["script"] {
   const { spec, plan } = run;
   const { version, network, timeouts } = spec.kubernetes;
   if (task.part === "kube-proxy") return kubeProxyScript(run);
+  if (task.part === "secrets") return secretsScript({ ADDRESS: plan.primary.internalAddress });
   const { host, facts } = task.node;
   if (task.part === "etcd") return new EtcdScripts(run, plan.etcd).upgrade(task.node);
   if (task.part === "set-up") return prepareScript(run, task.node, task.following, false);
@@ -122,6 +135,9 @@ function scriptOf(run: Run, task: Task): Call["script"] {
     ...kubeadmValues(run, task.node),
     ...downloadValues(spec, facts),
     PART: task.part,
+    KEYS: task.part === "keys" && task.file,
+    REBOOT_ID: spec.system.reboot?.id,
+    BEFORE_REBOOT: task.part === "reboot" && spec.system.reboot?.before,
     VERSION: version,
     IGNORED_ERRORS: (task.part === "cluster" || upgradeHasChecks) && ignoredChecks(spec, facts).join(","),
     FOLLOWING: task.node.following ?? [],
@@ -132,5 +148,5 @@ function scriptOf(run: Run, task: Task): Call["script"] {
     RESTARTS_KUBELET: kubelet,
     APPLIES_ADD_ONS: isControlPlane(host) && !isExact,
   };
-  return onNodeScript(values, 1800 + 5 * timeouts.ready);
+  return onNodeScript(values, (task.part === "reboot" ? 7200 : 1800) + 5 * timeouts.ready);
 }

@@ -1,9 +1,12 @@
 #!/bin/bash
 # One PART of a node's update, on that node. Each is safe to repeat, so an update that failed simply starts over.
 source ./settings.sh
+source ./reboot.sh
 source ../shell/crictl.sh
 source ../shell/snapshot.sh
 source ../shell/renew.sh
+
+KEEPS_SETTINGS='^(download|keys|reboot|rebooted)$'
 
 download_programs() {
   local name
@@ -36,7 +39,7 @@ checkpoint_etcd() {
 lock
 need_our_mark
 [[ $PART != settings ]] || keep_old_settings
-write_config
+[[ $PART =~ $KEEPS_SETTINGS ]] || write_config
 use_site_proxy
 case $PART in
   download) download_programs ;;
@@ -44,14 +47,17 @@ case $PART in
   cluster) upgrade_cluster ;;
   node) upgrade_node ;;
   checkpoint) if is_stacked; then checkpoint_etcd; fi ;;
+  keys) apply_keys ;;
+  reboot) start_reboot ;;
+  rebooted) await_return ;;
   renew) renew_certificates staged_kubeadm ;;
   kubelet)
     configure_crictl
     restart_kubelet
     ;;
 esac
-[[ $PART == download ]] || note_kubeadms_files
-if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet|settings)$ ]]; then
+[[ $PART =~ $KEEPS_SETTINGS ]] || note_kubeadms_files
+if [[ $ROLE == control-plane && $PART =~ ^(renew|kubelet|settings|rebooted)$ ]]; then
   await_control_plane
   fact admin-conf </etc/kubernetes/admin.conf
 fi

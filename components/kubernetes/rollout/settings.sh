@@ -9,15 +9,10 @@ CONTROL_PLANES_FILES=(/etc/kubernetes/pki/{apiserver.{crt,key},etcd-client/*} /e
 keep_old_settings() {
   local file
   mkdir "$WORK/old"
-  for file in "${KUBELETS_FILES[@]}" "${CONTROL_PLANES_FILES[@]}"; do
+  for file in "${KUBELETS_FILES[@]}" "${CONTROL_PLANES_FILES[@]}" "${LISTED_PATH[@]}"; do
     [[ ! -f $file ]] || cp -p --parents "$file" "$WORK/old"
   done
   UNDO=put_back
-}
-
-# install_file FROM TO, in one move. The kubelet reads no manifest whose name starts with a dot.
-install_file() {
-  cp -p "$1" "${2%/*}/.muster-new" && mv -f "${2%/*}/.muster-new" "$2"
 }
 
 # restore_files PATH... fails if none has changed.
@@ -31,8 +26,13 @@ restore_files() {
 
 # Prints how it went, for the end of the failure's message.
 put_back() {
+  local i name readers=
+  for i in "${!LISTED[@]}"; do
+    if restore_files "${LISTED_PATH[i]}"; then readers+=" ${LISTED_READERS[i]}"; fi
+  done
   restore_files "${CONTROL_PLANES_FILES[@]}"
-  if restore_files "${KUBELETS_FILES[@]}"; then systemctl restart kubelet; fi
+  if restore_files "${KUBELETS_FILES[@]}" || [[ $readers == *kubelet* ]]; then systemctl restart kubelet; fi
+  for name in ${readers//kubelet/}; do end_container "$name"; done
   if [[ $ROLE == control-plane ]] && ! { retry 180 api_answers && retry 120 own_pods_are_ready; }; then
     echo "Its old settings are back, but its control plane is not Ready yet."
   elif [[ -s $WORK/record.json ]] && ! retry 30 quietly kube replace -f "$WORK/record.json"; then
@@ -89,14 +89,51 @@ has_other_hashes() {
 restart_component() {
   local name=$1 file=/etc/kubernetes/manifests/$1.yaml old hashes seconds=$((120 + READY_SECONDS))
   # A member that joined has these two flags otherwise than the first, and etcd reads them only at its first start.
-  if cmp -s <(grep -v -- --initial-cluster "$file") <(grep -v -- --initial-cluster "$WORK/manifests/$name.yaml"); then return; fi
+  if cmp -s <(grep -v -- --initial-cluster "$file") <(grep -v -- --initial-cluster "$WORK/manifests/$name.yaml"); then
+    reload_if_stale "$name"
+    return
+  fi
   step "restarting $name, and waiting up to $seconds s for it"
   old=$(newest_container "$name") hashes=$(pod_hashes)
   install_file "$WORK/manifests/$name.yaml" "$file"
   # The kubelet reads the folder at least every 20 s. If only a comment differed, it has nothing to restart.
-  retry 30 has_other_hashes "$hashes" || return 0
-  retry "$seconds" is_replaced "$name" "$old" ||
-    fail_fixable "$name is not Ready after $seconds s: $(last_output 4 | xargs; crashed_components)" "Correct or undo the edit"
+  if retry 30 has_other_hashes "$hashes"; then await_replacement "$name" "$old"; else reload_if_stale "$name"; fi
+}
+
+# await_replacement COMPONENT OLD_CONTAINER
+await_replacement() {
+  local seconds=$((120 + READY_SECONDS))
+  retry "$seconds" is_replaced "$@" ||
+    fail_fixable "$1 is not Ready after $seconds s: $(last_output 4 | xargs; crashed_components)" "Correct or undo the edit"
+  rm -f "$STATE/stale.$1"
+}
+
+# The kubelet starts it again. It would wait longer each time if it found the one that ended.
+end_container() {
+  local id
+  for id in $(crictl ps --all --quiet --name "^$1\$" --label io.kubernetes.pod.namespace=kube-system); do
+    quietly crictl stop -t 5 "$id" || true
+    quietly crictl rm --force "$id" || true
+  done
+}
+
+# Restarts a component if a file that it reads has changed.
+reload_if_stale() {
+  local old
+  [[ -f $STATE/stale.$1 ]] || return 0
+  step "restarting $1, and waiting up to $((120 + READY_SECONDS)) s for it"
+  old=$(newest_container "$1")
+  end_container "$1"
+  await_replacement "$1" "$old"
+}
+
+# One phase of a change of keys. They are never put back, since a Secret may have been written with the new one.
+apply_keys() {
+  if ! cmp -s <(printf '%s' "$KEYS") "$ENCRYPTION_CONFIG"; then
+    touch "$STATE/stale.kube-apiserver"
+    write_keys "$KEYS"
+  fi
+  reload_if_stale kube-apiserver
 }
 
 # Joining nodes, and kubeadm on the other nodes, read the settings from the cluster.
@@ -127,4 +164,5 @@ apply_settings() {
   [[ -z $RESTARTS_KUBELET ]] || restart_kubelet
   [[ $ROLE != control-plane ]] || await_control_plane
   UNDO=
+  drop_unlisted config
 }

@@ -8,9 +8,12 @@ clear_node() {
   clear_proxy_rules
   remove_pods
   unmount_volumes
+  clear_kubelets_folder
   empty /var/lib/kubelet /var/lib/cni /var/log/pods /var/log/containers
   remove_kubeadms_files
-  if [[ $(mark role) == control-plane && ! -f $STATE/owners-etcd ]]; then empty /var/lib/etcd; fi
+  if [[ $(mark role) == control-plane && ! -f $STATE/owners-etcd ]]; then
+    if [[ $ETCD_DATA == /var/lib/etcd ]]; then empty /var/lib/etcd; else rm -rf "$ETCD_DATA"/{member,muster-*}; fi
+  fi
   clear_network
 }
 
@@ -38,11 +41,29 @@ remove_pods() {
   done
 }
 
+# Empty unless the list gave the kubelet another folder. The last of its flags counts.
+kubelets_folder() {
+  { grep -soP '(?<=--root-dir=)/[^\\"]+' /var/lib/kubelet/muster-flags.env || true; } | tail -n 1
+}
+
+# That folder may be a whole disk with other data on it, so only the kubelet's own names go.
+clear_kubelets_folder() {
+  local root name
+  root=$(kubelets_folder)
+  [[ -n $root ]] || return 0
+  for name in pods plugins plugins_registry pod-resources checkpoints image_manager; do
+    empty "$root/$name"
+    rmdir "$root/$name" 2>/dev/null || true
+  done
+  rm -f "$root"/{{cpu,memory,dra}_manager,{allocated,actuated}_pods}_state
+}
+
 mounted_volumes() {
-  local point under
-  under=$(readlink -f /var/lib/kubelet)
+  local point usual own
+  usual=$(readlink -f /var/lib/kubelet) own=$(readlink -f "$(kubelets_folder)") || true
   while read -r _ point _; do
-    if [[ $point == "$under"/* ]]; then printf '%b\n' "${point//\\/\\0}"; fi
+    printf -v point '%b' "${point//\\/\\0}"
+    if [[ $point == "$usual"/* || (-n $own && ($point == "$own"/pods/* || $point == "$own"/plugins/*)) ]]; then echo "$point"; fi
   done </proc/self/mounts | sort -r
 }
 
@@ -68,7 +89,7 @@ remove_kubeadms_files() {
   for file in /etc/kubernetes/{{admin,super-admin,kubelet,bootstrap-kubelet,controller-manager,scheduler}.conf,tmp} \
     /etc/kubernetes/manifests/{{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml,.kubelet-keep} \
     /etc/kubernetes/pki/{ca,sa,apiserver{,-kubelet-client,-etcd-client},front-proxy-{ca,client}}.{crt,key,pub} \
-    /etc/kubernetes/pki/etcd/{ca,server,peer,healthcheck-client}.{crt,key} /etc/kubernetes/pki/etcd-client; do
+    /etc/kubernetes/pki/etcd/{ca,server,peer,healthcheck-client}.{crt,key} /etc/kubernetes/pki/etcd-client "$ENCRYPTION_CONFIG"; do
     grep -qsxF "$file" "$STATE/owners-pki" || rm -rf "$file"
   done
   rmdir /etc/kubernetes/{pki/etcd,pki,manifests} 2>/dev/null || true

@@ -1,6 +1,7 @@
 #!/bin/bash
 # What `kubeadm init` and `kubeadm join` share.
 source ./clear-node.sh
+source ./listed-files.sh
 source ../../../survey/kubernetes/crashes.sh
 source ../../shell/services.sh
 
@@ -12,6 +13,7 @@ begin_joining() {
     write_mark started
     clear_node
   elif [[ -f /etc/kubernetes/kubelet.conf ]] || { [[ -n $OWN_ETCD ]] && has_etcd_data; }; then
+    [[ -f /etc/kubernetes/kubelet.conf ]] || fail_fixable "$ETCD_DATA holds data that is not this cluster's. Move it away"
     fail "has joined another cluster since the survey. Rerun pulumi up."
   else
     printf '%s\n' /etc/kubernetes/pki/{,etcd/}* >"$STATE/owners-pki"
@@ -24,6 +26,8 @@ begin_joining() {
   fi
   write_mark started
   write_config
+  drop_unlisted config
+  rm -f "$STATE"/stale.*
   # kubeadm makes it only on a control plane, and a kubelet without it logs an error every second.
   mkdir -p /etc/kubernetes/manifests
 }
@@ -34,6 +38,8 @@ write_config() {
     mkdir -p "${ETCD_FILES_PATH[i]%/*}"
     (umask 077 && printf '%s' "${ETCD_FILES_TEXT[i]}" >"${ETCD_FILES_PATH[i]}")
   done
+  put_listed
+  if [[ -n $ENCRYPTION && ! -f $ENCRYPTION_CONFIG ]]; then write_keys "$ENCRYPTION"; fi
   printf '%s' "$KUBEADM_CONFIG" >"$WORK/kubeadm.yaml"
   mkdir -p /var/lib/kubelet
   printf '%s\n' "$KUBELET_FLAGS" >/var/lib/kubelet/muster-flags.env
@@ -41,6 +47,15 @@ write_config() {
     mkdir -p "$PATCHES_PATH"
     printf '%s\n' "$KUBELET_PATCH" >"$PATCHES_PATH/kubeletconfiguration+merge.json"
   fi
+}
+
+# Synced, since Secrets that were written with a key which a power cut then lost could never be read.
+write_keys() {
+  mkdir -p "${ENCRYPTION_CONFIG%/*}"
+  (umask 077 && printf '%s' "$1" >"$ENCRYPTION_CONFIG.new")
+  sync "$ENCRYPTION_CONFIG.new"
+  mv "$ENCRYPTION_CONFIG.new" "$ENCRYPTION_CONFIG"
+  sync "${ENCRYPTION_CONFIG%/*}"
 }
 
 # So that `muster status --hosts` can tell that someone has edited them.

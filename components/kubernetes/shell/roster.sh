@@ -26,9 +26,9 @@ create_roster() {
 
 # snapshot_from_pod FILE. etcd's container can write only to its data folder.
 snapshot_from_pod() {
-  quietly etcd_control snapshot save /var/lib/etcd/muster-snapshot.db ||
+  quietly etcd_control snapshot save "$ETCD_DATA/muster-snapshot.db" ||
     fail "cannot take a snapshot of etcd: $(last_output 2)"$'\n'"Check that /var/lib has room, then rerun."
-  mv /var/lib/etcd/muster-snapshot.db "$1"
+  mv "$ETCD_DATA/muster-snapshot.db" "$1"
 }
 
 # SNAPSHOT is set before control planes join or leave. Only a stacked etcd's members change with them.

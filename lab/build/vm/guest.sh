@@ -29,6 +29,13 @@ configure() {
   systemctl --quiet --root="$root" disable {containerd,haproxy,firewalld,NetworkManager{,-wait-online}}.service
   # These would only burn the time of an emulated processor.
   systemctl --quiet --root="$root" mask {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim,dnf-makecache}.timer getty.target
+  systemctl --quiet --root="$root" mask selinux-autorelabel-mark.service systemd-network-generator.service
+  mkdir -p "$root"/etc/systemd/{system-generators,system/firewalld.service.d}
+  ln -s /dev/null "$root/etc/systemd/system-generators/systemd-ssh-generator"
+  find "$root/etc/apparmor.d" -maxdepth 1 -type f ! -name runc -delete
+  # firewalld's own check of its start gives up sooner than an emulated one is ready.
+  printf '%s\n' '[Service]' ExecStartPost= TimeoutStartSec=600 >"$root/etc/systemd/system/firewalld.service.d/lab.conf"
+  rm -f "$root/.autorelabel"
   # Labelled here, since an emulated first boot with SELinux would take minutes for it.
   chroot "$root" setfiles -F /etc/selinux/default/contexts/files/file_contexts /
 }

@@ -8,7 +8,8 @@ export const guest: Step = {
   seconds: 200,
   inputs: {
     ARCH,
-    PACKAGES: "ca-certificates conntrack containerd curl ethtool haproxy iproute2 iptables kmod procps socat",
+    PACKAGES:
+      "age ca-certificates conntrack containerd curl ethtool haproxy iproute2 iptables keepalived kmod procps rclone socat",
     // What other systems have on, for whoever wants to see a host with it.
     DORMANT:
       "ufw firewalld nftables ipset ipvsadm network-manager policycoreutils selinux-basics selinux-policy-default " +

@@ -31,11 +31,14 @@ export function needsProbe({ identity, ...listed }: Wanted, host: HostSpec, clus
   const spec = asFound(listed.spec, cluster);
   const entry = cluster.roster?.hosts.get(host.name);
   if (entry?.state !== "member" || isForeign(cluster, identity) || lacksNetwork(cluster, spec)) return true;
-  return hasOldSetup(entry, spec) || !!rollingUpdateFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec);
+  if (host.maintenance || entry.maintenance) return !host.maintenance;
+  return (
+    hasOldSetup(entry, spec, host) || !!rollingUpdateFor(spec, host, entry) || !isUp(cluster.nodes.get(host.name), spec)
+  );
 }
 
-function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec): boolean {
-  return setup !== ADOPTED && (setup !== setupDigest(spec) || !hasCurrentRuntime(spec, runtime));
+function hasOldSetup({ setup, runtime }: RosterEntry, spec: Spec, host: HostSpec): boolean {
+  return setup !== ADOPTED && (setup !== setupDigest(spec, host) || !hasCurrentRuntime(spec, host, runtime));
 }
 
 function lacksNetwork({ roster }: LiveCluster, { kubernetes }: Spec): boolean {
@@ -54,7 +57,13 @@ export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: S
 
   const conflict = (cluster && listConflict(host, cluster)) ?? markConflict(host, wanted, cluster, probe?.facts?.mark);
   if (conflict) return { refusal: `${who}: ${conflict}` };
+  if (host.maintenance) {
+    const isMember = cluster ? entry?.state === "member" && !adopting : probe?.facts?.hasKubeletConf !== false;
+    return isMember ? { action: "hold" } : { refusal: `${who}: is no member yet. Take maintenance off its line.` };
+  }
   if (!probe) return { action: "keep" };
+  if (entry?.maintenance && !probe.facts)
+    return { refusal: `${probe.fault} Until it is back, keep maintenance: true.` };
   const hold = (why: string): Verdict<Action> => ({
     action: "hold",
     warning: `${why} It stays a member and is held back.`,
@@ -78,6 +87,7 @@ export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: S
     }
     if (!node) return { action: "join" };
     if (entry?.state !== "member") return { action: mark.origin === ADOPTED ? "adopt" : "finish" };
+    if (entry.maintenance) return { action: entry.setup === ADOPTED ? "keep" : "finish" };
     // The node is only waiting for the pod network, which this run applies.
     if (node.answers && lacksNetwork(cluster, spec) && entry.setup !== ADOPTED) return { action: "finish" };
     const silent = apiFault === undefined ? undefined : `${who}: its API server does not answer (${apiFault}).`;
@@ -85,7 +95,7 @@ export function verdictOf(host: HostSpec, wanted: Wanted, { probes, cluster }: S
     const notUp = isUp(node, spec) ? undefined : `${who}: ${trouble}. See "journalctl -u kubelet" on it.`;
     const warning = silent ?? notUp;
     // It may be down because it lacks the new set-up, or because its last update failed.
-    if (hasOldSetup(entry, spec)) return { action: "update", warning };
+    if (hasOldSetup(entry, spec, host)) return { action: "update", warning };
     return warning && !entry.midTurn ? hold(warning) : { action: "keep", warning };
   }
   // Its kubelet or API server still runs without kubelet.conf, so the host was not reset.

@@ -8,6 +8,7 @@ import { nodeImages } from "../../bundle";
 import { digest, orderings } from "../../digest";
 import { externalEtcd } from "../../etcd/layout";
 import { proxyBackends } from "../endpoint";
+import { ownSettings } from "./own-settings";
 
 /** Raise this when a change to prepare.sh must reach the hosts of existing clusters. */
 const SETUP_REVISION = 1;
@@ -23,14 +24,22 @@ type Setting =
 /** The settings that the three digest functions name. */
 type Digested =
   | ("bundle" | "registries" | "containerd" | `system.${"openFirewall" | "permissiveSelinux"}`)
-  | `kubernetes.${"kubeletArgs" | "certificateNames" | "etcd" | "kubeadm.kubelet" | "kubeadm.cluster"}`;
+  | `kubernetes.${"kubeletArgs" | "certificateNames" | "etcd" | "kubeadm.kubelet" | "kubeadm.cluster"}`
+  // Through `ownSettings`, or as the flags that config/production/ makes of them.
+  | (
+      | "pools"
+      | "files"
+      | "backups"
+      | `kubernetes.${"virtualAddress" | "encryptSecrets" | "audit" | "oidc" | "hardening"}`
+    )
+  | `host.${"pool" | "kubelet" | "kubeletArgs" | "containerd" | "sysctls" | "modules" | "files"}`;
 
 /** The settings that cannot change (see `fixedSettings`), are applied in another way, or only steer a run. */
 type NotDigested =
   | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
-  | `host.${"address" | "internalAddress" | "roles" | "labels" | "taints" | "ssh" | "retain"}`
+  | `host.${"address" | "internalAddress" | "roles" | "labels" | "taints" | "ssh" | "retain" | "maintenance"}`
   | `images.${"registry" | "kubernetes"}`
-  | `system.${"allowSharedUuid" | "allowCgroupV1" | "repair" | "packageLockTimeout"}`
+  | `system.${"allowSharedUuid" | "allowCgroupV1" | "repair" | "reboot" | "packageLockTimeout"}`
   | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
   | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "checks" | "timeouts"}`
   | `kubernetes.kubeadm.${"kubeProxy" | "ignorePreflightErrors"}`;
@@ -54,10 +63,10 @@ export function others(spec: Spec, kind: Kind, host?: HostSpec): unknown[] {
 }
 
 /** Covers what disturbs no pod, and so reaches all nodes at once. */
-export function setupDigest(spec: Spec): string {
+export function setupDigest(spec: Spec, host?: HostSpec): string {
   const { openFirewall, permissiveSelinux } = spec.system;
   const bundle = bundleOf(spec);
-  const more = [...(bundle ? [nodeImages(bundle)] : []), ...others(spec, "setup")];
+  const more = [...(bundle ? [nodeImages(bundle)] : []), ...others(spec, "setup"), ...ownSettings(spec, "setup", host)];
   return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...more]);
 }
 
@@ -68,16 +77,22 @@ export function configDigest(spec: Spec, host: HostSpec): string {
   const own = isControlPlane(host)
     ? [certificateNames.toSorted(), kubeadm.cluster, ...etcd(), ...others(spec, "control-plane config", host)]
     : [];
-  return digest([kubeletArgs, kubeadm.kubelet, ...own, ...others(spec, "config", host)]);
+  return digest([
+    kubeletArgs,
+    kubeadm.kubelet,
+    ...own,
+    ...others(spec, "config", host),
+    ...ownSettings(spec, "config", host),
+  ]);
 }
 
 /** Covers what restarts containerd, which takes a rolling update too. */
-export function runtimeDigest(spec: Spec, ofRegistries = registryDigests(spec)[0]): string {
-  return digest([ofRegistries, spec.containerd, ...others(spec, "runtime")]);
+export function runtimeDigest(spec: Spec, host?: HostSpec, ofRegistries = registryDigests(spec)[0]): string {
+  return digest([ofRegistries, spec.containerd, ...others(spec, "runtime"), ...ownSettings(spec, "runtime", host)]);
 }
 
-export function hasCurrentRuntime(spec: Spec, recorded: string | undefined): boolean {
-  return registryDigests(spec).some((each) => runtimeDigest(spec, each) === recorded);
+export function hasCurrentRuntime(spec: Spec, host: HostSpec, recorded: string | undefined): boolean {
+  return registryDigests(spec).some((each) => runtimeDigest(spec, host, each) === recorded);
 }
 
 const cache = new WeakMap<Spec["registries"], string[]>();

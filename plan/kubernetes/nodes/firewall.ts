@@ -4,6 +4,7 @@ import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../..
 import type { Survey } from "../../../survey/kubernetes";
 import { ETCD_PORTS, type Link } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
+import { VRRP_GROUP } from "../production/virtual-address";
 
 /** As `open_firewall` in components/shell/security.sh takes them. */
 export function firewallRules(host: HostSpec, spec: Spec): string[] {
@@ -11,6 +12,7 @@ export function firewallRules(host: HostSpec, spec: Spec): string[] {
   return [
     ...(isControlPlane(host) ? ["port=6443/tcp"] : []),
     ...(isControlPlane(host) && isStacked(spec) ? ["port=2379-2380/tcp"] : []),
+    ...(isControlPlane(host) && spec.kubernetes.virtualAddress ? [`vrrp=${VRRP_GROUP}`] : []),
     ...["port=10250/tcp", "port=30000-32767/tcp", "port=30000-32767/udp"],
     ...(builtInNetwork(network)?.firewall ?? []),
     ...[`source=${podsCidr}`, `source=${servicesCidr}`],

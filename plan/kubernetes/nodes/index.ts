@@ -7,7 +7,7 @@ import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
 import { renewalIsDue } from "../../membership/host-checks";
 import { checksTraffic } from "../proof";
-import { rollingUpdateFor } from "../rollout/updates";
+import { owesReboot, rollingUpdateFor } from "../rollout/updates";
 import { lacksProxySettings } from "../settings/kube-proxy";
 import type { Action, NodePlan, Wanted } from "../types";
 import { hasWork, isJoining } from "../work";
@@ -54,17 +54,20 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const mayUpdate = facts && action !== "hold" && action !== "adopt" && (!down || recorded.midTurn);
     const rollingUpdate = recorded && mayUpdate ? rollingUpdateFor(spec, host, recorded, answers) : undefined;
     const foreign = !fresh && (facts ? !facts.mark || facts.mark.origin === ADOPTED : recorded?.setup === ADOPTED);
+    const reboots = !!rollingUpdate && !!recorded && owesReboot(spec, recorded);
+    const reboot = recorded && !reboots ? recorded.reboot : spec.system.reboot?.id;
     // Only a rolling update changes the recorded version and config. Holding or adopting leaves the set-up as it is.
     const runs = {
       version: rollingUpdate === "upgrade" ? version : (recorded?.version ?? ((foreign && live?.version) || version)),
       config: recorded && (!rollingUpdate || foreign) ? recorded.config : configDigest(spec, host),
       ...(!rollingUpdate && recorded?.midTurn && { midTurn: true }),
+      ...(reboot && { reboot }),
     };
     const untouched = foreign || action === "hold" || action === "adopt";
-    const setup = foreign ? ADOPTED : untouched ? (recorded?.setup ?? "") : setupDigest(spec);
-    const runtime = untouched && (recorded || !foreign) ? (recorded?.runtime ?? "") : runtimeDigest(spec);
+    const setup = foreign ? ADOPTED : untouched ? (recorded?.setup ?? "") : setupDigest(spec, host);
+    const runtime = untouched && (recorded || !foreign) ? (recorded?.runtime ?? "") : runtimeDigest(spec, host);
     const setsUpInRollout =
-      rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, recorded?.runtime);
+      rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, host, recorded?.runtime);
 
     const changes = !!rollingUpdate || restartsProxy || (hasWork({ action }) && action !== "adopt");
     const owesProof = checksTraffic(spec) && (!!recorded?.unproven || changes);
@@ -78,6 +81,8 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
       ...common,
       ...(setsUpInRollout && { action: "keep", setsUpInRollout }),
       rollingUpdate,
+      ...(reboots && { reboots }),
+      ...(host.maintenance && live && !(recorded?.maintenance && live.unschedulable) && { drains: true }),
       ...((fresh || (rollingUpdate === "upgrade" && !foreign)) && { following: followingParts(spec, facts) }),
       dueForRenewal: renewalIsDue(answers?.get(name)?.certificateDays),
       awaited: action !== "keep" && action !== "hold" && !down,
@@ -90,13 +95,14 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
         setup,
         runtime,
         ...(owesProof && !proves && recorded?.unproven && { unproven: true }),
+        ...(host.maintenance && recorded?.maintenance && { maintenance: true }),
         ...((host.retain ?? spec.retain) && { retain: true }),
         labels: Object.keys(labels).sort(),
         taints: taints.map(taintId).sort(),
       },
       labelEdits: labelEdits(labels, live?.labels ?? {}, recorded),
       // An interrupted drain leaves a cordon behind. A rolling update lifts its own.
-      uncordons: !rollingUpdate && !recorded?.midTurn && live?.cordoned,
+      uncordons: !rollingUpdate && !host.maintenance && !recorded?.midTurn && live?.cordoned,
       // A node registers with its taints.
       taintEdits: taintEdits(taints, live?.taints ?? taints, recorded),
       podsDigest: podsSeen || action === "hold" || (down && !rollingUpdate) ? undefined : pods,

@@ -14,7 +14,7 @@ const POD_DEVICES = new RegExp(`^(cni\\d|cilium|kube-|weave|\\*$|${BUILT_IN_DEVI
 export function* networkFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<string> {
   yield* addressFaults(host, facts.addresses);
   yield* routeFaults(facts, spec);
-  yield* resolverFaults(facts, spec);
+  yield* resolverFaults(host, facts, spec);
   const { name, cniFile = "" } = builtInNetwork(spec.kubernetes.network) ?? {};
   for (const file of facts.cniFiles.filter((each) => /\.(conf|conflist|json)$/.test(each) && each < cniFile)) {
     yield `/etc/cni/net.d/${printable(file)} belongs to another pod network, and containerd would take it in place of ${name}'s. Move it away.`;

@@ -10,9 +10,10 @@ export function siteServers({ bundle, downloads, images, registries }: Spec): st
     ...Object.values(registries).flatMap(({ mirrors }) => mirrors),
     ...names.map((name) => `${registries[name]?.plainHttp ? "http" : "https"}://${name}`),
   ];
-  const servers = urls
-    .filter((url) => URL.canParse(url))
-    .map((url) => new URL(url))
-    .map(({ hostname, port, protocol }) => `${hostname}:${port || (protocol === "http:" ? 80 : 443)}`);
-  return [...new Set(servers)];
+  return [...new Set(urls.filter((url) => URL.canParse(url)).map(serverOf))];
+}
+
+export function serverOf(url: string): string {
+  const { hostname, port, protocol } = new URL(url);
+  return `${hostname}:${port || (protocol === "http:" ? 80 : 443)}`;
 }

@@ -1,11 +1,16 @@
 /** The preflight checks that a host skips. From 1.35, kubeadm and the kubelet refuse cgroup v1 by default. */
 import { minorOf } from "../../../config/releases/versions";
 import type { Spec } from "../../../config/spec";
+import { valueAt } from "../../../config/text/tree";
 import type { HostFacts } from "../../../survey/host/facts";
 
 const SYSTEM_CHECK = "SystemVerification";
+
 /** kubeadm takes lost+found for data. Muster makes its own check of that folder. */
-const EMPTY_ETCD_CHECK = "DirAvailable--var-lib-etcd";
+export function emptyEtcdCheck({ kubernetes }: Spec): string {
+  const folder = valueAt(kubernetes.kubeadm.cluster, ["etcd", "local", "dataDir"]) ?? "/var/lib/etcd";
+  return `DirAvailable-${String(folder).replaceAll("/", "-")}`;
+}
 
 export function isWaived(check: string, { kubernetes }: Spec): boolean {
   return kubernetes.kubeadm.ignorePreflightErrors.some((each) =>
@@ -29,7 +34,8 @@ export function* cgroupFaults(spec: Spec, facts: HostFacts): Generator<string> {
 export function ignoredChecks(spec: Spec, facts: HostFacts | undefined): string[] {
   const more = [
     ...(needsCgroupWaivers(spec, facts) ? [SYSTEM_CHECK] : []),
-    ...(facts?.hasEtcdLostFound ? [EMPTY_ETCD_CHECK] : []),
+    // The survey of a blank host knows only the usual folder.
+    ...(facts?.hasEtcdLostFound || !emptyEtcdCheck(spec).endsWith("--var-lib-etcd") ? [emptyEtcdCheck(spec)] : []),
   ];
   // kubeadm refuses a named check beside "all".
   return [...spec.kubernetes.kubeadm.ignorePreflightErrors, ...more.filter((check) => !isWaived(check, spec))];

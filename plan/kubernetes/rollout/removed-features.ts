@@ -1,9 +1,10 @@
 /** Settings and APIs that the listed version of Kubernetes no longer has. */
 import { coerce, lt } from "semver";
+import type { NodeSection } from "../../../config/production";
 import { REMOVALS, type Removals } from "../../../config/releases/removed-features";
 import { minorOf } from "../../../config/releases/versions";
 import type { Spec } from "../../../config/spec";
-import { listOf, type Tree, treeOf, valueAt } from "../../../config/text/tree";
+import { formatPath, listOf, type Tree, treeOf, valueAt } from "../../../config/text/tree";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { isStacked } from "../../etcd/layout";
@@ -100,6 +101,14 @@ function* stackedEtcdFaults({ kubernetes }: Spec): Generator<string> {
   }
 }
 
+function sectionFaults({ path, kubelet, kubeletArgs }: NodeSection, version: string): string[] {
+  const asCluster = { kubeletArgs, kubeadm: { kubelet } };
+  return [
+    ...faultsOf(flagsAt(asCluster, "kubeletArgs"), ofKubeletFlag, version),
+    ...faultsOf(gatesOf(asCluster), ofGate, version),
+  ].map((fault) => fault.replace(/^kubernetes(\.kubeadm)?/, () => formatPath(path)));
+}
+
 /** Each would stop a program from starting. `running` is the version of the cluster, if it exists or is restored. */
 export function removedSettings(spec: Spec, running?: string): string[] {
   const { kubernetes } = spec;
@@ -108,6 +117,7 @@ export function removedSettings(spec: Spec, running?: string): string[] {
   const proxyGates = running ? [] : entriesAt(kubernetes, "kubeadm.kubeProxy.featureGates");
   const faults = [
     ...faultsOf(flagsAt(kubernetes, "kubeletArgs"), ofKubeletFlag, version),
+    ...spec.nodeSections.flatMap((section) => sectionFaults(section, version)),
     ...faultsOf(entriesAt(kubernetes, "kubeadm.cluster.featureGates"), ofKubeadmGate, version),
     ...faultsOf([...gatesOf(kubernetes), ...proxyGates], ofGate, version),
     ...(isStacked(spec) ? stackedEtcdFaults(spec) : []),

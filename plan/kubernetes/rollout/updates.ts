@@ -17,11 +17,24 @@ import type { NodePlan, RollingUpdate } from "../types";
 import { isJoining } from "../work";
 import { removedApiWarnings, removedProxyGates, removedSettings } from "./removed-features";
 
+export function owesReboot({ system: { reboot } }: Spec, entry: RosterEntry): boolean {
+  return reboot !== undefined && reboot.id !== entry.reboot;
+}
+
 export function rollingUpdateFor(
   spec: Spec,
   host: HostSpec,
   entry: RosterEntry,
   answers?: Survey["answers"],
+): RollingUpdate | undefined {
+  return updateFor(spec, host, entry, answers) ?? (owesReboot(spec, entry) ? "reboot" : undefined);
+}
+
+function updateFor(
+  spec: Spec,
+  host: HostSpec,
+  entry: RosterEntry,
+  answers: Survey["answers"],
 ): RollingUpdate | undefined {
   const due = renewalIsDue(answers?.get(host.name)?.certificateDays);
   if (entry.setup === ADOPTED) {
@@ -31,7 +44,7 @@ export function rollingUpdateFor(
   if (entry.version !== spec.kubernetes.version) return "upgrade";
   if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";
   if (due) return "renew";
-  return hasCurrentRuntime(spec, entry.runtime) ? undefined : "runtime";
+  return hasCurrentRuntime(spec, host, entry.runtime) ? undefined : "runtime";
 }
 
 function isBehind({ version }: RosterEntry, than: string): boolean {

@@ -1,6 +1,6 @@
 /** A control plane does not start without the files that its flags name. */
 import { controlPlaneFiles } from "../../../config/control-plane-files";
-import { describeHost, isControlPlane, type Spec } from "../../../config/spec";
+import { describeHost, isControlPlane, settingsOf, type Spec } from "../../../config/spec";
 import { printable } from "../../../config/text/terminal";
 import type { Findings } from "../../membership/types";
 import type { NodePlan } from "../types";
@@ -21,12 +21,16 @@ export function fileChecks(spec: Spec, nodes: readonly NodePlan[]): Findings {
     : []) {
     const key = `kubernetes.kubeadm.cluster.${setting}`;
     if (onHost === undefined) {
-      note(controlPlanes, `${key}: its pod cannot see ${path}. Mount that file with extraVolumes, beside extraArgs.`);
+      note(controlPlanes, `${key}: its pod cannot see ${path}. List it under files, or mount it with extraVolumes.`);
     }
-    for (const node of controlPlanes.filter(({ facts }) => onHost && facts?.missingPaths.includes(onHost))) {
+    const lacksIt = ({ host, facts }: NodePlan): unknown =>
+      onHost &&
+      facts?.missingPaths.includes(onHost) &&
+      !settingsOf(spec, host).files.some((file) => file.path === onHost);
+    for (const node of controlPlanes.filter(lacksIt)) {
       note(
         [node],
-        `${describeHost(node.host)}: has no ${onHost}, which ${key} names. Put it there, or correct the setting.`,
+        `${describeHost(node.host)}: has no ${onHost}, which ${key} names. List it under files, or correct the setting.`,
       );
     }
   }

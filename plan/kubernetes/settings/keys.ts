@@ -2,7 +2,7 @@
 import { nearest } from "../../../config/schema/suggest";
 import type { Spec } from "../../../config/spec";
 import { printable } from "../../../config/text/terminal";
-import { formatPath, type Path } from "../../../config/text/tree";
+import { formatPath, merge, type Path, type Tree } from "../../../config/text/tree";
 import type { KubeadmCheck } from "../../../survey/kubernetes/kubeadm-check";
 import type { Findings } from "../../membership/types";
 import type { NodePlan } from "../types";
@@ -13,8 +13,24 @@ const SECTIONS = {
   KubeProxyConfiguration: "kubeProxy",
 } as const;
 
-export function hasKubeadmSettings({ kubernetes, inherited }: Spec): boolean {
-  return !inherited && Object.values(SECTIONS).some((name) => Object.keys(kubernetes.kubeadm[name]).length > 0);
+/** Each tree of settings that kubeadm reads as this kind, with its path. */
+function sourcesOf(
+  { kubernetes, nodeSections }: Spec,
+  section: (typeof SECTIONS)[keyof typeof SECTIONS],
+): [Path, Tree][] {
+  const ofNodes = nodeSections.map(({ path, kubelet = {} }): [Path, Tree] => [[...path, "kubelet"], kubelet]);
+  return [[["kubernetes", "kubeadm", section], kubernetes.kubeadm[section]], ...(section === "kubelet" ? ofNodes : [])];
+}
+
+export function hasKubeadmSettings(spec: Spec): boolean {
+  const trees = Object.values(SECTIONS).flatMap((name) => sourcesOf(spec, name));
+  return !spec.inherited && trees.some(([, tree]) => Object.keys(tree).length > 0);
+}
+
+/** For kubeadm to judge: the kubelet's settings of all pools and hosts, as one. */
+export function withAllKeys(spec: Spec): Spec {
+  const kubelet = merge(...sourcesOf(spec, "kubelet").map(([, tree]) => tree));
+  return { ...spec, kubernetes: { ...spec.kubernetes, kubeadm: { ...spec.kubernetes.kubeadm, kubelet } } };
 }
 
 function* pathsIn(value: unknown, path: Path = []): Generator<Path> {
@@ -37,10 +53,13 @@ function meant(key: string, fields: readonly string[]): string | undefined {
 }
 
 /** Each with the path of its setting. */
-export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined): { path: string; fault: string }[] {
+export function keyFaults(spec: Spec, check: KubeadmCheck | undefined): { path: string; fault: string }[] {
   if (!check) return [];
-  const faults = Object.entries(SECTIONS).flatMap(([kind, section]) => {
-    const all = [...pathsIn(kubernetes.kubeadm[section])];
+  const { kubernetes } = spec;
+  const sources = Object.entries(SECTIONS).flatMap(([kind, section]) =>
+    sourcesOf(spec, section).map(([top, tree]) => ({ kind, top, all: [...pathsIn(tree)] })),
+  );
+  const faults = sources.flatMap(({ kind, top, all }) => {
     const fields = check.unknown.filter((each) => each.kind === kind).map(({ field }) => field);
     // The whole path is tried first, since a key may be right at one level and unknown at another.
     const found = fields.map(
@@ -54,7 +73,7 @@ export function keyFaults({ kubernetes }: Spec, check: KubeadmCheck | undefined)
         near === key ? "Check its indentation." : near ? `Did you mean "${near}"?` : "Correct it, or delete it.";
       return [
         {
-          path: formatPath(["kubernetes", "kubeadm", section, ...path]),
+          path: formatPath([...top, ...path]),
           fault: `Kubernetes ${kubernetes.version} has no such key. ${remedy}`,
         },
       ];

@@ -9,8 +9,7 @@ import { externalEtcd } from "../../etcd/layout";
 import type { Owner } from "../../membership/types";
 import { proxyBackends } from "../endpoint";
 import { configDigest, others, runtimeDigest, setupDigest } from "../nodes/digests";
-
-export type DigestKind = "setup" | "runtime" | "config";
+import { type DigestKind, ownSettings } from "../nodes/own-settings";
 
 const SECRET = "[secret]";
 const NAMES_A_SECRET = /pass(word|phrase)|secret|token|api-?key|auth(orization)?$/i;
@@ -21,7 +20,7 @@ const URL_LOGIN = /:\/\/[^/@ ]+@/;
 function* flattened(value: unknown, path: Path): Generator<[Path, unknown]> {
   if (["[]", "{}"].includes(JSON.stringify(value))) {
     // Muster's own keys are empty by default. Inside kubeadm's settings, empty differs from unset.
-    if (path[1] === "kubeadm" && path.length > 3) yield [path, value];
+    if ((path[1] === "kubeadm" && path.length > 3) || (path[0] === "node" && path.length > 2)) yield [path, value];
   } else if (isTree(value)) {
     for (const [key, inner] of Object.entries(value)) yield* flattened(inner, [...path, key]);
   } else if (Array.isArray(value) && value.some(isTree)) {
@@ -36,7 +35,8 @@ export function shown({ identity }: Owner, settings: unknown, more: readonly unk
   const all = [settings, ...more].flatMap((each) => [...flattened(each, [])]);
   const entries = all.map(([path, value]): [string, string] => {
     const [key, text] = [String(path.at(-1)), typeof value === "string" && value ? value : JSON.stringify(value)];
-    const isNamed = path.includes("extraEnvs") || (NAMES_A_SECRET.test(key) && !HARMLESS.test(key));
+    const isNamed =
+      path.includes("extraEnvs") || (path[0] !== "files" && NAMES_A_SECRET.test(key) && !HARMLESS.test(key));
     const isSecret = (isNamed && typeof value !== "boolean") || mayBeSecret(value) || URL_LOGIN.test(text);
     return [formatPath(path), isSecret ? SECRET + digest([identity.id, path, text]) : text];
   });
@@ -48,6 +48,11 @@ const fileOf = (text: unknown): string | undefined =>
 
 /** It covers what the digest of the same kind covers. */
 export function valuesOf(owner: Owner, kind: DigestKind, host: HostSpec): SettingValues {
+  const own = ownSettings(owner.spec, kind, host, owner.identity.id);
+  return { ...sharedValues(owner, kind, host), ...shown(owner, {}, own) };
+}
+
+function sharedValues(owner: Owner, kind: DigestKind, host: HostSpec): SettingValues {
   const { spec } = owner;
   const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
   if (kind === "setup") {
@@ -92,9 +97,13 @@ export function valueEdits(owner: Owner, roster: Roster | undefined): Map<string
   const inUse = new Set(
     [...(roster?.hosts.values() ?? [])].flatMap(({ setup, runtime, config }) => [setup, runtime, config]),
   );
-  const shared = { setup: setupDigest(spec), runtime: runtimeDigest(spec) };
   for (const host of nodesOf(spec)) {
-    for (const [kind, current] of Object.entries({ ...shared, config: configDigest(spec, host) })) {
+    const digests = {
+      setup: setupDigest(spec, host),
+      runtime: runtimeDigest(spec, host),
+      config: configDigest(spec, host),
+    };
+    for (const [kind, current] of Object.entries(digests)) {
       inUse.add(current);
       if (!roster?.values.has(current) && !edits.has(current))
         edits.set(current, valuesOf(owner, kind as DigestKind, host));

@@ -51,7 +51,7 @@ describe("scripts on a host", function () {
   async function prepare(settings) {
     const seen = await run({
       file: path.join(CHECKOUT, "survey/kubernetes/probe.sh"),
-      values: { API_SECONDS: 0, VERSION: "", BESIDE_A_RUN: false },
+      values: { API_SECONDS: 0, VERSION: "", BESIDE_A_RUN: false, VIRTUAL_ADDRESS: "" },
       deadline: 60,
     });
     const facts = parseHostFacts(seen, Date.now());

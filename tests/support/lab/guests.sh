@@ -49,6 +49,7 @@ dnf_for_apt() {
 
 # It needs a kernel that was booted with security=selinux. The files that the lab wrote have no label yet.
 selinux_enforcing() {
-  restorecon -RF /etc /root /home /opt /usr/bin /usr/sbin /var/lib /var/log
+  restorecon -RF /etc/{ssh,systemd,NetworkManager,hostname,hosts,machine-id,resolv.conf} /root /var/log
   sed -i 's/^SELINUX=.*/SELINUX=enforcing/' /etc/selinux/config
+  setenforce 1
 }

@@ -65,39 +65,4 @@ function pathWith(node, manager) {
   return [managerFolder, nodeFolder, ...others].join(path.delimiter);
 }
 
-/** Starts SeaweedFS on the lab's loopback, and gives the variables that lead Pulumi to it. It ends with the lab. */
-async function startBucket(project, folder) {
-  const keys = { AWS_ACCESS_KEY_ID: "team", AWS_SECRET_ACCESS_KEY: "lab-only" };
-  const credentials = [{ accessKey: keys.AWS_ACCESS_KEY_ID, secretKey: keys.AWS_SECRET_ACCESS_KEY }];
-  fs.mkdirSync(folder);
-  fs.writeFileSync(
-    `${folder}/s3.json`,
-    JSON.stringify({ identities: [{ name: "team", credentials, actions: ["Admin", "Read", "Write", "List"] }] }),
-  );
-  const server = [fromConda("seaweedfs", "weed"), "server", `-dir=${folder}`, "-ip=127.0.0.1", "-ip.bind=127.0.0.1"];
-  const flags = ["-master.volumeSizeLimitMB=64", "-volume.max=30", "-s3", `-s3.config=${folder}/s3.json`];
-  await project.exec("sh", "-c", 'setsid "$@" >"$0/log" 2>&1 </dev/null &', folder, ...server, ...flags);
-  const sign = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", Object.values(keys).join(":")];
-  const create = [
-    "curl",
-    "-s",
-    "-o",
-    "/dev/null",
-    "-w",
-    "%{http_code}",
-    ...sign,
-    "-H",
-    "x-amz-content-sha256: UNSIGNED-PAYLOAD",
-    "-X",
-    "PUT",
-  ];
-  await eventually(async () =>
-    assert.match(await project.exec(...create, "http://127.0.0.1:8333/state"), /^(200|409)$/),
-  );
-  return {
-    ...keys,
-    PULUMI_BACKEND_URL: "s3://state?endpoint=http://127.0.0.1:8333&use_path_style=true&region=us-east-1",
-  };
-}
-
-module.exports = { commitAll, fromConda, here, install, pack, pathWith, publish, QUIET_NPM, startBucket };
+module.exports = { commitAll, fromConda, here, install, pack, pathWith, publish, QUIET_NPM };

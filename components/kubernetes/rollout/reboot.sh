@@ -1,0 +1,51 @@
+#!/bin/bash
+# Reboots a drained node once for REBOOT_ID. $STATE/reboot has that ID and the boot in which it was asked for.
+source ./programs.sh
+
+BOOT=$(</proc/sys/kernel/random/boot_id)
+
+has_rebooted() {
+  local id boot
+  [[ -f $STATE/reboot ]] && read -r id boot <"$STATE/reboot" && [[ $id == "$REBOOT_ID" && $boot != "$BOOT" ]]
+}
+
+# Of the stacked or the separate etcd, if this node has a member.
+all_members_are_healthy() {
+  local own=/var/lib/muster/etcd
+  if is_stacked; then
+    etcd_control endpoint health --cluster
+  elif [[ -x $own/bin/etcdctl ]]; then
+    direct "$own/bin/etcdctl" --endpoints "https://$ADDRESS:2379" --cacert "$own/pki/ca.crt" --cert "$own/pki/member.crt" \
+      --key "$own/pki/member.key" endpoint health --cluster
+  fi
+}
+
+start_reboot() {
+  ! has_rebooted || return 0
+  if [[ -n $BEFORE_REBOOT ]]; then
+    step "running system.reboot.before"
+    quietly bash -c "$BEFORE_REBOOT" 8>&- 9>&- ||
+      fail_fixable "system.reboot.before failed, so it stays drained and is not rebooted:" "$(last_output)" "Correct the command or the host"
+  fi
+  step "rebooting"
+  retry 120 quietly all_members_are_healthy ||
+    fail_fixable "is not rebooted while a member of etcd is down: $(last_output 2)" "Bring that one up"
+  echo "$REBOOT_ID $BOOT" >"$STATE/reboot"
+  sync "$STATE/reboot"
+  # A moment later, so that this script can still say that it has ended.
+  quietly systemd-run --on-active=2 --timer-property=AccuracySec=1s systemctl reboot
+}
+
+# Its Node still says Ready from before the reboot, until the kubelet reports this boot.
+node_is_of_this_boot() {
+  quietly direct kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s --cache-dir "$WORK/cache" \
+    get node "$NAME" -o 'jsonpath={.status.nodeInfo.bootID}' && grep -qF "$BOOT" "$WORK/output"
+}
+
+await_return() {
+  has_rebooted || fail "has not rebooted. See what holds up its shutdown, then rerun pulumi up."
+  step "waiting up to $READY_SECONDS s for its kubelet"
+  retry "$READY_SECONDS" node_is_of_this_boot || service_failed kubelet
+  retry "$READY_SECONDS" quietly all_members_are_healthy ||
+    fail_fixable "etcd is not whole after its reboot: $(last_output 2)" "Bring that member up"
+}

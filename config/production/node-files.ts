@@ -1,0 +1,94 @@
+/** The files that a node gets, and which of its programs read them. */
+import { dump } from "js-yaml";
+import { controlPlaneFiles } from "../control-plane-files";
+import { MusterError } from "../errors";
+import { attempt, type Read } from "../named-files";
+import type { Parsed } from "../schema";
+import type { Pool } from "../schema/nodes";
+import { readBytes, readText } from "../text/files";
+import { formatPath, leaves, type Path, type Tree, treeOf } from "../text/tree";
+import { AUDIT_POLICY, OIDC_CA, volumesOf } from "./control-plane";
+
+export interface NodeFile {
+  readonly path: string;
+  readonly base64: Read<string>;
+  readonly mode: string;
+  readonly owner: string;
+  /** "containerd", "kubelet" or parts of the control plane. They restart when it changes. */
+  readonly readers: readonly string[];
+}
+
+const LARGEST = 2 ** 20;
+
+const COMPONENTS: Readonly<Record<string, string>> = {
+  "etcd.local": "etcd",
+  apiServer: "kube-apiserver",
+  controllerManager: "kube-controller-manager",
+  scheduler: "kube-scheduler",
+};
+
+/** Who did what to which object, with no body, since a body may hold a secret. The heartbeats would drown the rest. */
+const DEFAULT_POLICY = {
+  omitStages: ["RequestReceived"],
+  rules: [
+    { level: "None", nonResourceURLs: ["/healthz*", "/livez*", "/readyz*"] },
+    { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
+    { level: "Metadata" },
+  ],
+};
+
+export function fileOf(path: string, read: () => Buffer | string, mode = "0644", owner = "root"): NodeFile {
+  const base64 = attempt(() => Buffer.from(read()).toString("base64"));
+  return { path, base64, mode: mode.padStart(4, "0"), owner, readers: [] };
+}
+
+/** `owner` is the path of the settings that have this `files`. */
+export function readFiles(files: Pool["files"] = {}, owner: Path = []): NodeFile[] {
+  return Object.entries(files).map(([path, file]) => {
+    const setting = formatPath([...owner, "files", path]);
+    const read = (): Buffer => {
+      if (file.source === undefined && file.content === undefined)
+        throw new MusterError(`${setting}: has neither source nor content. Give it one, in the list or in the stack.`);
+      const bytes = file.source ? readBytes(file.source, `${setting}.source`) : Buffer.from(file.content ?? "");
+      if (bytes.length <= LARGEST) return bytes;
+      throw new MusterError(
+        `${setting}: is over 1 MiB, and would be stored in the state. Ship it in a package or an image.`,
+      );
+    };
+    return fileOf(path, read, file.mode ?? (file.source ? "0644" : "0600"), file.owner);
+  });
+}
+
+/** Those that `audit` and `oidc` put on every control plane. */
+export function productionFiles({ audit, oidc }: Parsed["kubernetes"]): NodeFile[] {
+  const { policy = DEFAULT_POLICY } = treeOf(audit);
+  const readPolicy = (): string =>
+    typeof policy === "string"
+      ? readText(policy, "kubernetes.audit.policy")
+      : dump({ apiVersion: "audit.k8s.io/v1", kind: "Policy", ...treeOf(policy) }, { sortKeys: true, noRefs: true });
+  const caPath = oidc?.caPath;
+  return [
+    ...(audit ? [fileOf(AUDIT_POLICY, readPolicy, "0600")] : []),
+    ...(caPath ? [fileOf(OIDC_CA, () => readText(caPath, "kubernetes.oidc.caPath"))] : []),
+  ];
+}
+
+/** Whether one of these settings is the file, a folder that holds it, or a pattern in such a folder. */
+function names(settings: unknown, path: string): boolean {
+  return [...leaves(settings)].some(([, value]) => {
+    const named = typeof value === "string" ? value.replace(/\/([^/]*\*.*)?$/, "") : "";
+    return named.startsWith("/") && `${path}/`.startsWith(`${named}/`);
+  });
+}
+
+/** `cluster` is kubeadm's ClusterConfiguration, on a control plane. */
+export function readersOf(path: string, settings: { containerd: unknown; kubelet: unknown; cluster: Tree }): string[] {
+  const { containerd, kubelet, cluster } = settings;
+  if (names([containerd, "/etc/containerd/conf.d"], path)) return ["containerd"];
+  const named = controlPlaneFiles(cluster).filter(({ onHost }) => onHost === path);
+  const reads = (component: string): boolean =>
+    named.some((each) => each.component === component) ||
+    volumesOf(cluster, component).some(({ hostPath }) => names(hostPath, path));
+  const components = Object.entries(COMPONENTS).flatMap(([component, name]) => (reads(component) ? name : []));
+  return [...components, ...(names(kubelet, path) ? ["kubelet"] : [])];
+}

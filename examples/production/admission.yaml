@@ -1,0 +1,10 @@
+# Warns of every pod that asks for more than the baseline of the Pod Security Standards.
+apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: PodSecurity
+    configuration:
+      apiVersion: pod-security.admission.config.k8s.io/v1
+      kind: PodSecurityConfiguration
+      defaults: { warn: baseline, audit: baseline }
+      exemptions: { namespaces: [kube-system, kube-flannel] }
