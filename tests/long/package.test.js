@@ -7,7 +7,8 @@ const yaml = require("js-yaml");
 const { LiveCluster } = require("../support/lab/cluster");
 const { CHECKOUT, eventually, MINUTE, useLab } = require("../support/lab");
 const { Project } = require("../support/project");
-const { commitAll, fromConda, here, install, publish, QUIET_NPM, startBucket } = require("../support/lab/team");
+const { commitAll, fromConda, here, install, publish, QUIET_NPM } = require("../support/lab/team");
+const { startBucket } = require("../support/lab/services");
 const { controlPlane, worker } = require("../support/world");
 
 const HOSTS = { cp1: controlPlane(10), worker1: worker(11) };
