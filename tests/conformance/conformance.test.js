@@ -1,4 +1,4 @@
-// Kubernetes' own conformance suite, on a cluster of the default version.
+// Kubernetes' own conformance suite, on a hardened cluster of the default version.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
@@ -15,7 +15,7 @@ const { controlPlane, worker } = require("../support/world");
 const HOSTS = { cp: controlPlane(10), w1: worker(11), w2: worker(12) };
 const inside = (step, name) => path.join(outputOf(step), name);
 
-describe("a cluster of the default version", function () {
+describe("a hardened cluster of the default version", function () {
   this.timeout(150 * MINUTE);
   const lab = useLab("test-conformance");
   const project = new Project(lab);
@@ -26,7 +26,7 @@ describe("a cluster of the default version", function () {
     await project.boot({ hosts: HOSTS });
     process.env.MUSTER_LAB = lab.name;
     await ensureRegistry(standInImages());
-    project.write("hosts.yaml", { hosts: HOSTS });
+    project.write("hosts.yaml", { hosts: HOSTS, kubernetes: { hardening: "cis" } });
     await project.init();
     await project.succeed("up");
     await new LiveCluster(project).connect();
