@@ -198,6 +198,14 @@ describe("the lab", function () {
       assert.equal(on("bare", "journalctl -u ssh | grep -c 'Server listening on 0.0.0.0'"), "2");
     });
 
+    it("brings a host back from a reboot", () => {
+      const boot = "cat /proc/sys/kernel/random/boot_id";
+      const before = on("bare", boot);
+      lab("reboot", "bare");
+      assert.notEqual(on("bare", boot), before);
+      assert.equal(on("bare", "journalctl -b -1 | grep -c 'Reached target reboot.target'"), "1");
+    });
+
     it("wipes the disk but not the host key", () => {
       const key = on("bare", "touch /root/left /var/left; cat /etc/ssh/ssh_host_ed25519_key.pub");
       lab("wipe", "bare");

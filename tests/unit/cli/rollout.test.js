@@ -50,6 +50,16 @@ describe("a rollout", () => {
     assert.deepEqual(events, ["n1 fails", "n2 slow", "n2 finish"]);
   });
 
+  it("tries a call again for as long as its patience lasts", async () => {
+    let tries = 0;
+    const second = async () => (++tries < 2 ? Promise.reject(new Error("off")) : {});
+    const stages = (patience) => [{ atOnce: 1, jobs: [[{ ...job("n1", "rebooted")[0], patience }]] }];
+    await assert.rejects(rollOut({ stages: stages(0) }, second), /off/);
+    tries = 0;
+    await rollOut({ stages: stages(60) }, second);
+    assert.equal(tries, 2);
+  }).timeout(20_000);
+
   it("names every node that failed", async () => {
     const stages = [{ atOnce: 2, jobs: [job("n1", "fails"), job("n2", "slow", "fails")] }];
     await assert.rejects(rollOut({ stages }, runner), /n1: failed[^]*n2: failed/);

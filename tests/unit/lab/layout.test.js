@@ -3,6 +3,7 @@ const path = require("node:path");
 const { readHostList } = require("../../../config/load");
 const { layOut } = require("../../../lab/layout");
 const { checkLimits } = require("../../../lab/hosts/limits");
+const { virtualOnes } = require("../../../lab/up");
 
 function host(name, internalAddress, more = {}) {
   return {
@@ -64,5 +65,19 @@ describe("lab limits", () => {
 
   it("refuses more hosts than memory holds", () => {
     assert.throws(() => checkLimits(7, { sysctl, memoryBytes: 2 ** 31 }), /1536 MiB of memory, and 7 hosts need 1920/);
+  });
+});
+
+describe("the lab's virtual machines", () => {
+  const listed = [{ name: "a" }, { name: "b" }];
+
+  it("are those that --vm names, and those that it has already", () => {
+    assert.deepEqual(virtualOnes(listed, [{ name: "b", vm: true }], { vm: ["a"] }), ["a", "b"]);
+  });
+
+  it("are refused if unlisted, running without a kernel, or blank", () => {
+    assert.throws(() => virtualOnes(listed, [], { vm: ["hosts.yaml"] }), /no such host.*before --vm/);
+    assert.throws(() => virtualOnes(listed, [{ name: "a" }], { vm: ["a"] }), /has it without a kernel/);
+    assert.throws(() => virtualOnes(listed, [], { vm: ["a"], blank: true }), /no blank disk/);
   });
 });
