@@ -18,6 +18,8 @@ make_disk() {
   printf '%s\n' '[Match]' Name=eth0 '[Network]' "Address=$ADDRESS/24" "Gateway=$GATEWAY" "DNS=$GATEWAY" \
     >"$ROOT/etc/systemd/network/lab.network"
   ln -sf ../run/systemd/resolve/stub-resolv.conf "$ROOT/etc/resolv.conf"
+  # SELinux's labels, for what the other layers and the lines above have added.
+  chroot "$ROOT" /usr/sbin/setfiles -F /etc/selinux/default/contexts/files/file_contexts /
   cp "$ROOT"/boot/vmlinuz-* "$disk/kernel"
   cp "$ROOT"/boot/initrd.img-* "$disk/initrd"
   mkfs.ext4 -q -E lazy_itable_init=0,lazy_journal_init=1 -d "$ROOT" "$disk/new.img" 16G

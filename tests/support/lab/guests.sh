@@ -47,9 +47,9 @@ dnf_for_apt() {
   rm /usr/sbin/conntrack /usr/lib/modules/*/kernel/net/*/[bx][rt]_*
 }
 
-# It needs a kernel that was booted with security=selinux. The files that the lab wrote have no label yet.
+# It needs a kernel that was booted with security=selinux. What an earlier boot wrote has no label yet.
 selinux_enforcing() {
-  restorecon -RF /etc/{ssh,systemd,NetworkManager,hostname,hosts,machine-id,resolv.conf} /root /var/log
+  restorecon -RF /etc /root /var
   sed -i 's/^SELINUX=.*/SELINUX=enforcing/' /etc/selinux/config
   setenforce 1
 }
