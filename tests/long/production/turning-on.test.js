@@ -123,7 +123,7 @@ describe("the production settings on a running cluster", function () {
   it("writes a short-lived kubeconfig for a person, and merges the administrator's", async () => {
     await project.exec("muster", "kubeconfig", "--user", "dev, one", "--group", "a+b", "--group", "c", "--for", "10m", "-o", "dev");
     const { userInfo } = JSON.parse(await project.exec("kubectl", "--kubeconfig", "dev", "auth", "whoami", "-o", "json")).status;
-    assert.deepEqual([userInfo.username, userInfo.groups], ["dev, one", ["a+b", "c", "system:authenticated"]]);
+    assert.deepEqual([userInfo.username, userInfo.groups.sort()], ["dev, one", ["a+b", "c", "system:authenticated"]]);
     const [{ spec }] = await cluster.list("csr", "--field-selector", "spec.signerName=kubernetes.io/kube-apiserver-client");
     assert.equal(spec.expirationSeconds, 600);
     await project.exec("env", "KUBECONFIG=dev", "muster", "kubeconfig", "--merge");
