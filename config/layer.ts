@@ -1,7 +1,10 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { at, type Place } from "./text/place";
 import { quoted } from "./text/terminal";
-import { isTree, listOf, type Path, type Tree, treeOf } from "./text/tree";
+import { isTree, listOf, merge, type Path, type Tree, treeOf } from "./text/tree";
+
+/** See readings.ts. The first is that of every release up to 79946e1. */
+export const LATEST_READING = 2;
 
 /** Something that another tool's file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
 export interface Gap {
@@ -10,6 +13,24 @@ export interface Gap {
   readonly overriddenBy?: Path;
   /** The file only omits a setting that has a default, so `pulumi up` warns and continues. */
   readonly hasDefault?: boolean;
+  /** What `muster import` writes, so that its list is refused too. Unset, it writes a placeholder at `overriddenBy`. */
+  readonly imported?: Tree;
+}
+
+/** A setting that is only right beside others, which another layer may change. */
+export interface Dependent {
+  readonly settings: Tree;
+  readonly holds: (merged: Tree) => boolean;
+}
+
+/** A foreign file as an earlier release read it. */
+export interface EarlierReading {
+  readonly settings: Tree;
+  readonly locate: (path: Path) => Place;
+  readonly gaps: readonly Gap[];
+  readonly dependents: readonly Dependent[];
+  /** The keys that later readings add, or read in another way. */
+  readonly unapplied: readonly string[];
 }
 
 /** The settings under `kubernetes` that `muster check` reports. */
@@ -24,6 +45,9 @@ export interface Foreign {
   /** The SSH user that the file's own tool defaults to. It is null for Ansible, where that depends on the environment. */
   readonly defaultUser: string | null;
   readonly gaps: readonly Gap[];
+  readonly dependents: readonly Dependent[];
+  /** From the first reading on. */
+  readonly earlier: readonly EarlierReading[];
 }
 
 /** One source of settings, in the native shape but not validated yet. */
@@ -38,6 +62,35 @@ export interface Layer {
   readonly locate?: (path: Path) => Place;
   /** Set if it was converted from another tool's file. */
   readonly foreign?: Foreign;
+  /** Set for a Pulumi.STACK.yaml: the paths of its secrets, which only the engine can read. */
+  readonly encrypted?: readonly Path[];
+}
+
+/** Settings that have only this value. */
+export function treeAt(path: Path, value: unknown): Tree {
+  return treeOf(path.reduceRight((inner: unknown, key) => ({ [key]: inner }), value));
+}
+
+/** The layers in one reading, each with those of its dependent settings that hold. */
+export function layersIn(given: readonly Layer[], reading: number): Layer[] {
+  const layers = given.map((layer): Layer => {
+    const earlier = layer.foreign?.earlier[reading - 1];
+    if (!earlier || !layer.foreign) return layer;
+    const { settings, locate, gaps, dependents } = earlier;
+    return { ...layer, settings, locate, foreign: { ...layer.foreign, gaps, dependents } };
+  });
+  return layers.map((layer) => {
+    if (!layer.foreign?.dependents.length) return layer;
+    const merged = merge(...layers.map(({ settings }) => settings));
+    const holding = layer.foreign.dependents.filter(({ holds }) => holds(merged));
+    return { ...layer, settings: merge(...holding.map(({ settings }) => settings), layer.settings) };
+  });
+}
+
+/** The reading that the layers ask for, if it is a valid one. */
+export function namedReading(layers: readonly Layer[]): number | undefined {
+  const named = Number(layers.map(({ settings }) => settings.inventoryReading).findLast((each) => each !== undefined));
+  return Number.isInteger(named) && named >= 1 && named <= LATEST_READING ? named : undefined;
 }
 
 /** A host of settings that are not validated yet. A part of the wrong type counts as empty. */
@@ -57,7 +110,7 @@ export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   // A copy through JSON, because YAML aliases share objects and a shared path must be rewritten once.
   const settings = JSON.parse(JSON.stringify(original)) as Tree;
   const rebased = (path: unknown): unknown =>
-    typeof path !== "string" || path === "" || path.startsWith("~/") || isAbsolute(path)
+    typeof path !== "string" || path === "" || path.startsWith("~/") || isAbsolute(path) || /^https?:\/\//.test(path)
       ? path
       : relative(to, resolve(join(folder, path))) || ".";
   const rebase = (owner: unknown, key: string): void => {

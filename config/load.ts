@@ -1,9 +1,11 @@
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
-import type { Layer } from "./layer";
+import { type Layer, withNodeNames } from "./layer";
+import { missingSecrets, standIns } from "./missing-secrets";
 import { validate } from "./schema/validate";
 import type { Spec } from "./spec";
 import { at } from "./text/place";
+import { merge } from "./text/tree";
 
 export function siteDefaults(): Layer[] {
   const file = process.env.MUSTER_DEFAULTS;
@@ -27,4 +29,11 @@ export function loadSpec(top: Layer): Spec {
 /** Reads a host list of any format, or a Pulumi.STACK.yaml, for its hosts. What Muster cannot build is a warning. */
 export function readHostList(file: string): Spec {
   return validate([...siteDefaults(), ...withInventory(readLayer(file, "host list"))], "warnings");
+}
+
+/** Like `readHostList`, with stand-ins for the secrets that only the stack has. Nothing may be built from it. */
+export function readWithStandIns(file: string): Spec {
+  const layers = [...siteDefaults(), ...withInventory(readLayer(file, "host list"))];
+  const missing = missingSecrets(merge(...layers.map((layer) => withNodeNames(layer).settings)));
+  return validate([standIns(missing), ...layers], "warnings");
 }

@@ -100,6 +100,8 @@ function noting<T>(problems: string[], read: () => T[]): T[] {
 }
 
 function filesAt(path: string, setting: string): string[] {
+  if (/^https?:\/\//.test(path))
+    throw new MusterError(`${setting}: names a URL, and Muster reads only files. Download it, and name the file.`);
   const names = namesIn(path, setting)?.filter((name) => /\.(ya?ml|json)$/.test(name));
   return names?.map((name) => join(path, name)) ?? [path];
 }

@@ -1,4 +1,4 @@
-import type { NamedFiles } from "./named-files";
+import type { NamedFiles, Read } from "./named-files";
 import { type NodeSettings, resolve, type Resolved, schedulingOf } from "./production";
 import { isSupported } from "./releases/versions";
 import type { Parsed, Role, SshSettings } from "./schema";
@@ -43,6 +43,13 @@ export interface ExternalEtcd {
   readonly keyFile?: string;
 }
 
+export interface Reading {
+  /** An error if the settings are refused in this reading. It stops only a cluster that has the reading. */
+  readonly spec: Read<Spec>;
+  /** The inventory's keys that the latest reading applies and this one does not, or applies in another way. */
+  readonly unapplied: readonly string[];
+}
+
 /** All layers merged and validated, with defaults filled in. */
 export interface Spec extends Omit<Parsed, "hosts" | "ssh" | "pools" | "files" | "kubernetes">, Resolved {
   /** Sorted by name, so that the order of the list never matters. */
@@ -53,6 +60,8 @@ export interface Spec extends Omit<Parsed, "hosts" | "ssh" | "pools" | "files" |
   readonly warnings: readonly string[];
   /** Set if no layer names `kubernetes.version`, which then holds the default until `withVersion` replaces it. */
   readonly versionUnset?: boolean;
+  /** Set if the inventory's readings differ: each of them, from the first. The plan picks one. See readings.ts. */
+  readonly readings?: readonly Reading[];
   /** Set by the plan for a cluster that another tool built. `hostsLine` resolves its endpoint in /etc/hosts. */
   readonly inherited?: { readonly etcd?: ExternalEtcd; readonly hostsLine?: string; readonly imageRepository?: string };
 }

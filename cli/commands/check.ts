@@ -1,10 +1,11 @@
 import { Command } from "commander";
 import { MusterError } from "../../config/errors";
-import { readHostList } from "../../config/load";
+import { readWithStandIns } from "../../config/load";
 import { isSupported, supportWarnings } from "../../config/releases/versions";
 import { type Checked, checkFile } from "../../config/summary";
 import { printable, printableLines } from "../../config/text/terminal";
 import { valueAt } from "../../config/text/tree";
+import { refusalsWithoutHosts } from "../../plan/kubernetes/settings/without-hosts";
 import { table } from "./table";
 
 export const command = new Command("check")
@@ -14,16 +15,21 @@ export const command = new Command("check")
   .option("--hosts", "also log in to the hosts, and report all that pulumi up would refuse; changes nothing")
   .action(async (file: string, { json, hosts }: { json?: boolean; hosts?: boolean }) => {
     if (json) return printJson(file, hosts);
-    printTable(file);
+    printTable(file, hosts);
     if (!hosts) return;
     await probeHosts(file);
     console.log("The hosts have no fault that would stop pulumi up.");
   });
 
+/** The plan for the real hosts knows better, since a running cluster may be spared what a new one is refused. */
+function check(file: string, probes?: boolean): Checked {
+  return checkFile(file, { judge: probes ? () => [] : refusalsWithoutHosts });
+}
+
 async function probeHosts(file: string): Promise<void> {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- so that a check of the file starts without SSH
   const { checkHosts } = require("./check-hosts") as typeof import("./check-hosts");
-  const warnings = await checkHosts(readHostList(file)).catch((error: unknown) => {
+  const warnings = await checkHosts(readWithStandIns(file)).catch((error: unknown) => {
     throw error instanceof MusterError ? new MusterError(error.problems.map(printableLines)) : error;
   });
   for (const warning of warnings) console.error(`warning: ${printableLines(warning)}`);
@@ -39,7 +45,7 @@ function printWarnings({ refusals, warnings, summary }: Checked): void {
 async function printJson(file: string, hosts?: boolean): Promise<void> {
   const print = (result: object): void => console.log(printableLines(JSON.stringify(result, null, 2)));
   try {
-    const checked = checkFile(file);
+    const checked = check(file, hosts);
     printWarnings(checked);
     if (hosts) await probeHosts(file);
     print({ ok: true, ...checked.summary });
@@ -50,8 +56,8 @@ async function printJson(file: string, hosts?: boolean): Promise<void> {
   }
 }
 
-function printTable(file: string): void {
-  const checked = checkFile(file);
+function printTable(file: string, probes?: boolean): void {
+  const checked = check(file, probes);
   const { hosts } = checked.summary;
   const header = ["NAME", "ADDRESS", "PORT", "USER", "INTERNAL ADDRESS", "ROLES"];
   const rows = hosts.map(({ name, address, port, user, internalAddress, roles }) => [

@@ -10,6 +10,7 @@ import { expandHome, readText, writing } from "../../config/text/files";
 import { quoted } from "../../config/text/terminal";
 import { isTree, listOf, type Tree, treeOf } from "../../config/text/tree";
 import { operatorEndpoint } from "../../plan/kubernetes/endpoint";
+import { asFound } from "../../plan/kubernetes/inherited";
 import { exportedKubeconfig } from "../../plan/render/kubeadm";
 import { findCluster, LIST_ARGUMENT, specOf } from "./live";
 
@@ -72,7 +73,7 @@ async function kubeconfig(file: string | undefined, options: Options): Promise<v
   }
   const name = `${mark.project}-${mark.stack}`;
   const login = person && { name: `${person.user}@${name}`, user: await loginFor(primary, person) };
-  const text = exportedKubeconfig(cluster.adminConf, operatorEndpoint(spec, primary), name, login);
+  const text = exportedKubeconfig(cluster.adminConf, operatorEndpoint(asFound(spec, cluster), primary), name, login);
   if (merge) {
     const path = process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? "~/.kube/config";
     mergeInto(expandHome(path), text);

@@ -1,7 +1,7 @@
 /** The settings that KubeKey and Kubespray share, under other names. Each function copies one into a draft. */
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
-import { rawHosts } from "../layer";
+import { rawHosts, treeAt } from "../layer";
 import { builtInNetwork, NETWORK_NAMES } from "../networks";
 import { DEFAULT_VERSION } from "../releases/versions";
 import type { Place } from "../text/place";
@@ -26,7 +26,7 @@ export function setVersion(draft: Draft, entry: Entry): void {
   const [, plain, flavour] = /^(.*?)(?:[-+](k3s|k8e)\d*)?$/s.exec(version) ?? [];
   if (flavour) {
     const message = `asks for ${flavour}, but Muster runs kubeadm. To accept that, set kubernetes.version ${INSTEAD}.`;
-    draft.refuse(entry.place, message, ["kubernetes", "version"]);
+    draft.refuse(entry.place, message, ["kubernetes", "version"], { kubernetes: { version } });
   }
   draft.set(["kubernetes", "version"], plain?.replace(/^(?=\d)/, "v"), entry.place);
 }
@@ -38,7 +38,9 @@ export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: E
   draft.set(["kubernetes", "network"], isBuiltIn ? name : "none", plugin.place);
   if (!isBuiltIn && name !== "none" && name !== "cni") {
     const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, ${NETWORK_NAMES.join(", ")} or none.`;
-    draft.refuse(plugin.place, `Muster does not install ${quoted(name)}. ${remedy}`, ["kubernetes", "network"]);
+    draft.refuse(plugin.place, `Muster does not install ${quoted(name)}. ${remedy}`, ["kubernetes", "network"], {
+      kubernetes: { network: name },
+    });
   }
   setRange(draft, "podsCidr", pods, "10.233.64.0/18");
   setRange(draft, "servicesCidr", services, "10.233.0.0/18");
@@ -53,7 +55,7 @@ function setRange(draft: Draft, key: "podsCidr" | "servicesCidr", entry: Entry, 
   }
   if (range === undefined || ranges.length > 1) {
     const message = `has an IPv6 range, but Muster builds IPv4 clusters. To accept that, set kubernetes.${key} ${INSTEAD}.`;
-    draft.refuse(entry.place, message, ["kubernetes", key]);
+    draft.refuse(entry.place, message, ["kubernetes", key], treeAt(["kubernetes", key], text));
   }
   draft.set(["kubernetes", key], range, entry.place);
 }

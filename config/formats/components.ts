@@ -44,8 +44,12 @@ export function setArguments(draft: Draft, component: Component, entry: Entry): 
   for (const { name, value, from } of pairsOf(entry)) setArgument(draft, component, name, from, value);
 }
 
+export function gatesIn(entry: Entry): (readonly [name: string, isOn: boolean])[] {
+  return pairsOf(entry).map(({ name, value }) => [name, /^(true|yes|on)$/i.test(value)] as const);
+}
+
 export function setFeatureGates(draft: Draft, entry: Entry): void {
-  const gates = pairsOf(entry).map(({ name, value }) => [name, /^(true|yes|on)$/i.test(value)] as const);
+  const gates = gatesIn(entry);
   if (gates.length === 0) return;
   for (const component of ["apiServer", "controllerManager", "scheduler"] as const) {
     setArgument(draft, component, "feature-gates", entry, gates.map((gate) => gate.join("=")).join(","));

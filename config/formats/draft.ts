@@ -1,8 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
 import type { MusterError } from "../errors";
-import { type Foreign, type Gap, type Headline, type Layer, rawHosts } from "../layer";
+import {
+  type Dependent,
+  type EarlierReading,
+  type Foreign,
+  type Gap,
+  type Headline,
+  type Layer,
+  rawHosts,
+  treeAt,
+} from "../layer";
 import type { Role } from "../schema";
 import { at, type Place } from "../text/place";
-import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { formatPath, isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 import type { Entry } from "./entry";
 
 /** The path without the host's name or number. */
@@ -12,17 +22,51 @@ export function kindOf(path: Path): string {
 
 const idOf = (path: Path): string => path.join("\0");
 
+type Warnings = Map<string, { place: Place; message: string; others: Set<unknown> }>;
+
+function locator(origins: ReadonlyMap<string, Place>, top: Place): (path: Path) => Place {
+  const locate = (path: Path): Place =>
+    path.length === 0 ? top : (origins.get(idOf(path)) ?? locate(path.slice(0, -1)));
+  return locate;
+}
+
 /** Native settings being built from a foreign file, each with the place that it came from. */
 export class Draft {
   readonly settings: Tree = { hosts: {} };
   readonly stated: Partial<Record<Headline, string>> = {};
   private readonly origins = new Map<string, Place>();
   private readonly problems = new Set<string>();
-  private readonly warnings = new Map<string, { place: Place; message: string; others: Set<unknown> }>();
   private readonly gaps: Gap[] = [];
+  private readonly dependents: Dependent[] = [];
+  private readonly closed: (Omit<EarlierReading, "unapplied"> & { unapplied: Set<Place> })[] = [];
 
   /** `top` stands for the whole file, in messages about what it lacks. */
-  constructor(readonly top: Place) {}
+  constructor(
+    readonly top: Place,
+    private readonly warnings: Warnings = new Map(),
+  ) {}
+
+  /** An empty draft whose warnings go to this one. */
+  scratch(): Draft {
+    return new Draft(this.top, this.warnings);
+  }
+
+  /** Keeps what has been read so far as an earlier reading. Running clusters have it, so it must never change. */
+  closeReading(): void {
+    this.shareLogin();
+    this.closed.push({
+      settings: structuredClone(this.settings),
+      locate: locator(new Map(this.origins), this.top),
+      gaps: [...this.gaps],
+      dependents: [...this.dependents],
+      unapplied: new Set(),
+    });
+  }
+
+  /** Notes that the closed readings lack the effect which the key at this place has now. */
+  noteAsNew(place: Place): void {
+    for (const { unapplied } of this.closed) unapplied.add(place);
+  }
 
   get isBroken(): boolean {
     return this.problems.size > 0;
@@ -30,6 +74,12 @@ export class Draft {
 
   set(path: Path, value: unknown, from: Place): void {
     if (value === undefined) return;
+    if (this.closed.length > 0 && !isDeepStrictEqual(valueAt(this.settings, path), value)) this.noteAsNew(from);
+    this.write(path, value, from);
+  }
+
+  /** Like `set`, for a value that only moves. */
+  write(path: Path, value: unknown, from: Place): void {
     let owner = this.settings;
     for (const [index, key] of path.map(String).entries()) {
       const isLast = index === path.length - 1;
@@ -41,6 +91,20 @@ export class Draft {
       }
       owner = owner[key] as Tree;
     }
+  }
+
+  /** Deletes the value, and each map that held nothing else. */
+  delete(path: Path): void {
+    const parent = treeOf(valueAt(this.settings, path.slice(0, -1)));
+    delete parent[String(path.at(-1))];
+    if (path.length > 1 && Object.keys(parent).length === 0) this.delete(path.slice(0, -1));
+  }
+
+  /** Sets it only if the settings of all layers pass the test. */
+  setIf(holds: Dependent["holds"], path: Path, value: unknown, from: Place): void {
+    this.dependents.push({ settings: treeAt(path, value), holds });
+    this.origins.set(idOf(path), from);
+    this.noteAsNew(from);
   }
 
   /** Takes the value as it is, unless it is blank. The schema validates it later. */
@@ -57,6 +121,7 @@ export class Draft {
 
   append(path: Path, value: unknown, from: Place): void {
     if (value === undefined) return;
+    this.noteAsNew(from);
     if (valueAt(this.settings, path) === undefined) this.set(path, [], from);
     const length = listOf(valueAt(this.settings, path)).push(value);
     this.origins.set(idOf([...path, length - 1]), from);
@@ -84,8 +149,8 @@ export class Draft {
     else if (first.place.line !== place.line) first.others.add(place.line);
   }
 
-  refuse(place: Place, message: string, overriddenBy?: Path): void {
-    this.gaps.push({ message: at(place, message), overriddenBy });
+  refuse(place: Place, message: string, overriddenBy?: Path, imported?: Tree): void {
+    this.gaps.push({ message: at(place, message), overriddenBy, imported });
   }
 
   /** Warns of a default that Muster fills in, unless a later layer has the setting. */
@@ -93,11 +158,14 @@ export class Draft {
     this.gaps.push({ message: at(place, message), overriddenBy, hasDefault: true });
   }
 
-  readonly locate = (path: Path): Place =>
-    path.length === 0 ? this.top : (this.origins.get(idOf(path)) ?? this.locate(path.slice(0, -1)));
+  readonly locate = (path: Path): Place => locator(this.origins, this.top)(path);
 
-  finish(foreign: Pick<Foreign, "format" | "defaultUser">): Layer {
-    this.shareLogin();
+  /** `keyAt` gives the key that a warning names for a value. */
+  finish(foreign: Pick<Foreign, "format" | "defaultUser">, keyAt = ({ path = [] }: Place): Path => path): Layer {
+    const earlier = this.closed.map((reading) => ({
+      ...reading,
+      unapplied: [...new Set([...reading.unapplied].map((place) => formatPath(keyAt(place))))].sort(),
+    }));
     return {
       source: this.top.file,
       settings: this.settings,
@@ -106,7 +174,7 @@ export class Draft {
         at(place, others.size === 0 ? message : `${message} The same holds on ${others.size} more line(s).`),
       ),
       locate: this.locate,
-      foreign: { ...foreign, stated: this.stated, gaps: this.gaps },
+      foreign: { ...foreign, stated: this.stated, gaps: this.gaps, dependents: this.dependents, earlier },
     };
   }
 

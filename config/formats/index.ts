@@ -26,12 +26,21 @@ export function readLayer(file: string, what: string, budget = new Budget()): La
   const layer = isIni(text)
     ? fromKubespray(readIni(file, text, budget), "Kubespray INI")
     : fromYaml(file, text, budget);
-  const problems = [...(layer.problems ?? []), ...undecodedValues(layer)];
+  const ofAllReadings = new Set(undecodedValues({ ...layer, ...layer.foreign?.earlier[0] }));
+  const problems = [...(layer.problems ?? []), ...ofAllReadings];
   // If no host could be read, validation would only add errors that follow from these.
   if (layer.foreign && Object.keys(treeOf(layer.settings.hosts)).length === 0 && problems.length > 0) {
     throw new MusterError(problems);
   }
-  return { ...layer, settings: rebasePaths(layer.settings, dirname(expandHome(file))), problems };
+  const rebased = <Read extends Pick<Layer, "settings">>(read: Read): Read => ({
+    ...read,
+    settings: rebasePaths(read.settings, dirname(expandHome(file))),
+  });
+  if (!layer.foreign) return { ...rebased(layer), problems };
+  const { gaps, earlier } = layer.foreign;
+  const later = [...undecodedValues(layer)].filter((each) => !ofAllReadings.has(each)).map((message) => ({ message }));
+  const foreign = { ...layer.foreign, gaps: [...gaps, ...later], earlier: earlier.map(rebased) };
+  return { ...rebased(layer), problems, foreign };
 }
 
 function* undecodedValues({ source, settings, locate }: Layer): Generator<string> {

@@ -17,7 +17,10 @@ export function fromNative(document: Entry): Layer {
   // Only the engine can decrypt a stack's secrets, so they are left out.
   const plain = JSON.stringify(config.value, (_, value: unknown) => (treeOf(value).secure ? undefined : value));
   const locate = ([key = "", ...rest]: Path): Place => config.get(`muster:${String(key)}`, ...rest).place;
-  return { source, settings: stackSettings(JSON.parse(plain)), locate };
+  const encrypted = [...leaves(stackSettings(config.value))]
+    .filter(([path]) => path.at(-1) === "secure")
+    .map(([path]) => path.slice(0, -1));
+  return { source, settings: stackSettings(JSON.parse(plain)), locate, encrypted };
 }
 
 const SECRET_KEYS: readonly unknown[] = ["password", "sudoPassword", "passphrase", "key"];

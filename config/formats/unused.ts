@@ -8,7 +8,8 @@ import type { Entry } from "./entry";
 export type Harmless = readonly RegExp[];
 
 const SWITCHED_OFF = /^\w*(enable|deploy|disable)\w*=(false|no)$/i;
-const MOST_WARNINGS_A_FILE = 12;
+/** No real file has more. */
+const MOST_WARNINGS_A_FILE = 1000;
 
 const byLine = (a: Place, b: Place): number => (a.line ?? 0) - (b.line ?? 0);
 
@@ -18,6 +19,19 @@ function isHarmless(key: string, value: unknown, harmless: Harmless): boolean {
   if ([SWITCHED_OFF, ...harmless].some((pattern) => pattern.test(pair))) return true;
   if (isTree(value) && value.enabled === false) return true;
   return typeof value === "object" && Object.entries(value ?? {}).every(([k, v]) => isHarmless(k, v, harmless));
+}
+
+/** The keys inside each map, so that one changed key is not named by its whole section. */
+export function* keysIn(entries: Iterable<Entry>, harmless: Harmless): Generator<Entry> {
+  for (const entry of entries) {
+    if (isHarmless(String(entry.place.path?.at(-1)), entry.value, harmless)) continue;
+    if (!isTree(entry.value)) yield entry;
+    else
+      yield* keysIn(
+        entry.entries().map(([, inner]) => inner),
+        harmless,
+      );
+  }
 }
 
 export function warnOfUnused(draft: Draft, unused: Iterable<Entry>, harmless: Harmless): void {

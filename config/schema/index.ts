@@ -1,5 +1,6 @@
 /** The native format. Site defaults, host lists and stack config all have this one shape. */
 import { z } from "zod";
+import { LATEST_READING } from "../layer";
 import { NETWORK_NAMES } from "../networks";
 import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/versions";
 import { quoted } from "../text/terminal";
@@ -223,6 +224,12 @@ export const schema = section({
     .describe("[Everyday changes](changes.md#settings) says which of these can change later."),
   backups: backups.optional().describe("See [Backups](production/backups.md)."),
   swarm: swarm.prefault({}).describe("See [Swarm](swarm.md). Those marked _fixed_ cannot change once it is built."),
+  inventoryReading: field
+    .wholeNumber(1, LATEST_READING)
+    .optional()
+    .describe(
+      "[Which keys of a KubeKey or Kubespray file apply](inventories.md#readings). Unset, a new cluster gets the latest, and a running one keeps its own.",
+    ),
   adopt: z.boolean().default(false).describe("[Take over](adoption.md) a cluster that this stack did not build."),
   protect: z
     .boolean()

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { MusterError } from "../errors";
-import { type Layer, withNodeNames } from "../layer";
-import { readNamedFiles } from "../named-files";
+import { type Gap, LATEST_READING, type Layer, layersIn, namedReading, withNodeNames } from "../layer";
+import { attempt, contents, readNamedFiles } from "../named-files";
 import { withSshConfig } from "../openssh";
-import { type Spec, toSpec } from "../spec";
+import { type Reading, type Spec, toSpec } from "../spec";
 import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
 import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
@@ -54,7 +55,7 @@ function applySchema(settings: Tree, source: string): { parsed?: Parsed; faults:
 
 /** Whether the fault is in what the file asks for, which a later layer can change, and not in how it is written. */
 function isFixable({ path, ownRule }: Fault): boolean {
-  return ownRule ?? (path[2] === "labels" || (path[0] !== "hosts" && path[0] !== "ssh"));
+  return ownRule ?? (path[2] === "labels" || (path[2] !== "taints" && path[0] !== "hosts" && path[0] !== "ssh"));
 }
 
 interface Review {
@@ -65,12 +66,14 @@ interface Review {
   readonly refused: readonly string[];
   /** What a foreign file asks for, Muster cannot build, and no later layer overrides. */
   readonly gaps: readonly string[];
+  /** The same, as the readers gave them. */
+  readonly open: readonly Gap[];
   readonly warnings: readonly string[];
 }
 
 /** Merges the layers, later ones overriding earlier ones, and finds every fault at once. */
-export function review(given: readonly Layer[]): Review {
-  const layers = given.map(withNodeNames);
+export function review(given: readonly Layer[], reading = namedReading(given) ?? LATEST_READING): Review {
+  const layers = layersIn(given, reading).map(withNodeNames);
   const listed = merge(...layers.map((layer) => layer.settings));
   const owner = layerOf(layers, ["hosts"]);
   checkLimit("hosts", Object.keys(treeOf(listed.hosts)).length, owner.locate?.(["hosts"]) ?? { file: owner.source });
@@ -91,11 +94,13 @@ export function review(given: readonly Layer[]): Review {
   });
   // A fault in a group's variable is reported once, however many hosts inherit it.
   const distinct = (messages: readonly string[]): string[] => [...new Set(messages)];
+  const open = gaps.filter((gap) => !gap.hasDefault);
   return {
     parsed,
+    open,
     errors: distinct(errors),
     refused: distinct(refused),
-    gaps: distinct(gaps.filter((gap) => !gap.hasDefault).map(({ message }) => message)),
+    gaps: distinct(open.map(({ message }) => message)),
     warnings: distinct([
       ...layers.flatMap((layer) => layer.warnings ?? []),
       ...gaps.filter((gap) => gap.hasDefault).map(({ message }) => message),
@@ -103,11 +108,35 @@ export function review(given: readonly Layer[]): Review {
   };
 }
 
-/** Returns the spec, or throws every fault at once. Only a caller that builds nothing may treat gaps as warnings. */
-export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings" = "errors"): Spec {
-  const { parsed, errors, refused, gaps, warnings } = review(layers);
-  const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];
-  if (!parsed || problems.length > 0) throw new MusterError(problems);
+export function specFrom(layers: readonly Layer[], parsed: Parsed, warnings: readonly string[]): Spec {
   const versionUnset = layers.every(({ settings }) => valueAt(settings, ["kubernetes", "version"]) === undefined);
-  return { ...toSpec(parsed, readNamedFiles(parsed), [...gaps, ...warnings]), versionUnset };
+  return { ...toSpec(parsed, readNamedFiles(parsed), warnings), versionUnset };
+}
+
+/**
+ * Returns the spec, or throws every fault at once. Only a caller that builds nothing may treat gaps as warnings. Faults
+ * that only some readings have are left to the plan, which knows the cluster's.
+ */
+export function validate(layers: readonly Layer[], gapsAre: "errors" | "warnings" = "errors"): Spec {
+  const read = (reading: number): Spec => {
+    const { parsed, errors, refused, gaps, warnings } = review(layers, reading);
+    const problems = [...errors, ...refused, ...(gapsAre === "errors" ? gaps : [])];
+    if (!parsed || problems.length > 0) throw new MusterError(problems);
+    return specFrom(layers, parsed, [...gaps, ...warnings]);
+  };
+  const all = Array.from({ length: LATEST_READING }, (_, index) => index + 1);
+  const given = (reading: number): unknown =>
+    layersIn(layers, reading).map(({ settings, foreign }) => [settings, foreign?.gaps]);
+  if (all.every((reading) => isDeepStrictEqual(given(reading), given(LATEST_READING)))) return read(LATEST_READING);
+  const readings = all.map((reading): Reading => ({
+    spec: attempt(() => read(reading)),
+    unapplied: unappliedIn(layers, reading),
+  }));
+  const sound = readings.findLastIndex(({ spec }) => !(spec instanceof MusterError)) + 1;
+  const { spec } = readings[(namedReading(layers) ?? (sound || LATEST_READING)) - 1] as Reading;
+  return { ...contents(spec), readings };
+}
+
+export function unappliedIn(layers: readonly Layer[], reading: number): string[] {
+  return layers.flatMap(({ foreign }) => foreign?.earlier[reading - 1]?.unapplied ?? []);
 }

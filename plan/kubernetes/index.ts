@@ -29,6 +29,7 @@ import { withChanges } from "./settings/changes";
 import { fileChecks } from "./settings/files";
 import { keyChecks } from "./settings/keys";
 import { proxyUpdate } from "./settings/kube-proxy";
+import { readingChecks } from "./settings/reading";
 import { valueEdits } from "./settings/values";
 import type { NodePlan, Plan, Wanted } from "./types";
 import { hasWork, isJoining } from "./work";
@@ -82,6 +83,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     ...preflight(joiners, primary, spec, survey),
   );
   for (const each of [
+    readingChecks(wanted, nodes, cluster),
     versionChecks(spec, nodes, survey),
     fileChecks(spec, nodes),
     ...productionChecks(spec, nodes, survey),

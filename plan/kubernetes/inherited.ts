@@ -1,4 +1,4 @@
-/** What is read from a live cluster: an unlisted version and, if another tool built it, its endpoint and etcd. */
+/** What is read from a live cluster: its reading, an unlisted version and, if another tool built it, its endpoint and etcd. */
 import { isIP } from "node:net";
 import { rsort } from "semver";
 import { isLoopback, splitPort } from "../../config/addresses";
@@ -9,6 +9,7 @@ import { type Spec, withVersion } from "../../config/spec";
 import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { ADOPTED } from "../../survey/kubernetes/roster";
 import { withPort } from "./endpoint";
+import { inItsReading } from "./settings/reading";
 
 function addressInHostsFile({ hostsFile, nodes, primary }: LiveCluster, name: string): string | undefined {
   const lines = hostsFile.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
@@ -24,7 +25,8 @@ function runningVersion({ kubeadm, roster }: LiveCluster): string | undefined {
   return rsort([kubeadm.kubernetesVersion, ...joined.map(({ version }) => version)].filter(isSupported))[0];
 }
 
-export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
+export function asFound(listed: Spec, cluster: LiveCluster | undefined): Spec {
+  const given = inItsReading(listed, cluster);
   const spec = given.versionUnset
     ? withVersion(given, cluster ? runningVersion(cluster) : versionOf(bundleOf(given)))
     : given;
@@ -32,11 +34,11 @@ export function asFound(given: Spec, cluster: LiveCluster | undefined): Spec {
   const live = withPort(cluster.kubeadm.controlPlaneEndpoint || (cluster.nodes.get(cluster.primary)?.address ?? ""));
   const { host, port } = splitPort(live);
   const address = isIP(host) ? undefined : addressInHostsFile(cluster, host);
-  const listed = spec.kubernetes.endpoint;
-  const meansLive = listed === undefined || [live, `${address}:${port}`].includes(withPort(listed));
+  const named = spec.kubernetes.endpoint;
+  const meansLive = named === undefined || [live, `${address}:${port}`].includes(withPort(named));
   return {
     ...spec,
-    kubernetes: { ...spec.kubernetes, endpoint: meansLive ? live : listed },
+    kubernetes: { ...spec.kubernetes, endpoint: meansLive ? live : named },
     inherited: {
       etcd: cluster.kubeadm.etcd?.external,
       imageRepository: cluster.kubeadm.imageRepository,

@@ -1,5 +1,6 @@
 // Imagined hosts for tests that need none. They answer the survey's script with the facts that real ones would give.
 const { MusterError } = require("../../config/errors");
+const { withInventory } = require("../../config/load");
 const { readManifests } = require("../../config/manifests");
 const { etcdHostsOf, nodesOf } = require("../../config/spec");
 const { validate } = require("../../config/schema/validate");
@@ -7,7 +8,7 @@ const { plan } = require("../../plan/kubernetes");
 const { contactEdits } = require("../../plan/membership/contacts");
 const { needsProbe } = require("../../plan/kubernetes/nodes/action");
 const { wantedLabels, wantedTaints } = require("../../plan/kubernetes/nodes/scheduling");
-const { fixedSettings } = require("../../plan/kubernetes/settings");
+const { emptyRoster, fixedSettings } = require("../../plan/kubernetes/settings");
 const { objectDigest } = require("../../plan/kubernetes/objects/applied");
 const { contactKey, valuesKey } = require("../../survey/kubernetes/roster");
 const { survey } = require("../../survey/kubernetes");
@@ -123,7 +124,7 @@ class World {
   }
 
   async plan(settings) {
-    const spec = validate([{ source: "test", settings }]);
+    const spec = validate(withInventory({ source: "test", settings }));
     const manifests = readManifests(spec);
     const wanted = { spec, manifests, identity: IDENTITY };
     this.logins = [];
@@ -136,7 +137,16 @@ class World {
   async up(settings) {
     const planned = await this.plan(settings);
     const { spec, nodes, removed, network } = planned;
-    this.roster ??= { format: "1", inherited: String(!!spec.inherited), settings: JSON.stringify(fixedSettings(spec)) };
+    const { reading } = JSON.parse(
+      emptyRoster({ spec, manifests: readManifests(spec), identity: IDENTITY }, planned.adopting),
+    ).data;
+    this.roster ??= {
+      format: "1",
+      reading,
+      inherited: String(!!spec.inherited),
+      settings: JSON.stringify(fixedSettings(spec)),
+    };
+    if (spec.inventoryReading) this.roster.reading = String(spec.inventoryReading);
     Object.assign(this.roster, { cluster: IDENTITY.id }, planned.adopting && { adopted: "true" });
     if (planned.kubeProxy) this.roster.settings = JSON.stringify(planned.kubeProxy.settingsAfter);
     this.kubeadm.kubernetesVersion = spec.kubernetes.version;

@@ -178,7 +178,7 @@ describe("stored digests", () => {
         await world.up(withLogin(withVersion(list)));
         // These keys came after the release.
         const keys = Object.entries(world.roster).filter(
-          ([key]) => !/^(contact|values)\.|^(empty-paths|applied)$/.test(key),
+          ([key]) => !/^(contact|values)\.|^(empty-paths|applied|reading)$/.test(key),
         );
         assertGolden(`roster: ${name}`, parsed(Object.fromEntries(keys)));
       });

@@ -18,6 +18,8 @@ const description = z.object({
   taken: z.string(),
   identity: z.object({ id: z.string(), project: z.string(), stack: z.string() }),
   version: z.string(),
+  /** Of the inventory, as the roster had it. Format 1 is older than the second. */
+  reading: z.number().optional(),
   /** Set if another tool built the cluster: how its nodes reach the API. */
   inherited: z.object({ endpoint: z.string().optional(), hostsLine: z.string().optional() }).optional(),
 });

@@ -7,7 +7,9 @@ import { prepareScript } from "../../../components/kubernetes/prepare/script";
 import { kubeadmValues } from "../../../components/kubernetes/values";
 import { checkedPayload, supply } from "../../../components/supply";
 import { MusterError } from "../../../config/errors";
+import { contents } from "../../../config/named-files";
 import { keyIdOf } from "../../../config/production/control-plane";
+import { inReading } from "../../../config/readings";
 import { describeHost, etcdHostsOf, type HostSpec, isControlPlane, type Spec, withVersion } from "../../../config/spec";
 import { readText } from "../../../config/text/files";
 import { planEtcd } from "../../../plan/etcd";
@@ -61,7 +63,8 @@ function refusalsFor(host: HostSpec, { probes }: Survey, { identity }: Backup): 
 
 async function restore(listed: Spec, backup: Backup): Promise<void> {
   const { identity, version, archive, taken } = backup;
-  const spec = asBackedUp(withVersion(listed, version), backup);
+  const read = contents(inReading(listed, listed.inventoryReading ?? backup.reading ?? 1));
+  const spec = asBackedUp(withVersion(read, version), backup);
   const survey = await askControlPlanes(spec, [], etcdHostsOf(spec));
   const controlPlanes = spec.hosts.filter(isControlPlane);
   const [host] = controlPlanes;

@@ -6,11 +6,13 @@ source ../shell/snapshot.sh
 FOLDER=/var/lib/muster-backup
 
 describe_backup() {
-  local version
+  local version reading
+  kubectl_retrying -n kube-system get configmap muster-roster --ignore-not-found -o 'jsonpath={.data.reading}'
+  reading=$(grep -xE '[0-9]+' "$WORK/output") || reading=1
   kubectl_retrying -n kube-system get configmap kubeadm-config -o 'jsonpath={.data.ClusterConfiguration}'
   version=$(sed -n 's/^kubernetesVersion: //p' "$WORK/output")
-  printf '{"format": 2, "taken": "%s", "version": "%s", "identity": {"id": "%s", "project": "%s", "stack": "%s"}%s}\n' \
-    "$(date -u +%FT%TZ)" "$version" "$(mark cluster)" "$(mark project)" "$(mark stack)" "${INHERITED:+, \"inherited\": $INHERITED}"
+  printf '{"format": 2, "taken": "%s", "version": "%s", "reading": %s, "identity": {"id": "%s", "project": "%s", "stack": "%s"}%s}\n' \
+    "$(date -u +%FT%TZ)" "$version" "$reading" "$(mark cluster)" "$(mark project)" "$(mark stack)" "${INHERITED:+, \"inherited\": $INHERITED}"
 }
 
 # Under the lock, so that the keys for Secrets are those of the snapshot. It is held no longer, since a run waits for it.

@@ -53,6 +53,7 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
     ...contacts.early,
     ...valueFields(plan),
     ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : []),
+    ...(plan.spec.inventoryReading ? [rosterField("reading", String(plan.spec.inventoryReading))] : []),
   ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
   const settings = plan.kubeProxy ? [rosterField("settings", plan.kubeProxy.settingsAfter)] : [];

@@ -22,6 +22,9 @@ export class Variables {
   private readonly hostFiles: (name: string) => Vars;
   /** For each host, where its variables are, highest precedence first. */
   private readonly sources = new Map<Host, Vars[]>();
+  /** The group that each map of variables belongs to. A host's own are not here. */
+  private readonly groups = new Map<Vars, string>();
+  private byName?: Map<string, Entry[]>;
   private readonly asked = new Set<string>();
   private readonly handedOut = new Set<Entry>();
 
@@ -41,6 +44,7 @@ export class Variables {
       );
     ordered.push(inventory.group("all", host.place));
     const inFiles = ordered.map(({ name }) => this.groupFiles(name));
+    for (const { name, vars } of ordered) this.groups.set(vars, name).set(this.groupFiles(name), name);
     const all = [this.hostFiles(host.name), host.vars, ...inFiles, ...ordered.map(({ vars }) => vars)];
     const sources = all.filter((vars) => vars.size > 0);
     inventory.budget.spend("values", sources.length, host.place);
@@ -54,6 +58,25 @@ export class Variables {
       .get(host)
       ?.find((vars) => vars.has(name))
       ?.get(name);
+  }
+
+  /** The group that gives the host this variable. Undefined if it is the host's own. */
+  groupOf(host: Host, name: string): string | undefined {
+    const source = this.sources.get(host)?.find((vars) => vars.has(name));
+    return source && this.groups.get(source);
+  }
+
+  /** Each place where the variable is written. Call it once all hosts are added. */
+  anywhere(name: string): readonly Entry[] {
+    if (!this.byName) {
+      this.byName = new Map();
+      for (const vars of new Set([...this.sources.values()].flat())) {
+        for (const [key, entry] of vars) {
+          if (!this.byName.get(key)?.push(entry)) this.byName.set(key, [entry]);
+        }
+      }
+    }
+    return this.byName.get(name) ?? [];
   }
 
   /**

@@ -8,8 +8,9 @@ import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, w
 import { duplicateName } from "../documents";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
-import { warnOfUnused } from "../unused";
-import { carryClusterSettings, HARMLESS } from "./settings";
+import { keysIn, warnOfUnused } from "../unused";
+import { carryProduction } from "./production";
+import { carryClusterSettings, HARMLESS, ignoreUnchosen } from "./settings";
 
 const ROLES = new Map<string, Role>([
   ["master", "control-plane"],
@@ -35,8 +36,11 @@ export function fromKubeKey(document: Entry, budget: Budget): Layer {
   checkEtcd(draft, groups.get("etcd").place);
   const isFirstRelease = /v1alpha1$/.test(document.like("apiVersion").text() ?? "");
   carryClusterSettings(draft, spec, isFirstRelease);
+  draft.closeReading();
+  carryProduction(draft, spec);
+  ignoreUnchosen(draft, spec);
   for (const key of ["kind", "metadata", "status"]) document.like(key).take();
-  warnOfUnused(draft, document.unused(), HARMLESS);
+  warnOfUnused(draft, keysIn(document.unused(), HARMLESS), HARMLESS);
   return draft.finish({ format: "KubeKey Cluster", defaultUser: "root" });
 }
 

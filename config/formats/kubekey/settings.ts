@@ -12,6 +12,10 @@ export const HARMLESS: Harmless = [
   /^(arch|timeout)=/,
   /^(type=(kubernetes|kubeadm|kubekey)|port=6443)$/,
   /^(nodelocaldns|autoRenewCerts|externalDNS|skipConfigureOS)=false$/,
+  // KubeKey's defaults.
+  /^(nodeCidrMaskSizeIPv6=120|nodelocaldns=true|nvidiaRuntime=false|maxSnapshots=5|port=2379|peerPort=2380)$/,
+  /^(ipipMode=Always|vxlanMode=Never|vethMTU=0|backendMode=vxlan|mode=ARP|ipv4NatOutgoing=true|defaultIPPOOL=true)$/,
+  /^(basePath=\/var\/openebs\/local|dockerDataDir=\/var\/lib\/docker|registryDataDir=\/mnt\/registry)$/,
 ];
 
 export function carryClusterSettings(draft: Draft, spec: Entry, isFirstRelease: boolean): void {
@@ -26,7 +30,9 @@ export function carryClusterSettings(draft: Draft, spec: Entry, isFirstRelease: 
   carryRegistries(draft, spec.like("registry"));
   const type = kubernetes.like("type");
   if (type.value === "k3s" || type.value === "k8e") {
-    draft.refuse(type.place, `asks for ${type.text()}, but Muster runs kubeadm. To accept that, delete this key.`);
+    const version = `${draft.stated.version ?? ""}-${type.text()}`;
+    const message = `asks for ${type.text()}, but Muster runs kubeadm. To accept that, delete this key.`;
+    draft.refuse(type.place, message, undefined, { kubernetes: { version } });
   }
   const runtime = kubernetes.like("containerManager");
   if ((runtime.text() ?? "containerd") !== "containerd")
@@ -42,6 +48,14 @@ export function carryClusterSettings(draft: Draft, spec: Entry, isFirstRelease: 
   }
 }
 
+/** The settings of a network plugin or a runtime that is not chosen change nothing. */
+export function ignoreUnchosen(draft: Draft, spec: Entry): void {
+  for (const plugin of ["calico", "flannel", "kubeovn", "hybridnet"])
+    if (plugin !== (draft.stated.network ?? "calico")) spec.like("network", plugin).take();
+  if (spec.like("kubernetes", "containerManager").value === "docker") return;
+  for (const key of ["dockerDataDir", "bridgeIP"]) spec.like("registry", key).take();
+}
+
 /** Until it had `dnsDomain`, KubeKey used the cluster's name as its domain. */
 function carryNames(draft: Draft, kubernetes: Entry, isFirstRelease: boolean): void {
   const [name, domain] = [kubernetes.like("clusterName"), kubernetes.like("dnsDomain")];
@@ -54,10 +68,9 @@ function carryEndpoint(draft: Draft, endpoint: Entry): void {
   const balancer = endpoint.like("internalLoadbalancer");
   cluster.addCertificateNames(draft, domain);
   if (balancer.value === "kube-vip") {
-    // Without kube-vip no host holds the virtual address, so using it as the endpoint would cut every node off.
-    cluster.addCertificateNames(draft, address);
-    const instead = "Nodes reach the API through a proxy of their own, and the address goes only into the certificate.";
-    return draft.warn(balancer.place, `Muster does not run ${balancer.text()}. ${instead}`);
+    // In the first reading no host holds the address, so using it as the endpoint would cut every node off.
+    balancer.take();
+    return cluster.addCertificateNames(draft, address);
   }
   // No warning for haproxy: without an endpoint, Muster also runs a proxy on each node.
   if (balancer.value === "haproxy") balancer.take();

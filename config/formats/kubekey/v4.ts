@@ -9,9 +9,11 @@ import * as component from "../components";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { type Host, Inventory } from "../groups";
+import { carryPools, EVERY_NODE, isNode, type NodeValue } from "../pools";
 import * as registry from "../registries";
-import { type Harmless, warnOfUnused } from "../unused";
+import { type Harmless, keysIn, warnOfUnused } from "../unused";
 import { unknownMember, warnOfTypos } from "./index";
+import { carryProductionV4, type Lookup, nodeValuesV4, withoutDefaultsV4 } from "./production";
 
 const ROLES = new Map<string, Role>([
   ["kube_control_plane", "control-plane"],
@@ -19,10 +21,17 @@ const ROLES = new Map<string, Role>([
   ["etcd", "etcd"],
 ]);
 const LOGIN = { user: "user", port: "port", password: "password", keyPath: "private_key", key: "private_key_content" };
-const HARMLESS: Harmless = [/^(type=(ssh|local)|container_manager=containerd|port=6443)$/];
-
-/** Finds a variable by its path. */
-type Lookup = (...path: string[]) => Entry;
+const HARMLESS: Harmless = [
+  /^(type=(ssh|local)|container_manager=containerd|port=6443)$/,
+  // KubeKey's defaults.
+  /^(cluster_name=kubekey|cgroup_driver=systemd|multi_cni=none|ipv4_mask_size=24|ipv6_mask_size=64|mode=ARP)$/,
+  /^(deployment_type=external|port=2379|peer_port=2380|token=k8s_etcd|(performance|traffic_priority)=false|renew=true)$/,
+];
+/** The same by their paths, where a key's name does not say enough. */
+const DEFAULTS = [
+  /^(storage_class\.local\.(enabled|default)|dns\.nodelocaldns\.enabled)=true$/,
+  /^kubernetes\.control_plane_endpoint\.(kube_vip|haproxy)\.image\./,
+];
 
 /** The first source that sets it wins. Those after it count as used, since they lose in KubeKey too. */
 function lookupIn(sources: readonly Entry[]): Lookup {
@@ -43,11 +52,49 @@ export function fromKubeKeyV4(document: Entry, config: Entry | undefined, budget
   const inventory = readInventory(new Inventory(draft, budget), spec);
   for (const host of inventory.hosts.values()) carryHost(inventory, host, spec);
   cluster.checkEtcd(draft, spec.get("groups", "etcd").place);
-  carryClusterSettings(draft, lookupIn([...(config ? [config.get("spec")] : []), spec.get("vars")]));
+  const shared = [...(config ? [config.get("spec")] : []), spec.get("vars")];
+  carryClusterSettings(draft, lookupIn(shared));
+  draft.closeReading();
+  carryProductionV4(draft, lookupIn(shared));
+  carryNodes(inventory, spec, config?.get("spec"));
   // `muster check --json` describes the inventory itself, which has no version or network.
   for (const key of Object.keys(draft.stated)) Reflect.deleteProperty(draft.stated, key);
-  warnOfUnused(draft, [...spec.unused(), ...(config?.get("spec").unused() ?? [])], HARMLESS);
+  const unused = keysIn([...spec.unused(), ...(config?.get("spec").unused() ?? [])], HARMLESS);
+  warnOfUnused(
+    draft,
+    [...unused].filter((entry) => !isDefault(entry)),
+    HARMLESS,
+  );
   return draft.finish({ format: "KubeKey v4 Inventory", defaultUser: "root" });
+}
+
+function isDefault({ value, place: { path = [] } }: Entry): boolean {
+  const pair = `${path.slice(Math.max(path.indexOf("vars"), 0) + 1).join(".")}=${String(value)}`;
+  return DEFAULTS.some((pattern) => pattern.test(pair));
+}
+
+/** A `Config` wins over a host's own variables, those over its groups', and those over the shared ones. */
+function carryNodes({ draft, hosts }: Inventory, spec: Entry, config: Entry | undefined): void {
+  const known = new Map<Entry, NodeValue[]>();
+  const valuesIn = (source: Entry, group?: string): NodeValue[] => {
+    if (!known.has(source))
+      known.set(
+        source,
+        nodeValuesV4(draft, source).map((each) => ({ ...each, group })),
+      );
+    return known.get(source) ?? [];
+  };
+  const nodes = [...hosts.values()].filter(({ name }) => isNode(draft.settings, name));
+  const listed = nodes.map(({ name, groups }) => {
+    const values = [
+      ...valuesIn(spec.get("vars"), EVERY_NODE),
+      ...[...groups].flatMap((group) => valuesIn(spec.get("groups", group.name, "vars"), group.name)),
+      ...valuesIn(spec.get("hosts", name)),
+      ...(config ? valuesIn(config, EVERY_NODE) : []),
+    ];
+    return { name, values: withoutDefaultsV4(values) };
+  });
+  carryPools(draft, listed);
 }
 
 function readInventory(inventory: Inventory, spec: Entry): Inventory {

@@ -1,6 +1,7 @@
 /** An Ansible inventory, read as Kubespray reads it, as native settings. */
 import type { Layer } from "../../layer";
 import type { Role } from "../../schema";
+import type { Place } from "../../text/place";
 import { quoted } from "../../text/terminal";
 import { type Path, treeOf, valueAt } from "../../text/tree";
 import { jumpHostOf } from "../ansible/jump";
@@ -9,8 +10,12 @@ import { carryLabels, checkEtcd, setInternalAddress, warnOfNearMiss, warnOfNoRol
 import type { Draft } from "../draft";
 import { Entry } from "../entry";
 import type { Group, Host, Inventory } from "../groups";
+import { isNode } from "../pools";
 import { warnOfUnused } from "../unused";
-import { carryClusterSettings, HARMLESS } from "./settings";
+import { carryControlPlane } from "./control-plane";
+import { isDefault, isUnchosen } from "./defaults";
+import { carryNodes } from "./nodes";
+import { carryClusterSettings, clusterReader, HARMLESS } from "./settings";
 
 const ROLES = new Map<string, Role>([
   ["kube_control_plane", "control-plane"],
@@ -64,7 +69,8 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
   for (const [host, roles] of members) carryHost(draft, variables, host, roles, bastion);
   const isControlPlane = (host: Host): number => Number(members.get(host)?.includes("control-plane"));
   const hosts = [...members.keys()].sort((a, b) => isControlPlane(b) - isControlPlane(a));
-  if (hosts.length > 0) carryClusterSettings(draft, variables, hosts);
+  const read = clusterReader(draft, variables, hosts);
+  if (hosts.length > 0) carryClusterSettings(draft, read);
   else if (!draft.isBroken)
     draft.fail(draft.top, "has no host in kube_control_plane, kube_node or etcd. List the hosts there.");
   const nameless = hosts.find(({ name }) => valueAt(draft.settings, ["hosts", name, "ssh", "user"]) === undefined);
@@ -73,15 +79,22 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
     draft.assume(nameless.place, message, ["ssh", "user"]);
   }
   checkEtcd(draft, inventory.groups.get("etcd")?.place ?? draft.top);
-  warnOfUnused(draft, [...variables.unused(hosts)].map(byName), HARMLESS);
-  return draft.finish({ format, defaultUser: null });
+  draft.closeReading();
+  if (hosts.length > 0) carryControlPlane(draft, read);
+  carryNodes(draft, variables, new Map([...members].filter(([{ name }]) => isNode(draft.settings, name))));
+  const unused = [...variables.unused(hosts)].map(
+    ({ value, place }) => new Entry(value, { ...place, path: byName(place) }),
+  );
+  const matters = ({ value, place: { path = [] } }: Entry): boolean =>
+    !isDefault(path.join("."), value) && !isUnchosen(String(path[0]), (name) => variables.anywhere(name));
+  warnOfUnused(draft, unused.filter(matters), HARMLESS);
+  return draft.finish({ format, defaultUser: null }, (place) => byName(place).slice(0, 1));
 }
 
 /** Cuts the groups off a variable's path, so that warnings show only the variable's name. */
-function byName({ value, place }: Entry): Entry {
-  const path = place.path ?? [];
+function byName({ path = [] }: Place): Path {
   const start = path.findLastIndex((_, index) => path[index - 1] === "vars" || path[index - 2] === "hosts");
-  return new Entry(value, { ...place, path: path.slice(Math.max(start, 0)) });
+  return path.slice(Math.max(start, 0));
 }
 
 function groupsOf(inventory: Inventory, host: Host): Map<string, Group> {

@@ -8,8 +8,10 @@ import { KUBE_PROXY, KUBELET } from "../components";
 import type { Draft } from "../draft";
 import type { Entry } from "../entry";
 import type { Host } from "../groups";
+import { isNode } from "../pools";
 import * as registry from "../registries";
 import type { Harmless } from "../unused";
+import { isDefault } from "./defaults";
 
 export const HARMLESS: Harmless = [
   // These steer Ansible's own run, and leave no trace in the cluster.
@@ -20,15 +22,30 @@ export const HARMLESS: Harmless = [
   // Muster does the same.
   /^(container_manager=containerd|dns_mode=coredns|(kube|loadbalancer)_apiserver_port=6443)$/,
   /^(kube_config_dir=\/etc\/kubernetes|etcd_data_dir=\/var\/lib\/etcd|k8s_image_pull_policy=IfNotPresent)$/,
+  /^(kube_owner=root|kube_cert_group=root|kube_encryption_algorithm=secretbox)$/,
   /^(etcd_deployment_type=kubeadm|(loadbalancer_apiserver_localhost|kube_api_anonymous_auth)=true)$/i,
   /^(kube_network_plugin_multus|kube_encrypt_secret_data|kubernetes_audit|auto_renew_certificates)=false$/i,
 ];
 
-type Read = (name: string, needed?: Path) => Entry;
+export interface Read {
+  (name: string, needed?: Path): Entry;
+  /** Counts a variable as used, whatever its value. */
+  readonly ignore: (name: string) => void;
+}
+
+/** The first reading gives every node one value of these. The second gives each node its own. */
+const BY_NODE = /^kubelet_(max_pods|custom_flags|config_extra_args)$/;
+/** In Kubespray, these reach only the nodes that have them. The others are read on the control planes. */
+const OF_EACH_NODE = /^(containerd_|docker_|kubelet_rotate)/;
 
 /** `hosts` has the control planes first. */
-export function carryClusterSettings(draft: Draft, variables: Variables, hosts: readonly Host[]): void {
-  const read: Read = (name, needed) => agreed(draft, variables, hosts, name, needed);
+export function clusterReader(draft: Draft, variables: Variables, hosts: readonly Host[]): Read {
+  const read = (name: string, needed?: Path): Entry => agreed(draft, variables, hosts, name, needed);
+  return Object.assign(read, { ignore: (name: string) => void variables.find(hosts[0] as Host, name) });
+}
+
+/** The first reading. */
+export function carryClusterSettings(draft: Draft, read: Read): void {
   const headline = (name: string, key: string): Entry => read(name, ["kubernetes", key]);
   cluster.setVersion(draft, headline("kube_version", "version"));
   const pods = headline("kube_pods_subnet", "podsCidr");
@@ -48,7 +65,8 @@ export function carryClusterSettings(draft: Draft, variables: Variables, hosts: 
 /** Reads a cluster-wide variable. Ansible lets its value differ between hosts, so that is reported. */
 function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name: string, needed?: Path): Entry {
   const owners = new Map<Entry, Host>();
-  for (const host of hosts) {
+  const written = variables.anywhere(name);
+  for (const host of written.length > 0 ? hosts : []) {
     const entry = variables.find(host, name);
     if (entry && !entry.isBlank && !owners.has(entry)) owners.set(entry, host);
   }
@@ -57,6 +75,15 @@ function agreed(draft: Draft, variables: Variables, hosts: readonly Host[], name
   const [{ value, place }, owner] = first;
   const spelled = JSON.stringify(value);
   const [rival, host] = others.find(([entry]) => JSON.stringify(entry.value) !== spelled) ?? [];
+  if (BY_NODE.test(name)) return variables.read(owner, [name]);
+  const lacks = (each: Host): boolean => isNode(draft.settings, each.name) && !variables.find(each, name);
+  const without = (OF_EACH_NODE.test(name) ? hosts : hosts.slice(0, 1)).find(lacks);
+  if (without && !rival && !isDefault(name, value)) {
+    draft.warn(
+      place,
+      `is set for ${quoted(owner.name)} and not for ${quoted(without.name)}, but a cluster has one value. It applies to both.`,
+    );
+  }
   if (rival) {
     const cause = `differs between ${quoted(host?.name)} and ${quoted(owner.name)} (${place.file}:${place.line}), but a cluster has one value.`;
     if (needed)

@@ -37,6 +37,7 @@ type Digested =
 /** The settings that cannot change (see `fixedSettings`), are applied in another way, or only steer a run. */
 type NotDigested =
   | ("hosts" | "ssh" | "swarm" | "adopt" | "protect" | "retain" | "allowMassRemoval" | "downloads.mirror")
+  | "inventoryReading"
   | `host.${"address" | "internalAddress" | "roles" | "labels" | "taints" | "ssh" | "retain" | "maintenance"}`
   | `images.${"registry" | "kubernetes"}`
   | `system.${"allowSharedUuid" | "allowCgroupV1" | "repair" | "reboot" | "packageLockTimeout"}`

@@ -1,4 +1,5 @@
 /** Which settings a live cluster can take, and which it must refuse. */
+import { LATEST_READING } from "../../../config/layer";
 import type { Manifests } from "../../../config/manifests";
 import { builtInNetwork } from "../../../config/networks";
 import { minorOf } from "../../../config/releases/versions";
@@ -37,7 +38,7 @@ export function networkRecord({ kubernetes: { network } }: Spec, manifests: Mani
 export function emptyRoster({ spec, manifests, identity }: Wanted, adopting: boolean): string {
   const origin = adopting
     ? { network: networkRecord(spec, manifests), inherited: String(!!spec.inherited) }
-    : { cluster: identity.id };
+    : { cluster: identity.id, reading: String(spec.inventoryReading ?? LATEST_READING) };
   return JSON.stringify({
     apiVersion: "v1",
     kind: "ConfigMap",

@@ -4,7 +4,7 @@ const { once } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
 const { text } = require("node:stream/consumers");
-const { edited, fixture, specOf, write } = require("../config/support");
+const { assertMessages, edited, errorsOf, fixture, specOf, write } = require("../config/support");
 
 const MUSTER = path.join(__dirname, "../../../cli/muster.js");
 const muster = (...words) => spawnSync(process.execPath, [MUSTER, ...words], { encoding: "utf8" });
@@ -49,6 +49,86 @@ describe("muster check", () => {
       assert.equal(status, 1);
       assert.match(stderr, fault);
     }
+  });
+
+  const listWith = (more) =>
+    write(JSON.stringify({ hosts: { m: { address: "192.0.2.1", roles: ["control-plane"] } }, ...more }));
+
+  it("names every fault of the manifests at once", () => {
+    const manifests = ["absent.yaml", write("kind: [a"), "https://example.com/a.yaml", write("")];
+    const { errors } = JSON.parse(muster("check", "--json", listWith({ kubernetes: { manifests } })).stdout);
+    assertMessages(errors, [
+      /names a URL/,
+      /absent\.yaml: no such file/,
+      /list:1: unexpected end/,
+      /gives no Kubernetes object/,
+    ]);
+  });
+
+  it("fails on all that pulumi up refuses with no host", () => {
+    const kubernetes = {
+      version: "v1.20.4",
+      network: "calico",
+      audit: { policy: "no-policy.yaml" },
+      kubeadm: { cluster: { apiServer: { extraArgs: { "token-auth-file": "/etc/tokens" } } } },
+    };
+    const more = {
+      files: { "/etc/motd": { source: "no-motd" } },
+      registries: { "r.example.com": { caPath: "no-ca" } },
+    };
+    const { status, stdout } = muster("check", "--json", listWith({ kubernetes, ...more }));
+    assert.equal(status, 1);
+    assertMessages(JSON.parse(stdout).errors, [
+      /no-ca/,
+      /no-motd/,
+      /no-policy/,
+      /calico .* needs Kubernetes 1\.21/,
+      /cannot see \/etc\/tokens/,
+    ]);
+    const removed = { version: "v1.37.3", kubeletArgs: { "pod-infra-container-image": "pause" } };
+    assert.match(
+      muster("check", listWith({ kubernetes: removed })).stderr,
+      /^muster: .*removed the flag --pod-infra-container-image/,
+    );
+    assert.equal(muster("check", listWith({ kubernetes: removed, adopt: true })).status, 0);
+  });
+
+  it("only warns of such a fault in another tool's file, since the stack can settle it", () => {
+    const { status, stderr } = muster(
+      "check",
+      write(edited("kubekey.yaml", ["flannel", "calico"], ["1.31.4", "1.20.4"])),
+    );
+    assert.equal(status, 0);
+    assert.match(stderr, /^warning: .*needs Kubernetes 1\.21.* Until then, pulumi up refuses\.$/m);
+  });
+
+  it("warns of the secrets that a list lacks, and fails on those that its stack lacks", () => {
+    const s3 = { endpoint: "https://s3.example.com", bucket: "backups" };
+    const backups = { schedule: "0 2 * * *", recipient: `age1${"q".repeat(58)}`, s3 };
+    const list = listWith({ backups, files: { "/etc/token": {} } });
+    const alone = muster("check", list);
+    assert.equal(alone.status, 0);
+    assertMessages(alone.stderr.trim().split("\n"), [
+      /token"\]\.content: is not in the list/,
+      /accessKey/,
+      /secretKey/,
+    ]);
+    const secret = { secure: "v1:abc" };
+    const stackWith = (keys) =>
+      write(
+        JSON.stringify({
+          config: {
+            "muster:inventory": list,
+            "muster:files": { "/etc/token": { content: secret } },
+            "muster:backups": { s3: keys },
+          },
+        }),
+      );
+    const lacking = muster("check", stackWith({ accessKey: "name" }));
+    assert.equal(lacking.status, 1);
+    assert.match(lacking.stderr, /^muster: backups\.s3\.secretKey: is missing\. Run: pulumi config set --secret/);
+    const whole = muster("check", stackWith({ accessKey: "name", secretKey: secret }));
+    assert.deepEqual([whole.status, whole.stderr], [0, ""]);
   });
 
   it("takes a host with only the role etcd", () => {
@@ -140,6 +220,27 @@ describe("muster import", () => {
     const { stdout } = muster("import", fixture("kubespray/inventory.ini"));
     assert.match(stdout, /^# .*metallb_enabled: is not honoured/m);
     assert.equal(specOf(write(stdout)).hosts[1].ssh.bastion.address, "203.0.113.1");
+  });
+
+  const refused = {
+    "a network that Muster lacks": ["kube_network_plugin: cilium", /unknown pod network "cilium"/],
+    "dual stack": ["kube_pods_subnet: 10.32.0.0/16,2001:db8::/56", /podsCidr: .* not an IPv4 range/],
+    "a network that is a template": [`kube_network_plugin: "{{ a | b }}"`, /unknown pod network "FILL IN"/],
+  };
+  for (const [name, [line, fault]] of Object.entries(refused)) {
+    it(`writes a list that is still refused for ${name}`, () => {
+      const { stdout } = muster("import", write(edited("kubespray.ini"), { "group_vars/all.yml": line }));
+      assertMessages(errorsOf(stdout), [fault]);
+    });
+  }
+
+  it("writes pools and the production settings, or with --reading 1 what a running cluster has", () => {
+    const file = fixture("production/hosts.ini");
+    const { readings, ...latest } = specOf(file);
+    const { stdout, stderr } = muster("import", file);
+    assert.deepEqual(specOf(write(stdout)), latest);
+    assert.match(stderr, /import with --reading 1/);
+    assert.deepEqual(specOf(write(muster("import", file, "--reading", "1").stdout)), readings[0].spec);
   });
 
   it("overwrites nothing", () => {

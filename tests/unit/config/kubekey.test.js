@@ -77,10 +77,10 @@ describe("a KubeKey Cluster", () => {
     );
   });
 
-  it("does not make kube-vip's address the endpoint, since nothing would hold it", () => {
+  it("makes kube-vip's address the floating one, and not the endpoint", () => {
     const spec = specOf(write(cluster(["    port: 8443", "    internalLoadbalancer: kube-vip"])));
     assert.equal(spec.kubernetes.endpoint, undefined);
-    assertMessages(spec.warnings, [/:21: .*does not run kube-vip/]);
+    assert.deepEqual([spec.kubernetes.virtualAddress, spec.warnings], ["192.0.2.100", []]);
   });
 
   it("has every other key and document named in a warning, unless it is empty or switched off", () => {
@@ -92,7 +92,7 @@ describe("a KubeKey Cluster", () => {
         /^list:24: spec\.kubernetes\.kubeProxyArgs: is not honoured/,
         /^list:25: spec\.kubernetes\.maxPods: is not honoured/,
         /^list:46: spec\.registry\.auths\["images\.example\.com"\]\.certsPath: is not honoured/,
-        /^list:47: spec\.system: is not honoured/,
+        /^list:47: spec\.system\.timezone: is not honoured/,
         /^list:51: .*"ClusterConfiguration" is not honoured/,
       ],
     );
@@ -202,7 +202,7 @@ describe("a KubeKey v4 Inventory", () => {
       "---\nkind: Config\nspec:\n  kubernetes: {kube_version: v1.33.1}\n  cni: {type: flannel}\n  dns: {a: b}\n";
     const { kubernetes, warnings } = specOf(write(inventory() + config));
     assert.deepEqual([kubernetes.version, kubernetes.network], ["v1.33.1", "flannel"]);
-    assertMessages(warnings, [/spec\.dns: is not honoured/]);
+    assertMessages(warnings, [/spec\.dns\.a: is not honoured/]);
   });
 
   it("has its registry logins honoured, and a template named in a warning", () => {

@@ -156,7 +156,10 @@ describe("group_vars and host_vars", () => {
       ["v1.32.5", "flannel", "10.32.0.0/16", "site.internal", "192.0.2.100:8443"],
     );
     assert.deepEqual(certificateNames, ["api.example.com", "203.0.113.10"]);
-    assert.deepEqual(kubeadm.cluster, { apiServer: { extraArgs: { "event-ttl": "2h" } } });
+    assert.deepEqual(kubeadm.cluster, {
+      apiServer: { extraArgs: { "event-ttl": "2h" } },
+      dns: { imageRepository: "images.example.com/k8s/coredns" },
+    });
     assert.deepEqual(
       [kubeadm.kubeProxy, kubeletArgs],
       [{ mode: "ipvs", ipvs: { strictARP: true } }, { "image-gc-high-threshold": "70" }],
@@ -254,9 +257,12 @@ describe("group_vars and host_vars", () => {
     });
   }
 
-  it("have many unknown keys named in one warning", () => {
+  it("have each unknown key named on a line of its own", () => {
     const keys = Array.from({ length: 20 }, (_, index) => `knob${index}`);
     const warnings = warningsOf(ini(), { "group_vars/all": keys.map((key) => `${key}: 1\n`).join("") });
-    assertMessages(warnings, [new RegExp(keys.map((key, index) => `${key} \\(line ${index + 1}\\)`).join(", "))]);
+    assertMessages(
+      warnings,
+      keys.map((key, index) => new RegExp(`^group_vars/all:${index + 1}: ${key}: is not honoured`)),
+    );
   });
 });
