@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { createWriteStream, existsSync, openSync, renameSync, rmSync } from "node:fs";
 import { Command } from "commander";
 import { backupScript } from "../../components/kubernetes/backup";
@@ -34,6 +35,10 @@ async function backUp(file: string | undefined, { output }: { output?: string })
   await fetchInto(path, primary, backupScript(spec, primary, facts));
   const state = spec.backups ? "encrypted to backups.recipient." : "unencrypted: keep it safe.";
   console.log(`Wrote ${path}. It holds the cluster's CA and all its Secrets, ${state}`);
+  // It exits with 1 for a file in a repository that is not ignored.
+  if (!spec.backups && spawnSync("git", ["check-ignore", "--quiet", "--", path]).status === 1) {
+    console.error(`warning: git does not ignore ${path}. Move it away, or add muster-backup-* to .gitignore.`);
+  }
 }
 
 /** The file gets its name only once it is whole. */

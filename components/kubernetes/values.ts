@@ -111,13 +111,14 @@ export type KubeadmInputs = MarkInputs &
 
 export function kubeadmValues(
   { spec, identity, etcdLogin, plan }: Omit<Wanted, "manifests"> & { readonly plan?: Pick<Plan, "encryption"> },
-  { host, facts }: Pick<NodePlan, "host" | "facts">,
+  { host, facts, rollingUpdate }: Pick<NodePlan, "host" | "facts" | "rollingUpdate">,
   config = isControlPlane(host) ? initConfig(spec, host, { facts }) : "",
 ): KubeadmInputs {
   return {
     ...markValues(identity, host),
     ...LEFTOVERS,
-    ...listedValues(spec, host, ["config"]),
+    // A join that starts over empties folders in which the set-up may have put files.
+    ...listedValues(spec, host, rollingUpdate ? ["config"] : ["setup", "runtime", "config"]),
     // A member starts at the first phase. One that joins does so after the last.
     ENCRYPTION:
       isControlPlane(host) &&

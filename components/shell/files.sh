@@ -47,7 +47,7 @@ link() {
 release() {
   grep -qsxF -- "$1" "$STATE/ledger" || return 0
   rm -f "$1"
-  if [[ -e $STATE/originals$1 || -L $STATE/originals$1 ]]; then cp -a "$STATE/originals$1" "$1"; fi
+  if [[ -e $STATE/originals$1 || -L $STATE/originals$1 ]]; then mkdir -p "${1%/*}/" && cp -a "$STATE/originals$1" "$1"; fi
   grep -vxF -- "$1" "$STATE/ledger" >"$STATE/ledger.new" || (($? == 1))
   mv "$STATE/ledger.new" "$STATE/ledger"
   rm -f "$STATE/originals$1"

@@ -12,6 +12,8 @@ import { AUDIT_POLICY, OIDC_CA, volumesOf } from "./control-plane";
 export interface NodeFile {
   readonly path: string;
   readonly base64: Read<string>;
+  /** Whether the settings have neither its source nor its content, as a list without its stack may not. */
+  readonly isWithheld?: boolean;
   readonly mode: string;
   readonly owner: string;
   /** "containerd", "kubelet" or parts of the control plane. They restart when it changes. */
@@ -46,8 +48,9 @@ export function fileOf(path: string, read: () => Buffer | string, mode = "0644",
 export function readFiles(files: Pool["files"] = {}, owner: Path = []): NodeFile[] {
   return Object.entries(files).map(([path, file]) => {
     const setting = formatPath([...owner, "files", path]);
+    const isWithheld = file.source === undefined && file.content === undefined;
     const read = (): Buffer => {
-      if (file.source === undefined && file.content === undefined)
+      if (isWithheld)
         throw new MusterError(`${setting}: has neither source nor content. Give it one, in the list or in the stack.`);
       const bytes = file.source ? readBytes(file.source, `${setting}.source`) : Buffer.from(file.content ?? "");
       if (bytes.length <= LARGEST) return bytes;
@@ -55,7 +58,7 @@ export function readFiles(files: Pool["files"] = {}, owner: Path = []): NodeFile
         `${setting}: is over 1 MiB, and would be stored in the state. Ship it in a package or an image.`,
       );
     };
-    return fileOf(path, read, file.mode ?? (file.source ? "0644" : "0600"), file.owner);
+    return { ...fileOf(path, read, file.mode ?? (file.source ? "0644" : "0600"), file.owner), isWithheld };
   });
 }
 

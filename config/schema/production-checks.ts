@@ -13,11 +13,12 @@ import { suggest } from "./suggest";
 
 /** Muster, kubeadm or the kernel writes these. */
 const RESERVED = [
-  /^\/(proc|sys|dev|var\/lib\/muster[^/]*|opt\/muster|etc\/muster)(\/|$)/,
-  /^\/etc\/(containerd\/config\.toml|sysctl\.d\/zz-muster.*|modules-load\.d\/muster.*)$/,
+  /^\/(proc|sys|dev|var\/lib\/(muster[^/]*|etcd)|opt\/muster|etc\/muster)(\/|$)/,
+  /^\/etc\/(containerd\/(config\.toml|certs\.d\/.*)|sysctl\.d\/zz-muster.*|modules-load\.d\/muster.*)$/,
   /^\/etc\/systemd\/system\/((kubelet|containerd)\.service(\.d\/(10-kubeadm|muster-.*)\.conf)?|muster-.*)$/,
   /^\/etc\/kubernetes\/([a-z-]*(admin|kubelet|controller-manager|scheduler)\.conf|manifests\/(etcd|kube-(apiserver|controller-manager|scheduler))\.yaml)$/,
   /^\/etc\/kubernetes\/pki\/(etcd(-client)?\/.*|muster-.*|(ca|sa|apiserver.*|front-proxy-.*)\.(crt|key|pub))$/,
+  /^\/usr\/local\/s?bin\/(kubeadm|kubelet|kubectl|crictl|containerd|containerd-shim-runc-v2|ctr|runc)$/,
   /^\/var\/lib\/kubelet\/(config\.yaml|.*-flags\.env)$/,
 ];
 const FOR_NODES = ["pool", "kubelet", "kubeletArgs", "containerd", "sysctls", "modules", "files", "maintenance"];

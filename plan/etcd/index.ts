@@ -61,7 +61,10 @@ function verdictOf(
   contacts: Contacts,
 ): Verdict<EtcdAction> {
   const refuse = (why: string): Verdict<EtcdAction> => ({ refusal: `${describeHost(host)}: ${why}` });
-  const hold = (why: string): Verdict<EtcdAction> => ({ action: "hold", warning: `${why} It stays an etcd member.` });
+  const hold = (why: string): Verdict<EtcdAction> => ({
+    action: "hold",
+    warning: host.maintenance ? undefined : `${why} It stays an etcd member.`,
+  });
   const member = members.find(({ peer, learner }) => peer === etcdUrl(host, 2380) && !learner);
   const namesake = members.find(({ name }) => name === MEMBER_PREFIX + host.name);
   const name = member && member !== namesake ? member.name.replace(MEMBER_PREFIX, "") : undefined;

@@ -83,7 +83,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     ...preflight(joiners, primary, spec, survey),
   );
   for (const each of [
-    readingChecks(wanted, nodes, cluster),
+    readingChecks(wanted, cluster),
     versionChecks(spec, nodes, survey),
     fileChecks(spec, nodes),
     ...productionChecks(spec, nodes, survey),

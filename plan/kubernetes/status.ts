@@ -10,7 +10,7 @@ import { etcdUrl, isStacked } from "../etcd/layout";
 import { renewalIsDue } from "../membership/host-checks";
 import { asFound } from "./inherited";
 import { isUp } from "./nodes/action";
-import { configDigest, hasCurrentRuntime, setupDigest } from "./nodes/digests";
+import { currentDigests } from "./nodes/digests";
 import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
 import { objectStates } from "./objects/applied";
@@ -176,18 +176,14 @@ function listedNode(spec: Spec, host: HostSpec, { cluster, answers }: Survey, wo
 /** What the next `pulumi up` has left to do on a node. */
 function unfinished(spec: Spec, host: HostSpec, entry: RosterEntry): (string | false)[] {
   const isMusters = entry.setup !== ADOPTED;
-  // A host list that is read without its stack lacks the stack's secrets, which are part of this digest.
-  const lacksSecrets = Object.values(spec.registries).some(({ username, password }) => username && !password);
+  const { setup, runtime, config } = currentDigests(spec, host, entry);
   return [
     entry.state !== "member" && "its join has not finished",
     !!entry.midTurn && "its update has not finished",
     owesReboot(spec, entry) && "has not been rebooted for system.reboot.id",
     !!entry.unproven && checksTraffic(spec) && "its pod traffic was not checked after its update",
-    entry.config !== configDigest(spec, host) && "lacks the listed settings of its kubelet or control plane",
-    isMusters &&
-      !lacksSecrets &&
-      !hasCurrentRuntime(spec, host, entry.runtime) &&
-      "lacks the listed settings of containerd",
-    isMusters && entry.setup !== setupDigest(spec, host) && "its set-up is out of date",
+    config === false && "lacks the listed settings of its kubelet or control plane",
+    isMusters && runtime === false && "lacks the listed settings of containerd",
+    isMusters && setup === false && "its set-up is out of date",
   ];
 }

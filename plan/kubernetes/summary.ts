@@ -21,6 +21,7 @@ export function summarize(plan: Plan): string {
     upgrade: updating("upgrade"),
     "roll the new settings out to": updating("reconfigure"),
     "renew the certificates of": updating("renew"),
+    "finish the update of": updating("resume"),
     "update containerd on": updating("runtime"),
     "bring containerd and runc up to date on": nodes.filter((node) => node.rollingUpdate && node.following?.length),
     reboot: nodes.filter(({ reboots }) => reboots),
@@ -43,7 +44,7 @@ export function summarize(plan: Plan): string {
     reset: onlyReset(nodeResets, namesOf(removed)),
     "delete the etcd data of": etcd.wiped ?? [],
     "stop managing": released,
-    "take a first backup on": plan.backup ? [plan.primary.name] : [],
+    "take a backup on": plan.backup ? [plan.primary.name] : [],
     "replace, with its data,": objects.replaced.map(({ id }) => id),
     delete: objects.deleted.map(({ id }) => id),
   });

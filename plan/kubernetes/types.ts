@@ -37,7 +37,7 @@ export type Action =
   /** A running node that is taken over as it is. */
   | "adopt";
 
-export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime" | "reboot";
+export type RollingUpdate = "upgrade" | "reconfigure" | "renew" | "runtime" | "reboot" | "resume";
 
 export type RuntimePart = "containerd" | "runc";
 

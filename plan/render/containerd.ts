@@ -57,6 +57,11 @@ function ownersConfig(text = ""): OwnersConfig {
   };
 }
 
+/** Where the owner's config keeps the images, if it says. */
+export function ownersRoot(text = ""): string | undefined {
+  return /^\s*root\s*=\s*["'](\/.*?)["']/m.exec(text.split(/^\s*\[/m, 1)[0] ?? "")?.[1];
+}
+
 /** Old guides set these for the shim `runtime.v1.linux`. With runc's they keep CRI from starting, or override it. */
 function dropV1Shim(cri: Tree): void {
   const containerd = treeOf(cri.containerd);

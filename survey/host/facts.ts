@@ -10,8 +10,8 @@ export type HostFact =
   | ("mounts" | "name-servers" | "cni-files" | "kubelet-commands")
   | ("containerd" | "runc" | "containerd-config" | "waited" | "time");
 
-/** What probe-production.sh reports of a control plane. */
-export type ProductionFact = "encryption" | "encryption-flag" | "virtual-address" | "services";
+/** What probe-production.sh reports. */
+export type ProductionFact = "encryption" | "encryption-flag" | "virtual-address" | "services" | "folders";
 
 /** The yes-or-no facts, each with the word that `traits` in probe-host.sh prints for it. */
 const TRAITS = {
@@ -90,6 +90,8 @@ export interface HostFacts extends Traits {
   readonly encryptionFlag?: string;
   /** Whether its keepalived has the listed address, or something else answers there. */
   readonly virtualAddress?: "own" | "taken";
+  /** Where a member's programs have their data. The first two are empty unless they were named. */
+  readonly folders?: Readonly<Record<"kubelet" | "containerd" | "etcd", string>>;
   /** Those of Muster's own units for a control plane that run. */
   readonly services: readonly string[];
   /** Of the files that the control planes' flags name. */
@@ -127,6 +129,7 @@ export function parseHostFacts(
   const traits = Object.entries(TRAITS).map(([key, word]) => [key, linesOf(facts.traits).includes(word)]);
   const release = (key: string): string =>
     new RegExp(`^${key}=["']?([\\w.-]*)`, "m").exec(facts["os-release"] ?? "")?.[1] ?? "";
+  const [kubelet = "", containerd = "", etcd] = facts.folders?.split("\n") ?? [];
   const [file, ...servers] = linesOf(facts["name-servers"]);
   return {
     ...(Object.fromEntries(traits) as Traits),
@@ -157,6 +160,7 @@ export function parseHostFacts(
     encryption: facts.encryption ? parseProviders(facts.encryption) : undefined,
     encryptionFlag: facts["encryption-flag"],
     virtualAddress: (["own", "taken"] as const).find((word) => word === facts["virtual-address"]),
+    folders: etcd ? { kubelet, containerd, etcd } : undefined,
     services: linesOf(facts.services),
     missingPaths: linesOf(facts["missing-paths"]),
     runInProgress: "run-in-progress" in facts,

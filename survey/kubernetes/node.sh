@@ -36,6 +36,16 @@ is_musters() {
   [[ $(readlink "$1") == /opt/muster/* ]]
 }
 
+# kubelets_folder [FLAGS]: empty unless the list gave it another than the usual. The last of its flags counts.
+kubelets_folder() {
+  { grep -oP '(?<=--root-dir=)/[^\\"]+' <<<"${1:-$(cat /var/lib/kubelet/muster-flags.env 2>/dev/null)}" || true; } | tail -n 1
+}
+
+# Empty unless the config that Muster wrote names one.
+containerds_folder() {
+  sed -n '/^\[/q; s/^root = "\(\/.*\)"$/\1/p' "$STATE/containerd.toml" 2>/dev/null || true
+}
+
 has_etcd_data() {
   [[ -d $ETCD_DATA ]] && [[ -n $(find "$ETCD_DATA/" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit) ]]
 }

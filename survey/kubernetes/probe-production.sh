@@ -1,5 +1,5 @@
 #!/bin/bash
-# What a control plane has of the production settings. Changes nothing.
+# What a node has of the production settings. Changes nothing.
 source ./node.sh
 
 # A machine that drops the connection still answers ARP. The kernel needs 8 s to doubt an entry that it has already.
@@ -18,6 +18,7 @@ probe_production() {
   if [[ -f /etc/kubernetes/manifests/kube-apiserver.yaml ]]; then
     api_server_flag encryption-provider-config | fact encryption-flag
   fi
+  if [[ $(mark join) == "done" ]]; then printf '%s\n' "$(kubelets_folder)" "$(containerds_folder)" "$ETCD_DATA" | fact folders; fi
   for unit in "${SERVICES[@]}"; do
     if [[ -f /etc/systemd/system/$unit ]] && systemctl is-active --quiet "$unit"; then echo "$unit"; fi
   done | fact services

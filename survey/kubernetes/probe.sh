@@ -15,7 +15,10 @@ probe_host
 if [[ -f $KUBELET_CERTIFICATE ]]; then
   sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$KUBELET_CERTIFICATE" | fact kubelet-certificate
 fi
-for path in "${PATHS[@]}"; do [[ -e $path ]] || echo "$path"; done | fact missing-paths
+# A file that is there only because it is listed goes once it is not.
+for path in "${PATHS[@]}"; do
+  if [[ ! -e $path ]] || { grep -qsxF "config $path" "$STATE/listed" && [[ ! -e $STATE/originals$path ]]; }; then echo "$path"; fi
+done | fact missing-paths
 probe_production
 if is_control_plane; then probe_control_plane; fi
 date +%s | fact time

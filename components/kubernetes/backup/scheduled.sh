@@ -10,7 +10,7 @@ ENDING=Z-$(mark cluster | cut -c-8).tar.gz.age
 
 in_bucket() {
   rclone --contimeout 10s --retries 2 --low-level-retries 3 --buffer-size 0 "$@" 2>"$WORK/output" ||
-    fail "cannot use $BUCKET at $ENDPOINT: $(last_output 1)"
+    fail "cannot use $BUCKET at $ENDPOINT: $(last_output 2 | tr -s '\n\t' ' ')"
 }
 
 # Oldest first, in $WORK/names.

@@ -3,7 +3,7 @@ import { asMusterError, type MusterError } from "../../../config/errors";
 import { type HostSpec, nodesOf, type Spec } from "../../../config/spec";
 import { proxyBackends, proxyConfig } from "../../../plan/kubernetes/endpoint";
 import { asFound } from "../../../plan/kubernetes/inherited";
-import { configDigest, hasCurrentRuntime, setupDigest } from "../../../plan/kubernetes/nodes/digests";
+import { currentDigests } from "../../../plan/kubernetes/nodes/digests";
 import { productionUnits } from "../../../plan/kubernetes/production/services";
 import { registryFiles } from "../../../plan/render/containerd";
 import type { Runner } from "../../../ssh/run";
@@ -28,13 +28,9 @@ export async function compareHosts(
     backends.length > 0 ? { "/etc/muster/api-proxy.cfg": proxyConfig(backends) } : {};
   const files = setupFiles(spec);
   const units = ["containerd", "kubelet", ...(backends.length > 0 ? ["muster-api-proxy"] : [])];
-  const compare = (host: HostSpec, { setup, runtime, config }: RosterEntry): Promise<HostDrift[] | MusterError> => {
+  const compare = (host: HostSpec, entry: RosterEntry): Promise<HostDrift[] | MusterError> => {
     // Files that are due to change anyway cannot be compared.
-    const isCurrent = {
-      setup: setup === setupDigest(spec, host),
-      runtime: hasCurrentRuntime(spec, host, runtime),
-      config: config === configDigest(spec, host),
-    };
+    const isCurrent = currentDigests(spec, host, entry);
     const kinds = (["setup", "runtime", "config"] as const).filter((kind) => isCurrent[kind]);
     const expected = {
       FILES: filesOf({

@@ -37,7 +37,7 @@ write_files() {
   for i in "${!FILES[@]}"; do put "${FILES_PATH[i]}" "${FILES_TEXT[i]}"; done
   # Removes the files of a registry that is no longer listed.
   while read -r path; do
-    [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} ${KEPT[*]} " == *" $path "* ]] || release "$path"
+    [[ $path != /etc/containerd/certs.d/* || " ${FILES_PATH[*]} " == *" $path "* ]] || release "$path"
   done <"$STATE/ledger"
 }
 

@@ -43,7 +43,7 @@ restore_containerd() {
   if [[ -f $STATE/containerd.brought ]] && ! systemctl is-active --quiet containerd; then
     empty /var/lib/containerd
     # Another folder may hold other data too.
-    root=$(sed -n '/^\[/q; s/^root = "\(\/.*\)"$/\1/p' "$STATE/containerd.toml" 2>/dev/null) || true
+    root=$(containerds_folder)
     [[ -z $root ]] || rm -rf --one-file-system "$root"/{io.containerd.*,tmpmounts}
   fi
   if owner_wrote_containerd_config && [[ -f $STATE/containerd.toml ]]; then keep_original "$CONTAINERD_CONFIG"; fi

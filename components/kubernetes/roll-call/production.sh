@@ -35,11 +35,11 @@ drain_for_maintenance() {
   done
 }
 
-take_first_backup() {
+take_backup() {
   [[ -n $BACKUP_FIELD ]] || return 0
-  step "taking a first backup"
+  step "taking a backup"
   # The backup takes the lock itself.
   exec 9>&-
-  quietly bash "$BACKUP_PROGRAM" now || fail_fixable "the first backup failed:" "$(last_output 1)" "Correct the settings under backups"
+  quietly bash "$BACKUP_PROGRAM" now || fail_fixable "the backup failed:" "$(last_output 1)" "Correct the settings under backups"
   record "$BACKUP_FIELD"
 }

@@ -75,4 +75,4 @@ revoke_join_credentials
 record "${CLOSING[@]}"
 remove_nodes
 drain_for_maintenance
-take_first_backup
+take_backup

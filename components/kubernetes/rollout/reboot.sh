@@ -9,14 +9,22 @@ has_rebooted() {
   [[ -f $STATE/reboot ]] && read -r id boot <"$STATE/reboot" && [[ $id == "$REBOOT_ID" && $boot != "$BOOT" ]]
 }
 
-# Of the stacked or the separate etcd, if this node has a member.
+# Of any etcd that this node may have a member of.
 all_members_are_healthy() {
-  local own=/var/lib/muster/etcd
+  local own=/var/lib/muster/etcd pair file server tls=()
   if is_stacked; then
     etcd_control endpoint health --cluster
   elif [[ -x $own/bin/etcdctl ]]; then
     direct "$own/bin/etcdctl" --endpoints "https://$ADDRESS:2379" --cacert "$own/pki/ca.crt" --cert "$own/pki/member.crt" \
       --key "$own/pki/member.key" endpoint health --cluster
+  elif [[ $ROLE == control-plane ]]; then
+    for pair in cacert:cafile cert:certfile key:keyfile; do
+      file=$(api_server_flag "etcd-${pair#*:}")
+      [[ -z $file ]] || tls+=("--${pair%:*}" "$file")
+    done
+    for server in $(etcd_servers); do
+      direct curl --silent --show-error --fail --max-time 10 "${tls[@]}" "${server%/}/health" || return 1
+    done
   fi
 }
 

@@ -12,9 +12,13 @@ rewrite_namespace() {
 
 lock
 step "rewriting every Secret"
-kubectl_retrying get namespaces -o name
-mapfile -t namespaces < <(sed -n 's#^namespace/##p' "$WORK/output")
+kubectl_retrying get secrets --all-namespaces --no-headers
+mapfile -t namespaces < <(awk '!/^(No resources|Warning:) / { print $1 }' "$WORK/output" | sort -u)
 for namespace in "${namespaces[@]}"; do
+  # Clearing a namespace's finalizers leaves its Secrets in etcd, where nothing can write them.
+  kubectl_retrying get namespace "$namespace" --ignore-not-found -o name
+  [[ -s $WORK/output || -z $(kube -n "$namespace" get secrets -o name) ]] ||
+    fail_fixable "the namespace $namespace is gone, but its Secrets are not, so the old key stays. Delete them or create it again"
   retry 60 rewrite_namespace "$namespace" ||
     fail_fixable "cannot rewrite the Secrets of the namespace $namespace, so the old key stays: $(last_output 2)" "Fix that"
 done

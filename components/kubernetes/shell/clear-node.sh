@@ -3,6 +3,8 @@
 # server, so it is as quick when the whole cluster is going.
 source ./mark.sh
 
+KUBELETS_NAMES=(pods plugins plugins_registry pod-resources checkpoints image_manager)
+
 clear_node() {
   systemctl stop kubelet 2>/dev/null || true
   clear_proxy_rules
@@ -41,17 +43,12 @@ remove_pods() {
   done
 }
 
-# Empty unless the list gave the kubelet another folder. The last of its flags counts.
-kubelets_folder() {
-  { grep -soP '(?<=--root-dir=)/[^\\"]+' /var/lib/kubelet/muster-flags.env || true; } | tail -n 1
-}
-
-# That folder may be a whole disk with other data on it, so only the kubelet's own names go.
+# A folder that the list names may be a whole disk with other data on it, so only the kubelet's own names go.
 clear_kubelets_folder() {
   local root name
   root=$(kubelets_folder)
   [[ -n $root ]] || return 0
-  for name in pods plugins plugins_registry pod-resources checkpoints image_manager; do
+  for name in "${KUBELETS_NAMES[@]}"; do
     empty "$root/$name"
     rmdir "$root/$name" 2>/dev/null || true
   done

@@ -16,6 +16,7 @@ begin_joining() {
     [[ -f /etc/kubernetes/kubelet.conf ]] || fail_fixable "$ETCD_DATA holds data that is not this cluster's. Move it away"
     fail "has joined another cluster since the survey. Rerun pulumi up."
   else
+    refuse_used_folder
     printf '%s\n' /etc/kubernetes/pki/{,etcd/}* >"$STATE/owners-pki"
     [[ -n $OWN_ETCD ]] || touch "$STATE/owners-etcd"
     # `kubeadm reset` leaves this bridge with the former cluster's address, and no pod could then get one.
@@ -30,6 +31,17 @@ begin_joining() {
   rm -f "$STATE"/stale.*
   # kubeadm makes it only on a control plane, and a kubelet without it logs an error every second.
   mkdir -p /etc/kubernetes/manifests
+}
+
+# A reset deletes what has the kubelet's names there.
+refuse_used_folder() {
+  local root name
+  root=$(kubelets_folder "$KUBELET_FLAGS")
+  [[ -n $root && ${root%/} != /var/lib/kubelet ]] || return 0
+  for name in "${KUBELETS_NAMES[@]}"; do
+    [[ -z $(ls -A "$root/$name" 2>/dev/null) ]] ||
+      fail_fixable "$root/$name holds data that is not this node's. Move it away, or give the kubelet another root-dir"
+  done
 }
 
 write_config() {

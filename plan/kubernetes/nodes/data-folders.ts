@@ -1,8 +1,10 @@
 /** Where the list puts the data of a node's kubelet, containerd and etcd. */
 import { describeHost, type HostSpec, isControlPlane, settingsOf, type Spec } from "../../../config/spec";
 import { valueAt } from "../../../config/text/tree";
+import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { isStacked } from "../../etcd/layout";
 import { IN_TWO_RUNS } from "../../membership/host-checks";
+import { ownersRoot } from "../../render/containerd";
 import type { NodePlan } from "../types";
 
 /** Each is unset if the program keeps its default. */
@@ -19,20 +21,31 @@ export function dataFolders(spec: Spec, host: HostSpec): Partial<Record<"kubelet
   };
 }
 
-const DEFAULTS: readonly [RegExp, string][] = [
-  [/(^|\.)kubeletArgs\.root-dir$/, "/var/lib/kubelet"],
-  [/(^|\.)containerd\.config\.root$/, "/var/lib/containerd"],
-  [/\.etcd\.local\.dataDir$/, "/var/lib/etcd"],
-];
+const PROGRAMS = [
+  ["kubelet", "kubeletArgs.root-dir"],
+  ["containerd", "containerd.config.root"],
+  ["etcd", "kubernetes.kubeadm.cluster.etcd.local.dataDir"],
+] as const;
 
 /** The program would start on an empty folder. For etcd, that is an empty cluster. */
-export function* movedFolderRefusals(nodes: readonly NodePlan[]): Generator<string> {
-  for (const { host, changes = [] } of nodes) {
-    for (const { path, from, to } of changes) {
-      const [, usual] = DEFAULTS.find(([pattern]) => pattern.test(path)) ?? [];
-      if (!usual || (from ?? usual) === (to ?? usual)) continue;
-      const remedy = path.endsWith("dataDir") ? "Set it back, or restore a backup onto blank hosts" : IN_TWO_RUNS;
-      yield `${describeHost(host)}: ${path} would move its data from ${from ?? usual}, and Muster moves no data. ${remedy}.`;
+export function* movedFolderRefusals(spec: Spec, nodes: readonly NodePlan[]): Generator<string> {
+  for (const { host, facts, entry, action, rollingUpdate, setsUpInRollout } of nodes) {
+    if (!facts?.folders || entry.setup === ADOPTED) continue;
+    const listed = dataFolders(spec, host);
+    const rewrites = rollingUpdate === "upgrade" || rollingUpdate === "reconfigure";
+    const restarts = {
+      kubelet: rewrites,
+      containerd: setsUpInRollout || action === "finish",
+      etcd: rewrites && isControlPlane(host) && isStacked(spec) && !spec.inherited,
+    };
+    for (const [program, setting] of PROGRAMS.filter(([name]) => restarts[name])) {
+      const owners = program === "containerd" ? ownersRoot(facts.containerdConfig) : undefined;
+      const [from, to] = [facts.folders[program], listed[program]].map((each) =>
+        (each || owners || `/var/lib/${program}`).replace(/(?<=.)\/$/, ""),
+      );
+      if (from === to) continue;
+      const remedy = program === "etcd" ? "Set it back, or restore a backup onto blank hosts" : IN_TWO_RUNS;
+      yield `${describeHost(host)}: ${setting} would move its data from ${from} to ${to}, and Muster moves no data. ${remedy}.`;
     }
   }
 }

@@ -4,11 +4,12 @@ import { bundleOf } from "../../../config/releases/downloads";
 import type { Parsed } from "../../../config/schema";
 import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import { valueAt } from "../../../config/text/tree";
+import type { RosterEntry } from "../../../survey/kubernetes/roster";
 import { nodeImages } from "../../bundle";
 import { digest, orderings } from "../../digest";
 import { externalEtcd } from "../../etcd/layout";
 import { proxyBackends } from "../endpoint";
-import { ownSettings } from "./own-settings";
+import { type DigestKind, filesFor, ownSettings } from "./own-settings";
 
 /** Raise this when a change to prepare.sh must reach the hosts of existing clusters. */
 const SETUP_REVISION = 1;
@@ -106,4 +107,21 @@ function registryDigests({ registries, files }: Spec): string[] {
     cache.set(registries, cas.length > 1 ? [digest([registries, Object.fromEntries(cas)]), ...earlier] : earlier);
   }
   return cache.get(registries) ?? [];
+}
+
+/** Whether a node has each. A host list that is read without its stack lacks the stack's secrets, and cannot tell for those with one. */
+export function currentDigests(
+  spec: Spec,
+  host: HostSpec,
+  entry: RosterEntry,
+): Record<DigestKind, boolean | undefined> {
+  const { registries, backups } = spec;
+  const lacksFile = (kind: DigestKind): boolean => filesFor(spec, host, kind).some(({ isWithheld }) => isWithheld);
+  const lacksKeys = isControlPlane(host) && backups && !(backups.s3.accessKey && backups.s3.secretKey);
+  const lacksLogin = Object.values(registries).some(({ username, password }) => username && !password);
+  return {
+    setup: lacksKeys || lacksFile("setup") ? undefined : entry.setup === setupDigest(spec, host),
+    runtime: lacksLogin || lacksFile("runtime") ? undefined : hasCurrentRuntime(spec, host, entry.runtime),
+    config: lacksFile("config") ? undefined : entry.config === configDigest(spec, host),
+  };
 }

@@ -1,5 +1,6 @@
 /** When the control planes take backups, and whether the newest is overdue. */
 import { CronExpressionParser } from "cron-parser";
+import { keyIdOf } from "../../../config/production/control-plane";
 import type { Spec } from "../../../config/spec";
 import type { Roster } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
@@ -30,7 +31,8 @@ export function isOverdue(schedule: string, newest: Date, now: Date): boolean {
 
 /** Set if no backup has been taken with these settings: what to record in the roster once one has. */
 export function backupDue({ spec, identity }: Owner, roster: Roster | undefined): string | undefined {
-  const record = spec.backups && digest([identity.id, spec.backups.s3, spec.backups.recipient]);
+  const record =
+    spec.backups && digest([identity.id, spec.backups.s3, spec.backups.recipient, keyIdOf(spec.kubernetes)]);
   return record === roster?.backups ? undefined : record;
 }
 

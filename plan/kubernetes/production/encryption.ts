@@ -8,9 +8,9 @@ import { formatProviders, type Provider } from "../../../survey/kubernetes/encry
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { isDown } from "../../etcd/stacked";
 import { bringBack } from "../../membership/quorum";
-import { namesOf } from "../../words";
+import { nameList, namesOf } from "../../words";
 import type { EncryptionPlan, NodePlan, RemovedNode, Wanted } from "../types";
-import { isRunning } from "../work";
+import { isJoining, isRunning } from "../work";
 
 const distinct = (providers: readonly Provider[]): Provider[] =>
   providers.filter((each, i) => providers.findIndex((other) => other?.name === each?.name) === i);
@@ -30,7 +30,7 @@ export function planEncryption(
   const controlPlanes = nodes.filter(({ host, facts }) => isControlPlane(host) && facts);
   // A first run that failed may have left Secrets in a separate etcd, so its key is kept.
   const members = controlPlanes.filter((node) =>
-    cluster ? isRunning(node) : node.facts?.mark?.cluster === identity.id,
+    cluster ? !isJoining(node.action) : node.facts?.mark?.cluster === identity.id,
   );
   const known = members.flatMap(({ facts }) => facts?.encryption ?? []);
   const wanted = keyId ? (known.find((key) => key?.name === keyId) ?? { name: keyId, secret: freshKey }) : null;
@@ -49,14 +49,31 @@ export function planEncryption(
   return { keyId, final, phases, former: known.find((key) => key && key.name !== keyId)?.name };
 }
 
+/** A running API server may be all that can still read the Secrets, so no run may give it another key or restart it. */
+function* lostKeyRefusals(nodes: readonly NodePlan[]): Generator<string> {
+  const users = nodes.filter(({ action, facts }) => !isJoining(action) && facts?.encryptionFlag === ENCRYPTION_CONFIG);
+  const keys = users.flatMap(({ facts }) => facts?.encryption ?? []);
+  const remedy = "Put the right one there, from another control plane or from pki/ in a backup.";
+  if (users.length > 0 && keys.length === 0) yield `${nameList(users)}: ${ENCRYPTION_CONFIG} is gone. ${remedy}`;
+  if (keys.some((key) => keys.some((other) => other?.name === key?.name && other?.secret !== key?.secret))) {
+    yield `${nameList(users)}: ${ENCRYPTION_CONFIG} has different keys under one ID. ${remedy}`;
+  }
+}
+
 export function* encryptionRefusals(
   plan: EncryptionPlan | undefined,
   nodes: readonly NodePlan[],
   removed: readonly RemovedNode[],
   cluster: LiveCluster | undefined,
 ): Generator<string> {
+  yield* lostKeyRefusals(nodes);
   if (!plan?.phases.length) return;
-  const down = namesOf(nodes.filter(isDown));
+  // Its API server may answer, but it would get no flag, and might not be started again.
+  const isUnready = ({ host, action }: NodePlan): boolean => {
+    const node = cluster?.nodes.get(host.name);
+    return isControlPlane(host) && !isJoining(action) && (!node?.answers || node.status === "not-ready");
+  };
+  const down = namesOf(nodes.filter((node) => isDown(node) || isUnready(node)));
   if (down.length > 0) yield `kubernetes.encryptSecrets: every control plane must get the keys. ${bringBack(down)}`;
   for (const { name } of removed.filter(
     ({ name, up }) => up && cluster?.roster?.hosts.get(name)?.role === "control-plane",

@@ -1,6 +1,6 @@
 /** What rules out the production settings, the pools, a maintenance or a reboot. */
 import { isHardened } from "../../../config/production/control-plane";
-import { describeHost, isControlPlane, settingsOf, type Spec } from "../../../config/spec";
+import { describeHost, etcdHostsOf, isControlPlane, settingsOf, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import { ADOPTED } from "../../../survey/kubernetes/roster";
 import { isStacked } from "../../etcd/layout";
@@ -45,7 +45,25 @@ function quorumChecks(spec: Spec, nodes: readonly NodePlan[]): Findings {
   return { refusals, warnings: pauses ? [warning] : [] };
 }
 
+function* separateEtcdRefusals(spec: Spec, nodes: readonly NodePlan[], { etcd }: Survey): Generator<string> {
+  const members = spec.inherited?.etcd ? spec.hosts.filter(({ roles }) => roles.includes("etcd")) : etcdHostsOf(spec);
+  const up = members.filter(({ name, maintenance }) => !maintenance && !etcd?.get(name)?.fault).length;
+  for (const { host, drains, reboots } of nodes.filter((node) => members.includes(node.host))) {
+    if (drains && up <= members.length / 2) {
+      yield `${describeHost(host)}: in maintenance it would leave ${up} of ${members.length} etcd members, which is no quorum. Bring the others back first.`;
+    }
+    if (reboots && spec.inherited && !isControlPlane(host)) {
+      yield `${describeHost(host)}: is a worker with a member of an etcd that is in your care, so Muster cannot tell when a reboot is safe. Delete system.reboot.`;
+    }
+  }
+}
+
 export function productionChecks(spec: Spec, nodes: readonly NodePlan[], survey: Survey): Findings[] {
-  const refusals = [...adoptedRefusals(spec, nodes), ...backupRefusals(spec), ...movedFolderRefusals(nodes)];
+  const refusals = [
+    ...adoptedRefusals(spec, nodes),
+    ...backupRefusals(spec),
+    ...movedFolderRefusals(spec, nodes),
+    ...separateEtcdRefusals(spec, nodes, survey),
+  ];
   return [{ refusals, warnings: [] }, quorumChecks(spec, nodes), virtualAddressChecks(spec, nodes, survey)];
 }

@@ -3,7 +3,7 @@ import { AUDIT_LOGS, isHardened, keyIdOf } from "../../../config/production/cont
 import { isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import type { BackupList } from "../../../survey/kubernetes/backups";
-import { configDigest } from "../nodes/digests";
+import { currentDigests } from "../nodes/digests";
 import { isOverdue } from "./backups";
 import { hasOnlyKey } from "./encryption";
 import { holdersOf, splitFault } from "./virtual-address";
@@ -38,10 +38,10 @@ export function productionStatus(spec: Spec, survey: Survey, backups?: BackupLis
   };
   const stopped = (unit: string): string | false =>
     lacking(`${unit} does not run on`, ({ name }) => !survey.probes.get(name)?.facts?.services.includes(unit));
-  const pending = lacking(
-    "the listed settings have not reached",
-    (host) => survey.cluster?.roster?.hosts.get(host.name)?.config !== configDigest(spec, host),
-  );
+  const pending = lacking("the listed settings have not reached", (host) => {
+    const entry = survey.cluster?.roster?.hosts.get(host.name);
+    return !entry || currentDigests(spec, host, entry).config === false;
+  });
   const keyId = keyIdOf(kubernetes);
   const otherKeys = lacking(
     "pulumi up has yet to change the keys of",

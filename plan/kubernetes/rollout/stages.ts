@@ -32,8 +32,8 @@ export function rolloutStages(plan: Plan): Stage<Task>[] {
   const { controlPlanes, workers } = inUpdateOrder(plan.nodes);
   const upgrading = [...controlPlanes, ...workers].filter(({ rollingUpdate }) => rollingUpdate === "upgrade");
   const keys = [...encryptionStages(plan)];
-  // A worker that has a member of a separate etcd must not reboot beside another.
-  const risksQuorum = workers.some(({ host, reboots }) => reboots && host.roles.includes("etcd"));
+  // A worker that has a member of an etcd must not reboot beside another.
+  const risksQuorum = workers.some(({ host, reboots }) => reboots && host.roles.some((role) => role.endsWith("etcd")));
   return [
     // First, so that a missing download stops the run before anything has changed.
     { atOnce: DOWNLOADS_AT_ONCE, jobs: upgrading.map((node) => [{ part: "download", node }]) },

@@ -39,7 +39,8 @@ function updateFor(
   const due = renewalIsDue(answers?.get(host.name)?.certificateDays);
   if (entry.setup === ADOPTED) {
     if (isBehind(entry, spec.kubernetes.version)) return "upgrade";
-    return due || (entry.midTurn && isControlPlane(host)) ? "renew" : undefined;
+    if (due || (entry.midTurn && isControlPlane(host))) return "renew";
+    return entry.midTurn ? "resume" : undefined;
   }
   if (entry.version !== spec.kubernetes.version) return "upgrade";
   if (entry.config !== configDigest(spec, host) || entry.midTurn) return "reconfigure";

@@ -6,8 +6,11 @@ import type { Findings } from "../../membership/types";
 import type { NodePlan } from "../types";
 import { isJoining } from "../work";
 
-function startsComponents({ action, rollingUpdate, reconfiguring }: NodePlan): boolean {
-  return isJoining(action) || rollingUpdate === "upgrade" || !!reconfiguring?.components.length;
+function needsFilesNow({ action, rollingUpdate, reconfiguring, reboots, changes = [] }: NodePlan): boolean {
+  const dropsFile = changes.some(({ path, to }) => path.startsWith("files[") && !to);
+  return (
+    dropsFile || !!reboots || isJoining(action) || rollingUpdate === "upgrade" || !!reconfiguring?.components.length
+  );
 }
 
 export function fileChecks(spec: Spec, nodes: readonly NodePlan[]): Findings {
@@ -15,7 +18,7 @@ export function fileChecks(spec: Spec, nodes: readonly NodePlan[]): Findings {
   // A cluster that another tool built keeps its own flags.
   const controlPlanes = spec.inherited ? [] : nodes.filter(({ host }) => isControlPlane(host));
   const note = (concerned: readonly NodePlan[], text: string): void =>
-    void findings[concerned.some(startsComponents) ? "refusals" : "warnings"].push(printable(text));
+    void findings[concerned.some(needsFilesNow) ? "refusals" : "warnings"].push(printable(text));
   for (const { setting, path, onHost } of controlPlanes.length > 0
     ? controlPlaneFiles(spec.kubernetes.kubeadm.cluster)
     : []) {

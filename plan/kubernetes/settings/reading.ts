@@ -2,15 +2,13 @@
 import { MusterError } from "../../../config/errors";
 import { LATEST_READING } from "../../../config/layer";
 import { inReading, unappliedKeys } from "../../../config/readings";
-import { describeHost, type Spec } from "../../../config/spec";
+import type { Spec } from "../../../config/spec";
 import { printable } from "../../../config/text/terminal";
-import { valueAt } from "../../../config/text/tree";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { bundleRefusals, madeFor } from "../../bundle";
 import { digest } from "../../digest";
 import type { Findings } from "../../membership/types";
-import { dataFolders, movedFolderRefusals } from "../nodes/data-folders";
-import type { NodePlan, Wanted } from "../types";
+import type { Wanted } from "../types";
 import { fixedSettings } from "./index";
 
 /** A cluster of an earlier release or of another tool has none recorded. */
@@ -28,29 +26,13 @@ export function inItsReading(given: Spec, cluster: LiveCluster | undefined): Spe
   return spec instanceof MusterError ? given : spec;
 }
 
-/** The roster of release 900f96c has no old values, so the two readings are compared. */
-function* movedFolders(before: Spec, spec: Spec, nodes: readonly NodePlan[], live: LiveCluster): Generator<string> {
-  const liveEtcd = valueAt(live.kubeadm, ["etcd", "local", "dataDir"]);
-  for (const node of nodes.filter(({ recorded }) => recorded)) {
-    if ([...movedFolderRefusals([node])].length > 0) continue;
-    const [from, to] = [dataFolders(before, node.host), dataFolders(spec, node.host)];
-    for (const program of ["kubelet", "containerd", "etcd"] as const) {
-      const usual = `/var/lib/${program}`;
-      const [old, next] = [from[program] ?? usual, to[program] ?? usual];
-      if (old === next || (program === "etcd" && next === liveEtcd)) continue;
-      yield `${describeHost(node.host)}: inventoryReading would move ${program}'s data from ${old} to ${next}, and Muster moves no data. Set that folder to ${old} in the inventory, or leave inventoryReading unset.`;
-    }
-  }
-}
-
-function* changeOfReading(spec: Spec, nodes: readonly NodePlan[], cluster: LiveCluster): Generator<string> {
+function* changeOfReading(spec: Spec, cluster: LiveCluster): Generator<string> {
   const recorded = recordedReading(cluster);
   const before = inReading(spec, recorded);
   if (before instanceof MusterError) {
     yield `inventoryReading: the cluster has reading ${recorded}, in which the settings are refused, so Muster cannot tell what would change. Set inventoryReading in a run of its own, and then make these edits.`;
     return yield* before.problems;
   }
-  yield* movedFolders({ ...before, inherited: spec.inherited }, spec, nodes, cluster);
   const [old, next] = [fixedSettings(before), fixedSettings(spec)];
   for (const [path, built] of Object.entries(spec.inherited ? {} : (cluster.roster?.settings ?? {}))) {
     if (old[path] !== built || next[path] === built) continue;
@@ -59,11 +41,7 @@ function* changeOfReading(spec: Spec, nodes: readonly NodePlan[], cluster: LiveC
   }
 }
 
-export function readingChecks(
-  { spec, manifests }: Wanted,
-  nodes: readonly NodePlan[],
-  cluster: LiveCluster | undefined,
-): Findings {
+export function readingChecks({ spec, manifests }: Wanted, cluster: LiveCluster | undefined): Findings {
   const reading = readingOf(spec, cluster);
   if (reading > LATEST_READING) {
     return {
@@ -74,7 +52,7 @@ export function readingChecks(
   const { spec: own, unapplied = [] } = spec.readings?.[reading - 1] ?? {};
   if (own instanceof MusterError) return { refusals: [...own.problems], warnings: [] };
   const changes = own && cluster && reading !== recordedReading(cluster);
-  const refusals = changes ? [...changeOfReading(spec, nodes, cluster)] : [];
+  const refusals = changes ? [...changeOfReading(spec, cluster)] : [];
   if (unapplied.length === 0) return { refusals, warnings: [] };
   const latest = inReading(spec, LATEST_READING);
   const bundlesDiffer = !(latest instanceof MusterError) && digest(madeFor(latest)) !== digest(madeFor(spec));

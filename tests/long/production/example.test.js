@@ -49,7 +49,10 @@ describe("the production example", function () {
 
   async function assertBenchmark() {
     const results = [await kubeBench(lab, "cp2", "master,etcd,node"), await kubeBench(lab, "gpu1", "node")];
-    assert.deepEqual(results.flatMap(({ failed }) => failed), []);
+    assert.deepEqual(
+      results.flatMap(({ failed }) => failed),
+      [],
+    );
     assert.ok(results[0].passed.length >= 76, `${results[0].passed.length} pass`);
   }
 
@@ -86,16 +89,24 @@ describe("the production example", function () {
     assert.equal(Object.keys(settings).length, 6);
     assert.deepEqual((await project.succeed("preview")).changes, []);
     const [, key] = /"secret":"([^"]+)/.exec(await lab.on("cp1", "cat /etc/kubernetes/pki/muster-encryption.json"));
-    const shown = project.transcript + (await project.pulumi("stack", "export")) + JSON.stringify(await cluster.list("configmaps", "-A"));
+    const shown =
+      project.transcript +
+      (await project.pulumi("stack", "export")) +
+      JSON.stringify(await cluster.list("configmaps", "-A"));
     for (const secret of [key, bucket.s3.secretKey]) assert.ok(!shown.includes(secret));
   });
 
   it("gives each pool its own settings, runtime and disks", async () => {
-    const capacities = (await cluster.list("nodes")).map(({ metadata, status }) => `${metadata.name} ${status.capacity.pods}`);
+    const capacities = (await cluster.list("nodes")).map(
+      ({ metadata, status }) => `${metadata.name} ${status.capacity.pods}`,
+    );
     assert.deepEqual(capacities, ["cp1 110", "cp2 110", "cp3 110", "gpu1 110", "web1 80", "web2 60"]);
     assert.deepEqual(await onEach(["web1", "gpu1"], "sysctl -n net.core.somaxconn"), ["8192", "4096"]);
     assert.deepEqual(await cluster.nodesRunning("app=trainer"), ["gpu1"]);
-    await lab.on("gpu1", "ls /run/nvidia-ran /var/mnt/data/kubelet/pods/* /var/mnt/data/containerd/io.containerd.content*");
+    await lab.on(
+      "gpu1",
+      "ls /run/nvidia-ran /var/mnt/data/kubelet/pods/* /var/mnt/data/containerd/io.containerd.content*",
+    );
     assert.equal(await lab.on("cp1", "ls /var/mnt/etcd/data; ls /var/lib/etcd 2>/dev/null || true"), "member");
   });
 
@@ -124,7 +135,8 @@ describe("the production example", function () {
     const others = PLANES.filter((name) => name !== holder);
     await lab.run(["off", holder]);
     const began = Date.now();
-    const ask = "until kubectl --kubeconfig kubeconfig --request-timeout 2s get secret db 2>/dev/null; do sleep 0.2; done";
+    const ask =
+      "until kubectl --kubeconfig kubeconfig --request-timeout 2s get secret db 2>/dev/null; do sleep 0.2; done";
     await project.exec("timeout", "120", "sh", "-c", ask);
     console.log(`      kubectl had its answer after ${Math.round((Date.now() - began) / 100) / 10} s`);
     await project.succeed("refresh");
@@ -146,8 +158,15 @@ describe("the production example", function () {
     assert.match(output, /Plan: reboot cp1, cp2, cp3, gpu1, web1, web2/);
     assert.deepEqual(new Set((await answers).split("\n")), new Set(["ok"]));
     assert.ok((await boots()).every((boot) => !before.includes(boot)));
-    assert.deepEqual(await onEach(nodes, "cat /root/before-reboot"), nodes.map(() => "once"));
-    const ends = (name) => lab.on(name, "journalctl -b -1 -n1 -o short-unix -q | cut -d. -f1; systemctl show -P ActiveEnterTimestamp --timestamp=unix kubelet | tr -d @");
+    assert.deepEqual(
+      await onEach(nodes, "cat /root/before-reboot"),
+      nodes.map(() => "once"),
+    );
+    const ends = (name) =>
+      lab.on(
+        name,
+        "journalctl -b -1 -n1 -o short-unix -q | cut -d. -f1; systemctl show -P ActiveEnterTimestamp --timestamp=unix kubelet | tr -d @",
+      );
     const times = (await Promise.all(PLANES.map(ends))).join("\n").split("\n").map(Number);
     assert.deepEqual(times, times.toSorted(), "each control plane is back before the next goes down");
     await eventually(() => assertMatches(project, "--hosts"));
@@ -157,12 +176,17 @@ describe("the production example", function () {
     list.kubernetes.encryptSecrets = { keyId: "2028" };
     Object.assign(list.backups, { schedule: "* * * * *", keep: 2 });
     project.write("hosts.yaml", list);
-    const writesWithNewKey = "grep -q 'providers\":.{\"secretbox\":{\"keys\":.{\"name\":\"2028' /etc/kubernetes/pki/muster-encryption.json";
+    const writesWithNewKey =
+      'grep -q \'providers":.{"secretbox":{"keys":.{"name":"2028\' /etc/kubernetes/pki/muster-encryption.json';
     await project.killUp(() => lab.on("cp1", writesWithNewKey));
     assert.equal((await statusOf(project)).ok, false);
     assert.match((await up()).output, /encrypt the Secrets with the key 2028 on cp1, cp2, cp3/);
     assert.deepEqual(await storedAs(lab, "cp2"), ["2028"]);
-    assert.deepEqual(await onEach(PLANES, "grep -c 2027 /etc/kubernetes/pki/muster-encryption.json || true"), ["0", "0", "0"]);
+    assert.deepEqual(await onEach(PLANES, "grep -c 2027 /etc/kubernetes/pki/muster-encryption.json || true"), [
+      "0",
+      "0",
+      "0",
+    ]);
     await cluster.kubectl("create", "secret", "generic", "late", "--from-literal", "word=kept");
     const earlier = await bucket.names();
     await eventually(async () => {
@@ -192,8 +216,15 @@ describe("the production example", function () {
   it("leaves nothing of all that after a destroy, and spares what else is on a data disk", async () => {
     await project.succeed("destroy");
     for (const name of nodes) await assertClean(lab, name);
-    const left = "pgrep -l keepalived; ip -o address | grep 100.10/; id etcd 2>/dev/null; ls -A /var/mnt/etcd/data; true";
+    const left =
+      "pgrep -l keepalived; ip -o address | grep 100.10/; id etcd 2>/dev/null; ls -A /var/mnt/etcd/data; true";
     assert.deepEqual(await onEach(PLANES, left), ["", "", ""]);
-    assert.equal(await lab.on("gpu1", "find /var/mnt/data/kubelet -type f; ls /usr/bin/nvidia* 2>/dev/null; cat /var/mnt/data/owners"), "mine");
+    assert.equal(
+      await lab.on(
+        "gpu1",
+        "find /var/mnt/data/kubelet -type f; ls /usr/bin/nvidia* 2>/dev/null; cat /var/mnt/data/owners",
+      ),
+      "mine",
+    );
   });
 });

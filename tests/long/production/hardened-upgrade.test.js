@@ -45,7 +45,11 @@ const OLD = "v1.36.8";
   });
 
   it("after a renewal and an add", async () => {
-    const brief = { apiVersion: "kubeadm.k8s.io/v1beta4", kind: "ClusterConfiguration", certificateValidityPeriod: "24h" };
+    const brief = {
+      apiVersion: "kubeadm.k8s.io/v1beta4",
+      kind: "ClusterConfiguration",
+      certificateValidityPeriod: "24h",
+    };
     const config = manifest({ ...brief, kubernetesVersion: DEFAULT_VERSION });
     await lab.on("cp", "cat >brief.yaml && kubeadm certs renew all --config brief.yaml", config);
     assert.match(await up(DEFAULT_VERSION, hosts), /Plan: renew the certificates of cp; join w1/);

@@ -24,7 +24,8 @@ describe("the production settings on a running cluster", function () {
   const failure = async (verb = "up") => (project.write("hosts.yaml", list), (await project.fail(verb)).output);
   const kubeletOf = (name) => lab.on(name, "systemctl show -P InvocationID kubelet");
   const containerOf = (name) => lab.on("cp", `crictl ps -q --name '^${name}$'`);
-  const whoHas = (token) => lab.on("cp", `curl -sk -H 'Authorization: Bearer ${token}' https://127.0.0.1:6443/api/v1/pods`);
+  const whoHas = (token) =>
+    lab.on("cp", `curl -sk -H 'Authorization: Bearer ${token}' https://127.0.0.1:6443/api/v1/pods`);
   const logsOf = (name) => cluster.kubectl("get", "--raw", `/api/v1/nodes/${name}/proxy/healthz`);
   let bucket;
 
@@ -47,7 +48,7 @@ describe("the production settings on a running cluster", function () {
     const output = await failure("preview");
     assert.match(output, /virtualAddress: 198\.51\.100\.1 is in use/);
     assert.match(output, /pools\.big\.kubelet\.maxPod: .*Did you mean "maxPods"/);
-    assert.match(output, /w1 .*pools\.big\.kubeletArgs\.root-dir would move its data from \/var\/lib\/kubelet/);
+    assert.match(output, /w1 .*kubeletArgs\.root-dir would move its data from \/var\/lib\/kubelet/);
     kubernetes.virtualAddress = "203.0.113.10";
     assert.match(await failure("preview"), /cp .*203\.0\.113\.10 is not on its network/);
     delete kubernetes.virtualAddress;
@@ -56,12 +57,20 @@ describe("the production settings on a running cluster", function () {
   it("gives an edit of a pool to that pool alone", async () => {
     await lab.on("w1", "echo owners >/etc/motd");
     const files = { "/etc/motd": { content: "Big\n", owner: "nobody:nogroup", mode: "0640" } };
-    list.pools.big = { labels: { size: "big" }, kubelet: { maxPods: 50 }, sysctls: { "net.core.somaxconn": 999 }, files };
+    list.pools.big = {
+      labels: { size: "big" },
+      kubelet: { maxPods: 50 },
+      sysctls: { "net.core.somaxconn": 999 },
+      files,
+    };
     const [logins, kubelet] = [await lab.logins(["w2"]), await kubeletOf("cp")];
     assert.match(await up(), /pools\.big\.kubelet\.maxPods: unset → 50[^]*1\. w1: restart the kubelet/);
     assert.deepEqual([await lab.logins(["w2"]), await kubeletOf("cp")], [logins, kubelet]);
     assert.equal((await cluster.list("nodes", "-l", "size=big"))[0].status.capacity.pods, "50");
-    assert.equal(await lab.on("w1", "stat -c '%a %U' /etc/motd; cat /etc/motd; sysctl -n net.core.somaxconn"), "640 nobody\nBig\n999");
+    assert.equal(
+      await lab.on("w1", "stat -c '%a %U' /etc/motd; cat /etc/motd; sysctl -n net.core.somaxconn"),
+      "640 nobody\nBig\n999",
+    );
     await lab.on("w1", "echo edited >/etc/motd");
     assert.deepEqual((await statusOf(project, "--hosts")).hosts.w1, ["/etc/motd was changed"]);
     delete list.pools.big.files;
@@ -79,15 +88,19 @@ describe("the production settings on a running cluster", function () {
     const others = () => Promise.all([containerOf("etcd"), kubeletOf("cp")]);
     const before = await others();
     give("second-token,two,2\n");
-    assert.match(await up(), /files\["\/etc\/kubernetes\/tokens\.csv"\]: digest .*\n.*1\. cp: restart kube-apiserver\n/);
+    assert.match(
+      await up(),
+      /files\["\/etc\/kubernetes\/tokens\.csv"\]: digest .*\n.*1\. cp: restart kube-apiserver\n/,
+    );
     assert.match(await whoHas("second-token"), /User \\"two\\"/);
     assert.deepEqual(await others(), before);
     give("one column\n");
     assert.match(await failure(), /kube-apiserver has ended: .*at least 3 columns[^]*Its old settings are back\./);
     assert.match(await whoHas("second-token"), /User \\"two\\"/);
     assert.ok(!project.transcript.includes("second-token"));
-    delete kubernetes.kubeadm;
     delete list.files;
+    assert.match(await failure("preview"), /tokens\.csv.*List it under files/);
+    delete kubernetes.kubeadm;
     await up();
     assert.equal(await lab.on("cp", `ls ${TOKENS} 2>/dev/null || true`), "");
   });
@@ -112,7 +125,8 @@ describe("the production settings on a running cluster", function () {
       kubectl --kubeconfig /etc/kubernetes/kubelet.conf create --validate=false -f -`;
     await lab.on("w1", request("wider", "DNS:w1,IP:198.51.100.21,IP:198.51.100.11"));
     await lab.on("w1", request("other", "DNS:w2,IP:198.51.100.22"));
-    const serial = () => lab.on("w1", "openssl x509 -noout -serial -in /var/lib/kubelet/pki/kubelet-server-current.pem");
+    const serial = () =>
+      lab.on("w1", "openssl x509 -noout -serial -in /var/lib/kubelet/pki/kubelet-server-current.pem");
     const before = await serial();
     await lab.on("w1", "rm /var/lib/kubelet/pki/kubelet-server-* && systemctl restart kubelet");
     await eventually(async () => assert.notEqual(await serial(), before));
@@ -121,10 +135,29 @@ describe("the production settings on a running cluster", function () {
   });
 
   it("writes a short-lived kubeconfig for a person, and merges the administrator's", async () => {
-    await project.exec("muster", "kubeconfig", "--user", "dev, one", "--group", "a+b", "--group", "c", "--for", "10m", "-o", "dev");
-    const { userInfo } = JSON.parse(await project.exec("kubectl", "--kubeconfig", "dev", "auth", "whoami", "-o", "json")).status;
+    await project.exec(
+      "muster",
+      "kubeconfig",
+      "--user",
+      "dev, one",
+      "--group",
+      "a+b",
+      "--group",
+      "c",
+      "--for",
+      "10m",
+      "-o",
+      "dev",
+    );
+    const { userInfo } = JSON.parse(
+      await project.exec("kubectl", "--kubeconfig", "dev", "auth", "whoami", "-o", "json"),
+    ).status;
     assert.deepEqual([userInfo.username, userInfo.groups.sort()], ["dev, one", ["a+b", "c", "system:authenticated"]]);
-    const [{ spec }] = await cluster.list("csr", "--field-selector", "spec.signerName=kubernetes.io/kube-apiserver-client");
+    const [{ spec }] = await cluster.list(
+      "csr",
+      "--field-selector",
+      "spec.signerName=kubernetes.io/kube-apiserver-client",
+    );
     assert.equal(spec.expirationSeconds, 600);
     await project.exec("env", "KUBECONFIG=dev", "muster", "kubeconfig", "--merge");
     await project.exec("kubectl", "--kubeconfig", "dev", "--context", "muster-test", "get", "secret", "db");
@@ -134,7 +167,7 @@ describe("the production settings on a running cluster", function () {
   it("fails a run whose bucket refuses it, and a status whose backup is overdue", async () => {
     const recipient = newAgeKey(path.join(project.folder, "age.key"));
     list.backups = { schedule: "* * * * *", recipient, s3: { ...bucket.s3, secretKey: "wrong" } };
-    assert.match(await failure(), /the first backup failed:\s+cp .*cannot use backups at http.*SignatureDoesNotMatch/);
+    assert.match(await failure(), /the backup failed:\s+cp .*cannot use backups at http.*SignatureDoesNotMatch/);
     list.backups.s3 = bucket.s3;
     await up();
     await assertMatches(project);
@@ -146,14 +179,19 @@ describe("the production settings on a running cluster", function () {
     assert.deepEqual([ok, settings.backups.text.slice(0, 31)], [false, "overdue: the newest is of 2020-"]);
     delete list.backups;
     await up();
-    assert.equal(await lab.on("cp", "ls /etc/muster /etc/systemd/system /etc/systemd/system/timers* | grep backup || true"), "");
+    assert.equal(
+      await lab.on("cp", "ls /etc/muster /etc/systemd/system /etc/systemd/system/timers* | grep backup || true"),
+      "",
+    );
   });
 
   it("drains a node for maintenance, lets it be off, and brings it back up to date", async () => {
     const [name] = await cluster.nodesRunning("app=web");
     hosts[name].maintenance = true;
     assert.match(await up(), new RegExp(`Plan: drain, for maintenance, ${name}`));
-    await eventually(async () => assert.deepEqual(await cluster.nodesRunning("app=web"), [name === "w1" ? "w2" : "w1"]));
+    await eventually(async () =>
+      assert.deepEqual(await cluster.nodesRunning("app=web"), [name === "w1" ? "w2" : "w1"]),
+    );
     await lab.run(["off", name]);
     list.files = { "/etc/motd": { content: "New" } };
     hosts[name].kubeletArgs = { v: "1" };
@@ -178,7 +216,10 @@ describe("the production settings on a running cluster", function () {
     assert.deepEqual(await all(), before.with(0, before[0] + 1));
     await lab.on("w1", "rm /root/broken");
     assert.match(await up(), /reboot w1, w2/);
-    assert.deepEqual(await all(), before.map((count) => count + 1));
+    assert.deepEqual(
+      await all(),
+      before.map((count) => count + 1),
+    );
     await assertMatches(project);
   });
 

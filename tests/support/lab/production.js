@@ -33,7 +33,9 @@ const hasKubeBench = fs.existsSync(BENCH) && fs.existsSync(`${BENCH}-cfg`);
 
 /** The numbers of the CIS 1.12 checks that pass on a host, and of those that fail. */
 async function kubeBench(lab, host, targets) {
-  const tools = execFileSync("tar", ["-chC", path.dirname(BENCH), "kube-bench", "kube-bench-cfg"], { maxBuffer: Infinity });
+  const tools = execFileSync("tar", ["-chC", path.dirname(BENCH), "kube-bench", "kube-bench-cfg"], {
+    maxBuffer: Infinity,
+  });
   const run = `./kube-bench run -D kube-bench-cfg --benchmark cis-1.12 --targets ${targets} --json`;
   const { Controls } = JSON.parse(await lab.on(host, `tar -x && ${run}`, tools));
   const results = Controls.flatMap(({ tests }) => tests).flatMap((group) => group.results);

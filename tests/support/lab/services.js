@@ -20,13 +20,29 @@ async function startSeaweed(project, folder, bucket, address = GATEWAY) {
   fs.writeFileSync(`${folder}/s3.json`, JSON.stringify({ identities }));
   const server = [fromConda("seaweedfs", "weed"), "server", `-dir=${folder}`, `-ip=${address}`, `-ip.bind=${address}`];
   // The lab's mirror has the usual port of its volume server.
-  const flags = ["-master.volumeSizeLimitMB=256", "-volume.max=40", "-volume.port=8088", "-s3", `-s3.config=${folder}/s3.json`];
+  const flags = [
+    "-master.volumeSizeLimitMB=256",
+    "-volume.max=40",
+    "-volume.port=8088",
+    "-s3",
+    `-s3.config=${folder}/s3.json`,
+  ];
   await detached(project, folder, ...server, ...flags);
   const endpoint = `http://${address}:8333`;
   const sign = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${keys.accessKey}:${keys.secretKey}`];
   const request = (name, ...more) =>
-    project.exec("curl", "-s", ...sign, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", ...more, `${endpoint}/${bucket}${name}`);
-  await eventually(async () => assert.match(await request("", "-o", "/dev/null", "-w", "%{http_code}", "-X", "PUT"), /^(200|409)$/));
+    project.exec(
+      "curl",
+      "-s",
+      ...sign,
+      "-H",
+      "x-amz-content-sha256: UNSIGNED-PAYLOAD",
+      ...more,
+      `${endpoint}/${bucket}${name}`,
+    );
+  await eventually(async () =>
+    assert.match(await request("", "-o", "/dev/null", "-w", "%{http_code}", "-X", "PUT"), /^(200|409)$/),
+  );
   const names = async () => [...(await request("")).matchAll(/<Key>([^<]+)/g)].map(([, name]) => name);
   return { s3: { endpoint, bucket, ...keys }, request, names };
 }
@@ -45,7 +61,18 @@ async function startBucket(project, folder) {
 async function startIssuer(project, folder) {
   fs.mkdirSync(folder);
   const subject = ["-subj", "/CN=issuer", "-addext", `subjectAltName=IP:${GATEWAY}`];
-  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key.pem", "-out", "cert.pem", ...subject];
+  const request = [
+    "req",
+    "-x509",
+    "-newkey",
+    "rsa:2048",
+    "-nodes",
+    "-keyout",
+    "key.pem",
+    "-out",
+    "cert.pem",
+    ...subject,
+  ];
   execFileSync("openssl", request, { cwd: folder, stdio: "pipe" });
   const standIn = require.resolve("../../../lab/stand-ins/issuer");
   const url = `https://${GATEWAY}:8443`;

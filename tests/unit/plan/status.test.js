@@ -25,6 +25,21 @@ describe("the status", () => {
     });
   }
 
+  it("does not take the stack's secrets, which a list lacks, for drift", async () => {
+    const world = new World();
+    const backups = { schedule: "0 1 * * *", recipient: `age1${"q".repeat(58)}` };
+    const list = (file, keys) => ({
+      hosts,
+      files: { "/etc/motd": file },
+      backups: { ...backups, s3: { endpoint: "https://s3.example.com", bucket: "backups", ...keys } },
+    });
+    await world.up(list({ content: "hush" }, { accessKey: "a", secretKey: "b" }));
+    const spec = validate([{ source: "test", settings: list({}) }]);
+    const seen = await survey({ nodes: spec.hosts, objects: [], needsProbe: () => false, run: world.run });
+    const workloads = { daemonSets: [], failing: [], systemPods: [], etcd };
+    assert.equal(statusOf(spec, { objects: [], empty: [] }, seen, workloads).ok, true);
+  });
+
   it("is ok for a cluster that matches its list", async () => {
     assert.equal((await statusAfter(() => {})).ok, true);
   });

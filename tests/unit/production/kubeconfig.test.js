@@ -16,7 +16,8 @@ describe("muster kubeconfig", () => {
     assert.throws(() => person({ user: undefined }), /--user: is missing/);
     assert.throws(() => person({ user: undefined, merge: true, group: ["a"] }), /--user: is missing/);
     assert.throws(() => person({ group: ["system:masters"] }), /Kubernetes' own/);
-    for (const time of ["9m", "31d", "8", "1y"]) assert.throws(() => person({ for: time }), /not a time from 10m to 30d/);
+    for (const time of ["9m", "31d", "8", "1y"])
+      assert.throws(() => person({ for: time }), /not a time from 10m to 30d/);
   });
 
   it("replaces its own entries in a file, through a link, and keeps the rest", () => {
@@ -24,8 +25,14 @@ describe("muster kubeconfig", () => {
     fs.symlinkSync(file, `${file}-link`);
     for (const address of ["192.0.2.2", "192.0.2.3"]) mergeInto(`${file}-link`, of("work", address));
     const merged = yaml.load(fs.readFileSync(file, "utf8"));
-    assert.deepEqual(merged.clusters.map(({ cluster }) => cluster.server), ["https://192.0.2.1", "https://192.0.2.3"]);
-    assert.deepEqual([merged["current-context"], merged.users.length, fs.statSync(file).mode & 0o777], ["home", 2, 0o600]);
+    assert.deepEqual(
+      merged.clusters.map(({ cluster }) => cluster.server),
+      ["https://192.0.2.1", "https://192.0.2.3"],
+    );
+    assert.deepEqual(
+      [merged["current-context"], merged.users.length, fs.statSync(file).mode & 0o777],
+      ["home", 2, 0o600],
+    );
   });
 
   it("makes a file that is missing, and leaves one that it cannot read", () => {

@@ -9,7 +9,11 @@ const { chosen } = require("../../../cli/commands/restore/bucket");
 const { formatProviders } = require("../../../survey/kubernetes/encryption");
 const { useScratch } = require("../../support/scratch");
 
-const DESCRIPTION = { taken: "2027-01-01T00:00:00Z", version: "v1.37.3", identity: { id: "i", project: "p", stack: "s" } };
+const DESCRIPTION = {
+  taken: "2027-01-01T00:00:00Z",
+  version: "v1.37.3",
+  identity: { id: "i", project: "p", stack: "s" },
+};
 
 describe("a backup to restore", () => {
   const write = useScratch();
@@ -23,9 +27,15 @@ describe("a backup to restore", () => {
     const entries = Object.entries({ ...whole, ...changes }).filter(([, content]) => content);
     const [first] = entries.map(([name, content]) => write(`files/${name}`, content));
     const cwd = first.replace(/files\/.*/, "files");
-    return tar.create({ cwd, gzip: true, sync: true }, entries.map(([name]) => name)).read();
+    return tar
+      .create(
+        { cwd, gzip: true, sync: true },
+        entries.map(([name]) => name),
+      )
+      .read();
   }
-  const unpack = (bytes, keys) => unpackBackup({ name: "b", stream: Readable.from([bytes]) }, write("archive", ""), keys);
+  const unpack = (bytes, keys) =>
+    unpackBackup({ name: "b", stream: Readable.from([bytes]) }, write("archive", ""), keys);
 
   async function encrypted(bytes) {
     const age = await import("age-encryption");
@@ -41,7 +51,10 @@ describe("a backup to restore", () => {
     const formatOne = JSON.stringify({ format: 1, ...DESCRIPTION, archive: archive.toString("base64") });
     for (const bytes of [formatOne, archive, sealed]) {
       const backup = await unpack(bytes, `# created\r\n${identity}\r\n`);
-      assert.deepEqual([backup.identity, backup.keyId, fs.readFileSync(backup.archive)], [DESCRIPTION.identity, "k", archive]);
+      assert.deepEqual(
+        [backup.identity, backup.keyId, fs.readFileSync(backup.archive)],
+        [DESCRIPTION.identity, "k", archive],
+      );
     }
   });
 
@@ -52,7 +65,10 @@ describe("a backup to restore", () => {
     const damaged = [archive, sealed].flatMap((bytes) => [bytes.subarray(0, -9), flipped(bytes)]);
     const others = [packed({ "etcd.db": flipped(whole["etcd.db"]) }), packed({ "pki/ca.key": "" }), "", '{"secret": x'];
     for (const bytes of [...damaged, ...others]) {
-      await assert.rejects(unpack(bytes, identity), /^(?!.*secret).*b: is not a backup, or is damaged \(.+\)\. No host/);
+      await assert.rejects(
+        unpack(bytes, identity),
+        /^(?!.*secret).*b: is not a backup, or is damaged \(.+\)\. No host/,
+      );
     }
   });
 
@@ -60,9 +76,15 @@ describe("a backup to restore", () => {
     const { sealed, other } = await encrypted(packed());
     await assert.rejects(unpack(sealed), /is encrypted\. Give --identity/);
     await assert.rejects(unpack(sealed, other), /encrypted to another key/);
-    await assert.rejects(unpack(packed({ "backup.json": JSON.stringify({ ...DESCRIPTION, format: 3 }) })), /Upgrade Muster/);
+    await assert.rejects(
+      unpack(packed({ "backup.json": JSON.stringify({ ...DESCRIPTION, format: 3 }) })),
+      /Upgrade Muster/,
+    );
     const absent = path.join(path.dirname(write("archive", "")), "absent");
-    await assert.rejects(unpackBackup({ name: "b", stream: fs.createReadStream(absent) }, `${absent}2`), /b: cannot be read/);
+    await assert.rejects(
+      unpackBackup({ name: "b", stream: fs.createReadStream(absent) }, `${absent}2`),
+      /b: cannot be read/,
+    );
   });
 
   it("is the latest of a bucket only if one cluster's are there", () => {

@@ -19,13 +19,22 @@ describe("the production settings", () => {
   const write = useScratch();
 
   const refused = [
-    [{ hosts: { ...hosts, n1: worker(21, { pool: "gpuu" }) }, pools: { gpu: {} } }, /hosts\.n1\.pool: unknown pool.*"gpu"/],
+    [
+      { hosts: { ...hosts, n1: worker(21, { pool: "gpuu" }) }, pools: { gpu: {} } },
+      /hosts\.n1\.pool: unknown pool.*"gpu"/,
+    ],
     [{ hosts: { ...hosts, e1: etcdHost(30, { maintenance: true }) } }, /e1\.maintenance: is only for/],
     [{ pools: { a: { labels: { "no good": "x" } } } }, /pools\.a\.labels.*not a valid key/],
     [{ pools: { a: { sysctls: { "vm.x": "1\nkernel.y = 2" } } } }, /sysctls.*not one line/],
     [{ pools: { a: { modules: ["-r"] } } }, /not the name of a kernel module/],
-    [{ pools: { a: { kubelet: { maxPods: 9 } } }, kubernetes: { version: "1.24.0" } }, /pools\.a\.kubelet: needs Kubernetes 1\.25/],
-    ...["motd", "/etc/../x", "/etc/", "/a\nb"].map((name) => [{ files: { [name]: { content: "" } } }, /not the path of a file/]),
+    [
+      { pools: { a: { kubelet: { maxPods: 9 } } }, kubernetes: { version: "1.24.0" } },
+      /pools\.a\.kubelet: needs Kubernetes 1\.25/,
+    ],
+    ...["motd", "/etc/../x", "/etc/", "/a\nb"].map((name) => [
+      { files: { [name]: { content: "" } } },
+      /not the path of a file/,
+    ]),
     [{ files: { "/etc/kubernetes/pki/ca.key": { content: "" } } }, /is written by Muster/],
     [{ files: { "/a": { content: "", source: "b" } } }, /both source and content/],
     [{ files: { "/a": { content: "", mode: "rw" } } }, /mode: "rw" is not a mode/],
@@ -35,7 +44,10 @@ describe("the production settings", () => {
     [{ kubernetes: { encryptSecrets: true, ...flags({ "encryption-provider-config": "/a" }) } }, /clashes/],
     [{ kubernetes: { oidc: { issuerUrl: "http://a", clientId: "b" } } }, /issuerUrl.*https/],
     [{ kubernetes: { audit: { maxAg: 3 } } }, /kubernetes\.audit.*maxAge/],
-    ...["daily", "61 * * * *", "0 0 L * *", "0 0 30 2 *"].map((schedule) => [backups({ schedule }), /schedule: is not a schedule/]),
+    ...["daily", "61 * * * *", "0 0 L * *", "0 0 30 2 *"].map((schedule) => [
+      backups({ schedule }),
+      /schedule: is not a schedule/,
+    ]),
     [backups({ recipient: "AGE-SECRET-KEY-1ABC" }), /^(?!.*1ABC).*not an age recipient/],
   ];
   for (const [settings, message] of refused) {
@@ -43,12 +55,20 @@ describe("the production settings", () => {
   }
 
   it("let a host override its pool", () => {
-    const pool = { labels: { a: "1", b: "1" }, taints: ["t=1:NoSchedule"], kubelet: { x: { a: 1, b: 1 } }, modules: ["b"] };
+    const pool = {
+      labels: { a: "1", b: "1" },
+      taints: ["t=1:NoSchedule"],
+      kubelet: { x: { a: 1, b: 1 } },
+      modules: ["b"],
+    };
     const own = { pool: "p", labels: { b: "2" }, taints: ["t=2:NoSchedule"], kubelet: { x: { b: 2 } }, modules: ["a"] };
     const spec = specOf({ hosts: { ...hosts, n1: worker(21, own) }, pools: { p: pool } });
     const [, { labels, taints }] = spec.hosts;
     const { kubelet, modules } = settingsOf(spec, { name: "n1" });
-    assert.deepEqual([labels, taints, kubelet, modules], [{ a: "1", b: "2" }, ["t=2:NoSchedule"], { x: { a: 1, b: 2 } }, ["a", "b"]]);
+    assert.deepEqual(
+      [labels, taints, kubelet, modules],
+      [{ a: "1", b: "2" }, ["t=2:NoSchedule"], { x: { a: 1, b: 2 } }, ["a", "b"]],
+    );
   });
 
   it("give a file to its roles and pools, mount it for a flag, and know who reads it", () => {
@@ -75,7 +95,9 @@ describe("the production settings", () => {
     write("site/odd", bytes);
     write("site/large", Buffer.alloc(2 ** 20 + 1));
     const files = { "/a": { source: "odd" }, "/b": { source: "large" }, "/c": { source: "absent" }, "/d": {} };
-    const [a, b, c, d] = settingsOf(readHostList(write("site/hosts.yaml", JSON.stringify({ hosts, files }))), { name: "n1" }).files;
+    const [a, b, c, d] = settingsOf(readHostList(write("site/hosts.yaml", JSON.stringify({ hosts, files }))), {
+      name: "n1",
+    }).files;
     assert.deepEqual(Buffer.from(a.base64, "base64"), bytes);
     assert.throws(() => contents(b.base64), /files\["\/b"\]: is over 1 MiB/);
     assert.throws(() => contents(c.base64), /files\["\/c"\]\.source: cannot read/);
@@ -83,18 +105,26 @@ describe("the production settings", () => {
   });
 
   it("let the list's own flags win over hardening, in either form", () => {
-    const own = [{ name: "profiling", value: "true" }, { name: "encryption-provider-config", value: "/kms" }];
+    const own = [
+      { name: "profiling", value: "true" },
+      { name: "encryption-provider-config", value: "/kms" },
+    ];
     for (const given of [own, Object.fromEntries(own.map(({ name, value }) => [name, value]))]) {
       const { kubernetes } = specOf({ kubernetes: { hardening: "cis", ...flags(given) } });
       const { extraArgs } = kubernetes.kubeadm.cluster.apiServer;
       const pairs = Array.isArray(extraArgs) ? extraArgs.map(Object.values) : Object.entries(extraArgs);
-      assert.deepEqual(pairs.filter(([name]) => /^(prof|encr)/.test(name)), own.map(Object.values));
+      assert.deepEqual(
+        pairs.filter(([name]) => /^(prof|encr)/.test(name)),
+        own.map(Object.values),
+      );
       assert.deepEqual([kubernetes.audit, kubernetes.encryptSecrets, pairs.length], [true, false, 9]);
     }
   });
 
   it("are all in the example", () => {
-    const { kubernetes, backups, system, hosts } = readHostList(path.join(__dirname, "../../../examples/production/hosts.yaml"));
+    const { kubernetes, backups, system, hosts } = readHostList(
+      path.join(__dirname, "../../../examples/production/hosts.yaml"),
+    );
     const keys = ["virtualAddress", "encryptSecrets", "audit", "oidc", "hardening"];
     assert.ok([...keys.map((key) => kubernetes[key]), backups, system.reboot].every(Boolean));
     assert.deepEqual([...new Set(hosts.map(({ pool }) => pool))], [undefined, "gpu", "web"]);

@@ -2,11 +2,11 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
-const { MINUTE, useLab } = require("../support/lab");
-const { LiveCluster } = require("../support/lab/cluster");
-const { assertMatches, storedAs } = require("../support/lab/production");
-const { ReleasedProject } = require("../support/lab/releases");
-const { controlPlane, worker } = require("../support/world");
+const { MINUTE, useLab } = require("../../support/lab");
+const { LiveCluster } = require("../../support/lab/cluster");
+const { assertMatches, storedAs } = require("../../support/lab/production");
+const { ReleasedProject } = require("../../support/lab/releases");
+const { controlPlane, worker } = require("../../support/world");
 
 const VERSION = "v1.34.3";
 const FLOATING = "198.51.100.100";
@@ -64,7 +64,7 @@ describe("an inventory that release 900f96c read", function () {
   });
   after(() => [released, project].forEach((each) => each?.remove()));
 
-  it("is not read anew where that would move etcd's data", async () => {
+  it("is not read anew where that dataDir would move its data", async () => {
     await project.pulumi("config", "set", "muster:inventoryReading", "2");
     assert.match((await project.fail("preview")).output, /cp .*would move etcd's data from \/var\/lib\/etcd to/);
     await project.pulumi("config", "rm", "muster:inventoryReading");
