@@ -36,9 +36,14 @@ is_musters() {
   [[ $(readlink "$1") == /opt/muster/* ]]
 }
 
-# kubelets_folder [FLAGS]: empty unless the list gave it another than the usual. The last of its flags counts.
+# Of the kubelet's flags on stdin, of which the last counts.
+root_dir() {
+  { grep -oP '(?<=--root-dir=)/[^\\"]+' || true; } | tail -n 1
+}
+
+# Empty unless the list gave it another than the usual.
 kubelets_folder() {
-  { grep -oP '(?<=--root-dir=)/[^\\"]+' <<<"${1:-$(cat /var/lib/kubelet/muster-flags.env 2>/dev/null)}" || true; } | tail -n 1
+  [[ ! -f /var/lib/kubelet/muster-flags.env ]] || root_dir </var/lib/kubelet/muster-flags.env
 }
 
 # Empty unless the config that Muster wrote names one.

@@ -36,7 +36,7 @@ begin_joining() {
 # A reset deletes what has the kubelet's names there.
 refuse_used_folder() {
   local root name
-  root=$(kubelets_folder "$KUBELET_FLAGS")
+  root=$(root_dir <<<"$KUBELET_FLAGS")
   [[ -n $root && ${root%/} != /var/lib/kubelet ]] || return 0
   for name in "${KUBELETS_NAMES[@]}"; do
     [[ -z $(ls -A "$root/$name" 2>/dev/null) ]] ||
