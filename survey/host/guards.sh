@@ -12,8 +12,9 @@ selinux_enforces() {
   esac
 }
 
+# systemd is asked first, since SELinux or a busy host may keep firewall-cmd from getting an answer.
 firewalld_runs() {
-  has firewall-cmd && timeout 20 firewall-cmd --state &>/dev/null
+  has firewall-cmd && { systemctl is-active --quiet firewalld || timeout 20 firewall-cmd --state &>/dev/null; }
 }
 
 # Now, or from the next boot.

@@ -60,12 +60,13 @@ describe("workers on real kernels", function () {
       });
       await lab.run(["off", "el"]);
       await lab.run(["on", "el", "--kernel-args", "security=selinux"]);
-      await setUpGuests(lab, { el: "selinux_enforcing" });
       await eventually(() => lab.on("el", "firewall-cmd --state"));
     };
     const ufw = "ufw allow 22/tcp && ufw --force enable";
     await Promise.all([likeRhel(), setUpGuests(lab, { ub: `swap_in_fstab; stacked_profiles; ${ufw}; rust_programs` })]);
     ownersRules = await firewalls();
+    // Last, since Debian's policy keeps firewalld from answering firewall-cmd.
+    await setUpGuests(lab, { el: "selinux_enforcing" });
     await project.init();
   });
   after(() => project.remove());
