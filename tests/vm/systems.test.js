@@ -73,7 +73,7 @@ describe("workers on real kernels", function () {
 
   it("names sudo-rs's wish for a password, and its refusal of a wrong one", async () => {
     await lab.on("ub", "echo admin:right | chpasswd && echo 'admin ALL=(ALL) ALL' >/etc/sudoers.d/lab");
-    assert.match(await lab.on("ub", "sudo --version 2>&1; df --version"), /^sudo-rs[^]*uutils/);
+    assert.match(await lab.on("ub", "sudo --version 2>&1; realpath $(command -v df)"), /^sudo-rs.*\n.*\/coreutils$/);
     list(OPTED_IN);
     assert.match(await refusal(), /ub \(.*sudo asks admin for a password\. Set ssh\.sudoPassword/);
     hosts.ub.ssh.sudoPassword = "wrong";
