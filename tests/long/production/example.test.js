@@ -151,7 +151,7 @@ describe("the production example", function () {
     const before = await boots();
     // As a load balancer would, it tries the next node if one does not answer.
     const request = ["31", "11", "12"].map((octet) => `curl -sfm 3 198.51.100.${octet}:30080`).join(" || ");
-    const loop = `for i in $(seq 9000); do [ ! -e stop ] || break; { ${request}; } >/dev/null && echo ok || echo lost; sleep 0.3; done`;
+    const loop = `for i in $(seq 9000); do [ ! -e stop ] || break; { ${request}; } >/dev/null && echo ok || date +"lost at %T"; sleep 0.3; done`;
     const answers = project.exec("sh", "-c", loop);
     list.system.reboot = { id: "2027-02", before: "echo once >>/root/before-reboot" };
     const { output } = await up().finally(() => project.write("stop", ""));
