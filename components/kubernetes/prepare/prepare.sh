@@ -149,7 +149,8 @@ configure_containerd() {
   if changed "$CONTAINERD_CONFIG" || changed containerd-proxy || [[ -f $STATE/stale.containerd ]]; then verb=restart; fi
   run_service containerd "$verb"
   rm -f "$STATE/stale.containerd"
-  retry 30 quietly crictl info || service_failed containerd
+  retry 60 quietly crictl --timeout 20s info || service_failed containerd
+  configure_crictl
   check_cgroup_driver
   import_images
   # kubeadm only warns about a missing image on a worker, whose pods would then never start.
@@ -193,7 +194,6 @@ install_kubernetes
 install_containerd
 pass_proxy_to_containerd
 configure_containerd
-configure_crictl
 resolve_endpoint
 start_proxy
 start_services
