@@ -2,7 +2,7 @@
 import { CronExpressionParser } from "cron-parser";
 import { z } from "zod";
 import * as field from "./fields";
-import { checked, matching, oneOf, section, text } from "./fields";
+import { checked, matching, oneOf, section } from "./fields";
 
 const word = matching(/^\w[\w.-]{0,62}$/, `a name of up to 63 letters, digits, "_", "." and "-"`);
 const filled = checked((value) => (value === "" ? "is empty. Give it a value, or delete the key." : undefined));

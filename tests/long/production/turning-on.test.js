@@ -180,7 +180,10 @@ describe("the production settings on a running cluster", function () {
     delete list.backups;
     await up();
     assert.equal(
-      await lab.on("cp", "ls /etc/muster /etc/systemd/system /etc/systemd/system/timers* | grep -E 'muster-backup|backup.sh' || true"),
+      await lab.on(
+        "cp",
+        "ls /etc/muster /etc/systemd/system /etc/systemd/system/timers* | grep -E 'muster-backup|backup.sh' || true",
+      ),
       "",
     );
   });

@@ -1,10 +1,9 @@
 // What a team has beside its cluster: the package, installed as they would, and a bucket for the state.
-const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const { cacheDir } = require("../../../lab/settings");
-const { CHECKOUT, eventually } = require("./index");
+const { CHECKOUT } = require("./index");
 
 const QUIET_NPM = ["--no-audit", "--no-fund", "--prefer-offline"];
 
