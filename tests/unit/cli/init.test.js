@@ -20,7 +20,7 @@ describe("muster init", () => {
     assert.equal(init(folder).status, 0);
     assert.equal(readHostList(path.join(folder, "Pulumi.dev.yaml")).hosts.length, 2);
     assert.match(fs.readFileSync(path.join(folder, "Pulumi.yaml"), "utf8"), /^name: "a-b"/);
-    assert.match(fs.readFileSync(path.join(folder, ".gitignore"), "utf8"), /^mine\n[^]*\nkubeconfig\n/);
+    assert.match(fs.readFileSync(path.join(folder, ".gitignore"), "utf8"), /^mine\n[^]*\n\*kubeconfig\n/);
   });
 
   it("uses another tool's inventory as it is, whatever its name", () => {

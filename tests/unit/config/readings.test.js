@@ -116,10 +116,11 @@ describe("a cluster of an earlier release", () => {
   it("cannot opt in to other folders for its data", async () => {
     const file = fixture("production/kubekey.yaml");
     const world = await builtEarlier(file);
+    for (const facts of Object.values(world.hosts)) facts.folders = "\n\n/var/lib/etcd";
     assertMessages(await refusalsOf(world.plan({ inventory: file, inventoryReading: 2 })), [
-      /^alder .* containerd's data from \/var\/lib\/containerd to \/data\/containerd/,
-      /^alder .* etcd's data from \/var\/lib\/etcd to \/data\/etcd/,
-      /^birch .* containerd's data/,
+      /^alder .*root would move its data from \/var\/lib\/containerd to \/data\/containerd/,
+      /^alder .*dataDir would move its data from \/var\/lib\/etcd to \/data\/etcd/,
+      /^birch .*root would move its data/,
     ]);
   });
 

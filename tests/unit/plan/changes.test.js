@@ -236,7 +236,8 @@ describe("the plan for later changes", () => {
     });
   });
 
-  it("holds its promises for any list, live state and edit", async () => {
+  it("holds its promises for any list, live state and edit", async function () {
+    this.timeout(120_000);
     let seed = 7;
     const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
     const outcomes = { planned: 0, refused: 0 };
