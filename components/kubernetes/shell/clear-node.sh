@@ -41,6 +41,8 @@ remove_pods() {
     ctr -n k8s.io tasks delete --force "$id" &>/dev/null || true
     ctr -n k8s.io containers delete "$id" &>/dev/null || true
   done
+  # A shim can outlive its pod, and containerd then no longer knows of it.
+  pkill -KILL -f '^[^ ]*containerd-shim[^ ]* -namespace k8s\.io ' || true
 }
 
 # A folder that the list names may be a whole disk with other data on it, so only the kubelet's own names go.
