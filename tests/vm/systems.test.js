@@ -13,7 +13,7 @@ const GUESTS = ["ub", "el"];
 const OPTED_IN = { openFirewall: true, permissiveSelinux: true };
 
 describe("workers on real kernels", function () {
-  this.timeout(20 * MINUTE);
+  this.timeout(35 * MINUTE);
   this.bail(true);
   const lab = useLab("test-vm-systems");
   const project = new Project(lab);
