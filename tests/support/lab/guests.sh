@@ -12,7 +12,10 @@ rust_programs() {
   /usr/bin/ln -s /usr/bin/sudo-rs /usr/local/bin/sudo
 }
 
+# The kernel stacks them only for a runc that has no profile, and Debian's matches the lab's runc but not Muster's.
 stacked_profiles() {
+  apparmor_parser --remove /etc/apparmor.d/runc
+  rm /etc/apparmor.d/runc
   echo 'kernel.apparmor_restrict_unprivileged_unconfined = 1' >/etc/sysctl.d/10-apparmor.conf
   sysctl -q --load /etc/sysctl.d/10-apparmor.conf
 }
