@@ -7,7 +7,14 @@ import type { HostFacts } from "../../survey/host/facts";
 import type { Survey } from "../../survey/kubernetes";
 import type { Contacts } from "../../survey/roster";
 import type { EtcdAction, EtcdPlan } from "../kubernetes/types";
-import { actionOf, addressFaults, identityFault, isUnjoined, portFaults } from "../membership/host-checks";
+import {
+  actionOf,
+  addressFaults,
+  firewallFaults,
+  identityFault,
+  isUnjoined,
+  portFaults,
+} from "../membership/host-checks";
 import { ownershipFault } from "../membership/ownership";
 import { bringBack, quorumRefusals } from "../membership/quorum";
 import { departures, type Reset } from "../membership/removal";
@@ -45,9 +52,7 @@ function holdsData({ facts }: Partial<EtcdProbe> = {}): boolean {
 function* hostFaults(host: HostSpec, facts: HostFacts, { spec }: Owner): Generator<string> {
   yield* platformFaults(facts.hasSystemd && facts.hasPackageManager);
   yield* addressFaults(host, facts.addresses);
-  const optIn = "set system.openFirewall: true and Muster opens etcd's ports in it";
-  if (facts.firewalld && !spec.system.openFirewall) yield `firewalld is running. Stop and disable it, or ${optIn}.`;
-  if (facts.ufw && !spec.system.openFirewall) yield `ufw is on. Run "ufw disable", or ${optIn}.`;
+  yield* firewallFaults(facts, spec, "etcd's");
   if (!isUnjoined(facts)) return;
   if (facts.hasEtcdData) yield "/var/lib/muster-etcd holds data that is not this cluster's. Move it away.";
   yield* portFaults([{ port: 2379 }, { port: 2380 }], facts.listening);

@@ -1,5 +1,5 @@
 /** The checks of a host that nodes, a separate etcd and the Swarm share. */
-import { describeHost, type HostSpec } from "../../config/spec";
+import { describeHost, type HostSpec, type Spec } from "../../config/spec";
 import type { HostFacts } from "../../survey/host/facts";
 import type { Findings, Verdict } from "./types";
 
@@ -45,6 +45,15 @@ export function* portFaults(
   for (const { port, setting } of needed.filter(({ port }) => listening.includes(port))) {
     yield `another program listens on TCP port ${port}, which this host needs. Stop it ("ss -ltnp" names it)${setting ? `, or change ${setting}` : ""}.`;
   }
+}
+
+export const firewallOptIn = (whose: string): string =>
+  `set system.openFirewall: true and Muster opens ${whose} ports in it`;
+
+export function* firewallFaults({ firewalld, ufw }: HostFacts, { system }: Spec, whose: string): Generator<string> {
+  if (system.openFirewall) return;
+  if (firewalld) yield `firewalld is running. Stop and disable it, or ${firewallOptIn(whose)}.`;
+  if (ufw) yield `ufw is on. Run "ufw disable", or ${firewallOptIn(whose)}.`;
 }
 
 export function renewalIsDue(daysLeft = Infinity): boolean {

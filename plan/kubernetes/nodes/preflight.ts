@@ -5,7 +5,7 @@ import type { HostFacts } from "../../../survey/host/facts";
 import type { Survey } from "../../../survey/kubernetes";
 import { isNewToEtcd } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
-import { aboutHost, isUnjoined, portFaults } from "../../membership/host-checks";
+import { aboutHost, firewallFaults, firewallOptIn, isUnjoined, portFaults } from "../../membership/host-checks";
 import { isOlder, platformFaults, releaseFaults } from "../../membership/systems";
 import { containerdFault } from "../../render/containerd";
 import { blockedPorts } from "./firewall";
@@ -16,7 +16,6 @@ import { cgroupFaults, isWaived } from "./waivers";
 
 const MACHINES = ["x86_64", "aarch64"];
 const OLDEST_KERNEL = "4.18";
-const FIREWALL_OPT_IN = "set system.openFirewall: true and Muster opens the cluster's ports in it";
 const CLOCK_SLACK_SECONDS = 120;
 
 export function* preflight(
@@ -98,9 +97,7 @@ function* systemFaults(host: HostSpec, facts: HostFacts, spec: Spec): Generator<
   if (facts.selinuxEnforcing && !spec.system.permissiveSelinux) {
     yield "SELinux is enforcing, now or from the next boot. Make it permissive, in /etc/selinux/config too, or set system.permissiveSelinux: true and Muster does.";
   }
-  if (facts.firewalld && !spec.system.openFirewall)
-    yield `firewalld is running. Stop and disable it, or ${FIREWALL_OPT_IN}.`;
-  if (facts.ufw && !spec.system.openFirewall) yield `ufw is on. Run "ufw disable", or ${FIREWALL_OPT_IN}.`;
+  yield* firewallFaults(facts, spec, "the cluster's");
   if (isControlPlane(host)) yield* sizeFaults(facts, spec);
   // The leftovers of Muster's own failed join are no fault: the next join clears them.
   if (isUnjoined(facts)) yield* leftovers(host, facts, spec);
@@ -118,7 +115,7 @@ function* machineFaults(facts: HostFacts): Generator<string> {
   if (optUnfit)
     yield "/opt is mounted noexec or read-only, and Kubernetes' programs go there. Mount it with exec and rw.";
   if (facts.firewalldAtBoot) {
-    yield `firewalld is stopped, but starts at the next boot. Disable it; or start it, ${FIREWALL_OPT_IN}.`;
+    yield `firewalld is stopped, but starts at the next boot. Disable it; or start it, ${firewallOptIn("the cluster's")}.`;
   }
 }
 
