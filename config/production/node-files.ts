@@ -1,5 +1,4 @@
 /** The files that a node gets, and which of its programs read them. */
-import { dump } from "js-yaml";
 import { controlPlaneFiles } from "../control-plane-files";
 import { MusterError } from "../errors";
 import { attempt, type Read } from "../named-files";
@@ -7,6 +6,7 @@ import type { Parsed } from "../schema";
 import type { Pool } from "../schema/nodes";
 import { readBytes, readText } from "../text/files";
 import { formatPath, leaves, type Path, type Tree, treeOf } from "../text/tree";
+import { auditPolicy } from "./audit-policy";
 import { AUDIT_POLICY, OIDC_CA, volumesOf } from "./control-plane";
 
 export interface NodeFile {
@@ -27,16 +27,6 @@ const COMPONENTS: Readonly<Record<string, string>> = {
   apiServer: "kube-apiserver",
   controllerManager: "kube-controller-manager",
   scheduler: "kube-scheduler",
-};
-
-/** Who did what to which object, with no body, since a body may hold a secret. The heartbeats would drown the rest. */
-const DEFAULT_POLICY = {
-  omitStages: ["RequestReceived"],
-  rules: [
-    { level: "None", nonResourceURLs: ["/healthz*", "/livez*", "/readyz*"] },
-    { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
-    { level: "Metadata" },
-  ],
 };
 
 export function fileOf(path: string, read: () => Buffer | string, mode = "0644", owner = "root"): NodeFile {
@@ -62,17 +52,20 @@ export function readFiles(files: Pool["files"] = {}, owner: Path = []): NodeFile
   });
 }
 
+function readIssuersCa(path: string): string {
+  const text = readText(path, "kubernetes.oidc.caPath");
+  if (text.includes("-----BEGIN CERTIFICATE-----")) return text;
+  throw new MusterError(
+    `kubernetes.oidc.caPath: ${path}: holds no certificate in PEM. Name the issuer's CA in that form.`,
+  );
+}
+
 /** Those that `audit` and `oidc` put on every control plane. */
 export function productionFiles({ audit, oidc }: Parsed["kubernetes"]): NodeFile[] {
-  const { policy = DEFAULT_POLICY } = treeOf(audit);
-  const readPolicy = (): string =>
-    typeof policy === "string"
-      ? readText(policy, "kubernetes.audit.policy")
-      : dump({ apiVersion: "audit.k8s.io/v1", kind: "Policy", ...treeOf(policy) }, { sortKeys: true, noRefs: true });
   const caPath = oidc?.caPath;
   return [
-    ...(audit ? [fileOf(AUDIT_POLICY, readPolicy, "0600")] : []),
-    ...(caPath ? [fileOf(OIDC_CA, () => readText(caPath, "kubernetes.oidc.caPath"))] : []),
+    ...(audit ? [fileOf(AUDIT_POLICY, () => auditPolicy(treeOf(audit).policy), "0600")] : []),
+    ...(caPath ? [fileOf(OIDC_CA, () => readIssuersCa(caPath))] : []),
   ];
 }
 

@@ -54,6 +54,33 @@ describe("the production settings", () => {
     it(`refuse ${JSON.stringify(settings).slice(-90)}`, () => assert.throws(() => specOf(settings), message));
   }
 
+  describe("that an API server would not start with", () => {
+    const textsOf = (kubernetes) =>
+      settingsOf(specOf({ kubernetes }), { name: "m1" }).files.map(({ base64 }) => atob(contents(base64)));
+    const inFile = (text) => textsOf({ audit: { policy: write("policy.yaml", text) } });
+    const POLICY = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n  - level: Metadata\n";
+
+    it("are refused in a policy's file, by its path", () => {
+      assert.deepEqual(inFile(POLICY), [POLICY]);
+      assert.throws(() => inFile(""), /policy\.yaml: has no list of rules/);
+      assert.throws(() => inFile(POLICY.replace("  -", "\t-")), /policy\.yaml:4: .*Indent with spaces/);
+      assert.throws(() => inFile(POLICY.replace("Policy", "policy")), /policy\.yaml: kind must be Policy/);
+      assert.throws(() => inFile(`${POLICY}---\n${POLICY}`), /policy\.yaml: has several documents/);
+    });
+
+    it("are refused in a policy in the list, by the rule", () => {
+      const withRule = (rule) => () => textsOf({ audit: { policy: { rules: [{ level: "None" }, rule] } } });
+      assert.throws(withRule({ level: "metadata" }), /audit\.policy: rules\[1\]\.level must be one of None, Metadata/);
+      assert.throws(withRule({ level: "None", omitStages: "Panic" }), /rules\[1\]\.omitStages must be a list/);
+      assert.throws(withRule({ level: "None", nonResourceURLs: ["/"], namespaces: ["a"] }), /Make two rules/);
+    });
+
+    it("are refused in the issuer's CA", () => {
+      const oidc = { issuerUrl: "https://a", clientId: "b", caPath: write("ca.der", "0\x82") };
+      assert.throws(() => textsOf({ oidc }), /oidc\.caPath: .*ca\.der: holds no certificate in PEM/);
+    });
+  });
+
   it("let a host override its pool", () => {
     const pool = {
       labels: { a: "1", b: "1" },
