@@ -21,14 +21,29 @@ function hasKvm(): boolean {
 }
 
 /** The command line that becomes the machine. Its console is stdout. */
-export function vmCommand({ address, kernelArgs = "" }: LabHost): Argv {
+export function vmCommand({ address, givesWay, kernelArgs = "" }: LabHost): Argv {
   const { type, console } = MACHINES[ARCH];
   const mac = `02:00:00:00:00:${Number(address.split(".")[3]).toString(16).padStart(2, "0")}`;
+  // QEMU 7.2 can show one emulated processor the code that another is patching, and the kernel then panics. So only
+  // a host that needs a second gets one, and it boots again after a panic.
+  const processors = givesWay && !hasKvm() ? "1" : "2";
   // The guest has nothing to keep secret from itself, and an emulator pays dearly for each mitigation.
-  const kernel = `root=/dev/vda rw console=${console} net.ifnames=0 mitigations=off quiet ${kernelArgs}`;
+  const kernel = `root=/dev/vda rw console=${console} net.ifnames=0 mitigations=off panic=1 quiet ${kernelArgs}`;
   return onNetwork([
     ...(["unshare", "--mount", "bash", path.join(__dirname, "../machine/vm/boot.sh"), QEMU] as const),
-    ...["-nodefaults", "-display", "none", "-serial", "stdio", "-machine", type, "-smp", "2", "-m", `${MIB_PER_VM}`],
+    ...[
+      "-nodefaults",
+      "-display",
+      "none",
+      "-serial",
+      "stdio",
+      "-machine",
+      type,
+      "-smp",
+      processors,
+      "-m",
+      `${MIB_PER_VM}`,
+    ],
     ...(hasKvm() ? ["-accel", "kvm", "-cpu", "host"] : ["-accel", "tcg", "-cpu", ARCH === "amd64" ? "Nehalem" : "max"]),
     ...["-kernel", "kernel", "-initrd", "initrd", "-append", kernel],
     ...["-drive", "file=root.img,format=raw,if=virtio,cache=unsafe", "-device", "virtio-rng-pci"],
