@@ -1,12 +1,12 @@
 // A cluster of virtual machines only. Its kubeadm is one that gives every node the control plane's resolver.
 const assert = require("node:assert/strict");
-const { MINUTE, useLab } = require("../support/lab");
-const { LiveCluster } = require("../support/lab/cluster");
-const { setUpGuests } = require("../support/lab/faults");
-const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/lab/objects");
-const { assertClean } = require("../support/lab/traces");
-const { Project } = require("../support/project");
-const { controlPlane, worker } = require("../support/world");
+const { MINUTE, useLab } = require("../../support/lab");
+const { LiveCluster } = require("../../support/lab/cluster");
+const { setUpGuests } = require("../../support/lab/faults");
+const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../../support/lab/objects");
+const { assertClean } = require("../../support/lab/traces");
+const { Project } = require("../../support/project");
+const { controlPlane, worker } = require("../../support/world");
 
 const hosts = { cp: controlPlane(10), w1: worker(21) };
 
