@@ -7,8 +7,8 @@ KUBELETS_NAMES=(pods plugins plugins_registry pod-resources checkpoints image_ma
 
 clear_node() {
   systemctl stop kubelet 2>/dev/null || true
-  clear_proxy_rules
   remove_pods
+  clear_proxy_rules
   unmount_volumes
   clear_kubelets_folder
   empty /var/lib/kubelet /var/lib/cni /var/log/pods /var/log/containers
@@ -19,16 +19,14 @@ clear_node() {
   clear_network
 }
 
-# The host may lack the programs for nftables and IPVS. kube-proxy's image has them, and it is stopped so that it writes no
-# rule again.
+# The host may lack the programs for nftables and IPVS, and kube-proxy's image has them. Its pod has gone with the Node.
 clear_proxy_rules() {
-  local id
-  [[ $(direct curl --silent --max-time 2 http://127.0.0.1:10249/proxyMode) != iptables ]] || return 0
-  for id in $(timeout 20 crictl ps --quiet --name '^kube-proxy$' --label io.kubernetes.pod.namespace=kube-system 2>/dev/null); do
-    ctr -n k8s.io tasks kill --signal STOP "$id" || true
-    quietly timeout 60 crictl exec "$id" kube-proxy --cleanup || true
-    ctr -n k8s.io tasks kill --signal KILL "$id" || true
-  done
+  local image
+  # Only the mode iptables has that chain, and clear_devices removes its rules.
+  ! quietly iptables --wait -t nat -S KUBE-NODEPORTS && systemctl is-active --quiet containerd || return 0
+  image=$(ctr -n k8s.io images list --quiet | grep '/kube-proxy:' | sort -V | tail -1) || return 0
+  quietly timeout 60 ctr -n k8s.io run --rm --net-host --privileged "$image" "muster-cleanup-$$" kube-proxy --cleanup ||
+    say "kube-proxy could not remove all its rules: $(last_output 1). They are gone after a reboot."
 }
 
 remove_pods() {
