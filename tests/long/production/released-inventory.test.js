@@ -66,7 +66,7 @@ describe("an inventory that release 900f96c read", function () {
 
   it("is not read anew where that dataDir would move its data", async () => {
     await project.pulumi("config", "set", "muster:inventoryReading", "2");
-    assert.match((await project.fail("preview")).output, /cp .*would move etcd's data from \/var\/lib\/etcd to/);
+    assert.match((await project.fail("preview")).output, /cp .*dataDir would move its data from \/var\/lib\/etcd to/);
     await project.pulumi("config", "rm", "muster:inventoryReading");
   });
 
