@@ -28,6 +28,16 @@ all_members_are_healthy() {
   fi
 }
 
+# systemd ends containers last, all at once. An API server then hangs on without its etcd, and keeps the connections of other
+# nodes' kubelets, until those nodes count as NotReady and their pods leave every Service.
+stop_api_server_at_shutdown() {
+  local id
+  id=$(crictl ps --quiet --name '^kube-apiserver$' --label io.kubernetes.pod.namespace=kube-system 2>/dev/null | sed -n 1p) || true
+  [[ -n $id ]] || return 0
+  quietly systemd-run --remain-after-exit --property After=containerd.service --property Before=kubelet.service \
+    --property "ExecStop=-$(type -P crictl) --runtime-endpoint $CONTAINER_RUNTIME_ENDPOINT stop --timeout 5 $id" true
+}
+
 start_reboot() {
   ! has_rebooted || return 0
   if [[ -n $BEFORE_REBOOT ]]; then
@@ -38,6 +48,7 @@ start_reboot() {
   step "rebooting"
   retry 120 quietly all_members_are_healthy ||
     fail_fixable "is not rebooted while a member of etcd is down: $(last_output 2)" "Bring that one up"
+  stop_api_server_at_shutdown
   echo "$REBOOT_ID $BOOT" >"$STATE/reboot"
   sync "$STATE/reboot"
   # A moment later, so that this script can still say that it has ended.
