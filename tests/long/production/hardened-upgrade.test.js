@@ -1,6 +1,5 @@
 // A hardened cluster through an upgrade, a renewal and an add. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
-const { DEFAULT_VERSION } = require("../../../config/releases/versions");
 const { MINUTE, useLab } = require("../../support/lab");
 const { manifest } = require("../../support/lab/objects");
 const { assertMatches, hasKubeBench, kubeBench } = require("../../support/lab/production");
@@ -8,7 +7,8 @@ const { Project } = require("../../support/project");
 const { controlPlane, worker } = require("../../support/world");
 
 const hosts = { cp: controlPlane(11, { kubelet: { maxPods: 70 } }), w1: worker(21) };
-const OLD = "v1.36.8";
+// Two that the lab need not compile. The production example has kube-bench on the default version.
+const [OLD, NEW] = ["v1.33.4", "v1.34.3"];
 
 (hasKubeBench ? describe : describe.skip)("a hardened cluster fails no check of kube-bench", function () {
   this.timeout(20 * MINUTE);
@@ -39,7 +39,7 @@ const OLD = "v1.36.8";
 
   it("after an upgrade", async () => {
     await lab.on("cp", "rm /etc/crictl.yaml");
-    await up(DEFAULT_VERSION);
+    await up(NEW);
     await assertPasses("cp", "master,etcd,node");
     assert.deepEqual([await maxPodsOf("cp"), await lab.on("cp", "crictl ps 2>&1 >/dev/null")], ["70", ""]);
   });
@@ -50,9 +50,9 @@ const OLD = "v1.36.8";
       kind: "ClusterConfiguration",
       certificateValidityPeriod: "24h",
     };
-    const config = manifest({ ...brief, kubernetesVersion: DEFAULT_VERSION });
+    const config = manifest({ ...brief, kubernetesVersion: NEW });
     await lab.on("cp", "cat >brief.yaml && kubeadm certs renew all --config brief.yaml", config);
-    assert.match(await up(DEFAULT_VERSION, hosts), /Plan: renew the certificates of cp; join w1/);
+    assert.match(await up(NEW, hosts), /Plan: renew the certificates of cp; join w1/);
     await assertPasses("cp", "master,etcd,node");
     await assertPasses("w1", "node");
     assert.equal(await maxPodsOf("w1"), "");
