@@ -38,6 +38,7 @@ const [OLD, NEW] = ["v1.33.4", "v1.34.3"];
   after(() => project.remove());
 
   it("after an upgrade", async () => {
+    await project.boot({ hosts, kubernetes: { version: NEW } });
     await lab.on("cp", "rm /etc/crictl.yaml");
     await up(NEW);
     await assertPasses("cp", "master,etcd,node");
