@@ -74,3 +74,7 @@ await_control_plane() {
   retry "$READY_SECONDS" own_pods_are_ready ||
     fail "its control plane is not Ready: $(last_output 4 | xargs; crashed_components). See \"crictl ps -a\" and \"crictl logs\" on it, then correct or undo the edit."
 }
+
+newest_container() {
+  crictl ps --all --quiet --name "^$1\$" --label io.kubernetes.pod.namespace=kube-system | sed -n 1p
+}

@@ -32,7 +32,7 @@ all_members_are_healthy() {
 # nodes' kubelets, until those nodes count as NotReady and their pods leave every Service.
 stop_api_server_at_shutdown() {
   local id
-  id=$(crictl ps --quiet --name '^kube-apiserver$' --label io.kubernetes.pod.namespace=kube-system 2>/dev/null | sed -n 1p) || true
+  id=$(newest_container kube-apiserver 2>/dev/null) || true
   [[ -n $id ]] || return 0
   quietly systemd-run --remain-after-exit --property After=containerd.service --property Before=kubelet.service \
     --property "ExecStop=-$(type -P crictl) --runtime-endpoint $CONTAINER_RUNTIME_ENDPOINT stop --timeout 5 $id" true

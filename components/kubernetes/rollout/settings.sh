@@ -65,10 +65,6 @@ render_manifests() {
     fail_fixable "kubeadm cannot write the control plane's manifests:" "$(kubeadm_errors)" "Correct that setting"
 }
 
-newest_container() {
-  crictl ps --all --quiet --name "^$1\$" --label io.kubernetes.pod.namespace=kube-system | sed -n 1p
-}
-
 # is_replaced COMPONENT OLD_CONTAINER. It ends the script as soon as the new one has crashed three times.
 is_replaced() {
   local crash
