@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { allProblems, MusterError } from "../config/errors";
-import { readManifests } from "../config/manifests";
 import type { Credentials } from "../config/named-files";
 import type { Role } from "../config/schema";
 import { nodesOf } from "../config/spec";
@@ -14,6 +13,7 @@ import type { Facts, Script, Target } from "../ssh/script";
 import { type ClusterArgs, type Inputs, sourcesOf, specFrom, unknownOutput } from "./inputs";
 import { planKubernetes } from "./kubernetes";
 import { checkApiReach } from "./kubernetes/manifests/api-reach";
+import { knownManifests } from "./kubernetes/manifests/listed";
 import { newProvider } from "./kubernetes/manifests/objects";
 import { HostKeys } from "./runtime/host-keys";
 import { warn } from "./runtime/log";
@@ -94,7 +94,7 @@ export class Cluster extends pulumi.ComponentResource {
       return this.unplanned(formatPath(given.unknown) || "the list");
     }
     const { spec } = given;
-    const manifests = readManifests(spec);
+    const manifests = await knownManifests(spec);
     for (const warning of spec.warnings) warn(warning, this);
     if (!surveyWith && (await isAgentStale()))
       warn("SSH_AUTH_SOCK names an agent that has ended, so this run logs in without one.", this);
@@ -116,19 +116,19 @@ export class Cluster extends pulumi.ComponentResource {
     ]);
 
     // Both are planned before either declares a command, so that a refusal changes nothing.
-    const [declareKubernetes, declareSwarm] = await allProblems([
-      hasNodes ? planKubernetes({ ...context, manifests }, identity.id === freshId) : undefined,
+    const [planned, declareSwarm] = await allProblems([
+      hasNodes ? planKubernetes(context, manifests, identity.id === freshId) : undefined,
       hasSwarm ? planSwarm(context) : undefined,
     ]).catch((error: unknown) => {
       keys.refuseChanged(error);
       throw error;
     });
     keys.refuseChanged();
-    const warning = !surveyWith && manifests.objects.length > 0 && (await checkApiReach(spec));
+    const warning = !surveyWith && planned?.needsApi && (await checkApiReach(spec));
     if (warning) warn(warning, this);
     // Only after the refusals, since this stores an empty pin, for good, for each host that was not contacted.
     const pinned = surveyWith ? spec : { ...spec, hosts: await keys.withKeys(spec.hosts) };
-    const [kubernetes, swarm] = await Promise.all([declareKubernetes?.(pinned), declareSwarm?.(pinned)]);
+    const [kubernetes, swarm] = await Promise.all([planned?.declare(pinned), declareSwarm?.(pinned)]);
     this.readyId = kubernetes?.done.apply(() => identity.id) ?? identity.id;
     const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {

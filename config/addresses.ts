@@ -27,6 +27,15 @@ export function overlap(a: string, b: string): boolean {
   return first.match(second, Math.min(firstBits, secondBits));
 }
 
+/** The first and the last address of ADDRESS, RANGE or FIRST-LAST, as numbers. Undefined for any other text. */
+export function spanOf(text: string): [number, number] | undefined {
+  const { networkAddressFromCIDR: first, broadcastAddressFromCIDR: last } = ipaddr.IPv4;
+  const ends = isRange(text) ? [first, last].map((end) => end.call(ipaddr.IPv4, text).toString()) : text.split(/ *- */);
+  if (ends.length > 2 || !ends.every((end) => isIPv4(end))) return undefined;
+  const [from = 0, to = from] = ends.map((end) => Buffer.from(ipaddr.IPv4.parse(end).octets).readUInt32BE());
+  return from <= to ? [from, to] : undefined;
+}
+
 export function isLoopback(address: string): boolean {
   return address === "localhost" || (isIP(address) !== 0 && ipaddr.parse(address).range() === "loopback");
 }

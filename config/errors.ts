@@ -1,4 +1,5 @@
 import { hideSecrets } from "./secrets";
+import { printableLines } from "./text/terminal";
 
 /** A fault that the operator can fix. It is shown as its message alone, with no stack trace. */
 export class MusterError extends Error {
@@ -32,4 +33,13 @@ export async function allProblems<const Work extends readonly unknown[]>(
 export function asMusterError(error: unknown): MusterError {
   if (error instanceof MusterError) return error;
   throw error;
+}
+
+/** Opens each of the work's faults with `origin`. */
+export async function about<T>(origin: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw new MusterError(asMusterError(error).problems.map((problem) => printableLines(`${origin}: ${problem}`)));
+  }
 }

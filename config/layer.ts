@@ -132,7 +132,14 @@ export function rebasePaths(original: Tree, folder: string, to = "."): Tree {
   rebase(settings.ssh, "config");
   rebase(settings, "inventory");
   rebase(settings, "bundle");
+  const { manifests, charts, addons } = treeOf(settings.kubernetes);
   rebase(settings.kubernetes, "manifests");
+  for (const entry of listOf(manifests)) rebase(entry, "path");
+  for (const each of [charts, addons].flatMap((named) => Object.values(treeOf(named)))) {
+    const { chart, repository } = treeOf(each);
+    if (repository === undefined && !String(chart).startsWith("oci://")) rebase(each, "chart");
+    for (const key of ["valuesFiles", "caPath"]) rebase(each, key);
+  }
   rebase(treeOf(settings.kubernetes).network, "manifest");
   return settings;
 }

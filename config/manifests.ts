@@ -1,94 +1,103 @@
+/** The files and folders of `kubernetes.manifests`. config/sources/ adds what must be downloaded or rendered. */
 import { join } from "node:path";
-import { z } from "zod";
 import { MusterError } from "./errors";
 import { attempt } from "./named-files";
+import { type KubernetesObject, objectId, parseObjects } from "./objects";
 import type { Spec } from "./spec";
 import { namesIn, readLimited } from "./text/files";
 import { Budget } from "./text/limits";
-import { formatPath, listOf, treeOf } from "./text/tree";
+import { treeOf } from "./text/tree";
 import { KUBECTL_SCHEMA, parseYaml } from "./text/yaml";
 
-const NEEDS = "Each needs apiVersion, kind and metadata.name.";
-const EMPTY = "is empty. Give it a value.";
-const NOT_A_MAPPING = "is not a mapping. Write each entry as `key: value`, with the space.";
-
-/** The message for a missing or blank field, or else `wrongType`. */
-function faultOf(input: unknown, wrongType: string): string {
-  if (input === undefined) return `is missing. ${NEEDS}`;
-  return input === null ? EMPTY : wrongType;
+export interface RenderedChart {
+  /** Such as kubernetes.charts.shop. */
+  readonly setting: string;
+  /** Unset if the list names one folder or archive. */
+  readonly version?: string;
+  readonly objects: readonly KubernetesObject[];
+  /** The settings of the charts that come before it, directly or not. */
+  readonly after: readonly string[];
+  /** Those that no pod template names. */
+  readonly images: readonly string[];
+  /** Those of its values that may be secret. */
+  readonly secrets: readonly string[];
 }
 
-const text = z.string({
-  error: ({ input }) =>
-    faultOf(input, `is not text. ${typeof input === "object" ? "Write one value," : "Put it"} in quotes.`),
-});
-// Not min(1), which would measure a list as well, and so report it twice.
-const word = text.refine((value) => value !== "", EMPTY);
-const annotations = z.record(z.string(), text, { error: NOT_A_MAPPING });
-const objectSchema = z.looseObject(
-  {
-    apiVersion: word,
-    kind: word,
-    metadata: z.looseObject(
-      { name: word, namespace: word.nullish(), annotations: annotations.nullish() },
-      { error: ({ input }) => faultOf(input, NOT_A_MAPPING) },
-    ),
-  },
-  { error: `is not a Kubernetes object. ${NEEDS}` },
-);
-
-export type KubernetesObject = z.output<typeof objectSchema>;
-
 export interface Manifests {
-  /** The objects of `kubernetes.manifests`. */
+  /** The objects of `kubernetes.manifests`, and those of the charts. */
   readonly objects: readonly KubernetesObject[];
   /** The objects of the operator's own pod network. */
   readonly network: readonly KubernetesObject[];
   /** The listed files and folders, and the files in those folders, that give no object. */
   readonly empty: readonly string[];
+  /** With the add-ons. Unset until they are rendered. */
+  readonly charts?: readonly RenderedChart[];
+  /** Those of the objects that are there only because a chart needs them. */
+  readonly namespaces?: readonly KubernetesObject[];
+}
+
+export interface ReadFiles extends Manifests {
+  readonly kustomizeFolders: readonly string[];
+  readonly homes: Homes;
+}
+
+/** Where each object comes from, so that none comes twice. */
+export class Homes extends Map<string, string> {
+  /** Returns the faults. */
+  claim(origin: string, objects: readonly KubernetesObject[]): string[] {
+    return objects.map(objectId).flatMap((id) => {
+      const other = this.get(id);
+      this.set(id, origin);
+      return other === undefined ? [] : [`${origin}: ${id} is also in ${other}. Keep one.`];
+    });
+  }
 }
 
 export function emptyPathFault(path: string): string {
   return `${path}: gives no Kubernetes object. If it was emptied by accident, restore it. To delete what it held, take it off the list, or out of its folder.`;
 }
 
-/**
- * Such as DaemonSet.apps/kube-system/agent. It names the object's resource, so it leaves out what can change
- * while the object stays the same: the API version, and the namespace "default".
- */
-export function objectId({ apiVersion, kind, metadata }: KubernetesObject): string {
-  const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
-  const namespace = metadata.namespace && metadata.namespace !== "default" ? `${metadata.namespace}/` : "";
-  return `${kind}${group}/${namespace}${metadata.name}`;
+export function chartOf({ charts }: Manifests, object: KubernetesObject): RenderedChart | undefined {
+  return charts?.find(({ objects }) => objects.includes(object));
 }
 
-/** Reads every manifest that the spec names, and reports all their faults at once. */
-export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec, "kubernetes">): Manifests {
-  const problems: string[] = [];
-  const homes = new Map<string, string>();
-  const empty: string[] = [];
+/** Helm's annotation for an object that outlives its chart. */
+export const KEEP = { "helm.sh/resource-policy": "keep" };
+
+/** In a manifest, the annotation means nothing, as with kubectl. */
+export function isKept(manifests: Manifests, object: KubernetesObject): boolean {
+  const isOfChart = chartOf(manifests, object) ?? manifests.namespaces?.includes(object);
+  return !!isOfChart && Object.entries(KEEP).every(([key, value]) => object.metadata.annotations?.[key] === value);
+}
+
+const KUSTOMIZATION = /^(kustomization\.ya?ml|Kustomization)$/;
+
+/** Reads every file that the spec names as a manifest, and reports all their faults at once. */
+export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec, "kubernetes">): ReadFiles {
+  const [problems, empty, kustomizeFolders]: [string[], string[], string[]] = [[], [], []];
+  const homes = new Homes();
   const unlessEmpty = <T>(path: string, read: () => T[]): T[] => {
+    const folders = kustomizeFolders.length;
     const found = noting(problems, read);
-    if (found.length === 0) empty.push(path);
+    if (found.length === 0 && kustomizeFolders.length === folders) empty.push(path);
     return found;
   };
-  const read = (paths: readonly string[], setting: string): KubernetesObject[] =>
-    paths
-      .flatMap((path) => unlessEmpty(path, () => filesAt(path, setting)))
-      .flatMap((file) => {
-        const objects = unlessEmpty(file, () => readObjects(file, setting, problems));
-        for (const id of objects.map(objectId)) {
-          if (homes.has(id)) problems.push(`${file}: ${id} is also in ${homes.get(id)}. Keep one.`);
-          homes.set(id, file);
-        }
-        return objects;
-      });
+  const read = (path: string, setting: string, search: Search): KubernetesObject[] =>
+    unlessEmpty(path, () => filesAt(path, setting, search)).flatMap((file) => {
+      const budget = new Budget();
+      const objects = unlessEmpty(file, () => parseObjects(file, readLimited(file, setting, budget), problems, budget));
+      problems.push(...homes.claim(file, objects));
+      return objects;
+    });
   const all = {
-    objects: read(manifests, "kubernetes.manifests"),
-    network: read(typeof network === "string" ? [] : [network.manifest], "kubernetes.network.manifest"),
+    objects: manifests.flatMap((entry) => {
+      const { path, subfolders } = typeof entry === "string" ? { path: entry, subfolders: false } : entry;
+      return path === undefined ? [] : read(path, "kubernetes.manifests", { subfolders, kustomizeFolders });
+    }),
+    network: typeof network === "string" ? [] : read(network.manifest, "kubernetes.network.manifest", {}),
   };
   if (problems.length > 0) throw new MusterError(problems);
-  return { ...all, empty };
+  return { ...all, empty, kustomizeFolders, homes };
 }
 
 /** If `read` fails, adds its faults to `problems` and returns nothing. */
@@ -99,29 +108,36 @@ function noting<T>(problems: string[], read: () => T[]): T[] {
   return [];
 }
 
-function filesAt(path: string, setting: string): string[] {
-  if (/^https?:\/\//.test(path))
-    throw new MusterError(`${setting}: names a URL, and Muster reads only files. Download it, and name the file.`);
-  const names = namesIn(path, setting)?.filter((name) => /\.(ya?ml|json)$/.test(name));
-  return names?.map((name) => join(path, name)) ?? [path];
+interface Search {
+  readonly subfolders?: boolean;
+  /** If set, Kustomize's folders are added to it, and not read. */
+  readonly kustomizeFolders?: string[];
 }
 
-function readObjects(file: string, setting: string, problems: string[]): KubernetesObject[] {
-  const repeats: string[] = [];
-  const budget = new Budget();
-  const documents = parseYaml(file, readLimited(file, setting, budget), KUBECTL_SCHEMA, repeats);
-  for (const document of documents) budget.weigh(document, { file });
-  problems.push(...repeats);
-  const isList = (document: unknown): boolean =>
-    /List$/.test(String(treeOf(document).kind)) && "items" in treeOf(document);
-  return documents
-    .flatMap((document) => (isList(document) ? listOf(treeOf(document).items) : [document]))
-    .flatMap((document, index) => {
-      const { data, error } = objectSchema.safeParse(document);
-      for (const { path, message } of error?.issues ?? []) {
-        const fault = `${formatPath(path)} ${message}`.trim();
-        problems.push(`${file}: object ${index + 1}: ${fault}`);
-      }
-      return data ? [data] : [];
-    });
+function filesAt(path: string, setting: string, search: Search): string[] {
+  if (/^https?:\/\//.test(path)) {
+    const remedy = search.kustomizeFolders ? "Write it as {url: URL, sha256: SUM}" : "Download it, and name the file";
+    throw new MusterError(`${setting}: names a URL where a file or folder belongs. ${remedy}.`);
+  }
+  const names = namesIn(path, setting);
+  if (!names) return [path];
+  if (
+    search.kustomizeFolders &&
+    names.some((name) => KUSTOMIZATION.test(name) && isKustomizes(join(path, name), setting))
+  ) {
+    search.kustomizeFolders.push(path);
+    return [];
+  }
+  return names.flatMap((name) => {
+    const inner = join(path, name);
+    if (search.subfolders && !name.startsWith(".") && namesIn(inner, setting)) return filesAt(inner, setting, search);
+    return /\.(ya?ml|json)$/.test(name) ? [inner] : [];
+  });
+}
+
+/** Flux has an ordinary object of the same kind, often in a file of the same name. */
+function isKustomizes(file: string, setting: string): boolean {
+  const [first] = parseYaml(file, readLimited(file, setting, new Budget()), KUBECTL_SCHEMA, []);
+  const { apiVersion = "kustomize.config.k8s.io/" } = treeOf(first);
+  return first !== undefined && String(apiVersion).startsWith("kustomize.config.k8s.io/");
 }

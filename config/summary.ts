@@ -1,4 +1,6 @@
 /** What `muster check` says about a file. It holds no secret. */
+import { addonsOf } from "./addons";
+import { originOf } from "./charts";
 import { MusterError } from "./errors";
 import { readLayer } from "./formats";
 import {
@@ -20,6 +22,7 @@ import { withSshConfig } from "./openssh";
 import { unappliedKeys } from "./readings";
 import type { Parsed } from "./schema";
 import { review, specFrom, unappliedIn } from "./schema/validate";
+import { localChart, ownValues } from "./sources/chart-files";
 import type { Spec } from "./spec";
 import { shellWord } from "./text/shell";
 import { printable } from "./text/terminal";
@@ -68,7 +71,7 @@ interface CheckOptions {
 /** Throws every fault. A path that gives no object is one, and is named even if another cannot be read. */
 function soundManifests({ kubernetes }: Parsed): Manifests {
   const read = attempt(() => readManifests({ kubernetes }));
-  const emptyAt = (path: string): readonly string[] => {
+  const emptyAt = (path: Parsed["kubernetes"]["manifests"][number]): readonly string[] => {
     const own = attempt(() => readManifests({ kubernetes: { ...kubernetes, network: "none", manifests: [path] } }));
     return own instanceof MusterError ? [] : own.empty;
   };
@@ -76,6 +79,21 @@ function soundManifests({ kubernetes }: Parsed): Manifests {
     throw new MusterError([...read.problems, ...kubernetes.manifests.flatMap(emptyAt).map(emptyPathFault)]);
   if (read.empty.length > 0) throw new MusterError(read.empty.map(emptyPathFault));
   return read;
+}
+
+/** Only a run, and a check with the hosts, downloads and renders. */
+function checkChartFiles({ kubernetes }: Parsed): void {
+  const faultsOf = (setting: string, read: () => unknown): string[] => {
+    const found = attempt(read);
+    return found instanceof MusterError ? found.problems.map((fault) => `kubernetes.${setting}: ${fault}`) : [];
+  };
+  const problems = [
+    ...addonsOf({ kubernetes }).flatMap(({ name, settings }) => faultsOf(`addons.${name}`, () => ownValues(settings))),
+    ...Object.entries(kubernetes.charts).flatMap(([name, each]) =>
+      faultsOf(`charts.${name}`, () => [ownValues(each), originOf(each) === "local" && localChart(each.chart)]),
+    ),
+  ];
+  if (problems.length > 0) throw new MusterError(problems);
 }
 
 function missingSecret(path: Path): string {
@@ -106,6 +124,7 @@ export function checkFile(file: string, { reading: asked, judge }: CheckOptions 
   const problems = top.foreign ? errors : [...errors, ...refusals];
   if (problems.length > 0) throw new MusterError(problems);
   const manifests = parsed && soundManifests(parsed);
+  if (parsed) checkChartFiles(parsed);
   if (judge && parsed && manifests) {
     const found = judge(specFrom(all, parsed, []), manifests);
     const isEncrypted = (path: Path): unknown => top.encrypted?.some((each) => each.every((key, i) => key === path[i]));

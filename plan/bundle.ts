@@ -44,8 +44,8 @@ export function madeFor({ kubernetes: { version, network, kubeadm }, images }: S
   };
 }
 
-export function listedImages({ objects, network }: Manifests): string[] {
-  return imagesIn([...objects, ...network]);
+export function listedImages({ objects, network, charts = [] }: Manifests): string[] {
+  return [...new Set([...imagesIn([...objects, ...network]), ...charts.flatMap(({ images }) => images)])];
 }
 
 /** The bundle's images for containerd. Changing them changes every node's set-up. */
@@ -61,8 +61,13 @@ export function* bundleRefusals(spec: Spec, manifests: Manifests): Generator<str
     const remedy = setting === "kubernetes.version" ? `, with that set to ${value}` : "";
     yield `${spec.bundle}: was made for another value of ${setting}, so it lacks images. Run muster bundle again${remedy}.`;
   }
-  const bundled = new Set(nodeImages(bundle).map(imageAt));
-  for (const image of listedImages(manifests).filter((each) => !bundled.has(each))) {
-    yield `${spec.bundle}: lacks the image ${image}, which a manifest names. Run muster bundle again.`;
-  }
+  yield* missingImages(spec, listedImages(manifests), "a manifest");
+}
+
+export function missingImages(spec: Spec, images: readonly string[], namedBy: string): string[] {
+  const bundle = bundleOf(spec);
+  const bundled = bundle && new Set(nodeImages(bundle).map(imageAt));
+  return images
+    .filter((image) => bundled && !bundled.has(image))
+    .map((image) => `${spec.bundle}: lacks the image ${image}, which ${namedBy} names. Run muster bundle again.`);
 }

@@ -2,9 +2,10 @@
  * What `muster check --hosts` adds: the survey and the plan of a preview. With no state to read, it assumes that the
  * list belongs to the stack that marked its first control plane or manager.
  */
+import { loadNetwork } from "../../components/kubernetes/admit/network";
 import { withKubeadmCheck } from "../../components/kubernetes/init/check-settings";
+import { knownManifests, surveyListed } from "../../components/kubernetes/manifests/listed";
 import { allProblems } from "../../config/errors";
-import { readManifests } from "../../config/manifests";
 import { supportWarnings } from "../../config/releases/versions";
 import { isControlPlane, nodesOf, type Spec } from "../../config/spec";
 import { plan } from "../../plan/kubernetes";
@@ -17,8 +18,9 @@ import { probeSwarm } from "./live";
 async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
   const nodes = nodesOf(spec);
   if (nodes.length === 0) return [];
-  const manifests = readManifests(spec);
-  const seen = await survey({ ...questionsOf(spec, manifests), needsProbe: () => true, run });
+  const { manifests, survey: seen } = await surveyListed(spec, await knownManifests(spec), (listed) =>
+    survey({ ...questionsOf(spec, listed), needsProbe: () => true, run }),
+  );
   const identity = ownerIn(
     nodes
       .filter(isControlPlane)
@@ -26,6 +28,7 @@ async function checkKubernetes(spec: Spec): Promise<readonly string[]> {
       .find(Boolean),
   );
   const planned = plan({ spec, manifests, identity }, await withKubeadmCheck(spec, seen, run));
+  if (seen.cluster || spec.bundle) await loadNetwork(planned, run);
   // If the list names a version, check.ts has warned of it already.
   return [...(spec.versionUnset ? supportWarnings(planned.spec.kubernetes.version) : []), ...planned.warnings];
 }

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { MusterError } from "../../config/errors";
 import { loadSpec, readHostList } from "../../config/load";
-import type { KubernetesObject } from "../../config/manifests";
+import type { KubernetesObject } from "../../config/objects";
 import { describeHost, type HostSpec, isControlPlane, type Login, nodesOf, type Spec } from "../../config/spec";
 import { stackSettings } from "../../config/stack";
 import type { Hop } from "../../ssh/host-key";

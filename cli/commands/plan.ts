@@ -1,10 +1,12 @@
 import { Command } from "commander";
 import { readHostList } from "../../config/load";
-import { objectId, readManifests } from "../../config/manifests";
+import { objectId } from "../../config/objects";
 import { supportWarnings } from "../../config/releases/versions";
 import { formatTaint } from "../../config/schema/names";
+import { gatherManifests } from "../../config/sources";
 import { type HostSpec, nodesOf, type Spec } from "../../config/spec";
 import { plan } from "../../plan/kubernetes";
+import { asFound } from "../../plan/kubernetes/inherited";
 import { wantedTaints } from "../../plan/kubernetes/nodes/scheduling";
 import { summarize } from "../../plan/kubernetes/summary";
 import type { Runner } from "../../ssh/run";
@@ -22,7 +24,7 @@ export const command = new Command("plan")
   });
 
 async function describePlan(spec: Spec): Promise<string> {
-  const manifests = readManifests(spec);
+  const manifests = await gatherManifests(asFound(spec, undefined));
   const seen = await survey({ ...questionsOf(spec, manifests), needsProbe: () => true, run: blankHosts as Runner });
   const planned = plan({ spec, manifests, identity: ownerIn() }, seen);
   const { version, network, podsCidr, servicesCidr } = planned.spec.kubernetes;

@@ -1,8 +1,10 @@
 /** One run, in order. Each step has a folder, with its TypeScript beside its shell. */
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import type { Manifests } from "../../config/manifests";
+import type { KubernetesObject } from "../../config/objects";
 import { supportWarnings } from "../../config/releases/versions";
-import { isControlPlane, type Spec } from "../../config/spec";
+import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { plan as makePlan } from "../../plan/kubernetes";
 import { deliveriesOf } from "../../plan/kubernetes/deliveries";
 import { detailsOf } from "../../plan/kubernetes/details";
@@ -11,24 +13,29 @@ import { expiredCertificatesOf, idlePlan } from "../../plan/kubernetes/expiry";
 import { needsProbe } from "../../plan/kubernetes/nodes/action";
 import { summarize } from "../../plan/kubernetes/summary";
 import type { NodePlan, Plan, Wanted } from "../../plan/kubernetes/types";
+import { isRunning } from "../../plan/kubernetes/work";
 import { onlyInState } from "../../plan/membership/removal";
 import { exportedKubeconfig } from "../../plan/render/kubeadm";
 import { questionsOf, type Survey, survey as takeSurvey } from "../../survey/kubernetes";
+import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { declareEtcd } from "../etcd";
 import { EtcdScripts } from "../etcd/scripts";
 import { unknownOutput } from "../inputs";
 import { announce } from "../runtime/left-out";
 import { warn } from "../runtime/log";
+import { haveSucceeded } from "../runtime/outcome";
 import { declareRemoval } from "../runtime/removal/removal";
 import { Teardown } from "../runtime/removal/teardown";
 import { type Context, LocalStep, type Step } from "../runtime/step";
 import { checkedPayload, supplyPayload } from "../supply";
 import { declareAdmit, newJoinCredentials } from "./admit";
+import { loadNetwork } from "./admit/network";
 import { declarePodCheck } from "./check-pods";
 import { declareInit } from "./init";
 import { withKubeadmCheck } from "./init/check-settings";
 import { declareJoins } from "./join";
 import { declareManifests } from "./manifests";
+import { surveyListed } from "./manifests/listed";
 import { declareHosts } from "./prepare";
 import { findDrift } from "./prepare/drift";
 import { declareProof, proveLate } from "./proof";
@@ -45,49 +52,74 @@ interface KubernetesOutputs {
   readonly done: pulumi.Output<unknown>;
 }
 
-/** Throws if the run is refused. The function that it returns declares the resources, given the spec with host keys. */
+interface Planned {
+  /** Whether the operator's machine must reach the API. */
+  readonly needsApi: boolean;
+  /** Declares the resources, given the spec with host keys. */
+  readonly declare: (pinned: Spec) => Promise<KubernetesOutputs>;
+}
+
+/** Throws if the run is refused. `known` is what `knownManifests` gave. */
 export async function planKubernetes(
-  listed: Context & Wanted,
+  listed: Context,
+  known: Manifests | undefined,
   firstRun: boolean,
-): Promise<(pinned: Spec) => Promise<KubernetesOutputs>> {
-  const { run, parent } = listed;
-  let wanted: Context & Wanted = { ...listed, freshKey: randomBytes(32).toString("base64") };
-  const hasNoAddress = !firstRun && wanted.spec.hosts.filter(isControlPlane).every(({ pending }) => pending);
+): Promise<Planned> {
+  const { run, parent, spec: given } = listed;
+  const hasNoAddress = !firstRun && given.hosts.filter(isControlPlane).every(({ pending }) => pending);
   if (hasNoAddress)
     warn("No control plane's address is known yet, so this preview cannot show what pulumi up will do.", parent);
-  const questions = questionsOf(wanted.spec, wanted.manifests);
-  const surveyNow = (): Promise<Survey> =>
-    takeSurvey({ ...questions, needsProbe: (host, cluster) => needsProbe(wanted, host, cluster), run });
+  let wanted!: Context & Wanted;
+  let notes: Pick<Wanted, "freshKey" | "drift"> = { freshKey: randomBytes(32).toString("base64") };
+  const surveyNow = async (): Promise<Survey> => {
+    const found = await surveyListed(given, known, async (manifests): Promise<Survey> => {
+      const probes = (host: HostSpec, cluster: LiveCluster): boolean =>
+        needsProbe({ ...listed, ...notes, manifests }, host, cluster);
+      return hasNoAddress
+        ? { probes: new Map() }
+        : takeSurvey({ ...questionsOf(given, manifests), needsProbe: probes, run });
+    });
+    wanted = { ...listed, ...notes, manifests: found.manifests };
+    return found.survey;
+  };
 
   // 1. Survey.
-  let survey: Survey = hasNoAddress ? { probes: new Map() } : await surveyNow();
+  let survey = await surveyNow();
   // 2. Renew expired certificates, since the cluster may not answer until then.
   const expired = expiredCertificatesOf(wanted, survey);
   if (expired) await renewExpired(wanted, expired);
   const cannotAsk = hasNoAddress || (expired && pulumi.runtime.isDryRun());
   if (expired && !cannotAsk) survey = await surveyNow();
   if (wanted.spec.system.repair && survey.cluster && !cannotAsk) {
-    wanted = { ...wanted, drift: await findDrift(wanted.spec, survey.cluster, run) };
-    if (wanted.drift?.size) survey = await surveyNow();
+    notes = { ...notes, drift: await findDrift(wanted.spec, survey.cluster, run) };
+    if (notes.drift?.size) survey = await surveyNow();
   }
   survey = await withKubeadmCheck(wanted.spec, survey, run);
   // 3. Plan.
   const planFor = (spec: Spec): Plan => (cannotAsk ? idlePlan : makePlan)({ ...wanted, spec }, survey);
   const planned = planFor(wanted.spec);
   await checkedPayload(planned.spec, deliveriesOf(planned));
+  // A blank host may lack curl until it is prepared.
+  const network = survey.cluster || given.bundle ? await loadNetwork(planned, run) : undefined;
 
   const expiredConf = cannotAsk ? (survey.probes.get(planned.primary.name)?.expiry?.adminConf ?? "") : undefined;
-  return async (pinned) => {
+  const declareAll: Planned["declare"] = async (pinned) => {
     const plan = planFor(pinned);
     const own = { ...wanted, spec: plan.spec, plan };
     const etcd = new EtcdScripts(own, plan.etcd);
     const whole = { ...own, etcdLogin: await etcd.login() };
-    return whileShowingRun(whole, () => declare(whole, etcd, survey.cluster?.adminConf ?? expiredConf));
+    return whileShowingRun(whole, () => declare(whole, etcd, network, survey.cluster?.adminConf ?? expiredConf));
   };
+  return { needsApi: wanted.manifests.objects.length > 0, declare: declareAll };
 }
 
-/** `liveConf` is the admin.conf of a cluster that exists. */
-async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promise<KubernetesOutputs> {
+/** `loaded` is the pod network, if it could be loaded already. `liveConf` is the admin.conf of a cluster that exists. */
+async function declare(
+  run: Run,
+  scripts: EtcdScripts,
+  loaded?: KubernetesObject[],
+  liveConf?: string,
+): Promise<KubernetesOutputs> {
   const { name, parent, spec, identity, plan } = run;
   const warnings = [...supportWarnings(spec.kubernetes.version), ...plan.warnings, ...onlyInState(plan.resets)];
   const carriedOut = announce("Plan", [summarize(plan), ...detailsOf(plan)].join("\n  "), warnings, parent);
@@ -107,7 +139,9 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
   const primary = prepared(({ host }) => host === plan.primary);
   const etcd = declareEtcd(run, scripts, early, supplied);
 
-  // 6. Start the cluster.
+  // 6. Start the cluster, once its pod network is at hand.
+  const canLoad = !loaded && !pulumi.runtime.isDryRun() && (await haveSucceeded(primary));
+  const network = loaded ?? (canLoad ? await loadNetwork(plan, run.run) : []);
   const init = await declareInit(run, [...primary, ...etcd.isUp]);
 
   // 7. Run the rolling update.
@@ -123,7 +157,9 @@ async function declare(run: Run, scripts: EtcdScripts, liveConf?: string): Promi
 
   // 8. Admit the new nodes, and apply the pod network.
   const credentials = newJoinCredentials();
-  const admit = declareAdmit(run, credentials, [init, rollout, ...primary]);
+  // Where it restarts, it may need a node's new images and ports.
+  const reached = plan.networkUpdate?.rollout ? prepared(isRunning) : [];
+  const admit = declareAdmit(run, credentials, network, [init, rollout, ...primary, ...reached]);
   await carriedOut(rollout, admit);
 
   // 9. Join them. They always depend on init and the rollout, since a changed dependency costs a state write per host.

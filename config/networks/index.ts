@@ -1,15 +1,33 @@
+import type { Parsed } from "../schema";
+import type { NetworkOptions } from "../schema/networks";
 import { calico } from "./calico";
+import { cilium } from "./cilium";
 import { flannel } from "./flannel";
 import type { PodNetwork } from "./types";
 
 /** By the name that `kubernetes.network` takes. */
-export const NETWORKS = { flannel, calico };
+export const NETWORKS = { flannel, calico, cilium };
 export const NETWORK_NAMES = Object.keys(NETWORKS) as (keyof typeof NETWORKS)[];
 
 /** Undefined for `none`, and for the operator's own manifest. */
 export function builtInNetwork(setting: unknown): (PodNetwork & { name: string }) | undefined {
   const name = NETWORK_NAMES.find((each) => each === setting);
   return name && { name, ...NETWORKS[name] };
+}
+
+/** Those of the chosen network. */
+export function networkOptions(kubernetes: Parsed["kubernetes"]): NetworkOptions {
+  const name = NETWORK_NAMES.find((each) => each === kubernetes.network);
+  return name ? kubernetes[name] : {};
+}
+
+/** What the chosen network needs of a firewall. */
+export function networkPorts(kubernetes: Parsed["kubernetes"]): readonly string[] {
+  return builtInNetwork(kubernetes.network)?.firewall(networkOptions(kubernetes)) ?? [];
+}
+
+export function hasKubeProxy(kubernetes: Parsed["kubernetes"]): boolean {
+  return !networkOptions(kubernetes).replaceKubeProxy;
 }
 
 const allOf = (kind: keyof PodNetwork["leaves"]): string[] =>

@@ -1,7 +1,7 @@
 /** Where upstream publishes what hosts download. */
 import { MusterError } from "../errors";
 import { contents } from "../named-files";
-import { builtInNetwork } from "../networks";
+import { builtInNetwork, networkOptions } from "../networks";
 import type { Spec } from "../spec";
 import type { Arch } from "./arches";
 import { type Bundle, ON_HOST, versionOf } from "./bundle";
@@ -60,11 +60,18 @@ export function downloadsOf(spec: Spec, arch: Arch, mirror?: string, etcd?: stri
   return downloadsFor({ ...release, ...chosen }, arch, mirror);
 }
 
+/** Of a pod network that Muster installs: the listed one, or else the one that suits this Kubernetes. */
+export function networkVersion(spec: Spec): string | undefined {
+  const network = builtInNetwork(spec.kubernetes.network);
+  if (!network) return undefined;
+  const suited = network.versionFor(minorOf(spec.kubernetes.version));
+  return networkOptions(spec.kubernetes).version ?? held(spec, network.name, suited);
+}
+
 /** Undefined unless the pod network is one that Muster downloads. Upstream publishes no checksum for a manifest. */
 export function networkUrl(spec: Spec, mirror?: string): string | undefined {
-  const network = builtInNetwork(spec.kubernetes.network);
-  const version = network && held(spec, network.name, network.versionFor(minorOf(spec.kubernetes.version)));
-  return version && located(network.manifest(version), mirror);
+  const [network, version] = [builtInNetwork(spec.kubernetes.network), networkVersion(spec)];
+  return network && version && located(network.source(version), mirror);
 }
 
 export function bundleOf({ bundle, files }: Spec): Bundle | undefined {
@@ -81,7 +88,7 @@ function held(spec: Spec, project: string, wanted: string): string {
   // A backup needs no bundle, and may be taken on a machine that lacks it.
   const bundle = spec.files.bundle instanceof MusterError ? undefined : bundleOf(spec);
   if (!bundle || versionOf(bundle) !== spec.kubernetes.version) return wanted;
-  const pattern = new RegExp(`/${project}/(?:releases/download/)?v([\\d.]+)/`);
+  const pattern = new RegExp(`/${project}(?:/releases/download/v|/v|-)(\\d+\\.\\d+\\.\\d+)(?:/|\\.tgz$)`);
   const versions = Object.keys(bundle.files).flatMap((path) => pattern.exec(path)?.[1] ?? []);
   return versions.includes(wanted) ? wanted : (versions.at(-1) ?? wanted);
 }

@@ -1,4 +1,4 @@
-import { leaves } from "../text/tree";
+import { leaves, type Path, treeOf, valueAt } from "../text/tree";
 
 const NAME = /^([a-zA-Z0-9][\w.-]*(:\d+)?\/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/;
 
@@ -16,12 +16,32 @@ export function fullName(image: string): string {
   return digest ? `${repository}@${digest}` : `${repository}:${tag}`;
 }
 
+/** With that registry in place of its own, unless it is on the same server already. */
+export function movedImage(image: string, registry: string | undefined): string {
+  const [own] = fullName(image).split("/");
+  if (registry === undefined || own === registry.split("/")[0]) return image;
+  // With the tag and the digest as they were written.
+  const [, repository = "", end = ""] = /^(.*?)((?::[^/]*)?(?:@.*)?)$/.exec(image) ?? [];
+  return (
+    fullName(repository)
+      .replace(/^[^/]+/, registry)
+      .replace(/:latest$/, "") + end
+  );
+}
+
+const namesImage = (path: Path): boolean =>
+  path.at(-1) === "image" && /^(containers|initContainers)$/.test(String(path.at(-3)));
+
+/** Edits the objects in place. */
+export function moveImages(objects: readonly unknown[], registry: string | undefined): void {
+  for (const [path, image] of [...leaves(objects)]) {
+    if (namesImage(path) && typeof image === "string")
+      treeOf(valueAt(objects, path.slice(0, -1))).image = movedImage(image, registry);
+  }
+}
+
 /** The full name of every container's image in these objects, at any depth, so that custom kinds count too. */
 export function imagesIn(objects: readonly unknown[]): string[] {
-  const images = [...leaves(objects)].flatMap(([path, value]) =>
-    path.at(-1) === "image" && /^(containers|initContainers)$/.test(String(path.at(-3)))
-      ? [fullName(String(value))]
-      : [],
-  );
+  const images = [...leaves(objects)].flatMap(([path, value]) => (namesImage(path) ? [fullName(String(value))] : []));
   return [...new Set(images)];
 }

@@ -6,6 +6,7 @@ import { isIPv4 } from "node:net";
 import { isHostAddress, isLoopback, isRange, overlap, prefixOf } from "../addresses";
 import { type RawHost, rawHosts } from "../layer";
 import { type Tree, treeOf, valueAt } from "../text/tree";
+import { applicationChecks } from "./application-checks";
 import { type Role, schema } from "./index";
 import { hostNameFault } from "./names";
 import { productionChecks } from "./production-checks";
@@ -22,6 +23,7 @@ export function* crossChecks(settings: Tree): Generator<Fault> {
   for (const host of hosts) yield* hostFaults(host, !!valueAt(settings, ["ssh", "config"]));
   yield* duplicates(hosts, valueAt(settings, ["ssh", "port"]));
   yield* productionChecks(settings);
+  yield* applicationChecks(settings);
   yield* swarmFaults(treeOf(settings.swarm), hosts);
   if (settings.hosts !== undefined && hosts.length === 0) {
     yield { path: ["hosts"], message: "lists no host. Add one; to remove them all, run pulumi destroy." };

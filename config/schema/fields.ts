@@ -94,5 +94,28 @@ export function range(widest: number, narrowest: number): z.ZodType<string, stri
     .meta({ title: `IPv4 range, /${widest} to /${narrowest}` });
 }
 
+/** The message of a value that has one of an `either`'s forms. That form's own faults are shown in its place. */
+export const SEE_FORM = "see its form";
+
+/** The faults of the form whose type the value has. */
+export function faultsOfForm({ errors }: Pick<z.core.$ZodIssueInvalidUnion, "errors">): z.core.$ZodIssue[] | undefined {
+  return errors.find((faults) => !faults.some(({ code, path }) => code === "invalid_type" && path.length === 0));
+}
+
+/** A short form, such as `true`, or a map. */
+export function either<Short extends z.ZodType, Long extends z.ZodType>(
+  short: Short,
+  long: Long,
+  what: string,
+): z.ZodUnion<[Short, Long]> {
+  return z.union([short, long], { error: (issue) => (faultsOfForm(issue) ? SEE_FORM : `must be ${what}.`) });
+}
+
+/** Of another project. */
+export const release = matching(
+  /^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
+  "one exact version. Write all three numbers, like 1.2.3",
+);
+
 /** Settings of another program, passed on as they are. */
 export const tree = z.record(z.string(), z.unknown());

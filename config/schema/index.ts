@@ -4,9 +4,11 @@ import { LATEST_READING } from "../layer";
 import { NETWORK_NAMES } from "../networks";
 import { DEFAULT_VERSION, minorOf, OLDEST_MINOR, releaseFor } from "../releases/versions";
 import { quoted } from "../text/terminal";
+import { applicationKeys } from "./applications";
 import * as field from "./fields";
 import { checked, matching, oneOf, seconds, section, text } from "./fields";
 import { isDnsName } from "./names";
+import { networkKeys } from "./networks";
 import { files, nodeKeys, pool } from "./nodes";
 import { backups, productionKeys, reboot } from "./production";
 import { suggest } from "./suggest";
@@ -118,6 +120,7 @@ const kubernetes = section({
   network: network
     .default("flannel")
     .meta({ title: "text or map", description: `\`${NETWORKS.join("`, `")}\`, or \`{manifest: PATH}\`.` }),
+  ...networkKeys,
   podsCidr: field.range(8, 24).default("10.244.0.0/16").describe("Each node takes a /24."),
   servicesCidr: field
     .range(12, 28)
@@ -143,10 +146,7 @@ const kubernetes = section({
     certPath: field.path.optional().describe("A client certificate for that etcd."),
     keyPath: field.path.optional().describe("The key of that client certificate."),
   }).optional(),
-  manifests: z
-    .array(field.path)
-    .default([])
-    .describe("Files and folders of [objects to keep in the cluster](changes.md#manifests)."),
+  ...applicationKeys,
   allowDataLoss: z
     .array(objectId)
     .default([])

@@ -9,6 +9,7 @@ import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
 import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 import { crossChecks } from "./cross-checks";
+import { faultsOfForm, SEE_FORM } from "./fields";
 import { type Parsed, schema } from "./index";
 import type { Fault } from "./scheduling-checks";
 
@@ -37,15 +38,18 @@ function layerOf(layers: readonly Layer[], path: Path): Layer {
 /** An unknown `key` gives the error its line, but is left out of the path shown: it may be part of a password. */
 type Found = Fault & { readonly key?: string };
 
+function faultsOf(issue: z.core.$ZodIssue): Found[] {
+  const { path, message } = issue;
+  if (issue.code === "invalid_union" && message === SEE_FORM)
+    return (faultsOfForm(issue) ?? []).flatMap((inner) => faultsOf({ ...inner, path: [...path, ...inner.path] }));
+  if (issue.code !== "unrecognized_keys") return [{ path, message }];
+  return message.split("\n").map((line, index) => ({ path, message: line, key: issue.keys[index] }));
+}
+
 function applySchema(settings: Tree, source: string): { parsed?: Parsed; faults: Found[] } {
   try {
     const { data, error } = schema.safeParse(settings, { error: generalMessage });
-    const faults = (error?.issues ?? []).flatMap((issue): Found[] =>
-      issue.code === "unrecognized_keys"
-        ? issue.message.split("\n").map((message, index) => ({ path: issue.path, message, key: issue.keys[index] }))
-        : [{ path: issue.path, message: issue.message }],
-    );
-    return { parsed: data, faults };
+    return { parsed: data, faults: (error?.issues ?? []).flatMap(faultsOf) };
   } catch (error) {
     // The schema library passes its faults as arguments, and runs out of stack at about 100,000 of them.
     if (!(error instanceof RangeError)) throw error;

@@ -1,7 +1,7 @@
 /** Which files of a bundle each node and etcd host is sent. */
 import { type Arch, archOf } from "../../config/releases/arches";
 import { ON_HOST } from "../../config/releases/bundle";
-import { bundleOf, downloadsOf, networkUrl } from "../../config/releases/downloads";
+import { bundleOf, downloadsOf } from "../../config/releases/downloads";
 import { describeHost, isControlPlane, type Spec } from "../../config/spec";
 import { type BundleFile, type Delivery, imageAt, nodeImages, pathOf } from "../bundle";
 import { isStacked } from "../etcd/layout";
@@ -19,9 +19,8 @@ function programs(spec: Spec, arch: Arch, wanted: (name: string) => boolean, etc
     );
 }
 
-export function deliveriesOf({ spec, nodes, primary, network, etcd }: Plan): Delivery[] {
-  const mayDownload = (node: NodePlan): unknown =>
-    (hasWork(node) && node.action !== "adopt") || node.rollingUpdate || (node.host === primary && network);
+export function deliveriesOf({ spec, nodes, etcd }: Plan): Delivery[] {
+  const mayDownload = (node: NodePlan): unknown => (hasWork(node) && node.action !== "adopt") || node.rollingUpdate;
   return kubernetesDeliveries(spec, nodes.filter(mayDownload), etcd);
 }
 
@@ -50,14 +49,12 @@ export function kubernetesDeliveries(
 ): Delivery[] {
   const bundle = bundleOf(spec);
   if (!bundle) return [];
-  const network = networkUrl(spec, ON_HOST);
   const toNodes = nodes.map(({ host, facts }) => {
     const [arch, runsControlPlane] = [archOf(facts?.machine), isControlPlane(host)];
     const images = nodeImages(bundle, arch).map((path) => ({ path, unless: imageAt(path) }));
     const files = [
       ...programs(spec, arch, (name) => name !== "etcd" || (runsControlPlane && !isStacked(spec))),
       ...images.filter(({ unless }) => runsControlPlane || !CONTROL_PLANE_IMAGE.test(unless)),
-      ...(runsControlPlane && network ? [{ path: pathOf(network) }] : []),
     ];
     return { host, files };
   });

@@ -8,6 +8,7 @@ import type { NodePlan, Plan } from "./types";
 
 const LONGEST_VALUE = 200;
 const PAUSE = " without its old rules, so that Services pause on that node";
+const SWITCH = ". Until the last has restarted, pods may not reach those of other nodes";
 
 /** Nodes for which `linesOf` gives the same line share it. */
 function grouped(nodes: readonly NodePlan[], linesOf: (node: NodePlan) => readonly string[]): [string, NodePlan[]][] {
@@ -57,7 +58,8 @@ function effectsOn({
   return effects.filter(Boolean).join("; ") || "restart nothing";
 }
 
-export function detailsOf({ spec, nodes, etcd, kubeProxy, encryption }: Plan): string[] {
+export function detailsOf({ spec, nodes, etcd, kubeProxy, encryption, networkUpdate }: Plan): string[] {
+  const network = networkUpdate?.rollout;
   const { controlPlanes, workers } = inUpdateOrder(nodes);
   const inTurn = (hosts: readonly NodePlan[], atOnce: number): string[] => {
     // Only neighbours share a line, so that the lines keep the order.
@@ -84,6 +86,7 @@ export function detailsOf({ spec, nodes, etcd, kubeProxy, encryption }: Plan): s
     ...inTurn(workers, spec.kubernetes.maxUnavailable),
     ...(encryption?.keyId ? keys : []),
     ...(kubeProxy ? [`Every node, one at a time: restart kube-proxy${kubeProxy.cleansUp ? PAUSE : ""}`] : []),
+    ...(network ? [`Every node in turn: restart ${networkUpdate.name}${network.switches ? SWITCH : ""}`] : []),
   ];
   return [
     ...grouped(nodes, settingLines).map(([line]) => line),
@@ -91,7 +94,7 @@ export function detailsOf({ spec, nodes, etcd, kubeProxy, encryption }: Plan): s
       ? [changeLine({ path: "kubernetes.encryptSecrets.keyId", from: encryption.former, to: encryption.keyId })]
       : []),
     ...(command ? ["Each node runs system.reboot.before once it is drained."] : []),
-    ...(kubeProxy?.changes ?? []).map(changeLine),
+    ...[...(kubeProxy?.changes ?? []), ...(network?.changes ?? [])].map(changeLine),
     ...grouped(nodes, ({ repairs = [] }) => repairs).map(([line, hosts]) => `Repair ${nameList(hosts)}: ${line}`),
     ...order.map((line, index) => `${index + 1}. ${line}`),
   ].map(printable);

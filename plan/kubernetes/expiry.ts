@@ -1,5 +1,5 @@
 /** Expired certificates are renewed before the plan is made, since the cluster may not answer until then. */
-import { objectId } from "../../config/manifests";
+import { objectId } from "../../config/objects";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, withVersion } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
 import { nodePlanner, primaryOf } from "./nodes";

@@ -29,6 +29,7 @@ import { withChanges } from "./settings/changes";
 import { fileChecks } from "./settings/files";
 import { keyChecks } from "./settings/keys";
 import { proxyUpdate } from "./settings/kube-proxy";
+import { planNetwork } from "./settings/network";
 import { readingChecks } from "./settings/reading";
 import { valueEdits } from "./settings/values";
 import type { NodePlan, Plan, Wanted } from "./types";
@@ -46,6 +47,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
   const { removed, released, ...leaving } = nodeDepartures(wanted, cluster, adopting);
   const { etcd, ...ofEtcd } = planEtcd(wanted, survey);
   const { objects, ...ofObjects } = planObjects(wanted, cluster, adopting);
+  const { update: networkUpdate, note: networkNote, ...ofNetwork } = planNetwork(wanted, cluster);
   const resets = [...leaving.resets, ...ofEtcd.resets];
   const refusals = [...leaving.refusals, ...ofEtcd.refusals, ...ofObjects.refusals, ...bundleRefusals(spec, manifests)];
   const warnings = [...leaving.warnings, ...ofEtcd.warnings, ...ofObjects.warnings];
@@ -83,6 +85,7 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     ...preflight(joiners, primary, spec, survey),
   );
   for (const each of [
+    ofNetwork,
     readingChecks(wanted, cluster),
     versionChecks(spec, nodes, survey),
     fileChecks(spec, nodes),
@@ -95,7 +98,8 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
   warnings.push(...adoptionWarnings(spec, nodes, adopting), ...bundleWarnings(spec, nodes));
   // A cluster that someone else built has its pod network already.
   const record = networkRecord(spec, manifests);
-  const network = record === cluster?.roster?.network || (cluster && !cluster.roster) ? undefined : record;
+  const isApplied = record === cluster?.roster?.network || (cluster && !cluster.roster);
+  const network = isApplied && !networkUpdate ? undefined : record;
   if (network) refusals.push(...networkRefusals(spec));
   if (refusals.length > 0) throw new MusterError(refusals);
 
@@ -128,6 +132,8 @@ export function plan(listed: Wanted, surveyed: Survey): Plan {
     adopting,
     protect,
     network,
+    networkUpdate,
+    networkNote,
     needsAdmit,
     provesLate: bringsObjects && removed.length === 0 && nodes.some(({ proves }) => proves),
     needsRollCall,

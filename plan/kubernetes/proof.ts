@@ -1,6 +1,6 @@
 /** The proof that nodes carry pod traffic: where its pods run, and what each must reach. */
 import { overlap } from "../../config/addresses";
-import { builtInNetwork } from "../../config/networks";
+import { builtInNetwork, networkPorts } from "../../config/networks";
 import { describeHost, type HostSpec, type Spec } from "../../config/spec";
 import type { ProofPod, ProofPods } from "../../survey/kubernetes/proof";
 import { imageRepository } from "../render/kubeadm";
@@ -37,7 +37,7 @@ export function proofOf(
     ...given,
     peer: second ? undefined : [given.primary.name, ...working].find((name) => name !== lone?.name),
     daemonSet: builtInNetwork(network)?.daemonSet,
-    networkPorts: builtInNetwork(network)?.firewall.join(", ").replaceAll("=", " "),
+    networkPorts: networkPorts(spec.kubernetes).join(", ").replaceAll("=", " ") || undefined,
     podsCidr,
     version,
     imageRepository: imageRepository(spec),

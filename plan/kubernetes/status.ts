@@ -1,5 +1,6 @@
 /** Compares the list with the live cluster, for `muster status`. */
-import { type Manifests, objectId } from "../../config/manifests";
+import type { Manifests } from "../../config/manifests";
+import { objectId } from "../../config/objects";
 import { etcdHostsOf, type HostSpec, isControlPlane, nodesOf, type Spec } from "../../config/spec";
 import type { Survey } from "../../survey/kubernetes";
 import type { BackupList } from "../../survey/kubernetes/backups";
@@ -15,6 +16,7 @@ import { runningRuntimeFault } from "./nodes/runtime";
 import { labelEdits, taintEdits, wantedLabels, wantedTaints } from "./nodes/scheduling";
 import { objectStates } from "./objects/applied";
 import { keptOffBy } from "./objects/placement";
+import { applicationStatus } from "./objects/status";
 import { productionStatus, type SettingStatus } from "./production/status";
 import { checksTraffic } from "./proof";
 import { removedSettings } from "./rollout/removed-features";
@@ -62,6 +64,8 @@ export interface Status {
   readonly unknownKeys: readonly string[];
   /** The production settings that are on, by path. */
   readonly settings: Readonly<Record<string, SettingStatus>>;
+  /** The pod network, the charts and the add-ons, by path. */
+  readonly applications: Readonly<Record<string, SettingStatus>>;
   /** Whether a `pulumi up` is at work, so that differences may be only what it has not reached. */
   readonly runInProgress: boolean;
 }
@@ -94,9 +98,9 @@ export function statusOf(
   const missingObjects = [...objectStates(manifests.objects, cluster)].flatMap(([id, state]) =>
     cluster.objects.has(id) || state === "finished" ? [] : [id],
   );
-  const podsReady = daemonSets.every(([, states]) =>
-    Object.values(states).every((state) => /^(Ready|off)/.test(state)),
-  );
+  const unready = daemonSets
+    .filter(([, states]) => Object.values(states).some((state) => !/^(Ready|off)/.test(state)))
+    .map(([id]) => `DaemonSet.apps/${id.replace(/^default\//, "")}`);
   const etcd: Status["etcd"] = Object.fromEntries([
     ...etcdHostsOf(spec).map((host) => [etcdUrl(host), "missing"] as const),
     ...[...(isStacked(spec) ? [] : workloads.etcd)].map(([url, healthy]) => [url, healthOf(healthy)] as const),
@@ -120,7 +124,12 @@ export function statusOf(
     ...nodes.flatMap(({ drift }) => drift),
   ];
   const settings = productionStatus(spec, survey, backups);
-  const ok = podsReady && etcdHealthy && drifts.length === 0 && Object.values(settings).every((each) => each.ok);
+  const applications = applicationStatus(spec, manifests, cluster, [
+    ...unready,
+    ...workloads.failing.map(({ id }) => id),
+  ]);
+  const allWell = Object.values({ ...settings, ...applications }).every((each) => each.ok);
+  const ok = unready.length === 0 && etcdHealthy && drifts.length === 0 && allWell;
   return {
     ok,
     nodes,
@@ -132,6 +141,7 @@ export function statusOf(
     removedSettings: removed,
     unknownKeys,
     settings,
+    applications,
     runInProgress: [...survey.probes.values()].some(({ facts }) => facts?.runInProgress),
   };
 }

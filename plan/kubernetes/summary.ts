@@ -6,7 +6,7 @@ import { hasWork, isRunning } from "./work";
 
 /** The plan in an operator's words, such as "join n4, n5; drain and reset n2". Empty if there is nothing to say. */
 export function summarize(plan: Plan): string {
-  const { nodes, removed, released, resets, objects, etcd, kubeProxy, encryption } = plan;
+  const { nodes, removed, released, resets, objects, etcd, kubeProxy, encryption, networkUpdate } = plan;
   const members = (action: EtcdAction): EtcdHostPlan[] => etcd.hosts.filter((each) => each.action === action);
   const acting = (action: Action): NodePlan[] => nodes.filter((node) => node.action === action);
   const updating = (update: RollingUpdate): NodePlan[] => nodes.filter((node) => node.rollingUpdate === update);
@@ -29,6 +29,9 @@ export function summarize(plan: Plan): string {
       ...(encryption?.phases[0]?.keys() ?? []),
     ],
     "restart kube-proxy on": kubeProxy ? nodes.filter(isRunning) : [],
+    [`roll ${networkUpdate?.name} ${networkUpdate?.record.version} out to`]: networkUpdate?.rollout
+      ? nodes.filter(isRunning)
+      : [],
     adopt: acting("adopt"),
     "start a cluster on": acting("init"),
     join: acting("join"),

@@ -6,7 +6,7 @@ import type { HostFacts } from "../../survey/host/facts";
 import type { HostDrift } from "../../survey/kubernetes/drift";
 import type { LiveObject } from "../../survey/kubernetes/objects";
 import type { DataObject } from "../../survey/kubernetes/objects/data";
-import type { Roster, RosterEntry, SettingValues } from "../../survey/kubernetes/roster";
+import type { NetworkRecord, Roster, RosterEntry, SettingValues } from "../../survey/kubernetes/roster";
 import type { GroupPlan } from "../membership/removal";
 import type { Owner } from "../membership/types";
 import type { ObjectState } from "./objects/applied";
@@ -58,6 +58,20 @@ export interface ProxyUpdate {
   /** For the roster. */
   readonly settingsDuring: Roster["settings"];
   readonly settingsAfter: Roster["settings"];
+}
+
+/** For a pod network that Muster installs. */
+export interface NetworkUpdate {
+  readonly name: string;
+  /** For the roster. */
+  readonly record: NetworkRecord;
+  /** Set if the network runs already, so that it restarts on every node. */
+  readonly rollout?: {
+    readonly changes: readonly Change[];
+    /** Whether packets may travel in another way afterwards. */
+    readonly switches: boolean;
+    readonly former?: NetworkRecord;
+  };
 }
 
 /** Each text is an EncryptionConfiguration. */
@@ -179,6 +193,9 @@ export interface Plan extends GroupPlan {
   readonly adopting: boolean;
   /** Set if the pod network must be applied: what to record in the roster. */
   readonly network?: string;
+  readonly networkUpdate?: NetworkUpdate;
+  /** Set if only the roster's record of the network changes. */
+  readonly networkNote?: NetworkRecord;
   readonly needsAdmit: boolean;
   /**
    * Whether pod traffic is checked after the manifests, since those may bring what it needs, such as a DNS cache or a

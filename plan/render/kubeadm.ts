@@ -1,4 +1,5 @@
 import * as yaml from "js-yaml";
+import { hasKubeProxy } from "../../config/networks";
 import { releaseFor } from "../../config/releases/versions";
 import { type HostSpec, isControlPlane, type Spec } from "../../config/spec";
 import { isTree, merge, type Tree, treeOf } from "../../config/text/tree";
@@ -81,6 +82,7 @@ export function initConfig(
     imageRepository: imageRepository(spec),
     networking: { podSubnet: podsCidr, serviceSubnet: servicesCidr, dnsDomain },
     apiServer: { certSANs: certificateNames },
+    ...(!hasKubeProxy(spec.kubernetes) && { proxy: { disabled: true } }),
   };
   const external = externalEtcd(spec);
   return dump(

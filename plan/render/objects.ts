@@ -1,5 +1,5 @@
 /** The provider compares a manifest with the live object, so what the API server drops would be a change for ever. */
-import type { KubernetesObject } from "../../config/manifests";
+import type { KubernetesObject } from "../../config/objects";
 import { isTree, leaves, listOf, type Tree, treeOf, valueAt } from "../../config/text/tree";
 import { definitionOf } from "../kubernetes/objects/order";
 

@@ -2,7 +2,8 @@
 import pLimit from "p-limit";
 import { controlPlaneFiles } from "../../config/control-plane-files";
 import { asMusterError } from "../../config/errors";
-import type { KubernetesObject, Manifests } from "../../config/manifests";
+import type { Manifests } from "../../config/manifests";
+import type { KubernetesObject } from "../../config/objects";
 import { etcdHostsOf, type HostSpec, isControlPlane, namedVersion, nodesOf, type Spec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";
 import { declareScript, type Optional } from "../../ssh/script";

@@ -1,5 +1,5 @@
 import * as yaml from "js-yaml";
-import type { KubernetesObject } from "../../config/manifests";
+import type { KubernetesObject } from "../../config/objects";
 import { minorOf } from "../../config/releases/versions";
 import type { Taint } from "../../config/schema/names";
 import type { ExternalEtcd } from "../../config/spec";

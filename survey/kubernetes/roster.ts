@@ -36,6 +36,21 @@ export interface RosterEntry extends RosterMember {
   readonly taints: readonly string[];
 }
 
+/** What a pod network of Muster's was last applied with. */
+export interface NetworkRecord {
+  readonly version: string;
+  /** Whether the list named that version. */
+  readonly isPinned: boolean;
+  /** The version of Kubernetes that it was chosen for. */
+  readonly kubernetes: string;
+  /** Of its other options. `values` has them as a plan shows them. */
+  readonly digest: string;
+  readonly values: SettingValues;
+  readonly transport: string;
+  /** Those that hold no data, each as NAMESPACE and KIND.GROUP/NAME. */
+  readonly objects?: readonly (readonly [string, string])[];
+}
+
 export interface Roster {
   /** The cluster's ID. */
   readonly id: string;
@@ -47,6 +62,10 @@ export interface Roster {
   readonly settings: Readonly<Record<string, string>>;
   /** A built-in network's name, or "manifest:" and a digest. Absent until one is applied. */
   readonly network?: string;
+  /** Absent if the release that applied the network kept none. */
+  readonly networkRecord?: NetworkRecord;
+  /** Whether a change of it has begun, and no run has seen it through. */
+  readonly networkUnfinished?: boolean;
   readonly hosts: ReadonlyMap<string, RosterEntry>;
   /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
   readonly pods: ReadonlyMap<string, string>;
@@ -68,6 +87,8 @@ export interface Roster {
 /** By path, as a plan shows them. A secret is only a salted digest. */
 export type SettingValues = Readonly<Record<string, string>>;
 
+export const NETWORK_KEY = "network-settings";
+export const UNFINISHED_KEY = "network-unfinished";
 export const entryKey = (name: string): string => `host.${name}`;
 export const podsKey = (name: string): string => `pods.${name}`;
 export const valuesKey = (digest: string): string => `values.${digest}`;
@@ -90,6 +111,8 @@ export function parseRoster(configMap: string): Roster {
     inherited: data.inherited === "true",
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
+    networkRecord: data[NETWORK_KEY] === undefined ? undefined : (JSON.parse(data[NETWORK_KEY]) as NetworkRecord),
+    networkUnfinished: data[UNFINISHED_KEY] !== undefined,
     hosts: parsed<RosterEntry>(entryKey("")),
     pods: new Map(entriesUnder(podsKey(""), data)),
     contacts: {

@@ -1,4 +1,4 @@
-import { type KubernetesObject, objectId } from "../../config/manifests";
+import { type KubernetesObject, objectId } from "../../config/objects";
 import type { Taint } from "../../config/schema/names";
 import type { HostSpec } from "../../config/spec";
 import type { Runner } from "../../ssh/run";

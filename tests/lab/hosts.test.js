@@ -110,7 +110,7 @@ describe("the lab", function () {
       on("full", `set -o pipefail; sum=$(curl -fsS ${url} | sha256sum) && curl -fsS ${checksumUrl} | grep \${sum%% *}`);
     }
     assert.match(
-      on("full", `curl -fsS ${located(flannel.manifest(flannel.versionFor()), MIRROR_URL)}`),
+      on("full", `curl -fsS ${located(flannel.source(flannel.versionFor()), MIRROR_URL)}`),
       /kind: DaemonSet/,
     );
   });

@@ -10,7 +10,7 @@ const { needsProbe } = require("../../plan/kubernetes/nodes/action");
 const { wantedLabels, wantedTaints } = require("../../plan/kubernetes/nodes/scheduling");
 const { emptyRoster, fixedSettings } = require("../../plan/kubernetes/settings");
 const { objectDigest } = require("../../plan/kubernetes/objects/applied");
-const { contactKey, valuesKey } = require("../../survey/kubernetes/roster");
+const { contactKey, NETWORK_KEY, UNFINISHED_KEY, valuesKey } = require("../../survey/kubernetes/roster");
 const { survey } = require("../../survey/kubernetes");
 const { CLUSTER_ID } = require("./mocks");
 
@@ -164,6 +164,9 @@ class World {
       else delete this.roster[valuesKey(digest)];
     }
     this.roster.applied = readManifests(spec).objects.map(objectDigest).join(" ");
+    const record = planned.networkUpdate?.record ?? planned.networkNote;
+    if (record) this.roster[NETWORK_KEY] = JSON.stringify(record);
+    delete this.roster[UNFINISHED_KEY];
     if (network || spec.inherited) this.roster.network = network ?? spec.kubernetes.network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;

@@ -4,7 +4,6 @@ const { spawnSync } = require("node:child_process");
 const fs = require("node:fs");
 const path = require("node:path");
 const ts = require("typescript");
-const { NETWORK_NAMES } = require("../../config/networks");
 const { validate } = require("../../config/schema/validate");
 const { configDigest, DIGEST_OF, runtimeDigest, setupDigest } = require("../../plan/kubernetes/nodes/digests");
 const { useScratch } = require("../support/scratch");
@@ -51,17 +50,6 @@ describe("the layout", function () {
           "plan-reads-no-file plan/settings.ts",
         ],
       ],
-    );
-  });
-
-  it("has a script for each pod network", () => {
-    const defined = textsIn("components/kubernetes/admit/networks").map(([name, text]) => [
-      name,
-      /^([\w-]+)\(\)/m.exec(text)[1],
-    ]);
-    assert.deepEqual(
-      defined,
-      NETWORK_NAMES.toSorted().map((name) => [`${name}.sh`, `adapt_${name}`]),
     );
   });
 

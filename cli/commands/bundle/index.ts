@@ -1,20 +1,22 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Command, Option } from "commander";
 import { lte } from "semver";
 import { allProblems, MusterError } from "../../../config/errors";
-import { type Manifests, readManifests } from "../../../config/manifests";
+import type { Manifests } from "../../../config/manifests";
 import { ARCHES } from "../../../config/releases/arches";
 import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../../config/releases/bundle";
 import { downloadsOf, networkUrl } from "../../../config/releases/downloads";
 import { fullName, imagesIn } from "../../../config/releases/images";
 import { ETCD_VERSIONS, releaseFor } from "../../../config/releases/versions";
+import { gatherManifests } from "../../../config/sources";
+import { networkObjects } from "../../../config/sources/network";
 import { etcdHostsOf, isControlPlane, type Spec, withVersion } from "../../../config/spec";
 import { expandHome } from "../../../config/text/files";
 import { shellWord } from "../../../config/text/shell";
 import { leaves } from "../../../config/text/tree";
-import { KUBECTL_SCHEMA, parseYaml } from "../../../config/text/yaml";
 import { imagePath, listedImages, madeFor, pathOf } from "../../../plan/bundle";
+import { clusterEndpoint } from "../../../plan/kubernetes/endpoint";
 import { swarmImagesOn } from "../../../plan/swarm/deliveries";
 import { wantedImages } from "../../../plan/swarm/wanted";
 import { Layout } from "../../../survey/swarm/layout";
@@ -24,7 +26,7 @@ import { download, downloadChecked, kubeadmImages, saveImage } from "./sources";
 
 const arch = new Option("--arch <arch...>", "the hosts' processors (default: as before, or amd64)").choices(ARCHES);
 export const command = new Command("bundle")
-  .description("gather every download, manifest and image that a list needs, for hosts that reach no registry")
+  .description("gather every download, manifest, chart and image that a list needs, for hosts that reach no registry")
   .argument(...LIST_ARGUMENT)
   .option("-o, --output <folder>", "the folder to fill or bring up to date (default: the setting bundle, or ./bundle)")
   .addOption(arch)
@@ -42,8 +44,10 @@ async function makeBundle(file: string | undefined, options: { output?: string; 
     { ...listed, bundle: undefined },
     versionOf(earlier === undefined ? undefined : readBundle(earlier)),
   );
-  const manifests = readManifests(spec);
   const folder = new Folder(path, options.arch);
+  const manifests = await gatherManifests(spec, (each, fetch) =>
+    folder.add(each, fetch).then(() => join(folder.path, each)),
+  );
   const hasKubernetes = spec.hosts.some(isControlPlane);
   await allProblems([hasKubernetes && addKubernetes(folder, spec, manifests), addSwarm(folder, spec)]);
   console.log(`${path} holds ${folder.close(hasKubernetes ? madeFor(spec) : {})} files.`);
@@ -77,12 +81,12 @@ async function addKubernetes(folder: Folder, spec: Spec, manifests: Manifests): 
   );
 }
 
-/** Returns the network's images, named as admit/network.sh names them. */
+/** Returns the network's images. */
 async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
   const url = networkUrl(spec, ON_HOST);
   if (!url) return [];
-  // An upgrade leaves the network as it is, so a new node needs the images of the version that was applied.
-  const anyVersion = (path: string): string => path.replace(/\/v[\d.]+\//, "/");
+  // The cluster may still run an earlier version, whose images a new node then needs.
+  const anyVersion = (path: string): string => path.replace(/\d+\.\d+\.\d+/, "");
   const paths = new Set([
     pathOf(url),
     ...folder.earlierPaths.filter((path) => anyVersion(path) === anyVersion(pathOf(url))),
@@ -92,10 +96,7 @@ async function addNetwork(folder: Folder, spec: Spec): Promise<string[]> {
 
 async function addManifest(folder: Folder, spec: Spec, path: string): Promise<string[]> {
   await folder.add(path, (file) => download(spec, path, file));
-  const file = join(folder.path, path);
-  const { registry } = spec.images;
-  const images = imagesIn(parseYaml(file, readFileSync(file, "utf8"), KUBECTL_SCHEMA, []));
-  return images.map((image) => (registry ? fullName(image.replace(/^[^/]+/, registry)) : image));
+  return imagesIn(await networkObjects(spec, join(folder.path, path), clusterEndpoint(spec)));
 }
 
 async function addSwarm(folder: Folder, spec: Spec): Promise<void> {

@@ -1,7 +1,5 @@
 /** Where a bundle's files come from. curl and skopeo fetch them, since both honour a site's proxy. */
-import { execFile } from "node:child_process";
-import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MusterError } from "../../../config/errors";
 import { type Arch, archOf } from "../../../config/releases/arches";
@@ -9,51 +7,21 @@ import { checksumOf, ON_HOST } from "../../../config/releases/bundle";
 import { type Download, downloadsOf, located } from "../../../config/releases/downloads";
 import { fullName, isImageName } from "../../../config/releases/images";
 import { RESTORE_TAGS } from "../../../config/releases/versions";
+import { downloadTo } from "../../../config/sources/curl";
+import { call, inScratch } from "../../../config/sources/programs";
+import { mirrorsOf } from "../../../config/sources/registry";
 import { isControlPlane, type Spec } from "../../../config/spec";
 import { readText } from "../../../config/text/files";
-import { printable, quoted } from "../../../config/text/terminal";
+import { quoted } from "../../../config/text/terminal";
 import { pathOf } from "../../../plan/bundle";
 import { initConfig } from "../../../plan/render/kubeadm";
 import type { Folder } from "./folder";
 
-const DEADLINE_MS = 60 * 60_000;
-
-/** Returns stdout. `failure` makes a message of the last line of stderr. */
-function call(argv: readonly [string, ...string[]], failure: (cause: string) => string, cwd?: string): Promise<string> {
-  const [program, ...args] = argv;
-  return new Promise((resolve, reject) => {
-    execFile(program, args, { cwd, timeout: DEADLINE_MS }, (error, stdout, stderr) => {
-      if (!error) return resolve(stdout);
-      const cause =
-        stderr
-          .trim()
-          .replace(/\nTo see the stack trace.*/, "")
-          .split("\n")
-          .at(-1) || String(error.code);
-      const message = error.code === "ENOENT" ? `muster bundle needs ${program}. Install it.` : failure(cause);
-      reject(new MusterError(printable(message.replace(/:\/\/[^/@ ]+@/g, "://[login]@"))));
-    });
-  });
-}
-
-async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = mkdtempSync(join(tmpdir(), "muster-bundle-"));
-  try {
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
-
 /** `path` is upstream's HOST/PATH. */
-export async function download({ downloads }: Spec, path: string, file: string): Promise<void> {
-  const url = located(path, downloads.mirror);
-  const flags = ["--fail", "--silent", "--show-error", "--location", "--globoff"];
-  const patience = ["--retry", "3", "--connect-timeout", "15", "--speed-limit", "1000", "--speed-time", "60"];
-  await call(
-    ["curl", ...flags, ...patience, "--output", file, "--url", url],
-    (cause) => `cannot download ${url}: ${cause}. Let this machine reach it, or set downloads.mirror.`,
-  );
+export function download({ downloads }: Spec, path: string, file: string): Promise<void> {
+  return downloadTo(file, located(path, downloads.mirror), {
+    remedy: "Let this machine reach it, or set downloads.mirror",
+  });
 }
 
 /** Adds a program and its published checksum, against which it is checked here and again on each host. */
@@ -96,10 +64,8 @@ export async function kubeadmImages(folder: Folder, spec: Spec): Promise<string[
 export async function saveImage(spec: Spec, image: string, arch: Arch, file: string): Promise<void> {
   if (!isImageName(image)) throw new MusterError(`${quoted(image)} is not an image's name. Correct the manifest.`);
   const [, registry = "", rest = ""] = /^([^/]+)\/(.*)$/.exec(image) ?? [];
-  const mirrors = (spec.registries[registry]?.mirrors ?? []).map((url) => new URL(url));
-  for (const { host, pathname, protocol } of mirrors) {
-    const prefix = pathname.replace(/^\/v2(?=\/|$)|\/+$/g, "");
-    const source = { host, path: `${prefix}/${rest}`, plain: protocol === "http:" };
+  for (const { host, prefix, plain } of mirrorsOf(spec, registry)) {
+    const source = { host, path: `${prefix}/${rest}`, plain };
     const copied = await copyImage(spec, source, image, arch, file).catch(() => undefined);
     if (copied !== undefined) return;
   }

@@ -1,9 +1,9 @@
 import { Command } from "commander";
 import { withKubeadmCheck } from "../../../components/kubernetes/init/check-settings";
+import { knownManifests, surveyListed } from "../../../components/kubernetes/manifests/listed";
 import { compareHosts } from "../../../components/kubernetes/prepare/drift";
 import { prove } from "../../../components/kubernetes/proof/prove";
 import { allProblems, MusterError } from "../../../config/errors";
-import { readManifests } from "../../../config/manifests";
 import { type HostSpec, nodesOf, type Spec } from "../../../config/spec";
 import { asFound } from "../../../plan/kubernetes/inherited";
 import { proofOf } from "../../../plan/kubernetes/proof";
@@ -59,8 +59,10 @@ async function ofSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
 }
 
 async function ofKubernetes(spec: Spec, options: Options): Promise<Probed> {
-  const manifests = readManifests(spec);
-  const seen = await withKubeadmCheck(spec, await findCluster(spec, manifests.objects, true), run);
+  const { manifests, survey } = await surveyListed(spec, await knownManifests(spec), ({ objects }) =>
+    findCluster(spec, objects, true),
+  );
+  const seen = await withKubeadmCheck(spec, survey, run);
   const [workloads, backups] = await Promise.all([
     surveyWorkloads(seen.primary, run),
     spec.backups && listBackups(seen.primary, run),

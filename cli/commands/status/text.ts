@@ -35,7 +35,11 @@ function describeTraffic(traffic: Readonly<Record<string, string>>): string {
 export function describe(status: Probed): string {
   const { nodes, etcd, daemonSets, missingObjects, failing, emptyPaths, removedSettings, traffic, hosts } = status;
   const hasPools = nodes.some(({ pool }) => pool);
-  const settings = Object.entries(status.settings).map(([path, { ok, text }]) => [path, ok ? "ok" : "failing", text]);
+  const settings = Object.entries({ ...status.applications, ...status.settings }).map(([path, { ok, text }]) => [
+    path,
+    ok ? "ok" : "failing",
+    text,
+  ]);
   const nodeRows = nodes.map((node) => [
     ...[
       node.name,

@@ -30,4 +30,4 @@ drop_stale_members
 record "${FIELDS[@]}"
 [[ -z $TOKEN ]] || register_token
 [[ -z $CERTIFICATES_CONFIG ]] || upload_certificates
-[[ -z $NETWORK_RECORD ]] || apply_network
+((${#NETWORK_FIELDS[@]} == 0)) || apply_network

@@ -1,26 +1,48 @@
 #!/bin/bash
 # Applies the pod network, as part of admit.
-source ../../shell/download.sh
-# shellcheck disable=SC1090
-for file in ./networks/*.sh; do source "$file"; done
+source ../check-pods/daemon-sets.sh
 
-# edit SED_SCRIPT PROOF: upstream's manifest is edited as text, so PROOF must be in the result.
-edit() {
-  sed -Ei "$1" "$WORK/network.yaml"
-  grep -qF -- "$2" "$WORK/network.yaml" || fail "$NETWORK_URL is not the manifest that $NETWORK publishes. Repair the mirror."
+# A node that is down stalls a DaemonSet's own rollout, so the pods are then replaced here.
+replace_pods_in_turn() {
+  local name id pod generation all=("${NODES[@]}")
+  for name in "${all[@]}"; do
+    NODES=("$name") checked=()
+    choose_nodes
+    find_waiting
+    while read -r id _ pod generation _; do
+      [[ ${generations[$id]:-any} == any || ${generations[$id]} == "$generation" ]] ||
+        kubectl_retrying -n "${id%/*}" delete pod "$pod" --ignore-not-found --wait=false
+    done < <(awk -v node="$name" '$2 == node' "$WORK/pods")
+    await_daemon_sets
+  done
 }
 
-fetch_network() {
-  use_site_proxy
-  fetch "$NETWORK_URL" "$WORK/network.yaml"
-  "adapt_$NETWORK"
-  [[ -z $REGISTRY ]] || edit "s#(image: )[^/]+/#\\1$REGISTRY/#" "image: $REGISTRY/"
+await_network() {
+  local i
+  kubectl_retrying get nodes -o 'jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}'
+  if grep -qE 'False|Unknown' "$WORK/output"; then
+    replace_pods_in_turn
+    return
+  fi
+  await_daemon_sets
+  for i in "${!DEPLOYMENTS[@]}"; do
+    step "waiting up to $READY_SECONDS s for ${DEPLOYMENTS_NAME[i]}"
+    retry "$READY_SECONDS" quietly kube -n "${DEPLOYMENTS_NAMESPACE[i]}" rollout status "deployment/${DEPLOYMENTS_NAME[i]}" --timeout 20s ||
+      fail_fixable "the pod network's ${DEPLOYMENTS_NAME[i]} has not rolled out: $(last_output 1)" "Correct or undo the edit"
+  done
 }
 
 apply_network() {
+  local i
   step "applying the pod network"
-  if [[ -n $NETWORK_MANIFEST ]]; then printf '%s' "$NETWORK_MANIFEST" >"$WORK/network.yaml"; else fetch_network; fi
-  retry 30 quietly kube apply --server-side --force-conflicts -f "$WORK/network.yaml" ||
-    fail_fixable "cannot apply the pod network: $(last_output 3)" "Correct its manifest"
-  record "$NETWORK_RECORD"
+  printf '%s' "$NETWORK_MANIFEST" >"$WORK/network.json"
+  record "${NETWORK_BEGUN[@]}"
+  retry 30 quietly kube apply --server-side --force-conflicts -f "$WORK/network.json" ||
+    fail_fixable "cannot apply the pod network: $(last_output 3)" "Correct its manifest or its options"
+  ((${#NODES[@]} == 0)) || await_network
+  for i in "${!DROPPED[@]}"; do
+    quietly kube -n "${DROPPED_NAMESPACE[i]}" delete "${DROPPED_NAME[i]}" --ignore-not-found --wait=false ||
+      grep -q "doesn't have a resource type" "$WORK/output" || fail_fixable "cannot delete ${DROPPED_NAME[i]}: $(last_output 1)" "Delete it"
+  done
+  record "${NETWORK_FIELDS[@]}"
 }

@@ -8,7 +8,7 @@ record "${PROVEN[@]}"
 ((${#FAULTS[@]} == 0)) || fail "the check of pod traffic failed:$(printf '\n%s' "${FAULTS[@]}")"
 pass_over_unchanged
 # First without the awaited ones, so that an edit which is undone is awaited too.
-[[ -z $RECORDS ]] || record_applied
+record_applied
 if ((${#NODES[@]} > 0)); then
   await_daemon_sets
   record "${FIELDS[@]}"

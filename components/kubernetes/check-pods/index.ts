@@ -1,15 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { about } from "../../../config/errors";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import { builtInNetwork } from "../../../config/networks";
 import { printableLines } from "../../../config/text/terminal";
 import { isDaemonSet } from "../../../plan/kubernetes/nodes";
 import { isRecorded, isWorkload, objectDigest } from "../../../plan/kubernetes/objects/applied";
 import { namesOf } from "../../../plan/words";
-import { declareScript, type Optional } from "../../../ssh/script";
+import { declareScript, type Optional, type Script } from "../../../ssh/script";
 import { linesOf } from "../../../survey/host/facts";
 import { entryKey, podsKey } from "../../../survey/kubernetes/roster";
 import { valueOf } from "../../inputs";
-import { warn } from "../../runtime/log";
+import { inform, warn } from "../../runtime/log";
 import type { Step } from "../../runtime/step";
 import { onPrimary, type Run } from "../run";
 import { rosterField } from "../values";
@@ -37,6 +38,59 @@ const checkPodsScript = declareScript<
   "warnings"
 >(__dirname, "check-pods.sh");
 
+type Inputs = Parameters<typeof checkPodsScript>[0];
+
+function isAwaited({ spec, plan }: Run, object: KubernetesObject): boolean {
+  return (
+    spec.kubernetes.checks.workloads && isWorkload(object) && !isRecorded(plan.objects.states?.get(objectId(object)))
+  );
+}
+
+/** It waits for the workloads among `objects`, and records nothing unless `more` says so. */
+function scriptFor(
+  run: Run,
+  objects: readonly KubernetesObject[],
+  more: Partial<Inputs> & Pick<Inputs, "NODES">,
+): Script<"warnings"> {
+  const { spec, plan } = run;
+  const { network, timeouts } = spec.kubernetes;
+  const { states, live } = plan.objects;
+  const listed = objects
+    .filter(isDaemonSet)
+    .map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`);
+  const WORKLOADS = objects
+    .filter((object) => isAwaited(run, object))
+    .map((object) => ({
+      kind: object.kind,
+      namespace: object.metadata.namespace ?? "default",
+      name: object.metadata.name,
+      digest: objectDigest(object),
+      unless: states?.get(objectId(object)) === "unrecorded" && live?.get(objectId(object))?.revision,
+    }));
+  const values = {
+    ...{ FIELDS: [], PROVEN: [], FAULTS: [], RECORDS: false, APPLIED: [] },
+    ...more,
+    ADDRESS: plan.primary.internalAddress,
+    DAEMONSETS: [...(more.DAEMONSETS ?? []), ...listed],
+    DOWN: namesOf(plan.nodes.filter(({ action }) => action === "hold")),
+    WORKLOADS,
+    READY_SECONDS: timeouts.ready,
+    NO_NETWORK: network === "none",
+  };
+  return checkPodsScript(values, 900 + timeouts.ready * (more.NODES.length + 1 + 10 * WORKLOADS.length));
+}
+
+/** For the chart `next`, which comes after these objects. The pod check repeats this wait's warnings. */
+export async function awaitWorkloads(run: Run, objects: readonly KubernetesObject[], next: string): Promise<void> {
+  const { plan, parent } = run;
+  const nodes = objects.some(isDaemonSet) ? plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined) : [];
+  if (nodes.length === 0 && !objects.some((object) => isAwaited(run, object))) return;
+  inform(`${next}: waiting for the workloads of the charts before it`, parent);
+  await about(`${next} is not applied`, () =>
+    run.run(plan.primary, scriptFor(run, objects, { NODES: namesOf(nodes) })),
+  );
+}
+
 /** It comes after the manifests, so that a broken workload never keeps its own repair from being applied. */
 export function declarePodCheck(
   run: Run,
@@ -44,41 +98,22 @@ export function declarePodCheck(
   trafficFaults: Readonly<Record<string, string>>,
 ): Step {
   const { spec, manifests, plan, parent } = run;
-  const { network, timeouts, checks } = spec.kubernetes;
-  const { states, live, records = false } = plan.objects;
+  const { records = false } = plan.objects;
   const nodes = plan.nodes.filter(({ podsDigest }) => podsDigest !== undefined);
-  const listed = [...manifests.network, ...manifests.objects]
-    .filter(isDaemonSet)
-    .map(({ metadata }) => `${metadata.namespace ?? "default"}/${metadata.name}`);
-  const isAwaited = (object: KubernetesObject): boolean =>
-    checks.workloads && isWorkload(object) && !isRecorded(states?.get(objectId(object)));
-  const WORKLOADS = manifests.objects.filter(isAwaited).map((object) => ({
-    kind: object.kind,
-    namespace: object.metadata.namespace ?? "default",
-    name: object.metadata.name,
-    digest: objectDigest(object),
-    unless: states?.get(objectId(object)) === "unrecorded" && live?.get(objectId(object))?.revision,
-  }));
   const proven = plan.nodes.filter(
     ({ host, proves }) => plan.provesLate && proves && !Object.hasOwn(trafficFaults, host.name),
   );
-  const values = {
-    ADDRESS: plan.primary.internalAddress,
+  const script = scriptFor(run, [...manifests.network.filter(isDaemonSet), ...manifests.objects], {
     NODES: namesOf(nodes),
-    DAEMONSETS: ["kube-system/kube-proxy", builtInNetwork(network)?.daemonSet ?? [], listed].flat(),
+    DAEMONSETS: ["kube-system/kube-proxy", builtInNetwork(spec.kubernetes.network)?.daemonSet ?? []].flat(),
     FIELDS: nodes.map(({ host, podsDigest }) => rosterField(podsKey(host.name), podsDigest ?? null)),
     PROVEN: proven.map(({ host, entry }) => rosterField(entryKey(host.name), entry)),
     FAULTS: [...new Set(Object.values(trafficFaults))],
-    DOWN: namesOf(plan.nodes.filter(({ action }) => action === "hold")),
-    WORKLOADS,
     RECORDS: records,
-    APPLIED: manifests.objects.filter((object) => !isAwaited(object)).map(objectDigest),
-    READY_SECONDS: timeouts.ready,
-    NO_NETWORK: network === "none",
-  };
-  const script = checkPodsScript(values, 900 + timeouts.ready * (nodes.length + 1 + 10 * WORKLOADS.length));
+    APPLIED: manifests.objects.filter((object) => !isAwaited(run, object)).map(objectDigest),
+  });
   const step = onPrimary(run, "check-pods", { needed: nodes.length > 0 || records, script }, after);
-  if (WORKLOADS.length > 0 && !pulumi.runtime.isDryRun()) {
+  if (manifests.objects.some((object) => isAwaited(run, object)) && !pulumi.runtime.isDryRun()) {
     const show = (facts?: { warnings?: string }): void =>
       linesOf(facts?.warnings).forEach((line) => warn(printableLines(line), parent));
     // The engine reports a failure of the step.

@@ -12,7 +12,7 @@ ready_since=()
 STAYS_READY_SECONDS=10
 
 record_applied() {
-  record "\"applied\":\"${APPLIED[*]}\""
+  [[ -z $RECORDS ]] || record "\"applied\":\"${APPLIED[*]}\""
 }
 
 key_of() {

@@ -1,4 +1,4 @@
-/** Only the objects of `kubernetes.manifests` need the API from the operator's machine. All else needs only SSH. */
+/** Only the objects of manifests, charts and add-ons need the API from the operator's machine. All else needs only SSH. */
 import { connect } from "node:net";
 import { isLoopback, joinPort, splitPort } from "../../../config/addresses";
 import { MusterError } from "../../../config/errors";
@@ -22,8 +22,10 @@ export async function checkApiReach(spec: Spec): Promise<string | undefined> {
 
   const { host, port = API_PORT } = splitPort(operatorEndpoint(spec, first));
   const local = isLoopback(host) ? joinPort(host, port) : `127.0.0.1:${API_PORT}`;
+  const { manifests, charts } = spec.kubernetes;
+  const setting = manifests.length > 0 ? "manifests" : Object.keys(charts).length > 0 ? "charts" : "addons";
   const message = [
-    `${describeHost(first)}: kubernetes.manifests needs the API, and this machine cannot reach ${endpoints.join(" or ")}. Forward it, and leave that running:`,
+    `${describeHost(first)}: kubernetes.${setting} needs the API, and this machine cannot reach ${endpoints.join(" or ")}. Forward it, and leave that running:`,
     ...(isLoopback(host) ? [] : [`pulumi config set --path muster:kubernetes.apiAddress ${local}`]),
     "muster tunnel",
   ].join("\n    ");

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { type KubernetesObject, objectId } from "../../../config/manifests";
-import { isTree, merge, treeOf } from "../../../config/text/tree";
+import { type KubernetesObject, objectId } from "../../../config/objects";
+import { isTree, merge, type Path, treeOf } from "../../../config/text/tree";
 import { createdNote, isFound } from "../../../plan/kubernetes/objects";
 import type { Identity } from "../../../plan/membership/types";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
@@ -32,6 +32,22 @@ export function hasOwnWait({ metadata }: KubernetesObject): boolean {
   return metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
 }
 
+/** The provider and Muster know an object by these, so they cannot be hidden. */
+const IDENTIFYING = /^(apiVersion|kind|metadata\.(name|namespace))$/;
+
+/** Marks each text that holds one of `secrets`, as it is or in base64. */
+function withSecretsMarked(value: unknown, secrets: readonly string[], path: Path = []): unknown {
+  if (pulumi.Output.isInstance(value) || IDENTIFYING.test(path.join("."))) return value;
+  if (Array.isArray(value)) return value.map((item, index) => withSecretsMarked(item, secrets, [...path, index]));
+  if (isTree(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, inner]) => [key, withSecretsMarked(inner, secrets, [...path, key])]),
+    );
+  const texts = typeof value === "string" ? [value, Buffer.from(value, "base64").toString()] : [];
+  const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]);
+  return texts.some((text) => forms.some((form) => text.includes(form))) ? pulumi.secret(value) : value;
+}
+
 interface Owner {
   /** Opens each resource's name. */
   readonly prefix: string;
@@ -49,6 +65,10 @@ interface Found {
   readonly unchanged?: boolean;
   /** Of a workload that this run adds or changes. */
   readonly newDigest?: string;
+  /** Whether it stays in the cluster once it is no longer listed. */
+  readonly kept?: boolean;
+  /** The secret values of its chart. */
+  readonly secrets?: readonly string[];
 }
 
 /** One object of a manifest, of any kind. */
@@ -56,7 +76,7 @@ export class ListedObject extends pulumi.CustomResource {
   constructor(
     { prefix, cluster }: Owner,
     object: KubernetesObject,
-    { live, untried, finished, unchanged, newDigest }: Found,
+    { live, untried, finished, unchanged, newDigest, secrets = [], kept }: Found,
     opts: pulumi.CustomResourceOptions,
   ) {
     const { apiVersion, kind, metadata } = object;
@@ -71,6 +91,7 @@ export class ListedObject extends pulumi.CustomResource {
       type: typeOf(formerVersion, kind),
       name: nameOf(prefix, { ...object, metadata: { name: metadata.name, namespace: formerNamespace } }),
     };
+    const stays = isFound(live) || kept;
     const annotations = {
       // As with kubectl apply, nothing is awaited here: one dead node would hold a DaemonSet for ten minutes, and its
       // deletion for ever. The pod check waits for what matters.
@@ -78,7 +99,7 @@ export class ListedObject extends pulumi.CustomResource {
       "pulumi.com/deletionPropagationPolicy": "background",
       ...metadata.annotations,
       [DECLARED]: [created, apiVersion, metadata.namespace ?? "", ...edit].join("@"),
-      ...(holdsData(object) && { [CREATED]: isFound(live) ? "no" : createdNote(cluster, dataId(object)) }),
+      ...(holdsData(object) && { [CREATED]: stays ? "no" : createdNote(cluster, dataId(object)) }),
     };
     // If a refresh has dropped a finished Job from the state, Pulumi creates it again. It then starts no pod.
     const inputs = merge(object, { metadata: { annotations } }, finished && !live ? { spec: { completions: 0 } } : {});
@@ -86,12 +107,12 @@ export class ListedObject extends pulumi.CustomResource {
     // An unknown value stops the provider's dry run.
     if (untried && pulumi.runtime.isDryRun()) notes[DECLARED] = unknownOutput();
     const isSecret = kind === "Secret";
-    if (isSecret) {
-      // The provider would store it in plain text.
-      delete notes[LAST_APPLIED];
-      for (const key of ["data", "stringData"]) if (isTree(inputs[key])) inputs[key] = pulumi.secret(inputs[key]);
-    }
-    super(identity.type, identity.name, inputs, {
+    // The provider would store it in plain text.
+    if (isSecret) delete notes[LAST_APPLIED];
+    const body = secrets.length > 0 ? treeOf(withSecretsMarked(inputs, secrets)) : inputs;
+    for (const key of isSecret ? ["data", "stringData"] : [])
+      if (isTree(body[key])) body[key] = pulumi.secret(body[key]);
+    super(identity.type, identity.name, body, {
       ...opts,
       // The state cannot know that someone deleted the object. If it is gone, the new time recreates it.
       replaceOnChanges: live || finished ? [] : [pathOf(DECLARED)],
@@ -102,7 +123,7 @@ export class ListedObject extends pulumi.CustomResource {
         ...(unchanged && "status" in object ? ["status"] : []),
       ],
       // So no flag and no older state can make the engine delete these. The plan deletes those that hold data.
-      retainOnDelete: holdsData(object) || isFound(live) || undefined,
+      retainOnDelete: holdsData(object) || stays || undefined,
       // The live object has that annotation if kubectl ever applied it, and an earlier state may have it as an input.
       ...(isSecret && { additionalSecretOutputs: ["metadata"], hideDiffs: [pathOf(LAST_APPLIED)] }),
       // With an edited apiVersion or namespace field it is still the same object, which the old resource would delete.

@@ -5,7 +5,7 @@ import type { StaleMember } from "../../../plan/kubernetes/types";
 import { hasWork } from "../../../plan/kubernetes/work";
 import { namesOf } from "../../../plan/words";
 import { declareScript, type Optional, type Script } from "../../../ssh/script";
-import { entryKey, podsKey } from "../../../survey/kubernetes/roster";
+import { entryKey, NETWORK_KEY, podsKey, UNFINISHED_KEY } from "../../../survey/kubernetes/roster";
 import { Step } from "../../runtime/step";
 import type { Node } from "../join";
 import type { TrafficProof } from "../proof";
@@ -52,11 +52,15 @@ export function declareRollCall(run: Run, nodes: readonly Node[], proof: Traffic
   const notes = [
     ...contacts.early,
     ...valueFields(plan),
+    ...(plan.networkNote ? [rosterField(NETWORK_KEY, plan.networkNote)] : []),
     ...(emptyPaths ? [rosterField("empty-paths", emptyPaths)] : []),
     ...(plan.spec.inventoryReading ? [rosterField("reading", String(plan.spec.inventoryReading))] : []),
   ];
   const adopted = plan.adopting ? [rosterField("cluster", identity.id), rosterField("adopted", "true")] : [];
-  const settings = plan.kubeProxy ? [rosterField("settings", plan.kubeProxy.settingsAfter)] : [];
+  const settings = [
+    ...(plan.kubeProxy ? [rosterField("settings", plan.kubeProxy.settingsAfter)] : []),
+    ...(plan.networkUpdate?.rollout ? [rosterField(UNFINISHED_KEY, null)] : []),
+  ];
   const resting = plan.nodes.filter(({ drains }) => drains);
   const changed = plan.nodes.filter((node) => (hasWork(node) && node.awaited) || node.rollingUpdate);
   const present = plan.nodes.filter(({ action }) => action !== "hold");

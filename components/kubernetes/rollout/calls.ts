@@ -123,7 +123,7 @@ function scriptOf(run: Run, task: Task): Call["script"] {
         ...(task.part === "finish" ? valueFields(plan, [entry.config, entry.runtime]) : []),
       ].join(","),
       // Admit applies the network, after this.
-      NO_NETWORK: network === "none" || !!plan.network,
+      NO_NETWORK: network === "none" || (!!plan.network && !plan.networkUpdate?.rollout),
       STALE: task.stale,
       SNAPSHOT: task.stale.some(({ hasEtcd }) => hasEtcd),
     };

@@ -9,6 +9,7 @@ import { nodeImages } from "../../bundle";
 import { digest, orderings } from "../../digest";
 import { externalEtcd } from "../../etcd/layout";
 import { proxyBackends } from "../endpoint";
+import { optionalRules } from "./firewall";
 import { type DigestKind, filesFor, ownSettings } from "./own-settings";
 
 /** Raise this when a change to prepare.sh must reach the hosts of existing clusters. */
@@ -43,6 +44,7 @@ type NotDigested =
   | `images.${"registry" | "kubernetes"}`
   | `system.${"allowSharedUuid" | "allowCgroupV1" | "repair" | "reboot" | "packageLockTimeout"}`
   | `kubernetes.${"version" | "network" | "podsCidr" | "servicesCidr" | "dnsDomain" | "endpoint" | "apiAddress"}`
+  | `kubernetes.${"flannel" | "calico" | "cilium" | "charts" | "addons"}`
   | `kubernetes.${"manifests" | "allowDataLoss" | "maxUnavailable" | "checks" | "timeouts"}`
   | `kubernetes.kubeadm.${"kubeProxy" | "ignorePreflightErrors"}`;
 
@@ -69,7 +71,14 @@ export function setupDigest(spec: Spec, host?: HostSpec): string {
   const { openFirewall, permissiveSelinux } = spec.system;
   const bundle = bundleOf(spec);
   const more = [...(bundle ? [nodeImages(bundle)] : []), ...others(spec, "setup"), ...ownSettings(spec, "setup", host)];
-  return digest([SETUP_REVISION, proxyBackends(spec), openFirewall, permissiveSelinux, ...more]);
+  return digest([
+    SETUP_REVISION,
+    proxyBackends(spec),
+    openFirewall,
+    permissiveSelinux,
+    ...more,
+    ...optionalRules(spec),
+  ]);
 }
 
 /** Covers what restarts the kubelet or the control plane, and so takes a rolling update. */

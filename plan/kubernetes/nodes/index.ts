@@ -1,5 +1,5 @@
 /** The details of one node's plan, once its action is known. */
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import { taintId } from "../../../config/schema/names";
 import { type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
@@ -9,6 +9,7 @@ import { renewalIsDue } from "../../membership/host-checks";
 import { checksTraffic } from "../proof";
 import { owesReboot, rollingUpdateFor } from "../rollout/updates";
 import { lacksProxySettings } from "../settings/kube-proxy";
+import { lacksNetworkSettings } from "../settings/network";
 import type { Action, NodePlan, Wanted } from "../types";
 import { hasWork, isJoining } from "../work";
 import { isUp, roleOf } from "./action";
@@ -33,7 +34,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
   const listed = manifests.objects.filter(isDaemonSet);
   const daemonSets = digest([...listed, ...manifests.network.filter(isDaemonSet)].map(digest).sort());
   const allExist = listed.every((object) => cluster?.objects.has(objectId(object)));
-  const restartsProxy = lacksProxySettings(spec, cluster?.roster);
+  const changesRoutes = lacksProxySettings(spec, cluster?.roster) || lacksNetworkSettings(spec, cluster?.roster);
 
   return (host, action) => {
     const { name } = host;
@@ -69,7 +70,7 @@ export function nodePlanner({ spec, manifests }: Wanted, survey: Survey): (host:
     const setsUpInRollout =
       rollingUpdate !== undefined && action === "update" && !hasCurrentRuntime(spec, host, recorded?.runtime);
 
-    const changes = !!rollingUpdate || restartsProxy || (hasWork({ action }) && action !== "adopt");
+    const changes = !!rollingUpdate || changesRoutes || (hasWork({ action }) && action !== "adopt");
     const owesProof = checksTraffic(spec) && (!!recorded?.unproven || changes);
     const proves = owesProof && action !== "hold" && (!down || !!rollingUpdate);
 

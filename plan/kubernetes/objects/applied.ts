@@ -1,5 +1,5 @@
 /** Which listed objects a run adds or changes, by the digests that the roster keeps. */
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import { treeOf } from "../../../config/text/tree";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import { digest } from "../../digest";

@@ -1,5 +1,6 @@
 /** Which objects a run may delete or replace. Pulumi deletes none that holds data: only this plan can. */
-import { emptyPathFault, objectId } from "../../../config/manifests";
+import { emptyPathFault } from "../../../config/manifests";
+import { objectId } from "../../../config/objects";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { clusterWideId, dataId, type DataObject, holdsData } from "../../../survey/kubernetes/objects/data";

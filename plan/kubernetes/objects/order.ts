@@ -1,5 +1,6 @@
 /** The order in which listed objects are applied, and what to do about one that the API server would refuse. */
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import type { Manifests } from "../../../config/manifests";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import { valueAt } from "../../../config/text/tree";
 import { printable } from "../../../config/text/terminal";
 import type { DryRun } from "../../../survey/kubernetes/objects/dry-run";
@@ -16,6 +17,29 @@ export function stagesOf(objects: readonly KubernetesObject[]): KubernetesObject
   const patterns = [...FOUNDATIONS.map((kind) => new RegExp(`^${kind}$`)), ...later, /^/];
   const stageOf = ({ kind }: KubernetesObject): RegExp | undefined => patterns.find((pattern) => pattern.test(kind));
   return patterns.map((pattern) => objects.filter((object) => stageOf(object) === pattern));
+}
+
+export interface Wave {
+  readonly setting: string;
+  readonly objects: readonly KubernetesObject[];
+  /** The objects that must work before it is applied. */
+  readonly earlier: readonly KubernetesObject[];
+}
+
+/** First all that waits for no chart, with every foundation, and then each chart that has an `after`. */
+export function wavesOf({ objects, charts = [] }: Manifests): Wave[] {
+  const later = charts
+    .filter(({ after }) => after.length > 0)
+    .map(({ setting, after, objects: own }) => ({
+      setting,
+      objects: own.filter(({ kind }) => !FOUNDATIONS.includes(kind)),
+      earlier: charts.filter((other) => after.includes(other.setting)).flatMap((other) => other.objects),
+    }));
+  const waits = new Set(later.flatMap((wave) => wave.objects));
+  return [
+    { setting: "kubernetes.manifests", objects: objects.filter((each) => !waits.has(each)), earlier: [] },
+    ...later,
+  ];
 }
 
 /** The listed CustomResourceDefinition of this object's kind. */
@@ -35,6 +59,27 @@ export function fieldFault(object: KubernetesObject, { unknownFields }: DryRun):
   if (unknownFields.length === 0) return undefined;
   return printable(
     `${objectId(object)}: ${object.apiVersion} has no field ${unknownFields.join(", ")}. Correct its spelling or its indentation, or delete it.`,
+  );
+}
+
+/**
+ * For an object of a chart. The dry run adds to the fields of one that `exists`, where the provider replaces them, so only
+ * the provider can tell whether that would be valid.
+ */
+export function valueFault(
+  chart: string,
+  object: KubernetesObject,
+  result: DryRun,
+  exists: boolean,
+): string | undefined {
+  const faults = [
+    ...result.unknownFields.map((path) => `no field ${path}`),
+    ...result.wrongTypes,
+    ...(exists ? [] : result.invalid),
+  ];
+  if (faults.length === 0) return undefined;
+  return printable(
+    `${chart}: the API refuses its ${objectId(object)}: ${faults.join("; ")}. Correct the chart's values.`,
   );
 }
 

@@ -1,6 +1,5 @@
 /** Which rolling update each node needs, and what rules one out. */
 import { coerce, gt, lt, valid } from "semver";
-import { builtInNetwork } from "../../../config/networks";
 import { isSupported, minorOf } from "../../../config/releases/versions";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
@@ -108,13 +107,6 @@ function* upgradeFaults(spec: Spec, { facts, entry }: NodePlan, live: LiveNode |
   if (fault) yield `${fault} It was adopted with it, so upgrade it yourself.`;
 }
 
-function* networkWarnings({ kubernetes: { network, version } }: Spec, running: string | undefined): Generator<string> {
-  const { name, versionFor } = builtInNetwork(network) ?? {};
-  const wanted = versionFor?.(minorOf(version));
-  if (!isSupported(running) || versionFor?.(minorOf(running)) === wanted) return;
-  yield `kubernetes.network: an upgrade leaves ${name} as it is, and ${version} goes with ${name} ${wanted}. Upgrade ${name} yourself.`;
-}
-
 /** Whether the members and the settings suit the listed version. What a run leaves unchanged gets only a warning. */
 export function versionChecks(spec: Spec, nodes: readonly NodePlan[], survey: Survey): Findings {
   const { cluster } = survey;
@@ -136,6 +128,6 @@ export function versionChecks(spec: Spec, nodes: readonly NodePlan[], survey: Su
     upgrades || nodes.some((node) => isJoining(node.action) || node.rollingUpdate === "reconfigure");
   const running = cluster && (cluster.kubeadm.kubernetesVersion ?? spec.kubernetes.version);
   (readsSettings ? refusals : warnings).push(...removedSettings(spec, running), ...removedProxyGates(spec, cluster));
-  if (upgrades) warnings.push(...removedApiWarnings(spec, survey), ...networkWarnings(spec, running));
+  if (upgrades) warnings.push(...removedApiWarnings(spec, survey));
   return { refusals, warnings };
 }

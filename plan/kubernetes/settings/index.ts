@@ -1,14 +1,14 @@
 /** Which settings a live cluster can take, and which it must refuse. */
 import { LATEST_READING } from "../../../config/layer";
 import type { Manifests } from "../../../config/manifests";
-import { builtInNetwork } from "../../../config/networks";
+import { builtInNetwork, hasKubeProxy, networkOptions } from "../../../config/networks";
 import { minorOf } from "../../../config/releases/versions";
 import type { Spec } from "../../../config/spec";
 import { type Roster, ROSTER_FORMAT } from "../../../survey/kubernetes/roster";
 import { digest } from "../../digest";
 import { etcdLayout } from "../../etcd/layout";
 import type { Wanted } from "../types";
-import { PROXY_SETTING, proxyRecord } from "./kube-proxy";
+import { NO_PROXY_SETTING, PROXY_SETTING, proxyRecord } from "./kube-proxy";
 
 const DIGEST = "digest:";
 
@@ -24,6 +24,7 @@ export function fixedSettings(spec: Spec): Record<string, string> {
     ...(!spec.inherited && { etcd: etcdLayout(spec) }),
     "kubernetes.kubeadm.cluster": DIGEST + digest(fixed),
     [PROXY_SETTING]: proxyRecord(spec),
+    ...(!hasKubeProxy(kubernetes) && { [NO_PROXY_SETTING]: "true" }),
     "images.registry": images.registry ?? "",
     "images.kubernetes": images.registry ? "" : (images.kubernetes ?? ""),
   };
@@ -63,6 +64,8 @@ export function* changeRefusals(spec: Spec, manifests: Manifests, roster: Roster
 
 export function* networkRefusals({ kubernetes }: Spec): Generator<string> {
   const { name, oldestMinor = 0 } = builtInNetwork(kubernetes.network) ?? {};
-  if (minorOf(kubernetes.version) >= oldestMinor) return;
+  // kubeadm can leave kube-proxy out from 1.31 on, which is cilium's oldest too.
+  const isOwnChoice = networkOptions(kubernetes).version !== undefined && hasKubeProxy(kubernetes);
+  if (minorOf(kubernetes.version) >= oldestMinor || isOwnChoice) return;
   yield `kubernetes.network: the ${name} that Muster installs needs Kubernetes 1.${oldestMinor} or later. Choose flannel, or give an older ${name} as {manifest: FILE}.`;
 }

@@ -1,4 +1,5 @@
 /** New settings for kube-proxy. They are the whole cluster's, so the roster has one digest for them, and none by node. */
+import { hasKubeProxy } from "../../../config/networks";
 import type { Spec } from "../../../config/spec";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import type { Roster } from "../../../survey/kubernetes/roster";
@@ -8,6 +9,8 @@ import type { ProxyUpdate } from "../types";
 import { changesBetween, shown } from "./values";
 
 export const PROXY_SETTING = "kubernetes.kubeadm.kubeProxy";
+/** Among the roster's settings if the cluster was built without kube-proxy. */
+export const NO_PROXY_SETTING = "kubernetes.cilium.replaceKubeProxy";
 /** In place of the digest until all nodes have carried traffic, so that an edit which is undone rolls out too. */
 const CHANGING = "changing";
 
@@ -16,7 +19,7 @@ export const proxyRecord = ({ kubernetes }: Spec): string => `digest:${digest(ku
 /** A cluster that another tool built keeps its own, since Muster does not know them. */
 export function lacksProxySettings(spec: Spec, roster: Roster | undefined): boolean {
   const recorded = roster?.settings[PROXY_SETTING];
-  return !spec.inherited && recorded !== undefined && recorded !== proxyRecord(spec);
+  return !spec.inherited && hasKubeProxy(spec.kubernetes) && recorded !== undefined && recorded !== proxyRecord(spec);
 }
 
 export function proxyUpdate(owner: Owner, cluster: LiveCluster | undefined): ProxyUpdate | undefined {

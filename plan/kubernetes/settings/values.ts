@@ -9,6 +9,7 @@ import { externalEtcd } from "../../etcd/layout";
 import type { Owner } from "../../membership/types";
 import { proxyBackends } from "../endpoint";
 import { configDigest, others, runtimeDigest, setupDigest } from "../nodes/digests";
+import { optionalRules } from "../nodes/firewall";
 import { type DigestKind, ownSettings } from "../nodes/own-settings";
 
 const SECRET = "[secret]";
@@ -57,7 +58,7 @@ function sharedValues(owner: Owner, kind: DigestKind, host: HostSpec): SettingVa
   const { kubeletArgs, kubeadm, certificateNames } = spec.kubernetes;
   if (kind === "setup") {
     const { openFirewall, permissiveSelinux } = spec.system;
-    const proxy = { "API-proxy": proxyBackends(spec) };
+    const proxy = { "API-proxy": proxyBackends(spec), "open-ports": optionalRules(spec) };
     return shown(owner, { system: { openFirewall, permissiveSelinux }, ...proxy }, others(spec, kind));
   }
   if (kind === "runtime") {

@@ -1,6 +1,6 @@
 /** The objects that hold data: Namespaces, claims, volumes and CRDs. */
 import { asMusterError } from "../../../config/errors";
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
 import { declareScript, type Facts } from "../../../ssh/script";

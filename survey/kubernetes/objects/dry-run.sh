@@ -1,8 +1,9 @@
 #!/bin/bash
-# Reports which of MANIFESTS the API server would refuse for a field, a webhook or a kind. Changes nothing.
+# Reports which of MANIFESTS the API server would refuse for a field, a value, a webhook or a kind. Changes nothing.
 source ../node.sh
 
 FAULTS='field not declared in schema|unknown field|failed calling (admission )?webhook|conversion webhook .* failed|no matches for kind'
+FAULTS+='|: expected |: (Invalid|Required|Unsupported) value'
 
 # is_refused PATH
 is_refused() {

@@ -1,5 +1,5 @@
 /** Which of the listed objects exist. */
-import { type KubernetesObject, objectId } from "../../../config/manifests";
+import { type KubernetesObject, objectId } from "../../../config/objects";
 import type { HostSpec } from "../../../config/spec";
 import type { Runner } from "../../../ssh/run";
 import { declareScript, type Facts } from "../../../ssh/script";

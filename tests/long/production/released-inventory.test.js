@@ -65,7 +65,7 @@ describe("an inventory that release 900f96c read", function () {
   after(() => [released, project].forEach((each) => each?.remove()));
 
   it("is not read anew where that dataDir would move its data", async () => {
-    await project.pulumi("config", "set", "muster:inventoryReading", "2");
+    await project.pulumi("config", "set", "muster:inventoryReading", "3");
     assert.match((await project.fail("preview")).output, /cp .*dataDir would move its data from \/var\/lib\/etcd to/);
     await project.pulumi("config", "rm", "muster:inventoryReading");
   });
@@ -97,7 +97,7 @@ describe("an inventory that release 900f96c read", function () {
 
   it("gets its pool, audit log, encryption and floating address once the stack opts in", async () => {
     project.write("hosts.yaml", inventoryWith());
-    await project.pulumi("config", "set", "muster:inventoryReading", "2");
+    await project.pulumi("config", "set", "muster:inventoryReading", "3");
     assert.doesNotMatch((await project.succeed("up")).output, /keeps reading/);
     await cluster.connect();
     assert.equal(await server(), `https://${FLOATING}:6443`);

@@ -19,13 +19,13 @@ describe("muster plan", () => {
 
 describe("muster check", () => {
   it("prints a table, and warnings apart from it", () => {
-    const { status, stdout, stderr } = muster("check", write(edited("kubekey.yaml", ["flannel", "cilium"])));
+    const { status, stdout, stderr } = muster("check", write(edited("kubekey.yaml", ["flannel", "kubeovn"])));
     assert.equal(status, 0);
     assert.match(stdout, /^Apple +203\.0\.113\.10 +22 +ops +192\.0\.2\.10 +control-plane, etcd$/m);
     assert.match(stdout, /\(KubeKey Cluster\): 3 hosts, Kubernetes v1\.31\.4/);
     assert.match(
       stderr,
-      /^warning: .*v1\.31\.4 is past its end of life.*\nwarning: .*:36: .*"cilium".* pulumi up refuses\.\n$/,
+      /^warning: .*v1\.31\.4 is past its end of life.*\nwarning: .*:36: .*"kubeovn".* pulumi up refuses\.\n$/,
     );
   });
 
@@ -223,7 +223,7 @@ describe("muster import", () => {
   });
 
   const refused = {
-    "a network that Muster lacks": ["kube_network_plugin: cilium", /unknown pod network "cilium"/],
+    "a network that Muster lacks": ["kube_network_plugin: weave", /unknown pod network "weave"/],
     "dual stack": ["kube_pods_subnet: 10.32.0.0/16,2001:db8::/56", /podsCidr: .* not an IPv4 range/],
     "a network that is a template": [`kube_network_plugin: "{{ a | b }}"`, /unknown pod network "FILL IN"/],
   };

@@ -133,7 +133,7 @@ describe("a KubeKey Cluster", () => {
   }
 
   const beyond = {
-    "another network": ["flannel", "cilium", /does not install "cilium"/, { network: "none" }],
+    "another network": ["flannel", "kubeovn", /does not install "kubeovn"/, { network: "none" }],
     "dual stack": ["0.0/16", "0.0/16,2001:db8::/56", /has an IPv6 range/, { podsCidr: "10.32.0.0/16" }],
     k3s: ["1.31.4", "v1.31.4-k3s", /asks for k3s/, { version: "v1.31.4" }],
     "an old version": ["1.31.4", "v1.17.9", /too old/, { version: "v1.31.4" }],

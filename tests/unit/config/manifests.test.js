@@ -1,6 +1,7 @@
 const assert = require("node:assert/strict");
 const path = require("node:path");
-const { objectId, readManifests } = require("../../../config/manifests");
+const { readManifests } = require("../../../config/manifests");
+const { objectId } = require("../../../config/objects");
 const { useScratch } = require("../../support/scratch");
 
 describe("manifests", () => {

@@ -206,8 +206,8 @@ describe("Kubespray's production keys", () => {
       ndots: 5,
       kube_cert_dir: "{{ kube_config_dir }}/tls",
       calico_pool_blocksize: 24,
-      metallb_enabled: true,
-      metallb_protocol: "bgp",
+      registry_enabled: true,
+      registry_namespace: "images",
     };
     assertMessages(
       warnings(all),
@@ -231,11 +231,16 @@ describe("KubeKey's production keys", () => {
   });
 
   it("get a warning for BGP, for backups on the hosts, and for the chosen plugin's settings", () => {
-    const text = edited("production/kubekey.yaml", ["ARP", "BGP"], ["Number: 5", "Number: 9"], ["flannel", "calico"]);
+    const text = edited(
+      "production/kubekey.yaml",
+      ["ARP", "BGP"],
+      ["Number: 5", "Number: 9"],
+      ["flannel, calico: {ipipMode: Never}", "calico, calico: {defaultIPPOOL: false}"],
+    );
     assertMessages(warningsOf(text), [
       /kubevip\.mode: is not honoured/,
       /keepBackupNumber: .*Set backups/,
-      /calico\.ipipMode: is not/,
+      /calico\.defaultIPPOOL: is not/,
     ]);
   });
 

@@ -59,7 +59,7 @@ describe("a new cluster", () => {
   it("gets the latest reading, records it, and keeps it", async () => {
     const world = new World();
     const { spec, warnings } = await world.up({ inventory: fixture("production/kubekey.yaml") });
-    assert.deepEqual([spec.kubernetes.audit, world.roster.reading, warnings], [true, "2", []]);
+    assert.deepEqual([spec.kubernetes.audit, world.roster.reading, warnings], [true, "3", []]);
     assert.deepEqual(updated(await world.plan({ inventory: fixture("production/kubekey.yaml") })), []);
   });
 });
@@ -69,7 +69,7 @@ describe("a cluster of an earlier release", () => {
     const world = await builtEarlier(inventory);
     const planned = await world.plan({ inventory });
     assert.deepEqual([updated(planned), planned.encryption, world.logins], [[], undefined, ["alder"]]);
-    assertMessages(planned.warnings, [/keeps reading 1 .* pulumi config set muster:inventoryReading 2$/]);
+    assertMessages(planned.warnings, [/keeps reading 1 .* pulumi config set muster:inventoryReading 3$/]);
     assert.equal(
       /did: (.*)\. To/.exec(planned.warnings[0])[1],
       "additional_sysctl, audit_log_maxage, containerd_additional_runtimes, kube_encrypt_secret_data, kube_image_repo, " +
@@ -87,7 +87,7 @@ describe("a cluster of an earlier release", () => {
   it("takes the latest reading once the setting says so, and keeps it without the setting", async () => {
     const file = kubespray("kubernetes_audit: true\n");
     const world = await builtEarlier(file);
-    const optedIn = await world.up({ inventory: file, inventoryReading: 2 });
+    const optedIn = await world.up({ inventory: file, inventoryReading: 3 });
     assert.deepEqual([updated(optedIn), optedIn.warnings], [["alder"], []]);
     assert.deepEqual(updated(await world.plan({ inventory: file })), []);
   });
@@ -98,7 +98,7 @@ describe("a cluster of an earlier release", () => {
     assert.deepEqual(updated(await (await builtEarlier(file)).plan({ inventory: file })), []);
     assertMessages(await refusalsOf(new World().plan({ inventory: file })), fault);
     assertMessages(
-      problemsOf(() => specOf(file, { inventoryReading: 2 })),
+      problemsOf(() => specOf(file, { inventoryReading: 3 })),
       fault,
     );
   });
@@ -117,7 +117,7 @@ describe("a cluster of an earlier release", () => {
     const file = fixture("production/kubekey.yaml");
     const world = await builtEarlier(file);
     for (const facts of Object.values(world.hosts)) facts.folders = "\n\n/var/lib/etcd";
-    assertMessages(await refusalsOf(world.plan({ inventory: file, inventoryReading: 2 })), [
+    assertMessages(await refusalsOf(world.plan({ inventory: file, inventoryReading: 3 })), [
       /^alder .*root would move its data from \/var\/lib\/containerd to \/data\/containerd/,
       /^alder .*dataDir would move its data from \/var\/lib\/etcd to \/data\/etcd/,
       /^birch .*root would move its data/,
@@ -130,7 +130,7 @@ describe("a cluster of an earlier release", () => {
       `kube_vip_enabled: true\nkube_vip_controlplane_enabled: true\nkube_vip_address: ${address}\nloadbalancer_apiserver: {address: ${address}}\n`,
     );
     const world = await builtEarlier(file);
-    const settings = { inventory: file, inventoryReading: 2 };
+    const settings = { inventory: file, inventoryReading: 3 };
     assert.match(
       (await refusalsOf(world.plan(settings))).at(-1),
       /Set kubernetes\.endpoint to 198\.51\.100\.100:6443 in the stack's config/,
@@ -164,7 +164,7 @@ describe("a cluster that another tool built", () => {
       );
       assertMessages(
         warnings.filter((each) => /reading/.test(each)),
-        [/spec\.controlPlaneEndpoint\.address, .* inventoryReading: 2/],
+        [/spec\.controlPlaneEndpoint\.address, .* inventoryReading: 3/],
       );
     }
   });
