@@ -4,7 +4,7 @@ import { quoted } from "./text/terminal";
 import { isTree, listOf, merge, type Path, type Tree, treeOf } from "./text/tree";
 
 /** See readings.ts. The first is that of every release up to 79946e1. */
-export const LATEST_READING = 2;
+export const LATEST_READING = 3;
 
 /** Something that another tool's file asks for and Muster cannot build. `muster check` warns; `pulumi up` refuses. */
 export interface Gap {

@@ -2,7 +2,6 @@
 import { isIP } from "node:net";
 import { isRange, joinPort } from "../addresses";
 import { rawHosts, treeAt } from "../layer";
-import { builtInNetwork, NETWORK_NAMES } from "../networks";
 import { DEFAULT_VERSION } from "../releases/versions";
 import type { Place } from "../text/place";
 import { firstFew, quoted } from "../text/terminal";
@@ -31,17 +30,33 @@ export function setVersion(draft: Draft, entry: Entry): void {
   draft.set(["kubernetes", "version"], plain?.replace(/^(?=\d)/, "v"), entry.place);
 }
 
+/** The networks that a reading installs. They are spelled out, since a new one must not reach an earlier reading. */
+const FIRST_NETWORKS = ["flannel", "calico"];
+const THIRD_NETWORKS = [...FIRST_NETWORKS, "cilium"];
+
+function notInstalled(name: string, installed: readonly string[]): string {
+  const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, ${installed.join(", ")} or none.`;
+  return `Muster does not install ${quoted(name)}. ${remedy}`;
+}
+
+function setPlugin(draft: Draft, place: Place, installed: readonly string[]): void {
+  const [name, path] = [draft.stated.network ?? "calico", ["kubernetes", "network"]];
+  draft.set(path, installed.includes(name) ? name : "none", place);
+  if (![...installed, "none", "cni"].includes(name))
+    draft.refuse(place, notInstalled(name, installed), path, treeAt(path, name));
+}
+
+/** Reads the network's name again, as the third reading does. */
+export function admitCilium(draft: Draft): void {
+  const place = draft.locate(["kubernetes", "network"]);
+  draft.withdraw(place, notInstalled(draft.stated.network ?? "calico", FIRST_NETWORKS));
+  setPlugin(draft, place, THIRD_NETWORKS);
+}
+
 /** A setting that the file omits gets KubeKey's and Kubespray's default, not Muster's. */
 export function setNetwork(draft: Draft, plugin: Entry, pods: Entry, services: Entry): void {
-  const name = (draft.stated.network = plugin.text()) ?? "calico";
-  const isBuiltIn = builtInNetwork(name) !== undefined;
-  draft.set(["kubernetes", "network"], isBuiltIn ? name : "none", plugin.place);
-  if (!isBuiltIn && name !== "none" && name !== "cni") {
-    const remedy = `Set kubernetes.network ${INSTEAD} to {manifest: FILE}, ${NETWORK_NAMES.join(", ")} or none.`;
-    draft.refuse(plugin.place, `Muster does not install ${quoted(name)}. ${remedy}`, ["kubernetes", "network"], {
-      kubernetes: { network: name },
-    });
-  }
+  draft.stated.network = plugin.text();
+  setPlugin(draft, plugin.place, FIRST_NETWORKS);
   setRange(draft, "podsCidr", pods, "10.233.64.0/18");
   setRange(draft, "servicesCidr", services, "10.233.0.0/18");
 }

@@ -36,7 +36,7 @@ export class Draft {
   readonly stated: Partial<Record<Headline, string>> = {};
   private readonly origins = new Map<string, Place>();
   private readonly problems = new Set<string>();
-  private readonly gaps: Gap[] = [];
+  private gaps: Gap[] = [];
   private readonly dependents: Dependent[] = [];
   private readonly closed: (Omit<EarlierReading, "unapplied"> & { unapplied: Set<Place> })[] = [];
 
@@ -151,6 +151,11 @@ export class Draft {
 
   refuse(place: Place, message: string, overriddenBy?: Path, imported?: Tree): void {
     this.gaps.push({ message: at(place, message), overriddenBy, imported });
+  }
+
+  /** Takes back a refusal, which the closed readings keep. */
+  withdraw(place: Place, message: string): void {
+    this.gaps = this.gaps.filter((gap) => gap.message !== at(place, message));
   }
 
   /** Warns of a default that Muster fills in, unless a later layer has the setting. */

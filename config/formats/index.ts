@@ -1,13 +1,13 @@
 import { dirname } from "node:path";
 import { MusterError } from "../errors";
-import { type Layer, rebasePaths } from "../layer";
+import { type Gap, type Layer, rebasePaths } from "../layer";
 import { suggest } from "../schema/suggest";
 import { UNDECODED } from "../text/encoding";
 import { expandHome, readLimited } from "../text/files";
 import { Budget } from "../text/limits";
 import { at } from "../text/place";
 import { quoted } from "../text/terminal";
-import { isTree, leaves, treeOf } from "../text/tree";
+import { isTree, leaves, type Tree, treeOf } from "../text/tree";
 import { isIni, readIni } from "./ansible/ini";
 import { isAnsibleYaml, readAnsibleYaml } from "./ansible/yaml";
 import { duplicateName, readDocuments, repeatedKey, VAULT } from "./documents";
@@ -32,15 +32,21 @@ export function readLayer(file: string, what: string, budget = new Budget()): La
   if (layer.foreign && Object.keys(treeOf(layer.settings.hosts)).length === 0 && problems.length > 0) {
     throw new MusterError(problems);
   }
-  const rebased = <Read extends Pick<Layer, "settings">>(read: Read): Read => ({
-    ...read,
-    settings: rebasePaths(read.settings, dirname(expandHome(file))),
-  });
-  if (!layer.foreign) return { ...rebased(layer), problems };
-  const { gaps, earlier } = layer.foreign;
-  const later = [...undecodedValues(layer)].filter((each) => !ofAllReadings.has(each)).map((message) => ({ message }));
-  const foreign = { ...layer.foreign, gaps: [...gaps, ...later], earlier: earlier.map(rebased) };
-  return { ...rebased(layer), problems, foreign };
+  const rebased = (settings: Tree): Tree => rebasePaths(settings, dirname(expandHome(file)));
+  if (!layer.foreign) return { ...layer, settings: rebased(layer.settings), problems };
+  const gapsOf = (reading: Pick<Layer, "settings" | "locate">, gaps: readonly Gap[]): Gap[] => [
+    ...gaps.map((gap) => (gap.imported ? { ...gap, imported: rebased(gap.imported) } : gap)),
+    ...[...undecodedValues({ ...layer, ...reading })].flatMap((message) =>
+      ofAllReadings.has(message) ? [] : { message },
+    ),
+  ];
+  const earlier = layer.foreign.earlier.map((each) => ({
+    ...each,
+    settings: rebased(each.settings),
+    gaps: gapsOf(each, each.gaps),
+  }));
+  const foreign = { ...layer.foreign, gaps: gapsOf(layer, layer.foreign.gaps), earlier };
+  return { ...layer, settings: rebased(layer.settings), problems, foreign };
 }
 
 function* undecodedValues({ source, settings, locate }: Layer): Generator<string> {

@@ -24,8 +24,13 @@ export function fromNative(document: Entry): Layer {
 }
 
 const SECRET_KEYS: readonly unknown[] = ["password", "sudoPassword", "passphrase", "key"];
+/** A chart does not mark its secret values, so they go by name. `existingSecretKey` and its like only point to one. */
+const SECRET_VALUE = /^(?!existing).*(passw(or)?d|passphrase|token|(secret|access|api)_?key|client_?secret)$/i;
 
-function isSecret(path: Path): boolean {
+function isSecret([path, value]: [Path, unknown]): boolean {
+  // The stack could not add to an item of a list, since it replaces a list whole.
+  if (path[1] === "charts" && path[3] === "values" && path.every((key) => typeof key === "string"))
+    return !!value && typeof value !== "boolean" && SECRET_VALUE.test(String(path.at(-1)));
   const owner = path[0] === "hosts" ? path[2] : path[0];
   return (owner === "ssh" || owner === "registries") && SECRET_KEYS.includes(path.at(-1));
 }
@@ -33,7 +38,7 @@ function isSecret(path: Path): boolean {
 /** Paths in `text` are relative to `folder`. Secrets are left out of it, and `secrets` lists where they were. */
 export function nativeText(given: Tree, folder: string, notes: readonly string[]): { text: string; secrets: Path[] } {
   const settings = rebasePaths(given, ".", folder);
-  const secrets = [...leaves(settings)].map(([path]) => path).filter(isSecret);
+  const secrets = [...leaves(settings)].filter(isSecret).map(([path]) => path);
   for (const path of secrets) remove(settings, path);
   const { hosts, ssh, ...rest } = settings;
   const comments = notes.map((note) => `# ${printable(note)}\n`).join("");

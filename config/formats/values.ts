@@ -1,5 +1,5 @@
 /** Reads a value as the type that its setting needs. An INI inventory has only text. */
-import type { Path } from "../text/tree";
+import { isTree, type Path } from "../text/tree";
 import type { Draft } from "./draft";
 import type { Entry } from "./entry";
 
@@ -22,13 +22,15 @@ const KINDS = {
   flag: { name: "true or false", read: (entry) => entry.flag() },
   list: { name: "a list of values", read: texts },
   joined: { name: "a list of values", read: (entry) => texts(entry)?.join(",") },
+  map: { name: "a map", read: ({ value }) => (isTree(value) ? structuredClone(value) : undefined) },
 } satisfies Record<string, Kind>;
 
 export type ValueKind = keyof typeof KINDS;
 
-/** Undefined if it is blank or an empty list. A value of another kind is left out, with a warning. */
+/** Undefined if it is blank or empty. A value of another kind is left out, with a warning. */
 export function valueOf(draft: Draft, entry: Entry, kind: ValueKind): unknown {
-  if (entry.items().length === 0) return void entry.take();
+  const isEmptyMap = kind === "map" && isTree(entry.value) && entry.entries().length === 0;
+  if (isEmptyMap || entry.items().length === 0) return void entry.take();
   const value = KINDS[kind].read(entry);
   entry.take();
   if (value === undefined) draft.warn(entry.place, `is not honoured, since it is not ${KINDS[kind].name}. Correct it.`);

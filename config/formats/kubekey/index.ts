@@ -4,11 +4,21 @@ import type { Role } from "../../schema";
 import { type Budget, checkLimit } from "../../text/limits";
 import { firstFew, quoted } from "../../text/terminal";
 import { treeOf } from "../../text/tree";
-import { carryLabels, checkEtcd, ipv4Half, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
+import {
+  admitCilium,
+  carryLabels,
+  checkEtcd,
+  ipv4Half,
+  setInternalAddress,
+  warnOfNearMiss,
+  warnOfNoRole,
+} from "../cluster";
 import { duplicateName } from "../documents";
 import { Draft } from "../draft";
 import { Entry } from "../entry";
 import { keysIn, warnOfUnused } from "../unused";
+import { carryAddons } from "./addons";
+import { carryNetwork } from "./network";
 import { carryProduction } from "./production";
 import { carryClusterSettings, HARMLESS, ignoreUnchosen } from "./settings";
 
@@ -38,10 +48,16 @@ export function fromKubeKey(document: Entry, budget: Budget): Layer {
   carryClusterSettings(draft, spec, isFirstRelease);
   draft.closeReading();
   carryProduction(draft, spec);
+  draft.closeReading();
+  admitCilium(draft);
+  carryNetwork(draft, spec);
+  carryAddons(draft, spec.like("addons"));
   ignoreUnchosen(draft, spec);
   for (const key of ["kind", "metadata", "status"]) document.like(key).take();
   warnOfUnused(draft, keysIn(document.unused(), HARMLESS), HARMLESS);
-  return draft.finish({ format: "KubeKey Cluster", defaultUser: "root" });
+  return draft.finish({ format: "KubeKey Cluster", defaultUser: "root" }, ({ path = [] }) =>
+    path[1] === "addons" ? path.slice(0, 2) : path,
+  );
 }
 
 function listHosts(draft: Draft, list: Entry): Map<string, Listed> {

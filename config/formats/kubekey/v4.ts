@@ -13,7 +13,9 @@ import { carryPools, EVERY_NODE, isNode, type NodeValue } from "../pools";
 import * as registry from "../registries";
 import { type Harmless, keysIn, warnOfUnused } from "../unused";
 import { unknownMember, warnOfTypos } from "./index";
+import { carryNetworkV4 } from "./network";
 import { carryProductionV4, type Lookup, nodeValuesV4, withoutDefaultsV4 } from "./production";
+import { carryStorageV4 } from "./storage";
 
 const ROLES = new Map<string, Role>([
   ["kube_control_plane", "control-plane"],
@@ -29,7 +31,7 @@ const HARMLESS: Harmless = [
 ];
 /** The same by their paths, where a key's name does not say enough. */
 const DEFAULTS = [
-  /^(storage_class\.local\.(enabled|default)|dns\.nodelocaldns\.enabled)=true$/,
+  /^dns\.nodelocaldns\.enabled=true$/,
   /^kubernetes\.control_plane_endpoint\.(kube_vip|haproxy)\.image\./,
 ];
 
@@ -57,6 +59,10 @@ export function fromKubeKeyV4(document: Entry, config: Entry | undefined, budget
   draft.closeReading();
   carryProductionV4(draft, lookupIn(shared));
   carryNodes(inventory, spec, config?.get("spec"));
+  draft.closeReading();
+  cluster.admitCilium(draft);
+  carryNetworkV4(draft, lookupIn(shared));
+  carryStorageV4(draft, lookupIn(shared));
   // `muster check --json` describes the inventory itself, which has no version or network.
   for (const key of Object.keys(draft.stated)) Reflect.deleteProperty(draft.stated, key);
   const unused = keysIn([...spec.unused(), ...(config?.get("spec").unused() ?? [])], HARMLESS);

@@ -6,14 +6,16 @@ import { quoted } from "../../text/terminal";
 import { type Path, treeOf, valueAt } from "../../text/tree";
 import { jumpHostOf } from "../ansible/jump";
 import { Variables } from "../ansible/variables";
-import { carryLabels, checkEtcd, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
+import { admitCilium, carryLabels, checkEtcd, setInternalAddress, warnOfNearMiss, warnOfNoRole } from "../cluster";
 import type { Draft } from "../draft";
 import { Entry } from "../entry";
 import type { Group, Host, Inventory } from "../groups";
 import { isNode } from "../pools";
 import { warnOfUnused } from "../unused";
+import { carryAddons } from "./addons";
 import { carryControlPlane } from "./control-plane";
 import { isDefault, isUnchosen } from "./defaults";
+import { carryNetwork } from "./network";
 import { carryNodes } from "./nodes";
 import { carryClusterSettings, clusterReader, HARMLESS } from "./settings";
 
@@ -82,6 +84,12 @@ export function fromKubespray(inventory: Inventory, format: string): Layer {
   draft.closeReading();
   if (hosts.length > 0) carryControlPlane(draft, read);
   carryNodes(draft, variables, new Map([...members].filter(([{ name }]) => isNode(draft.settings, name))));
+  draft.closeReading();
+  if (hosts.length > 0) {
+    admitCilium(draft);
+    carryNetwork(draft, read);
+    carryAddons(draft, read);
+  }
   const unused = [...variables.unused(hosts)].map(
     ({ value, place }) => new Entry(value, { ...place, path: byName(place) }),
   );

@@ -25,6 +25,8 @@ export const HARMLESS: Harmless = [
   /^(kube_owner=root|kube_cert_group=root|kube_encryption_algorithm=secretbox)$/,
   /^(etcd_deployment_type=kubeadm|(loadbalancer_apiserver_localhost|kube_api_anonymous_auth)=true)$/i,
   /^(kube_network_plugin_multus|kube_encrypt_secret_data|kubernetes_audit|auto_renew_certificates)=false$/i,
+  /^(local_path_provisioner_(namespace=local-path-storage|debug=false)|(metallb_)?avoid_buggy_ips=false)$/i,
+  /^metallb_(protocol=layer2|port=7472|memberlist_port=7946|log_level=info|pool_name=loadbalanced)$/,
 ];
 
 export interface Read {
