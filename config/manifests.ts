@@ -82,19 +82,26 @@ export function readManifests({ kubernetes: { manifests, network } }: Pick<Spec,
     if (found.length === 0 && kustomizeFolders.length === folders) empty.push(path);
     return found;
   };
-  const read = (path: string, setting: string, search: Search): KubernetesObject[] =>
-    unlessEmpty(path, () => filesAt(path, setting, search)).flatMap((file) => {
-      const budget = new Budget();
-      const objects = unlessEmpty(file, () => parseObjects(file, readLimited(file, setting, budget), problems, budget));
-      problems.push(...homes.claim(file, objects));
-      return objects;
-    });
+  const read = (entries: readonly (Search & { path?: string })[], setting: string): KubernetesObject[] =>
+    entries
+      .flatMap(({ path, ...search }) =>
+        path === undefined ? [] : unlessEmpty(path, () => filesAt(path, setting, search)),
+      )
+      .flatMap((file) => {
+        const budget = new Budget();
+        const objects = unlessEmpty(file, () =>
+          parseObjects(file, readLimited(file, setting, budget), problems, budget),
+        );
+        problems.push(...homes.claim(file, objects));
+        return objects;
+      });
+  const listed = manifests.map((entry) => ({
+    ...(typeof entry === "string" ? { path: entry } : entry),
+    kustomizeFolders,
+  }));
   const all = {
-    objects: manifests.flatMap((entry) => {
-      const { path, subfolders } = typeof entry === "string" ? { path: entry, subfolders: false } : entry;
-      return path === undefined ? [] : read(path, "kubernetes.manifests", { subfolders, kustomizeFolders });
-    }),
-    network: typeof network === "string" ? [] : read(network.manifest, "kubernetes.network.manifest", {}),
+    objects: read(listed, "kubernetes.manifests"),
+    network: read(typeof network === "string" ? [] : [{ path: network.manifest }], "kubernetes.network.manifest"),
   };
   if (problems.length > 0) throw new MusterError(problems);
   return { ...all, empty, kustomizeFolders, homes };

@@ -29,7 +29,7 @@ function importFile(file: string, { output, reading }: { output?: string; readin
   const advice = notes.map((note) => `warning: ${note}`);
   if (isNewer && !reading)
     advice.push(
-      "It has keys that earlier releases left out. For a cluster that runs already, import with --reading 1.",
+      "It has keys that earlier releases left out. For a cluster that runs already, import with its own reading, such as --reading 1.",
     );
   advice.push(
     "Point the stack at the new list:",

@@ -1,4 +1,3 @@
-import type { Parsed } from "../schema";
 import type { NetworkOptions } from "../schema/networks";
 import { calico } from "./calico";
 import { cilium } from "./cilium";
@@ -15,18 +14,21 @@ export function builtInNetwork(setting: unknown): (PodNetwork & { name: string }
   return name && { name, ...NETWORKS[name] };
 }
 
+/** As `kubernetes` has them. */
+type Chosen = { readonly network: unknown } & Record<keyof typeof NETWORKS, NetworkOptions>;
+
 /** Those of the chosen network. */
-export function networkOptions(kubernetes: Parsed["kubernetes"]): NetworkOptions {
+export function networkOptions(kubernetes: Chosen): NetworkOptions {
   const name = NETWORK_NAMES.find((each) => each === kubernetes.network);
   return name ? kubernetes[name] : {};
 }
 
 /** What the chosen network needs of a firewall. */
-export function networkPorts(kubernetes: Parsed["kubernetes"]): readonly string[] {
+export function networkPorts(kubernetes: Chosen): readonly string[] {
   return builtInNetwork(kubernetes.network)?.firewall(networkOptions(kubernetes)) ?? [];
 }
 
-export function hasKubeProxy(kubernetes: Parsed["kubernetes"]): boolean {
+export function hasKubeProxy(kubernetes: Chosen): boolean {
   return !networkOptions(kubernetes).replaceKubeProxy;
 }
 

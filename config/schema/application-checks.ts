@@ -74,7 +74,8 @@ function* loadBalancerFaults(settings: Tree): Generator<Fault> {
   const given = valueAt(settings, path);
   if (given === true) yield { path, message: "needs addresses. Write it like {addresses: [192.0.2.64-192.0.2.79]}." };
   const proxy = treeOf(valueAt(kubernetes, ["kubeadm", "kubeProxy"]));
-  if (given && proxy.mode === "ipvs" && !valueAt(proxy, ["ipvs", "strictARP"])) {
+  const hasProxy = !(kubernetes.network === "cilium" && valueAt(kubernetes, ["cilium", "replaceKubeProxy"]));
+  if (given && hasProxy && proxy.mode === "ipvs" && !valueAt(proxy, ["ipvs", "strictARP"])) {
     const message =
       "every node would answer for its addresses under IPVS. Set kubernetes.kubeadm.kubeProxy.ipvs.strictARP: true.";
     yield { path, message };

@@ -17,7 +17,7 @@ function unpacked(inputs) {
 
 /**
  * `program` returns an Output that is known once all is declared. `stdout(name)` is what a mocked command prints.
- * Gives {result, resources, messages}; each resource has type, name, inputs, secrets (keys), dependsOn (names) and its options.
+ * Gives {result, resources, messages}; each resource has type, name, inputs, secrets (keys), plainText, dependsOn (names) and its options.
  */
 async function underMocks(program, { stdout = () => "", preview = false } = {}) {
   const resources = [];
@@ -40,6 +40,7 @@ async function underMocks(program, { stdout = () => "", preview = false } = {}) 
       name: request.getName(),
       inputs: unpacked(revealed(inputs)),
       secrets: Object.keys(inputs).filter((key) => pulumi.runtime.isRpcSecret(inputs[key])),
+      plainText: JSON.stringify(inputs, (_, each) => (pulumi.runtime.isRpcSecret(each) ? "[secret]" : each)),
       dependsOn: request.getDependenciesList().map((urn) => urn.split("::").at(-1)),
       ignoreChanges: request.getIgnorechangesList(),
       replaceOnChanges: request.getReplaceonchangesList(),

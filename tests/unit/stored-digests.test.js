@@ -11,7 +11,7 @@ const { ListedObject } = require("../../components/kubernetes/manifests/objects"
 const { containerValues } = require("../../components/swarm/role");
 const { issueFor } = require("../../components/swarm/tls");
 const { checksumOf } = require("../../config/releases/bundle");
-const { objectId } = require("../../config/manifests");
+const { objectId } = require("../../config/objects");
 const { validate } = require("../../config/schema/validate");
 const { imagePath, madeFor } = require("../../plan/bundle");
 const { digest } = require("../../plan/digest");
@@ -178,7 +178,7 @@ describe("stored digests", () => {
         await world.up(withLogin(withVersion(list)));
         // These keys came after the release.
         const keys = Object.entries(world.roster).filter(
-          ([key]) => !/^(contact|values)\.|^(empty-paths|applied|reading)$/.test(key),
+          ([key]) => !/^(contact|values)\.|^(empty-paths|applied|reading|network-settings)$/.test(key),
         );
         assertGolden(`roster: ${name}`, parsed(Object.fromEntries(keys)));
       });

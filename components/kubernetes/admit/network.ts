@@ -56,8 +56,9 @@ export type NetworkInputs = {
   /** What it no longer has. Each name is KIND.GROUP/NAME. */
   DROPPED: Named[];
   READY_SECONDS: number;
-  DOWN: [];
-  NO_NETWORK: false;
+  /** The wait for DaemonSets reads these. */
+  DOWN: string[];
+  NO_NETWORK: boolean;
 };
 
 const namedAs = ({ metadata }: KubernetesObject): Named => ({

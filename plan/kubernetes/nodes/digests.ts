@@ -9,8 +9,8 @@ import { nodeImages } from "../../bundle";
 import { digest, orderings } from "../../digest";
 import { externalEtcd } from "../../etcd/layout";
 import { proxyBackends } from "../endpoint";
-import { optionalRules } from "./firewall";
 import { type DigestKind, filesFor, ownSettings } from "./own-settings";
+import { optionalRules } from "./ports";
 
 /** Raise this when a change to prepare.sh must reach the hosts of existing clusters. */
 const SETUP_REVISION = 1;

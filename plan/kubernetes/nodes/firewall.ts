@@ -1,20 +1,11 @@
 /** The ports that nodes need: which of them are blocked, and which to open in a firewall. */
-import { addonsOf } from "../../../config/addons";
-import { builtInNetwork, networkPorts } from "../../../config/networks";
+import { networkPorts } from "../../../config/networks";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import { ETCD_PORTS, type Link } from "../../../survey/kubernetes/links";
 import { isStacked } from "../../etcd/layout";
 import { VRRP_GROUP } from "../production/virtual-address";
-
-const addonPorts = (spec: Spec): string[] => addonsOf(spec).flatMap(({ firewall = [] }) => firewall);
-
-/** Those that add-ons and the network's options bring, if Muster opens ports at all. */
-export function optionalRules(spec: Spec): string[] {
-  const usual = builtInNetwork(spec.kubernetes.network)?.firewall({}) ?? [];
-  const rules = [...networkPorts(spec.kubernetes).filter((rule) => !usual.includes(rule)), ...addonPorts(spec)];
-  return spec.system.openFirewall ? rules : [];
-}
+import { addonPorts } from "./ports";
 
 /** As `open_firewall` in components/shell/security.sh takes them. */
 export function firewallRules(host: HostSpec, spec: Spec): string[] {

@@ -9,8 +9,8 @@ import { externalEtcd } from "../../etcd/layout";
 import type { Owner } from "../../membership/types";
 import { proxyBackends } from "../endpoint";
 import { configDigest, others, runtimeDigest, setupDigest } from "../nodes/digests";
-import { optionalRules } from "../nodes/firewall";
 import { type DigestKind, ownSettings } from "../nodes/own-settings";
+import { optionalRules } from "../nodes/ports";
 
 const SECRET = "[secret]";
 const NAMES_A_SECRET = /pass(word|phrase)|secret|token|api-?key|auth(orization)?$/i;

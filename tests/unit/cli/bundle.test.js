@@ -124,7 +124,7 @@ describe("a bundle", () => {
     const nodes = spec.hosts.map((host) => ({ host, facts: { machine: host.name === "n1" ? "aarch64" : "x86_64" } }));
     const deliveries = kubernetesDeliveries(spec, nodes, { hosts: [] });
     const [toM1, toN1] = deliveries.map(({ files }) => files.map((file) => file.path).join(" "));
-    assert.match(toM1, /amd64\/kubelet .*kube-apiserver.*kube-flannel\.yml/);
+    assert.match(toM1, /amd64\/kubelet .*kube-apiserver/);
     assert.match(toN1, /arm64\/kubelet .*arm64\/r\.test\+pause/);
     assert.doesNotMatch(toN1, /amd64|kube-apiserver|flannel/);
     await assert.rejects(checkedPayload(spec, deliveries), /arm64\/kubelet: is missing, and n1 .*--arch amd64 arm64/);

@@ -239,7 +239,7 @@ describe("muster import", () => {
     const { readings, ...latest } = specOf(file);
     const { stdout, stderr } = muster("import", file);
     assert.deepEqual(specOf(write(stdout)), latest);
-    assert.match(stderr, /import with --reading 1/);
+    assert.match(stderr, /import with its own reading, such as --reading 1/);
     assert.deepEqual(specOf(write(muster("import", file, "--reading", "1").stdout)), readings[0].spec);
   });
 

@@ -1,6 +1,6 @@
 // Which objects a run counts as changed, in which order it applies them, and in which form.
 const assert = require("node:assert/strict");
-const { objectId } = require("../../../config/manifests");
+const { objectId } = require("../../../config/objects");
 const { objectDigest, objectStates } = require("../../../plan/kubernetes/objects/applied");
 const { stagesOf } = require("../../../plan/kubernetes/objects/order");
 const { asStored } = require("../../../plan/render/objects");
@@ -75,11 +75,17 @@ describe("a listed object", () => {
     assert.deepEqual([null, {}, { clusterRoleSelectors: [{}] }].map(rules), [[{}], [{}], undefined]);
   });
 
-  it("gives only its unknown fields from the API server's refusal, and none of its values", async () => {
+  it("gives only the faulty fields from the API server's refusal, and none of its values", async () => {
     const refusal =
       "failed to create typed patch object: errors: .data.word: expected string, got 1234\n  .dta: field not declared in schema";
     assert.deepEqual(await dryRun({}, [WEB], async () => ({ "refusal-0": refusal })), [
-      { unknownFields: ["dta"], webhookFault: undefined, unknownKind: false },
+      {
+        unknownFields: ["dta"],
+        wrongTypes: ["data.word must be string"],
+        invalid: [],
+        webhookFault: undefined,
+        unknownKind: false,
+      },
     ]);
   });
 });

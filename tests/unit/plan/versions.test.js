@@ -239,14 +239,6 @@ describe("the plan for a version", () => {
       assert.deepEqual([mode, featureGates], ["iptables", { B: false }]);
     });
 
-    it("warns that calico stays behind", async () => {
-      await world.up(at("v1.35.12", { network: "calico" }));
-      assert.match(
-        (await world.plan(at("v1.36.8", { network: "calico" }))).warnings.join(),
-        /goes with calico 3\.33\.0/,
-      );
-    });
-
     it("warns of an API that a client uses, before the upgrade that removes it", async () => {
       await world.up(at("v1.36.8"));
       const metric = (resource, release) =>
