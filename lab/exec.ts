@@ -4,7 +4,7 @@ import { ensureFoundation, requireLabCanRun } from "./foundation";
 import { inGroup } from "./hosts/cgroups";
 import { onNetwork } from "./hosts/network";
 import { type Argv, runAttached } from "./processes";
-import { PASSPHRASE, stateDir } from "./settings";
+import { GATEWAY, PASSPHRASE, REGISTRY, stateDir } from "./settings";
 import { ensureToolbox } from "./tools/toolbox";
 
 /** Variables that would lead a command to the operator's own proxies, keys, clusters or accounts. */
@@ -25,13 +25,19 @@ export function labEnvironment(callers: NodeJS.ProcessEnv, toolbox: string): Nod
   };
 }
 
+/** The command line that runs `argv` with the registry's name in its /etc/hosts. The machine's file stays as it is. */
+function knowingRegistry(argv: Argv): Argv {
+  const script = path.join(__dirname, "machine/add-name.sh");
+  return ["unshare", "--mount", "--propagation=slave", "sh", script, stateDir(), `${GATEWAY} ${REGISTRY}`, ...argv];
+}
+
 /** What `lab exec` runs, for a caller that wants to start it itself. */
 export async function execCommand(argv: Argv): Promise<{ argv: Argv; env: NodeJS.ProcessEnv }> {
   requireLabCanRun();
   await ensureFoundation();
   fs.mkdirSync(stateDir("backend"), { recursive: true });
   const env = labEnvironment(process.env, await ensureToolbox());
-  return { argv: inGroup("commands", onNetwork(argv)), env };
+  return { argv: inGroup("commands", onNetwork(knowingRegistry(argv))), env };
 }
 
 /** Runs a command on the lab's network, and resolves to its exit code. */

@@ -56,9 +56,16 @@ export function imagesFor(version: string): Image[] {
     component("kube-controller-manager"),
     component("kube-scheduler"),
     component("kube-proxy", "iptables"),
+    ...flannelImages(flannel.versionFor(minorOf(version)), layerIn(steps.flannelLayer), "1.10.0-flannel1"),
+  ];
+}
+
+/** The two images that a release's manifest names. */
+export function flannelImages(version: string, flanneldLayer: string, pluginVersion: string): Image[] {
+  return [
     {
-      name: `flannel-io/flannel:v${flannel.versionFor(minorOf(version))}`,
-      layers: [...common("busybox", "libc", "iptables"), layerIn(steps.flannelLayer)],
+      name: `flannel-io/flannel:v${version}`,
+      layers: [...common("busybox", "libc", "iptables"), flanneldLayer],
       entrypoint: ["/opt/bin/flanneld"],
       env: [
         // At the default of 5 s, sixty of them keep half a processor busy with iptables.
@@ -68,7 +75,7 @@ export function imagesFor(version: string): Image[] {
       ],
     },
     {
-      name: "flannel-io/flannel-cni-plugin:v1.10.0-flannel1",
+      name: `flannel-io/flannel-cni-plugin:v${pluginVersion}`,
       layers: [...common("busybox"), layerIn(steps.flannelCniLayer)],
     },
   ];
