@@ -15,8 +15,10 @@ import type { Renderer } from "./renderer";
 import { fromRepository } from "./repository";
 import type { Store } from "./store";
 
+/** An add-on's archive has the path that it has in a mirror. */
 function pathInBundle({ chart, repository, version, addon }: Chart): string {
-  const origin = JSON.stringify(addon ? [addon.upstream, version] : [chart, repository, version]);
+  if (addon && !addon.upstream.startsWith("oci://")) return addon.upstream;
+  const origin = JSON.stringify([addon?.upstream ?? chart, repository, version]);
   return `charts/${createHash("sha256").update(origin).digest("hex").slice(0, 16)}.tgz`;
 }
 
