@@ -45,8 +45,8 @@ export const cilium: PodNetwork = {
   devices: ["cilium", "lxc"],
   unmanaged: ["cilium_*", "lxc*"],
   leaves: {
-    links: ["cilium_host", "cilium_vxlan", "cilium_geneve"],
+    links: ["cilium_host", "cilium_vxlan", "cilium_geneve", "cilium_wg0"],
     rules: ["CILIUM_"],
-    paths: ["/sys/fs/bpf/cilium", "/opt/cni/bin/cilium-cni", "/etc/sysctl.d/99-zzz-override_cilium.conf"],
+    paths: ["/run/cilium", "/opt/cni/bin/cilium-cni", "/etc/sysctl.d/99-zzz-override_cilium.conf"],
   },
 };

@@ -94,6 +94,8 @@ remove_kubeadms_files() {
 
 clear_network() {
   local file
+  # Cilium sets the other files aside.
+  for file in /etc/cni/net.d/*.cilium_bak; do [[ ! -f $file ]] || mv "$file" "${file%.*}"; done
   for file in /etc/cni/net.d/*; do
     grep -qsxF "$file" "$STATE/owners-cni" || rm -rf "$file"
   done
@@ -103,6 +105,7 @@ clear_network() {
 # With the pod network's rules and its files in /run and /opt.
 clear_devices() {
   local file link tables
+  clear_cilium
   for file in "${NETWORK_PATHS[@]}"; do
     if [[ -d $file ]]; then empty "$file"; else rm -f "$file"; fi
   done
@@ -111,4 +114,45 @@ clear_devices() {
     "$tables-save" >"$WORK/rules" 2>/dev/null || continue
     printf '%s\n' KUBE- CNI-HOSTPORT CNI-DN- "${NETWORK_RULES[@]}" | grep -vFf - "$WORK/rules" | "$tables-restore" || true
   done
+}
+
+# What is no link, iptables rule or plain file. Its programs go before their maps: without those they drop the host's packets.
+clear_cilium() {
+  [[ -d /run/cilium ]] || return 0
+  detach_cilium_filters
+  # Unpinning detaches the programs on the cgroups and, from Linux 6.6, those on the devices.
+  rm -rf /sys/fs/bpf/cilium
+  rm -rf /sys/fs/bpf/tc/globals/cilium_*
+  while umount --lazy /run/cilium/cgroupv2 2>/dev/null; do :; done
+  clear_cilium_routing -4
+  clear_cilium_routing -6
+}
+
+detach_cilium_filters() {
+  local link side priority
+  for link in /sys/class/net/*; do
+    for side in ingress egress; do
+      for priority in $(tc filter show dev "${link##*/}" "$side" 2>/dev/null | sed -nE 's/.* pref ([0-9]+) bpf .* cil_.*/\1/p'); do
+        tc filter delete dev "${link##*/}" "$side" pref "$priority" || true
+      done
+    done
+  done
+}
+
+# clear_cilium_routing -4|-6
+clear_cilium_routing() {
+  local table range via
+  # Those of its proxy.
+  for table in 2004 2005; do
+    while ip "$1" rule delete table "$table"; do :; done
+    ip "$1" route flush table "$table" || true
+  done 2>/dev/null
+  # It moves the kernel's first rule behind its own.
+  if [[ -n $(ip "$1" rule list pref 100 table local 2>/dev/null) && -z $(ip "$1" rule list pref 0) ]]; then
+    ip "$1" rule add pref 0 table local protocol kernel && ip "$1" rule delete pref 100 table local
+  fi
+  # Without a tunnel, it routes to each node's pods in the kernel's name. The kernel's own routes have no gateway.
+  while read -r range via _; do
+    [[ $via != via ]] || ip "$1" route delete "$range" proto kernel || true
+  done < <(ip "$1" route list proto kernel 2>/dev/null)
 }

@@ -13,7 +13,7 @@ export const guest: Step = {
     // What other systems have on, for whoever wants to see a host with it.
     DORMANT:
       "ufw firewalld nftables ipset ipvsadm network-manager policycoreutils selinux-basics selinux-policy-default " +
-      "sudo-rs rust-coreutils dnf rpm createrepo-c",
+      "sudo-rs rust-coreutils dnf rpm createrepo-c bpftool",
     APT_URL: `${MIRROR_URL}/debian-13`,
   },
   files: ["../apt-index.sh"],

@@ -52,4 +52,4 @@ async function publishChart(lab, folder) {
   return { repository, oci: `oci://${REGISTRY}/charts/${name}`, archive };
 }
 
-module.exports = { publishChart, stockAddons };
+module.exports = { publishChart, stockAddons, within };
