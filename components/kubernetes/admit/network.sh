@@ -14,6 +14,8 @@ replace_pods_in_turn() {
         kubectl_retrying -n "${id%/*}" delete pod "$pod" --ignore-not-found --wait=false
     done < <(awk -v node="$name" '$2 == node' "$WORK/pods")
     await_daemon_sets
+    sleep "$STAYS_READY_SECONDS"
+    await_daemon_sets
   done
 }
 

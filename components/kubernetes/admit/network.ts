@@ -56,6 +56,7 @@ export type NetworkInputs = {
   /** What it no longer has. Each name is KIND.GROUP/NAME. */
   DROPPED: Named[];
   READY_SECONDS: number;
+  STAYS_READY_SECONDS: number;
   /** The wait for DaemonSets reads these. */
   DOWN: string[];
   NO_NETWORK: boolean;
@@ -67,11 +68,17 @@ const namedAs = ({ metadata }: KubernetesObject): Named => ({
 });
 const isDeployment = ({ kind }: KubernetesObject): boolean => kind === "Deployment";
 
-/** A pod reads its ConfigMap only when it starts. */
-function restartingOnNewSettings(objects: readonly KubernetesObject[]): object[] {
+/** A pod with no probe is Ready for a moment before it crashes, and the rollout must not go on for that. */
+const STAYS_READY_SECONDS = 10;
+
+/** With a note that restarts its pods for a new ConfigMap, which they read only when they start. */
+function readyToRollOut(objects: readonly KubernetesObject[]): object[] {
   const settings = digest(objects.filter(({ kind }) => kind === "ConfigMap").map(({ data }) => data));
   const note = { spec: { template: { metadata: { annotations: { "muster/settings": settings } } } } };
-  return objects.map((object) => (isDaemonSet(object) || isDeployment(object) ? merge(object, note) : object));
+  return objects.map((object) => {
+    if (isDaemonSet(object)) return merge({ spec: { minReadySeconds: STAYS_READY_SECONDS } }, object, note);
+    return isDeployment(object) ? merge(object, note) : object;
+  });
 }
 
 export function networkInputs({ spec, manifests, plan }: Run, objects: readonly KubernetesObject[]): NetworkInputs {
@@ -85,7 +92,7 @@ export function networkInputs({ spec, manifests, plan }: Run, objects: readonly 
     });
   const own =
     rollout?.switches && builtInNetwork(kubernetes.network)?.ownObjects?.(networkOptions(kubernetes), kubernetes);
-  const applied = plan.network ? [...manifests.network, ...restartingOnNewSettings(objects), ...(own || [])] : [];
+  const applied = plan.network ? [...manifests.network, ...readyToRollOut(objects), ...(own || [])] : [];
   return {
     NETWORK_BEGUN: rollout ? [rosterField(UNFINISHED_KEY, "true")] : [],
     NETWORK_FIELDS: [
@@ -103,6 +110,7 @@ export function networkInputs({ spec, manifests, plan }: Run, objects: readonly 
       .filter((id) => !ids.some((each) => each.join() === id.join()))
       .map(([namespace, name]) => ({ namespace, name })),
     READY_SECONDS: kubernetes.timeouts.ready,
+    STAYS_READY_SECONDS,
     DOWN: [],
     NO_NETWORK: false,
   };
