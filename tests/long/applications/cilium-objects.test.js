@@ -68,7 +68,10 @@ describe("Cilium's objects", function () {
   });
 
   describe("in place of kube-proxy", () => {
-    const cilium = { replaceKubeProxy: true, encapsulation: "none", mtu: 1400, values: { debug: { enabled: true } } };
+    // A run waits for a DaemonSet's pods, so these have none.
+    const nowhere = { nodeSelector: { "lab/kernel": "own" } };
+    const values = { ...nowhere, envoy: nowhere, debug: { enabled: true } };
+    const cilium = { replaceKubeProxy: true, encapsulation: "none", mtu: 1400, values };
     const settings = { cilium, podsCidr: "10.40.0.0/16", checks: { traffic: false } };
 
     async function assertNoKubeProxy() {
