@@ -7,7 +7,7 @@ import { movedImage } from "./releases/images";
 import { minorOf } from "./releases/versions";
 import type { ChartSettings } from "./schema/applications";
 import type { Spec } from "./spec";
-import type { Tree } from "./text/tree";
+import { listOf, type Tree, valueAt } from "./text/tree";
 
 type Origin = "registry" | "url" | "repository" | "local";
 
@@ -68,14 +68,21 @@ function addonCharts(spec: Spec): Chart[] {
   });
 }
 
+/** The names in its `after`, in theirs, and so on. `charts` need not be valid. */
+export function chartsBefore(name: string, charts: Tree): string[] {
+  const named = (each: string): string[] => listOf(valueAt(charts, [each, "after"])).map(String);
+  // A set's loop also visits what is added on the way.
+  const earlier = new Set(named(name));
+  for (const each of earlier) for (const other of named(each)) earlier.add(other);
+  return [...earlier];
+}
+
 /** Each comes after those that its `after` names. */
 export function chartsOf(spec: Spec): Chart[] {
   const { charts } = spec.kubernetes;
   const settingOf = (name: string): string => `kubernetes.${Object.hasOwn(charts, name) ? "charts" : "addons"}.${name}`;
   const listed = Object.entries(charts).map(([release, chart]): Chart => {
-    const earlier = new Set(chart.after);
-    for (const name of earlier) for (const other of charts[name]?.after ?? []) earlier.add(other);
-    return { ...chart, setting: settingOf(release), release, after: [...earlier].map(settingOf) };
+    return { ...chart, setting: settingOf(release), release, after: chartsBefore(release, charts).map(settingOf) };
   });
   listed.sort((a, b) => a.after.length - b.after.length || (a.release < b.release ? -1 : 1));
   return [...addonCharts(spec), ...listed];

@@ -3,8 +3,10 @@ import { spawnSync } from "node:child_process";
 import { MusterError } from "../../config/errors";
 import { loadSpec, readHostList } from "../../config/load";
 import type { KubernetesObject } from "../../config/objects";
+import { rememberPossibleSecret } from "../../config/secrets";
 import { describeHost, type HostSpec, isControlPlane, type Login, nodesOf, type Spec } from "../../config/spec";
 import { stackSettings } from "../../config/stack";
+import { leaves } from "../../config/text/tree";
 import type { Hop } from "../../ssh/host-key";
 import { pinName } from "../../ssh/pin-name";
 import { run } from "../../ssh/run";
@@ -29,8 +31,11 @@ function askPulumi(...args: string[]): unknown {
 
 export function specOf(file: string | undefined): Spec {
   if (file !== undefined) return readHostList(file);
-  const config = Object.entries(askPulumi("config", "--json") as Record<string, { value?: string }>);
+  const config = Object.entries(askPulumi("config", "--json") as Record<string, { value?: string; secret?: boolean }>);
   const settings = stackSettings(Object.fromEntries(config.map(([key, { value }]) => [key, value])));
+  const secret = config.filter(([, each]) => each.secret).map(([key]) => key);
+  for (const [[key], leaf] of leaves(settings))
+    if (secret.includes(`muster:${String(key)}`)) rememberPossibleSecret(leaf);
   return withPinnedKeys(loadSpec({ source: "stack config", settings }));
 }
 

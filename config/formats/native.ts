@@ -31,6 +31,7 @@ function isSecret([path, value]: [Path, unknown]): boolean {
   // The stack could not add to an item of a list, since it replaces a list whole.
   if (path[1] === "charts" && path[3] === "values" && path.every((key) => typeof key === "string"))
     return !!value && typeof value !== "boolean" && SECRET_VALUE.test(String(path.at(-1)));
+  if (path[1] === "charts" && path.length === 4) return /^https?:\/\/[^/]*@/.test(String(value));
   const owner = path[0] === "hosts" ? path[2] : path[0];
   return (owner === "ssh" || owner === "registries") && SECRET_KEYS.includes(path.at(-1));
 }

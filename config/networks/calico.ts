@@ -39,12 +39,12 @@ export const calico: PodNetwork = {
       exec.command = listOf(exec.command).filter((word) => !String(word).startsWith("-bird"));
   },
   // calico-node reads the variables above only to create this pool.
-  ownObjects: (options, { podsCidr }) => [
+  ownObjects: (options) => [
     {
       apiVersion: "crd.projectcalico.org/v1",
       kind: "IPPool",
       metadata: { name: "default-ipv4-ippool" },
-      spec: { cidr: podsCidr, natOutgoing: true, ...modesOf(options) },
+      spec: modesOf(options),
     },
   ],
   transport,

@@ -25,7 +25,7 @@ export interface PodNetwork {
   /** Edits upstream's objects in place. */
   readonly adapt?: (objects: readonly KubernetesObject[], options: NetworkOptions, site: Site) => void;
   /** Parts of objects that the network made itself at its first start, and that a new transport must reach. */
-  readonly ownObjects?: (options: NetworkOptions, site: Pick<Site, "podsCidr">) => KubernetesObject[];
+  readonly ownObjects?: (options: NetworkOptions) => KubernetesObject[];
   /** How packets travel between nodes. Nodes that differ in it may not reach each other's pods. */
   readonly transport: (options: NetworkOptions) => string;
   /** NAMESPACE/NAME. A run waits for its pod on each new node. */

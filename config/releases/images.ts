@@ -16,10 +16,9 @@ export function fullName(image: string): string {
   return digest ? `${repository}@${digest}` : `${repository}:${tag}`;
 }
 
-/** With that registry in place of its own, unless it is on the same server already. */
+/** With that registry in place of its own, unless it is there already. */
 export function movedImage(image: string, registry: string | undefined): string {
-  const [own] = fullName(image).split("/");
-  if (registry === undefined || own === registry.split("/")[0]) return image;
+  if (registry === undefined || fullName(image).startsWith(`${registry}/`)) return image;
   // With the tag and the digest as they were written.
   const [, repository = "", end = ""] = /^(.*?)((?::[^/]*)?(?:@.*)?)$/.exec(image) ?? [];
   return (

@@ -1,9 +1,9 @@
 /** The cross-checks of manifests, charts and add-ons. Like the others, they read the raw input. */
 import { spanOf } from "../addresses";
-import { originOf } from "../charts";
+import { chartsBefore, originOf } from "../charts";
 import { rawHosts } from "../layer";
-import { quoted } from "../text/terminal";
-import { isTree, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { printable, quoted } from "../text/terminal";
+import { formatPath, isTree, leaves, listOf, type Path, type Tree, treeOf, valueAt } from "../text/tree";
 import { schema } from "./index";
 import type { Fault } from "./scheduling-checks";
 import { suggest } from "./suggest";
@@ -58,13 +58,11 @@ function* originFaults(given: Tree, path: Path): Generator<Fault> {
 }
 
 function* orderFaults(name: string, charts: Tree, known: readonly string[], path: Path): Generator<Fault> {
-  const before = (each: string): string[] => listOf(valueAt(charts, [each, "after"])).map(String);
-  for (const other of before(name).filter((each) => !known.includes(each)))
+  for (const other of listOf(valueAt(charts, [name, "after"]))
+    .map(String)
+    .filter((each) => !known.includes(each)))
     yield { path, message: `${quoted(other)} is no listed chart or add-on. ${suggest(other, known)}` };
-  // A set's loop also visits what is added on the way.
-  const earlier = new Set(before(name));
-  for (const each of earlier) for (const other of before(each)) earlier.add(other);
-  if (earlier.has(name))
+  if (chartsBefore(name, charts).includes(name))
     yield { path, message: `leads back to ${quoted(name)}, so it could never start. Break the circle.` };
 }
 
@@ -96,4 +94,15 @@ function* loadBalancerFaults(settings: Tree): Generator<Fault> {
     if (owner) yield { path: [...path, "addresses", index], message };
     taken.push([span, span]);
   }
+}
+
+/** A host list is YAML 1.2, where these are texts, and a template takes any text for true. */
+export function textsForFalse(settings: Tree): string[] {
+  return [...leaves(settings.kubernetes, ["kubernetes"])]
+    .filter(([path, value]) => path.includes("values") && /^(no|off)$/i.test(String(value)))
+    .map(([path, value]) =>
+      printable(
+        `${formatPath(path)}: is the text ${quoted(value)}, which a chart takes for true. Write false or, if the text is meant, put it in a values file.`,
+      ),
+    );
 }

@@ -8,6 +8,7 @@ import { type Reading, type Spec, toSpec } from "../spec";
 import { checkLimit } from "../text/limits";
 import { at } from "../text/place";
 import { merge, type Path, type Tree, treeOf, valueAt } from "../text/tree";
+import { textsForFalse } from "./application-checks";
 import { crossChecks } from "./cross-checks";
 import { faultsOfForm, SEE_FORM } from "./fields";
 import { type Parsed, schema } from "./index";
@@ -108,6 +109,7 @@ export function review(given: readonly Layer[], reading = namedReading(given) ??
     warnings: distinct([
       ...layers.flatMap((layer) => layer.warnings ?? []),
       ...gaps.filter((gap) => gap.hasDefault).map(({ message }) => message),
+      ...textsForFalse(settings),
     ]),
   };
 }

@@ -12,6 +12,10 @@ function readMap(file: string, what: string): Tree {
   const [budget, problems]: [Budget, string[]] = [new Budget(), []];
   const documents = parseYaml(file, readLimited(file, what, budget), KUBECTL_SCHEMA, problems);
   budget.weigh(documents, { file });
+  if (documents.length === 0)
+    problems.push(
+      `${file}: is empty. If it was emptied by accident, restore it. If not, write {} in it, or unlist it.`,
+    );
   if (!documents.every(isTree))
     problems.push(`${file}: is not a map. Write each entry as \`key: value\`, with the space.`);
   if (problems.length > 0) throw new MusterError(problems);

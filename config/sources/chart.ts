@@ -5,13 +5,12 @@ import { MusterError } from "../errors";
 import { KEEP, type RenderedChart } from "../manifests";
 import type { KubernetesObject } from "../objects";
 import { fullName, movedImage, moveImages } from "../releases/images";
-import { mayBeSecret } from "../secrets";
 import type { Spec } from "../spec";
-import { leaves, listOf, merge, type Tree, treeOf, valueAt } from "../text/tree";
+import { listOf, merge, type Tree, treeOf, valueAt } from "../text/tree";
 import { localChart, ownValues } from "./chart-files";
 import { downloadTo } from "./curl";
 import { fromRegistry } from "./registry";
-import type { Renderer } from "./renderer";
+import { type Renderer, secretsOf } from "./renderer";
 import { fromRepository } from "./repository";
 import type { Store } from "./store";
 
@@ -83,8 +82,6 @@ export async function renderChart(
     // The operator may have objects of that kind, and never listed it.
     if (addon && isDefinition(object)) metadata.annotations = { ...metadata.annotations, ...KEEP };
   }
-  const secrets = [...leaves(chart.values)].flatMap(([, value]) =>
-    typeof value === "string" && value && mayBeSecret(value) ? [value] : [],
-  );
+  const secrets = secretsOf(chart.values);
   return { setting, version, after, images, secrets, objects: [...rendered, ...(addon?.objects ?? [])] };
 }

@@ -19,6 +19,11 @@ export interface Access {
 const FLAGS = ["--silent", "--show-error", "--location", "--globoff", "--proto", "=http,https"];
 const PATIENCE = ["--retry", "3", "--connect-timeout", "15", "--speed-limit", "1000", "--speed-time", "60"];
 
+/** A token may be in the query too. */
+function withoutLogin(url: string): string {
+  return URL.canParse(url) ? new URL(url).origin + new URL(url).pathname : "its URL";
+}
+
 export function curl(url: string, access: Access, flags: readonly string[]): Promise<string> {
   const { remedy, username, password = "", caPath, skipVerify, headers = [] } = access;
   return inScratch((scratch) => {
@@ -34,7 +39,7 @@ export function curl(url: string, access: Access, flags: readonly string[]): Pro
     writeFileSync(options, given.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join(""));
     return call(
       ["curl", ...FLAGS, ...PATIENCE, ...(skipVerify ? ["--insecure"] : []), "--config", options, ...flags],
-      (cause) => `cannot download ${url}: ${cause}. ${remedy}.`,
+      (cause) => `cannot download ${withoutLogin(url)}: ${cause}. ${remedy}.`,
     );
   });
 }

@@ -7,6 +7,7 @@ import { moveImages } from "../releases/images";
 import type { Spec } from "../spec";
 import { readText } from "../text/files";
 import { printable } from "../text/terminal";
+import { merge, treeOf } from "../text/tree";
 import { obtainChart, renderChart } from "./chart";
 import { downloadTo } from "./curl";
 import { Renderer } from "./renderer";
@@ -44,7 +45,13 @@ export async function gatherManifests(spec: Spec, store?: Store): Promise<Manife
       objects.length > 0 ? homes.claim(origin, objects) : [emptyPathFault(origin)],
     );
     if (problems.length > 0) throw new MusterError(problems.map(printable));
-    const namespaces = namespacesOf(listed).filter((object) => !homes.has(objectId(object)));
+    const namespaces = namespacesOf(listed).filter((object) => {
+      const { metadata } = plain.find((each) => objectId(each) === objectId(object)) ?? {};
+      // A manifest's own must still let an add-on's pods in.
+      if (metadata && object.metadata.labels)
+        metadata.labels = merge(treeOf(object.metadata.labels), treeOf(metadata.labels));
+      return !homes.has(objectId(object));
+    });
     return {
       ...files,
       charts,

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { asMusterError, MusterError } from "../errors";
 import { type KubernetesObject, objectId, objectsIn } from "../objects";
 import { minorOf } from "../releases/versions";
+import { mayBeSecret } from "../secrets";
 import { expandHome } from "../text/files";
 import { firstFew } from "../text/terminal";
 import { formatPath, leaves, type Tree, valueAt } from "../text/tree";
@@ -29,6 +30,12 @@ export interface Release {
   readonly apiVersions?: readonly string[];
   /** Whether it may make up values, such as a CA, since it is applied only when its settings change. */
   readonly mayVary?: boolean;
+}
+
+/** The texts among these values that may be secret, the longest first. */
+export function secretsOf(values: Tree): string[] {
+  const texts = [...leaves(values)].flatMap(([, value]) => (typeof value === "string" && value ? [value] : []));
+  return texts.filter(mayBeSecret).sort((a, b) => b.length - a.length);
 }
 
 /** It starts the provider only if there is something to render. */
@@ -74,18 +81,34 @@ export class Renderer {
       include_test_hook_resources: true,
     });
     const once = async (): Promise<KubernetesObject[]> =>
-      withoutTests(await this.render("kubernetes:helm:template", { jsonOpts }, "Correct its values, or the chart"));
+      withoutTests(
+        await this.render(
+          "kubernetes:helm:template",
+          { jsonOpts },
+          "Correct its values, or the chart",
+          secretsOf(values),
+        ),
+      );
     if (mayVary) return once();
     const [objects, again] = await Promise.all([once(), once()]);
     refuseRandom(objects, again);
     return objects;
   }
 
-  private async render(token: string, args: Record<string, string>, remedy: string): Promise<KubernetesObject[]> {
+  private async render(
+    token: string,
+    args: Record<string, string>,
+    remedy: string,
+    secrets: readonly string[] = [],
+  ): Promise<KubernetesObject[]> {
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- so that a list with no chart does not load gRPC
     this.provider ??= (require("./provider") as typeof import("./provider")).startProvider();
     const documents = await (await this.provider).invoke(token, args).catch((error: unknown) => {
-      const cause = asMusterError(error).message.replace(/^((failed to|kustomize failed) [^:]*: )+/, "");
+      const hidden = secrets.reduce(
+        (text, secret) => text.replaceAll(secret, "[secret]"),
+        asMusterError(error).message,
+      );
+      const cause = hidden.replace(/^((failed to|kustomize failed) [^:]*: )+/, "");
       throw new MusterError(`does not render: ${cause.replace(/\s+/g, " ").replace(/[. ]*$/, "")}. ${remedy}.`);
     });
     const problems: string[] = [];

@@ -38,6 +38,7 @@ export interface RosterEntry extends RosterMember {
 
 /** What a pod network of Muster's was last applied with. */
 export interface NetworkRecord {
+  /** Empty if the cluster was adopted with a list that named none. */
   readonly version: string;
   /** Whether the list named that version. */
   readonly isPinned: boolean;
@@ -64,8 +65,8 @@ export interface Roster {
   readonly network?: string;
   /** Absent if the release that applied the network kept none. */
   readonly networkRecord?: NetworkRecord;
-  /** Whether a change of it has begun, and no run has seen it through. */
-  readonly networkUnfinished?: boolean;
+  /** Whether a change of it has begun, and no run has seen it through. "switch" if that change was of its transport. */
+  readonly networkUnfinished?: string;
   readonly hosts: ReadonlyMap<string, RosterEntry>;
   /** For each host, a digest of the DaemonSets, labels and taints under which its pods were last seen Ready. */
   readonly pods: ReadonlyMap<string, string>;
@@ -112,7 +113,7 @@ export function parseRoster(configMap: string): Roster {
     settings: JSON.parse(data.settings ?? "{}") as Roster["settings"],
     network: data.network,
     networkRecord: data[NETWORK_KEY] === undefined ? undefined : (JSON.parse(data[NETWORK_KEY]) as NetworkRecord),
-    networkUnfinished: data[UNFINISHED_KEY] !== undefined,
+    networkUnfinished: data[UNFINISHED_KEY],
     hosts: parsed<RosterEntry>(entryKey("")),
     pods: new Map(entriesUnder(podsKey(""), data)),
     contacts: {

@@ -6,6 +6,7 @@ const tar = require("tar");
 const { Cluster } = require("../../components");
 const { loadSpec } = require("../../config/load");
 const { objectId } = require("../../config/objects");
+const { rememberPossibleSecret } = require("../../config/secrets");
 const { gatherManifests } = require("../../config/sources");
 const { build } = require("../../lab/build/step");
 const { chooseTools } = require("../../lab/tools");
@@ -81,7 +82,7 @@ describe("a chart", function () {
     );
     const valuesFiles = [
       write("one.yaml", "\ufeffa: 1\r\nb: 1\r\nc: 1\r\ngone: null\r\n"),
-      write("none.yaml", "# none"),
+      write("none.yaml", "{}"),
       write("two.yaml", "b: yes\nc: 2"),
     ];
     assert.deepEqual(JSON.parse((await dataOf({ chart, valuesFiles, values: { c: "3" } })).all), {
@@ -136,11 +137,21 @@ describe("a chart", function () {
 
   it("is refused if it would lose objects without a word", async () => {
     await refuses({ chart: chartWith({ "a.yaml": "# nothing" }) }, /shop: gives no Kubernetes object/);
+    await refuses(
+      { chart: folderOf(webChart("1.0.0")), valuesFiles: [write("empty.yaml", "")] },
+      /empty\.yaml: is empty/,
+    );
     const dependencies = [{ name: "db", version: "1.0.0" }];
     await refuses(
       { chart: chartWith({ "a.yaml": configMap("a: b") }, { dependencies }) },
       /lacks the dependencies db\. Run helm dependency build/,
     );
+  });
+
+  it("has no secret of the stack's in its error", async () => {
+    rememberPossibleSecret("two\n  lines");
+    const chart = chartWith({ "a.yaml": '{{ fail (print "bad " .Values.key) }}' });
+    await refuses({ chart, values: { key: "two\n  lines" } }, /: bad \[secret\]\. Correct/);
   });
 
   it("is refused for its hooks, even one that is also a test", async () => {

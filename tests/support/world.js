@@ -167,7 +167,7 @@ class World {
     const record = planned.networkUpdate?.record ?? planned.networkNote;
     if (record) this.roster[NETWORK_KEY] = JSON.stringify(record);
     delete this.roster[UNFINISHED_KEY];
-    if (network || spec.inherited) this.roster.network = network ?? spec.kubernetes.network;
+    if (network || planned.adopting) this.roster.network = network ?? spec.kubernetes.network;
     for (const { host, entry, action, podsDigest } of nodes) {
       const { name } = host;
       this.roster[`host.${name}`] = JSON.stringify(entry);

@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { lte } from "semver";
 import { allProblems, MusterError } from "../../../config/errors";
 import type { Manifests } from "../../../config/manifests";
+import { listsOtherObjects } from "../../../config/readings";
 import { ARCHES } from "../../../config/releases/arches";
 import { type Arches, INDEX, ON_HOST, readBundle, versionOf } from "../../../config/releases/bundle";
 import { downloadsOf, networkUrl } from "../../../config/releases/downloads";
@@ -44,6 +45,11 @@ async function makeBundle(file: string | undefined, options: { output?: string; 
     { ...listed, bundle: undefined },
     versionOf(earlier === undefined ? undefined : readBundle(earlier)),
   );
+  if (!listed.inventoryReading && listsOtherObjects(listed, (each) => networkUrl({ ...each, bundle: undefined }))) {
+    console.error(
+      "warning: this gathers the inventory's latest reading. For a running cluster, set inventoryReading to that cluster's.",
+    );
+  }
   const folder = new Folder(path, options.arch);
   const manifests = await gatherManifests(spec, (each, fetch) =>
     folder.add(each, fetch).then(() => join(folder.path, each)),

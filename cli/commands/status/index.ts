@@ -3,7 +3,9 @@ import { withKubeadmCheck } from "../../../components/kubernetes/init/check-sett
 import { knownManifests, surveyListed } from "../../../components/kubernetes/manifests/listed";
 import { compareHosts } from "../../../components/kubernetes/prepare/drift";
 import { prove } from "../../../components/kubernetes/proof/prove";
-import { allProblems, MusterError } from "../../../config/errors";
+import { allProblems, asMusterError, MusterError } from "../../../config/errors";
+import { type Manifests, readManifests } from "../../../config/manifests";
+import { gatherManifests } from "../../../config/sources";
 import { type HostSpec, nodesOf, type Spec } from "../../../config/spec";
 import { asFound } from "../../../plan/kubernetes/inherited";
 import { proofOf } from "../../../plan/kubernetes/proof";
@@ -59,9 +61,15 @@ async function ofSwarm(spec: Spec): Promise<SwarmStatus | undefined> {
 }
 
 async function ofKubernetes(spec: Spec, options: Options): Promise<Probed> {
-  const { manifests, survey } = await surveyListed(spec, await knownManifests(spec), ({ objects }) =>
-    findCluster(spec, objects, true),
-  );
+  const unread: string[] = [];
+  // A chart's server that is down must not hide the cluster's state.
+  const gather = (found: Spec): Promise<Manifests> =>
+    gatherManifests(found).catch((error: unknown) => {
+      unread.push(...asMusterError(error).problems);
+      return readManifests(found);
+    });
+  const take = ({ objects }: Manifests): ReturnType<typeof findCluster> => findCluster(spec, objects, true);
+  const { manifests, survey } = await surveyListed(spec, await knownManifests(spec, gather), take, gather);
   const seen = await withKubeadmCheck(spec, survey, run);
   const [workloads, backups] = await Promise.all([
     surveyWorkloads(seen.primary, run),
@@ -72,7 +80,13 @@ async function ofKubernetes(spec: Spec, options: Options): Promise<Probed> {
   const traffic = options.probe ? await trafficOf(spec, seen, status) : undefined;
   const isWell =
     Object.values(hosts ?? {}).flat().length === 0 && Object.values(traffic ?? {}).every((each) => each === "ok");
-  return { ...status, hosts, traffic, ok: status.ok && isWell };
+  return {
+    ...status,
+    failing: [...unread, ...status.failing],
+    hosts,
+    traffic,
+    ok: status.ok && isWell && unread.length === 0,
+  };
 }
 
 async function driftOf(spec: Spec, cluster: LiveCluster): Promise<Probed["hosts"]> {

@@ -19,18 +19,23 @@ replace_pods_in_turn() {
   done
 }
 
+# has_new_pod NAMESPACE DEPLOYMENT. Not `rollout status`, which would wait for the pods of a node that is down.
+has_new_pod() {
+  local template='{{range .items}}{{if .metadata.ownerReferences}}{{(index .metadata.ownerReferences 0).name}} '
+  template+='{{index .metadata.annotations "deployment.kubernetes.io/revision"}} {{or .status.readyReplicas 0}} {{.spec.replicas}}{{"\n"}}{{end}}{{end}}'
+  kubectl_retrying -n "$1" get replicasets -o "go-template=$template"
+  awk -v name="$2" '$1 == name && $2 > newest { newest = $2; works = $3 > 0 || $4 == 0 } END { exit !works }' "$WORK/output"
+}
+
 await_network() {
   local i
   kubectl_retrying get nodes -o 'jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}'
-  if grep -qE 'False|Unknown' "$WORK/output"; then
-    replace_pods_in_turn
-    return
-  fi
-  await_daemon_sets
+  if grep -qE 'False|Unknown' "$WORK/output"; then replace_pods_in_turn; else await_daemon_sets; fi
   for i in "${!DEPLOYMENTS[@]}"; do
     step "waiting up to $READY_SECONDS s for ${DEPLOYMENTS_NAME[i]}"
-    retry "$READY_SECONDS" quietly kube -n "${DEPLOYMENTS_NAMESPACE[i]}" rollout status "deployment/${DEPLOYMENTS_NAME[i]}" --timeout 20s ||
-      fail_fixable "the pod network's ${DEPLOYMENTS_NAME[i]} has not rolled out: $(last_output 1)" "Correct or undo the edit"
+    retry "$READY_SECONDS" has_new_pod "${DEPLOYMENTS_NAMESPACE[i]}" "${DEPLOYMENTS_NAME[i]}" ||
+      fail_fixable "no new pod of the pod network's ${DEPLOYMENTS_NAME[i]} is Ready after $READY_SECONDS s. muster status says why" \
+        "Correct or undo the edit"
   done
 }
 

@@ -90,11 +90,10 @@ export function networkInputs({ spec, manifests, plan }: Run, objects: readonly 
       const group = object.apiVersion.includes("/") ? `.${object.apiVersion.split("/")[0]}` : "";
       return [namedAs(object).namespace, `${object.kind}${group}/${object.metadata.name}`] as const;
     });
-  const own =
-    rollout?.switches && builtInNetwork(kubernetes.network)?.ownObjects?.(networkOptions(kubernetes), kubernetes);
+  const own = rollout?.switches && builtInNetwork(kubernetes.network)?.ownObjects?.(networkOptions(kubernetes));
   const applied = plan.network ? [...manifests.network, ...readyToRollOut(objects), ...(own || [])] : [];
   return {
-    NETWORK_BEGUN: rollout ? [rosterField(UNFINISHED_KEY, "true")] : [],
+    NETWORK_BEGUN: rollout ? [rosterField(UNFINISHED_KEY, rollout.switches ? "switch" : "change")] : [],
     NETWORK_FIELDS: [
       ...(plan.network ? [rosterField("network", plan.network)] : []),
       ...(record ? [rosterField(NETWORK_KEY, { ...record, objects: ids })] : []),

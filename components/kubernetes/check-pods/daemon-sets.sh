@@ -30,17 +30,20 @@ list_pods() {
 
 # Fills `waiting` with lines of NODE NAMESPACE NAME REASON. NODE is "-" for a DaemonSet that still lacks a pod.
 find_waiting() {
-  local id scheduled generation strategy node pod ready reason
+  local id scheduled updated generation strategy node pod ready reason
   local template='{{range .items}}{{.metadata.namespace}}/{{.metadata.name}} '
   template+='{{and (eq (print .metadata.generation) (print .status.observedGeneration)) (ge .status.currentNumberScheduled .status.desiredNumberScheduled)}} '
+  template+='{{eq (print (or .status.updatedNumberScheduled 0)) (print .status.desiredNumberScheduled)}} '
   template+='{{index .metadata.annotations "deprecated.daemonset.template.generation"}} {{.spec.updateStrategy.type}}{{"\n"}}{{end}}'
   waiting=() generations=()
   kubectl_retrying get daemonsets --all-namespaces -o "go-template=$template"
-  while read -r id scheduled generation strategy; do
+  while read -r id scheduled updated generation strategy; do
     [[ " ${DAEMONSETS[*]} " == *" $id "* ]] || continue
     [[ $scheduled == true ]] || waiting+=("- ${id%/*} ${id#*/}")
     # A node that is down stalls a rollout, and nothing waits for such a node.
     if [[ ${#DOWN[@]} == 0 && $strategy == RollingUpdate ]]; then generations[$id]=$generation; else generations[$id]=any; fi
+    # After an edit is undone, the pods that it never reached are up to date under their former generation.
+    [[ $scheduled != true || $updated != true ]] || generations[$id]=any
   done <"$WORK/output"
   retry 30 list_pods 2>"$WORK/output" || fail "cannot list the pods: $(last_output 2). Rerun pulumi up."
   while read -r id node pod generation ready reason; do

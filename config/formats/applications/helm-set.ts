@@ -35,10 +35,10 @@ class Scanner {
   }
 }
 
-/** Fractions and numbers with a leading zero stay text, as in Helm. So does a number that would lose digits here. */
+/** Fractions and numbers with a leading zero stay text, as in Helm. So does one from a million up, which a template would print as 1e+06. */
 function typed(text: string): unknown {
   if (/^(true|false|null)$/i.test(text)) return JSON.parse(text.toLowerCase());
-  return /^(0|[1-9]\d*|[-+]\d+)$/.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : text;
+  return /^(0|[1-9]\d*|[-+]\d+)$/.test(text) && Math.abs(Number(text)) < 1e6 ? Number(text) : text;
 }
 
 function readKeys(scanner: Scanner): Key[] {

@@ -1,6 +1,7 @@
 /** Which objects a run may delete or replace. Pulumi deletes none that holds data: only this plan can. */
 import { emptyPathFault } from "../../../config/manifests";
 import { objectId } from "../../../config/objects";
+import { firstFew } from "../../../config/text/terminal";
 import type { LiveCluster } from "../../../survey/kubernetes/live-cluster";
 import type { LiveObject } from "../../../survey/kubernetes/objects";
 import { clusterWideId, dataId, type DataObject, holdsData } from "../../../survey/kubernetes/objects/data";
@@ -46,6 +47,18 @@ function emptyPathChecks({ manifests }: Wanted, cluster?: LiveCluster): { refuse
   return { refused, warned: manifests.empty.filter((path) => known?.includes(path)) };
 }
 
+/** An add-on would overwrite a part of another install of the same program, and leave two halves. */
+function* otherInstalls({ manifests }: Wanted, live: ReadonlyMap<string, LiveObject>): Generator<string> {
+  for (const { setting, objects } of manifests.charts ?? []) {
+    const ids = setting.startsWith("kubernetes.addons.")
+      ? objects.filter((each) => !holdsData(each)).map(objectId)
+      : [];
+    const found = ids.filter((id) => isFound(live.get(id)) && live.get(id)?.doubt === undefined);
+    if (found.length === 0) continue;
+    yield `${setting}: the cluster has it already, from another install: ${firstFew(found)}. Uninstall that one, or set this to false.`;
+  }
+}
+
 export function planObjects(
   wanted: Wanted,
   cluster: LiveCluster | undefined,
@@ -60,6 +73,7 @@ export function planObjects(
   if (!cluster) return { objects: { deleted: [], replaced: [], states, records, emptyPaths }, refusals, warnings };
 
   const live = withKubeadmsFound(cluster, adopting);
+  refusals.push(...otherInstalls(wanted, live));
   for (const [id, { doubt }] of live) {
     if (doubt !== undefined) warnings.push(`${id}: cannot be looked up (${doubt}), so it is taken to exist.`);
   }

@@ -40,7 +40,7 @@ export function applicationStatus(
   const { roster } = cluster;
   const network = !spec.inherited && builtInNetwork(roster?.network);
   if (!network) return Object.fromEntries(rows);
-  const what = `${network.name} ${roster?.networkRecord?.version ?? "of an unrecorded version"}`;
+  const what = `${network.name} ${roster?.networkRecord?.version || "of an unrecorded version"}`;
   const own = judged(what, lacksNetworkSettings(spec, roster), [`DaemonSet.apps/${network.daemonSet}`]);
   return { "kubernetes.network": own, ...Object.fromEntries(rows) };
 }

@@ -1,5 +1,5 @@
 /** Whether a run applies a pod network of Muster's, and at which version. */
-import { minor } from "semver";
+import { gt, minor } from "semver";
 import { builtInNetwork, hasKubeProxy, NETWORK_NAMES, networkOptions } from "../../../config/networks";
 import { networkVersion } from "../../../config/releases/downloads";
 import { isSupported, minorOf } from "../../../config/releases/versions";
@@ -18,11 +18,13 @@ function optionsDigest({ kubernetes }: Spec): string {
   return digest({ ...networkOptions(kubernetes), version: undefined });
 }
 
-/** A new release of Muster moves no network by itself: the list's options or its Kubernetes must change. */
-function wantedVersion(spec: Spec, { networkRecord: former, networkUnfinished }: Roster): string | undefined {
-  const named = networkOptions(spec.kubernetes).version;
-  const stays = former && !former.isPinned && !networkUnfinished && former.kubernetes === spec.kubernetes.version;
-  return named ?? (stays && former.digest === optionsDigest(spec) ? former.version : networkVersion(spec));
+/** A new release of Muster moves no network by itself, and only a named version moves one back. */
+function wantedVersion(spec: Spec, former: NetworkRecord | undefined): string {
+  const [named, suited = ""] = [networkOptions(spec.kubernetes).version, networkVersion(spec)];
+  if (named !== undefined || !former) return suited;
+  const isAsBefore =
+    !former.isPinned && former.kubernetes === spec.kubernetes.version && former.digest === optionsDigest(spec);
+  return isAsBefore || !former.version || gt(former.version, suited) ? former.version : suited;
 }
 
 /** Whether the list asks for a change of a network that Muster has applied. */
@@ -33,7 +35,7 @@ export function lacksNetworkSettings(spec: Spec, roster: Roster | undefined): bo
   return (
     !!roster.networkUnfinished ||
     former.digest !== optionsDigest(spec) ||
-    former.version !== wantedVersion(spec, roster)
+    former.version !== wantedVersion(spec, former)
   );
 }
 
@@ -54,7 +56,7 @@ export function planNetwork(
   const roster = cluster?.roster;
   const former = roster?.networkRecord;
   const record: NetworkRecord = {
-    version: (roster ? wantedVersion(spec, roster) : networkVersion(spec)) ?? "",
+    version: wantedVersion(spec, former),
     isPinned: named !== undefined,
     kubernetes: kubernetes.version,
     digest: optionsDigest(spec),
@@ -68,26 +70,30 @@ export function planNetwork(
   }
   if (!cluster || (roster && !roster.network)) return { refusals, warnings, update: { name, record } };
 
+  // A cluster that has lost its roster is taken to be as its list says.
+  if (!roster && !spec.inherited && hasOptions(networkOptions(kubernetes)))
+    return { refusals, warnings, note: { ...record, version: named ?? "" } };
   if (!lacksNetworkSettings(spec, roster)) {
-    if (!former) warnings.push(...unmovedWarnings(spec, cluster));
+    if (!former?.version) warnings.push(...unmovedWarnings(spec, cluster));
     const isOutdated = former && (former.isPinned !== record.isPinned || former.kubernetes !== record.kubernetes);
     return { refusals, warnings, ...(isOutdated && { note: { ...former, ...record } }) };
   }
-  if (!former && named === undefined && !roster?.networkUnfinished) {
+  if (!former?.version && named === undefined) {
     refusals.push(
-      `kubernetes.${name}: the cluster has no record of the version that it runs, so new options could move it. Set kubernetes.${name}.version to the tag of its image, or to ${record.version}.`,
+      `kubernetes.${name}: the cluster has no record of the version that it runs, so a change could move it. Set kubernetes.${name}.version to the one that it should run. Muster would choose ${networkVersion(spec)}.`,
     );
   }
-  if (network.skipsNoMinor && former && Math.abs(minor(record.version) - minor(former.version)) > 1) {
+  if (network.skipsNoMinor && former?.version && Math.abs(minor(record.version) - minor(former.version)) > 1) {
     refusals.push(
       `kubernetes.${name}.version: ${name} cannot go from ${former.version} to ${record.version}. Move it by one minor version in each run.`,
     );
   }
-  const versions = [former?.version ?? "unrecorded", record.version].map((each) => ({
+  const versions = [former?.version || "unrecorded", record.version].map((each) => ({
     [`kubernetes.${name}.version`]: each,
   }));
   const changes = changesBetween({ ...former?.values, ...versions[0] }, { ...record.values, ...versions[1] });
-  const switches = !!roster?.networkUnfinished || record.transport !== (former?.transport ?? network.transport({}));
+  const switches =
+    roster?.networkUnfinished === "switch" || record.transport !== (former?.transport ?? network.transport({}));
   return { refusals, warnings, update: { name, record, rollout: { changes, switches, former } } };
 }
 

@@ -287,6 +287,13 @@ describe("a cluster for applications", function () {
     await assertTraffic();
   });
 
+  it("shows the cluster's status without its charts, if they cannot be had", async () => {
+    list();
+    const { code, output } = await status();
+    assert.equal(code, 1);
+    assert.match(output, /n1 +198\.51\.100\.11 +Ready[^]*charts\.db: cannot download/);
+  });
+
   it("removes the add-ons, and keeps the claim's data", async () => {
     await inDb("echo kept >/data/file");
     list((settings) => delete settings.addons, { bundle: "bundle" });
@@ -297,5 +304,11 @@ describe("a cluster for applications", function () {
       [],
     );
     assert.equal(await inDb("cat /data/file"), "kept");
+  });
+
+  it("does not put an add-on over another install of it", async () => {
+    await cluster.kubectl("-n", "kube-system", "create", "serviceaccount", "metrics-server");
+    list((settings) => (settings.addons = { metricsServer: true }), { bundle: "bundle" });
+    assert.match((await project.fail("preview")).output, /addons\.metricsServer: the cluster has it already/);
   });
 });

@@ -85,6 +85,25 @@ describe("the settings of applications", () => {
     assert.throws(() => sources("v1.24.0"), /metricsServer: Muster has a version of it from Kubernetes 1\.25 on/);
   });
 
+  it("keep each add-on's version, since another in the same row would upgrade running clusters unasked", () => {
+    const addons = { metricsServer: true, localPath: true, ...pool("192.0.2.1").addons };
+    const at = (minor) =>
+      chartsOf(specOf({ version: `v1.${minor}.0`, addons }))
+        .map(({ version }) => version)
+        .join(" ");
+    assert.deepEqual([25, 27, 31, 37].map(at), [
+      "3.11.0 0.0.37 0.14.9",
+      "3.12.2 0.0.37 0.14.9",
+      "3.13.1 0.0.37 0.16.2",
+      "3.13.1 0.0.37 0.16.2",
+    ]);
+  });
+
+  it("warn of a `no` that a chart would take for true", () => {
+    const { warnings } = specOf({ charts: { a: { chart: "a", values: { tls: { enabled: "no" } } } } });
+    assert.match(warnings.join(), /^kubernetes\.charts\.a\.values\.tls\.enabled: is the text "no".*Write false/);
+  });
+
   it("let metrics-server check the kubelets' certificates where the cluster signs them", () => {
     const flags = (more) => chartsOf(specOf({ addons: { metricsServer: true }, ...more }))[0].addon.values.defaultArgs;
     assert.deepEqual(
@@ -96,7 +115,7 @@ describe("the settings of applications", () => {
   it("move an image whatever the form of its name", () => {
     const digest = `@sha256:${"a".repeat(64)}`;
     assert.deepEqual(
-      ["nginx", "a/b:1", "q.io:5000/a/b:latest", `q.io/a:1${digest}`, `q.io/a${digest}`, "r.test/own:1"].map((each) =>
+      ["nginx", "a/b:1", "r.test/a/b:latest", `q.io/a:1${digest}`, `q.io/a${digest}`, "r.test/x/own:1"].map((each) =>
         movedImage(each, "r.test/x"),
       ),
       [
@@ -105,7 +124,7 @@ describe("the settings of applications", () => {
         "r.test/x/a/b:latest",
         `r.test/x/a:1${digest}`,
         `r.test/x/a${digest}`,
-        "r.test/own:1",
+        "r.test/x/own:1",
       ],
     );
   });
@@ -215,6 +234,13 @@ describe("a download on the operator's machine", function () {
     assert.equal(objects[0].spec.template.spec.containers[0].image, "r.test/k8s/music:v3");
     await assert.rejects(gather(sha256("other")), {
       message: /^kubernetes\.manifests\[0\]: \/a\.yaml has the SHA-256/,
+    });
+  });
+
+  it("shows no login or token of a URL that fails", async () => {
+    const url = `http://me:p@ss@${await serve(() => [404])}/a.yaml?token=hidden`;
+    await assert.rejects(gatherManifests(specOf({ manifests: [{ url, sha256: sha256("") }] })), {
+      message: /cannot download http:\/\/127\.0\.0\.1:\d+\/a\.yaml: (?!.*(hidden|ss@))/,
     });
   });
 

@@ -53,6 +53,22 @@ describe("the pod network", () => {
     assert.match(await summary(calico("v1.36.8")), /^roll calico 3\.33\.0 out/);
   });
 
+  it("does not go back when a later version is no longer named", async () => {
+    await world.up(calico("v1.35.12", { version: "3.33.0" }));
+    assert.equal(await summary(calico("v1.35.12")), "");
+  });
+
+  it("is taken to be as listed in a cluster that has lost its roster", async () => {
+    for (const options of [{ mtu: 1400 }, { version: "0.28.10" }]) {
+      world = new World();
+      await world.up(flannel(options));
+      world.roster = undefined;
+      world.nodes.m1.labels = { "node-role.kubernetes.io/control-plane": "" };
+      await world.up(flannel(options, { adopt: true }));
+      assert.equal(await summary(flannel(options, { adopt: true })), "");
+    }
+  });
+
   it("restarts nothing when the list names the version that runs", async () => {
     await world.up(flannel());
     assert.equal(await summary(flannel({ version: "0.28.11" })), "");
@@ -71,8 +87,13 @@ describe("the pod network", () => {
 
   it("rolls out again after a change that failed and was undone", async () => {
     await world.up(flannel());
-    world.roster[UNFINISHED_KEY] = "true";
-    assert.match(summarize(await world.up(flannel())), /^roll flannel/);
+    editRecord({ version: "0.27.0" });
+    world.roster[UNFINISHED_KEY] = "switch";
+    assert.equal((await world.plan(flannel())).networkUpdate.rollout.switches, true);
+    world.roster[UNFINISHED_KEY] = "change";
+    const plan = await world.up(flannel());
+    assert.match(summarize(plan), /^roll flannel 0\.27\.0/);
+    assert.equal(plan.networkUpdate.rollout.switches, false);
     assert.equal(await summary(flannel()), "");
   });
 
@@ -107,6 +128,11 @@ describe("the pod network", () => {
       const plan = await world.plan(calico("v1.36.8"));
       assert.deepEqual([summarize(plan), plan.network], ["upgrade m1, n1", undefined]);
       assert.match(plan.warnings.join(), /goes with calico 3\.33\.0\. To move it, set kubernetes\.calico\.version/);
+    });
+
+    it("gets no version of Muster's choice when a failed change is undone", async () => {
+      world.roster[UNFINISHED_KEY] = "change";
+      await refuses(calico("v1.35.12"), /no record of the version/);
     });
 
     it("takes options only together with a version", async () => {
@@ -198,7 +224,7 @@ describe("the pod network", () => {
       ]);
       assert.deepEqual(readinessProbe.exec.command, ["/bin/calico-node", "-felix-ready"]);
       assert.deepEqual([of("ConfigMap").data.calico_backend, of("ConfigMap").data.veth_mtu], ["vxlan", "1400"]);
-      assert.deepEqual([of("IPPool").spec.ipipMode, of("IPPool").spec.vxlanMode], ["Never", "CrossSubnet"]);
+      assert.deepEqual(of("IPPool").spec, { ipipMode: "Never", vxlanMode: "CrossSubnet" });
     });
 
     it("drops the objects that a new version no longer has", async () => {
