@@ -23,7 +23,8 @@ export const cilium: PodNetwork = {
       // The pod ranges that kubeadm gives the nodes.
       { ...BY_TAG, envoy: BY_TAG, ipam: { mode: "kubernetes" } },
       { operator: { ...BY_TAG, replicas: Math.min(nodes, 2) } },
-      // The chart makes Hubble a new CA whenever it is rendered.
+      { updateStrategy: { rollingUpdate: { maxUnavailable: 1 } } },
+      // The chart would make Hubble a new CA at every change.
       { hubble: { enabled: false } },
       isNative
         ? { routingMode: "native", ipv4NativeRoutingCIDR: podsCidr, autoDirectNodeRoutes: true }
