@@ -19,6 +19,7 @@ import { HostKeys } from "./runtime/host-keys";
 import { warn } from "./runtime/log";
 import { guardMassRemoval } from "./runtime/removal/mass-removal";
 import { stash } from "./runtime/stash";
+import { Timing } from "./runtime/timing";
 import { planSwarm } from "./swarm";
 
 /** Any value may be an output of another resource. */
@@ -94,7 +95,10 @@ export class Cluster extends pulumi.ComponentResource {
       return this.unplanned(formatPath(given.unknown) || "the list");
     }
     const { spec } = given;
+    const timing = new Timing();
+    timing.note("start");
     const manifests = await knownManifests(spec);
+    timing.note("reading manifests");
     for (const warning of spec.warnings) warn(warning, this);
     if (!surveyWith && (await isAgentStale()))
       warn("SSH_AUTH_SOCK names an agent that has ended, so this run logs in without one.", this);
@@ -108,7 +112,7 @@ export class Cluster extends pulumi.ComponentResource {
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
     const keys = new HostKeys(name, spec.hosts, this);
     const runId = randomUUID().slice(0, 8);
-    const context = { name, parent: this, spec, identity, runId, run: surveyWith ?? keys.run };
+    const context = { name, parent: this, spec, identity, runId, timing, run: surveyWith ?? keys.run };
     const hasNodes = nodes.length > 0;
     await allProblems([
       guardMassRemoval(context, "Kubernetes", hasNodes),
@@ -128,7 +132,9 @@ export class Cluster extends pulumi.ComponentResource {
     if (warning) warn(warning, this);
     // Only after the refusals, since this stores an empty pin, for good, for each host that was not contacted.
     const pinned = surveyWith ? spec : { ...spec, hosts: await keys.withKeys(spec.hosts) };
+    timing.note("survey");
     const [kubernetes, swarm] = await Promise.all([planned?.declare(pinned), declareSwarm?.(pinned)]);
+    if (!surveyWith) void timing.report(this);
     this.readyId = kubernetes?.done.apply(() => identity.id) ?? identity.id;
     const listed = spec.hosts.some(({ pending }) => pending) ? unknownOutput() : pulumi.output(nodes);
     return {

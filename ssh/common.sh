@@ -110,7 +110,8 @@ finish() {
     message=$(redact <<<"$HOST: ${FAILURE:-failed while $STEP${cause:+: $cause}. Fix the fault, then rerun pulumi up.}")
     [[ -z $UNDO ]] || message+=$'\n'$("$UNDO" || true)
   fi
-  rm -rf "$WORK"
+  # Work in the background may still be writing there.
+  rm -rf "$WORK" || true
   ((status != 0)) || return 0
   echo "$message" >&8
   [[ -n ${REPORT_ONLY:-} ]] || exit 1

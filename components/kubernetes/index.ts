@@ -120,7 +120,7 @@ async function declare(
   loaded?: KubernetesObject[],
   liveConf?: string,
 ): Promise<KubernetesOutputs> {
-  const { name, parent, spec, identity, plan } = run;
+  const { name, parent, spec, identity, plan, timing } = run;
   const warnings = [...supportWarnings(spec.kubernetes.version), ...plan.warnings, ...onlyInState(plan.resets)];
   const carriedOut = announce("Plan", [summarize(plan), ...detailsOf(plan)].join("\n  "), warnings, parent);
 
@@ -138,16 +138,20 @@ async function declare(
     hosts.filter(({ node }) => which(node)).map((host) => host.prepared);
   const primary = prepared(({ host }) => host === plan.primary);
   const etcd = declareEtcd(run, scripts, early, supplied);
+  timing.note("other hosts", ...prepared(() => true));
+  timing.note("hosts", ...primary, ...etcd.isUp);
 
   // 6. Start the cluster, once its pod network is at hand.
   const canLoad = !loaded && !pulumi.runtime.isDryRun() && (await haveSucceeded(primary));
   const network = loaded ?? (canLoad ? await loadNetwork(plan, run.run) : []);
   const init = await declareInit(run, [...primary, ...etcd.isUp]);
+  timing.note("init", init);
 
   // 7. Run the rolling update.
   const updating = prepared(({ rollingUpdate }) => rollingUpdate);
   await carriedOut(...updating);
   const rollout = declareRollout(run, [init, ...updating, ...etcd.isUp]);
+  timing.note("rolling update", rollout);
   const fromInit = (): pulumi.Output<string> => init.facts<"admin-conf">().apply((facts) => facts["admin-conf"] ?? "");
   const adminConf = plan.primary.pending
     ? unknownOutput()
@@ -160,31 +164,40 @@ async function declare(
   // Where it restarts, it may need a node's new images and ports.
   const reached = plan.networkUpdate?.rollout ? prepared(isRunning) : [];
   const admit = declareAdmit(run, credentials, network, [init, rollout, ...primary, ...reached]);
+  timing.note(plan.network ? "pod network" : "admission", admit);
   await carriedOut(rollout, admit);
 
   // 9. Join them. They always depend on init and the rollout, since a changed dependency costs a state write per host.
   const nodes = declareJoins(run, hosts, { credentials, adminConf, after: [init, rollout, admit] });
   const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
+  timing.note("joins", ...joins);
   await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);
 
   // 10. Prove that the nodes which joined or changed carry pod traffic, unless that must wait for the manifests.
   const proof = declareProof(run, nodes);
+  if (!plan.provesLate) timing.note("traffic", proof.step);
   await carriedOut(proof.step);
 
   // 11. Call the roll, which also drains and deletes the removed nodes.
   const rollCall = declareRollCall(run, nodes, proof);
+  timing.note(plan.removed.length > 0 ? "drains" : "roll call", rollCall);
   await carriedOut(rollCall);
   const teardown = early ?? new Teardown(run, members, [rollCall]);
   if (adopting) for (const host of [...hosts, ...etcd.members]) host.declareLeave(teardown, rollCall);
 
   // 12. Reset the removed hosts.
   const removal = declareRemoval(teardown, rollCall, rollCall.urn);
+  timing.note("resets", removal);
 
   // 13. Apply the manifests, and wait for their pods.
   const [endpoint, context] = [operatorEndpoint(spec, plan.primary), `${identity.project}-${identity.stack}`];
   const kubeconfig = adminConf.apply((conf) => exportedKubeconfig(conf, endpoint, context));
   const { objects, deletions } = await declareManifests(run, kubeconfig, init, rollCall);
-  const podCheck = declarePodCheck(run, [rollCall, ...objects], await proveLate(run, [rollCall, ...objects]));
+  timing.note("objects", ...objects, ...deletions);
+  const trafficFaults = await proveLate(run, [rollCall, ...objects]);
+  if (plan.provesLate) timing.note("traffic");
+  const podCheck = declarePodCheck(run, [rollCall, ...objects], trafficFaults);
+  timing.note("pods", podCheck);
 
   teardown.close([removal, ...deletions, podCheck], plan.protect);
   await carriedOut(teardown, removal, ...deletions, podCheck);

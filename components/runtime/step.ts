@@ -11,6 +11,7 @@ import type { Runner } from "../../ssh/run";
 import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../../ssh/script";
 import { keptSecret } from "../inputs";
 import { whetherLeftOut } from "./left-out";
+import type { Timing } from "./timing";
 
 /** What a Cluster gives the code that declares its children. */
 export interface Context extends Owner {
@@ -18,6 +19,7 @@ export interface Context extends Owner {
   readonly name: string;
   readonly parent: pulumi.Resource;
   readonly run: Runner;
+  readonly timing: Timing;
 }
 
 export interface StepArgs {

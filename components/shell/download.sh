@@ -1,5 +1,6 @@
 #!/bin/bash
 # Downloads programs to /opt/muster/NAME/VERSION through the site's proxy, and checks each one's published SHA-256.
+source ./background.sh
 source ./fail.sh
 
 # Exports the proxy in /etc/environment, which sshd and sudo pass on only on some systems.
@@ -30,19 +31,32 @@ fetch() {
     fail "cannot download $1: $(last_output 1). Let the host reach it, or set downloads.mirror."
 }
 
+# download_ahead NAME... starts those that the host lacks side by side, since servers limit each connection.
+download_ahead() {
+  local i
+  for i in "${!DOWNLOADS[@]}"; do
+    [[ " $* " == *" ${DOWNLOADS_NAME[i]} "* && ! -d /opt/muster/${DOWNLOADS_NAME[i]}/${DOWNLOADS_VERSION[i]} ]] || continue
+    in_background "${DOWNLOADS_NAME[i]}" download "${DOWNLOADS_NAME[i]}" "${DOWNLOADS_VERSION[i]}" "${DOWNLOADS_URL[i]}" "${DOWNLOADS_CHECKSUM_URL[i]}"
+  done
+}
+
 # stage NAME downloads it if needed, and sets STAGED to its folder.
+# shellcheck disable=SC2034 # Its callers read that.
 stage() {
   local i
+  download_ahead "$1"
   for i in "${!DOWNLOADS[@]}"; do
     [[ ${DOWNLOADS_NAME[i]} == "$1" ]] || continue
     STAGED=/opt/muster/$1/${DOWNLOADS_VERSION[i]}
-    [[ -d $STAGED ]] || download "$1" "${DOWNLOADS_VERSION[i]}" "${DOWNLOADS_URL[i]}" "${DOWNLOADS_CHECKSUM_URL[i]}"
+    [[ -n ${BACKGROUND[$1]:-} ]] || continue
+    step "downloading $1 ${DOWNLOADS_VERSION[i]}"
+    await_background "$1"
   done
 }
 
 download() {
-  local name=$1 version=$2 url=$3 checksums=$4 part=$STAGED.part wanted found
-  step "downloading $name $version"
+  local name=$1 version=$2 url=$3 checksums=$4 folder=/opt/muster/$1/$2 part wanted found
+  STEP="downloading $name $version" part=$folder.part
   rm -rf "$part"
   mkdir -p "$part"
   fetch "$checksums" "$WORK/checksums"
@@ -59,7 +73,7 @@ download() {
     *) quietly install -m 755 "$part/.download" "$part/$name" ;;
   esac || fail_fixable "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there"
   rm "$part/.download"
-  mv "$part" "$STAGED"
+  mv "$part" "$folder"
   # A file that came from a bundle is no longer needed.
   [[ $url != file://* ]] || rm -f "${url#file://}"
 }

@@ -85,10 +85,12 @@ async function declare(swarm: SwarmRun): Promise<SwarmOutputs> {
     const args = { ...each.of, layout, clusterId: identity.id, needed, after, authorities, etcd: plan.etcd };
     declared.set(each, new ROLES[each.part](`${name}-${each.part}-${host.name}`, args, { parent }).step);
   }
+  swarm.timing.note("Swarm hosts", ...declared.values());
   await carriedOut(...supplied, ...declared.values());
 
   const work = [...declared].flatMap(([{ of }, step]) => (of.needsWork ? [{ host: of.host, step }] : []));
   const rollCall = new RollCall(swarm, work, [...declared.values()]);
+  swarm.timing.note("Swarm roll call", rollCall.step);
   await carriedOut(rollCall.step);
   const removal = declareRemoval(teardown, rollCall.step, rollCall.passed);
   let containers: Containers | undefined;
@@ -108,7 +110,9 @@ async function declare(swarm: SwarmRun): Promise<SwarmOutputs> {
     containers = new Containers(swarm, rollCall.step, endpoint, swarmCredentials);
   }
   teardown.close(containers ? [removal, containers] : [removal], plan.protect);
+  swarm.timing.note("Swarm resets", removal);
   await carriedOut(removal);
   await containers?.check(swarm, before);
+  if (containers) swarm.timing.note("containers");
   return { swarmEndpoint, ...(swarmCredentials && { swarmCredentials }) };
 }

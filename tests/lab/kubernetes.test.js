@@ -206,6 +206,7 @@ describe("a Kubernetes cluster", function () {
     await lab.on("n7", "kubeadm reset --force");
     const { output } = await leavingAlone(["blank", "n6"], up);
     assert.match(output, /Plan: join n7\b/);
+    assert.match(output, /Time: \d+ s \(.*joins \d+ s/);
     await assertListedAreReady();
     await cluster.assertPodsTalk(MINE, "n6", "n7", "web");
   });

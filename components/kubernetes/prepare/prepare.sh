@@ -23,6 +23,14 @@ mark_host() {
   [[ -f $STATE/owners-cni ]] || printf '%s\n' /etc/cni/net.d/* >"$STATE/owners-cni"
 }
 
+# It is called before the packages too, since most hosts can download without them.
+start_downloads() {
+  if has_joined || ! has curl || ! has "$CA_COMMAND"; then return; fi
+  download_ahead kubeadm kubelet kubectl crictl cni-plugins
+  has runc || download_ahead runc
+  has containerd || download_ahead containerd
+}
+
 install_tools() {
   STEP="installing packages"
   remember_service haproxy
@@ -127,7 +135,7 @@ check_cgroup_driver() {
 }
 
 configure_containerd() {
-  local pause image wanted=/kube-proxy: kubeadm=kubeadm verb=start
+  local pause image images wanted=/kube-proxy: kubeadm=kubeadm verb=start
   step "starting containerd"
   # Before the kubelet's restart, the kubeadm on PATH is still the old one.
   if ((${#FOLLOWING[@]} > 0)); then
@@ -153,12 +161,13 @@ configure_containerd() {
   configure_crictl
   check_cgroup_driver
   import_images
-  # kubeadm only warns about a missing image on a worker, whose pods would then never start.
-  need_image "$pause"
-  ! has_joined || return 0
-  # Control planes join one at a time, so they pull now, side by side.
+  # kubeadm only warns about a missing image on a worker, whose pods would then never start. Control planes join one at
+  # a time, so they pull their own now.
   [[ $ROLE != control-plane ]] || wanted='/kube-[a-z-]+:'
-  while read -r image; do need_image "$image" </dev/null; done <<<"$(grep -E "$wanted" "$WORK/images")"
+  images=("$pause")
+  has_joined || mapfile -t -O 1 images <<<"$(grep -E "$wanted" "$WORK/images")"
+  for image in "${images[@]}"; do in_background "$image" need_image "$image"; done
+  for image in "${images[@]}"; do await_background "$image"; done
 }
 
 # For an adopted cluster whose endpoint is a name in its nodes' /etc/hosts.
@@ -181,7 +190,9 @@ start_proxy() {
 lock
 mark_host
 use_site_proxy
+start_downloads
 install_tools
+start_downloads
 [[ -z $PERMISSIVE_SELINUX ]] || make_selinux_permissive
 open_firewall
 write_files

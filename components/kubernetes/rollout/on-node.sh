@@ -10,6 +10,7 @@ KEEPS_SETTINGS='^(download|keys|reboot|rebooted)$'
 
 download_programs() {
   local name
+  download_ahead kubeadm kubelet kubectl crictl "${FOLLOWING[@]}"
   for name in kubeadm kubelet kubectl crictl "${FOLLOWING[@]}"; do stage "$name"; done
   [[ $ROLE != control-plane ]] || is_stacked || stage etcd
   is_on_docker || import_images

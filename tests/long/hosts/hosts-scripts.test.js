@@ -70,6 +70,21 @@ describe("scripts on a host", function () {
     assert.equal(await on("pgrep -x sleep || true"), "");
   });
 
+  it("do work side by side, and fail with the message of the one that failed", async () => {
+    // Each of the two ends only once the other has begun.
+    const lines = `meet() { touch "/run/$1"; retry 20 test -f "/run/$2"; }
+      in_background a meet a b; in_background b meet b a; await_background a; await_background b
+      fact met <<<yes`;
+    assert.deepEqual(await run(scriptWith("components/shell/background.sh", lines)), { met: "yes" });
+    for (const [work, message] of [
+      ["fail it broke", /^n1 \(\S+\): it broke$/],
+      ["cat /nowhere", /^n1 .*failed while starting: cat: \/nowhere: No such file/],
+    ]) {
+      const failing = `in_background a true; in_background b ${work}; await_background a; await_background b`;
+      assert.match((await run(scriptWith("components/shell/background.sh", failing))).error, message);
+    }
+  });
+
   it("log in and pass sudo with any password", async () => {
     const passwords = numbered(
       "user",
