@@ -1,6 +1,6 @@
 /** Which rolling update each node needs, and what rules one out. */
 import { coerce, gt, lt, valid } from "semver";
-import { isSupported, minorOf } from "../../../config/releases/versions";
+import { minorOf } from "../../../config/releases/versions";
 import { describeHost, type HostSpec, isControlPlane, type Spec } from "../../../config/spec";
 import type { Survey } from "../../../survey/kubernetes";
 import type { LiveCluster, LiveNode } from "../../../survey/kubernetes/live-cluster";
