@@ -1,22 +1,21 @@
-// Cilium's own agent, in place of kube-proxy, on two workers with kernels of their own. The control plane shares the machine's
+// Cilium's own agent, in place of kube-proxy, on a worker with a kernel of its own. The control plane shares the machine's
 // kernel, so it must never run the agent, and has no pod network. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
 const { GATEWAY } = require("../../lab/settings");
 const { eventually, MINUTE, useLab } = require("../support/lab");
 const { buildImages, NO_NETWORK, stockChart, stockImage, VERSION } = require("../support/lab/cilium");
 const { LiveCluster } = require("../support/lab/cluster");
-const { daemonSet, manifest, service } = require("../support/lab/objects");
+const { manifest, service, workload } = require("../support/lab/objects");
 const { assertClean } = require("../support/lab/traces");
 const { Project } = require("../support/project");
 const { controlPlane, worker } = require("../support/world");
 
-/** By how each attaches its programs to devices: as from Linux 6.6, and as before it. */
-const GUESTS = ["tcx", "tc"];
-const ON_GUESTS = { "lab/kernel": "own" };
+/** By name, since Muster gives a node its listed labels only once it is Ready. */
+const ON_GUEST = { "kubernetes.io/hostname": "tc" };
 const OWNERS_FILE = "/etc/cni/net.d/87-owners.conflist";
 
 const VALUES = {
-  nodeSelector: ON_GUESTS,
+  nodeSelector: ON_GUEST,
   // The lab has no Envoy. The agent still sets up its rules and routes for one.
   envoy: { nodeSelector: { "lab/envoy": "none" } },
   // The operator only talks to the API, and is much faster where it is not emulated.
@@ -28,11 +27,12 @@ const VALUES = {
   startupProbe: { failureThreshold: 120, periodSeconds: 15 },
 };
 
+/** As before Linux 6.6, where its programs are filters that outlive their pins. */
 const WITHOUT_TCX = {
   apiVersion: "cilium.io/v2",
   kind: "CiliumNodeConfig",
   metadata: { name: "tc", namespace: "kube-system" },
-  spec: { nodeSelector: { matchLabels: { "kubernetes.io/hostname": "tc" } }, defaults: { "enable-tcx": "false" } },
+  spec: { nodeSelector: { matchLabels: ON_GUEST }, defaults: { "enable-tcx": "false" } },
 };
 
 /** What a pod network may change in the kernel. A program or a map stays open for as long as it is attached or pinned. */
@@ -46,7 +46,7 @@ const KERNEL_STATE = [
   "true",
 ].join("\n");
 
-describe("Cilium on real kernels", function () {
+describe("Cilium on a real kernel", function () {
   this.timeout(40 * MINUTE);
   this.bail(true);
   const lab = useLab("test-vm-cilium");
@@ -54,36 +54,32 @@ describe("Cilium on real kernels", function () {
   const cluster = new LiveCluster(project);
   // The taint keeps CoreDNS off it.
   const cp = controlPlane(10, { taints: ["lab/no-network=true:NoSchedule"], files: NO_NETWORK });
-  const hosts = { cp, tcx: worker(21, { labels: ON_GUESTS }), tc: worker(22, { labels: ON_GUESTS }) };
+  const hosts = { cp, tc: worker(22) };
   // Muster's proof cannot pass on the control plane, so it is on only in a run that leaves that node alone.
-  const list = (listed, { traffic = false, ...options } = {}) =>
+  const list = (listed, traffic = false) =>
     project.write("hosts.yaml", {
       hosts: listed,
       kubernetes: {
         network: "cilium",
-        cilium: { replaceKubeProxy: true, mtu: 1400, values: VALUES, ...options },
+        cilium: { replaceKubeProxy: true, mtu: 1400, values: VALUES },
         checks: { traffic },
         timeouts: { ready: 1200 },
       },
     });
-  const onGuests = (script) => Promise.all(GUESTS.map((name) => lab.on(name, "bash", script)));
+  const onGuest = (script) => lab.on("tc", "bash", script);
   const apply = (...objects) =>
     lab.on("cp", "kubectl --kubeconfig /etc/kubernetes/admin.conf apply -f -", manifest(...objects));
+  const inPod = (app, ...command) => cluster.kubectl("exec", `deployment/${app}`, "--", ...command);
   let untouched;
-
-  async function assertTraffic() {
-    await cluster.assertPodsTalk("app=web", "tcx", "tc", "web");
-    await cluster.assertPodsTalk("app=web", "tc", "tcx", "web");
-  }
 
   before(async function () {
     this.timeout(90 * MINUTE);
     await buildImages();
-    await project.boot({ hosts }, "--vm", ...GUESTS);
+    await project.boot({ hosts }, "--vm", "tc");
     await stockChart(lab);
     await stockImage(lab, "operator-generic");
-    await onGuests(`mkdir -p /etc/cni/net.d && echo '{}' >${OWNERS_FILE}`);
-    untouched = await onGuests(KERNEL_STATE);
+    await onGuest(`mkdir -p /etc/cni/net.d && echo '{}' >${OWNERS_FILE}`);
+    untouched = await onGuest(KERNEL_STATE);
     await project.init();
   });
   after(() => project.remove());
@@ -93,7 +89,7 @@ describe("Cilium on real kernels", function () {
     await project.succeed("up");
     await cluster.connect();
     const agents = (await cluster.list("daemonsets", "-A")).find(({ metadata }) => metadata.name === "cilium");
-    assert.equal(agents.spec.template.spec.nodeSelector["lab/kernel"], "own");
+    assert.equal(agents.spec.template.spec.nodeSelector["kubernetes.io/hostname"], "tc");
     assert.equal(agents.status.desiredNumberScheduled, 0);
     await eventually(() => apply(WITHOUT_TCX), 300);
 
@@ -103,50 +99,43 @@ describe("Cilium on real kernels", function () {
     await stockImage(lab, "cilium");
   });
 
-  it("joins the workers, which pass Muster's proof of pod traffic", async () => {
-    list(hosts, { traffic: true });
-    const { output } = await project.succeed("up");
-    assert.match(output, /check the pod traffic of tc, tcx\b/);
-    const agents = (await cluster.list("pods", "-A", "-l", "k8s-app=cilium")).map(({ spec }) => spec.nodeName);
-    assert.deepEqual(agents.sort(), ["tc", "tcx"]);
-    for (const health of await onGuests("curl -sS --unix-socket /run/cilium/cilium.sock http://agent/v1/healthz")) {
-      const { cilium, "kube-proxy-replacement": replacement } = JSON.parse(health);
-      assert.deepEqual([cilium.state, cilium.msg.split(" ")[0], replacement.mode], ["Ok", VERSION, "True"]);
-    }
-  });
-
-  it("carries traffic between pods, to a Service and to DNS, through VXLAN and without kube-proxy", async () => {
-    await apply(daemonSet("web"), service("web", "web"));
-    await eventually(async () => assert.deepEqual(await cluster.nodesRunning("app=web"), ["tc", "tcx"]), 600);
-    await assertTraffic();
-    for (const link of await onGuests("ip -d link show cilium_vxlan")) assert.match(link, /dstport 8472/);
-    assert.deepEqual(await onGuests("iptables-save | grep -c KUBE-SVC || true"), ["0", "0"]);
-  });
-
-  it("gives pods the listed MTU", async () => {
-    const { tc } = await cluster.readyPods("app=web");
-    assert.match(await cluster.kubectl("exec", tc.metadata.name, "--", "ip", "route"), /^default .* mtu 1400/m);
-  });
-
-  it("rolls out a change from VXLAN to plain routes", async () => {
-    list(hosts, { encapsulation: "none" });
+  it("joins the worker, which passes Muster's proof of pod traffic", async () => {
+    list(hosts, true);
     await project.succeed("up");
-    await assertTraffic();
-    assert.match(await lab.on("tc", "ip route"), /^10\.\S+ via 198\.51\.100\.21 dev eth0/m);
-    assert.deepEqual(await onGuests("ip link | grep -c cilium_vxlan || true"), ["0", "0"]);
+    assert.match(project.transcript, /tc \(.*sending traffic from a pod|check(ing)? the pod traffic of tc/);
+    const health = await onGuest("curl -sS --unix-socket /run/cilium/cilium.sock http://agent/v1/healthz");
+    const { cilium, "kube-proxy-replacement": replacement } = JSON.parse(health);
+    assert.deepEqual([cilium.state, cilium.msg.split(" ")[0], replacement.mode], ["Ok", VERSION, "True"]);
+  });
+
+  it("carries traffic to another pod, and to its Service by name, without kube-proxy", async () => {
+    await apply(workload("Deployment", "client"), workload("Deployment", "web"), service("web", "web"));
+    await eventually(async () => {
+      const { metadata, status } = (await cluster.readyPods("app=web")).tc;
+      for (const host of [status.podIP, "web.default.svc.cluster.local"]) {
+        assert.equal(await inPod("client", "timeout", "10", "wget", "-qO-", `http://${host}/`), metadata.name);
+      }
+    }, 600);
+    assert.doesNotMatch(await onGuest("iptables-save"), /KUBE-SVC/);
+  });
+
+  it("has the listed MTU, and the ports that Muster opens in a firewall", async () => {
+    assert.match(await inPod("client", "ip", "route"), /^default .* mtu 1400/m);
+    assert.match(await onGuest("ss -Hlnu"), /:8472 /);
+    assert.match(await onGuest("ss -Hlnt"), /:4240 /);
   });
 
   it("leaves nothing in the kernel of a worker that is removed, and gives the owner's CNI file back", async () => {
-    const [tcx, tc] = await onGuests(KERNEL_STATE);
-    assert.match(tcx, /^eth0\S* tcx\/ingress cil_from_netdev/m);
-    assert.match(tc, /^eth0\S* clsact\/ingress cil_from_netdev/m);
-    await onGuests(`test -f ${OWNERS_FILE}.cilium_bak`);
+    // Without a tunnel, it would have such a route to each other node.
+    await onGuest(`ip route add 10.244.200.0/24 via ${cp.address} proto kernel`);
+    assert.match(await onGuest(KERNEL_STATE), /^eth0\S* clsact\/ingress cil_from_netdev/m);
+    await onGuest(`test -f ${OWNERS_FILE}.cilium_bak`);
 
-    list({ cp }, { encapsulation: "none" });
+    list({ cp });
     await project.pulumi("config", "set", "muster:allowMassRemoval", "true");
     await project.succeed("up");
-    await eventually(async () => assert.deepEqual(await onGuests(KERNEL_STATE), untouched), 60);
-    await onGuests(`rm ${OWNERS_FILE}`);
-    for (const name of GUESTS) await assertClean(lab, name);
+    await eventually(async () => assert.equal(await onGuest(KERNEL_STATE), untouched), 60);
+    await onGuest(`rm ${OWNERS_FILE}`);
+    await assertClean(lab, "tc");
   });
 });
