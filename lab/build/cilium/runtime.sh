@@ -7,7 +7,7 @@ set -euo pipefail
 
 # Unpacked, not installed: clang's package would bring a whole toolchain, which an emulated host takes minutes to pull.
 # shellcheck disable=SC2016 # mmdebstrap's shell expands this.
-mmdebstrap --mode=root --variant=essential --include=bpftool,iproute2,ipset,iptables,kmod,libclang-cpp19 \
+mmdebstrap --mode=root --variant=essential --include=bpftool,iproute2,ipset,iptables,kmod,libclang-cpp19,mount \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
   --dpkgopt='path-exclude=/usr/share/locale/*' --aptopt='APT::Sandbox::User "root"' \
   --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get download clang-19' trixie runtime

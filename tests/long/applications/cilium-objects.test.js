@@ -96,11 +96,11 @@ describe("Cilium's objects", function () {
         debug: "true",
       }));
 
-    it("lead the agent and the operator to the API without a Service", async () => {
+    it("lead the agent and the operator to the API through the node's own proxy", async () => {
       for (const workload of ["daemonset cilium", "deployment cilium-operator"]) {
         const { env } = (await podOf(workload)).containers[0];
         const api = env.filter(({ name }) => name.startsWith("KUBERNETES_SERVICE_")).map(({ value }) => value);
-        assert.deepEqual(api, ["198.51.100.10", "6443"]);
+        assert.deepEqual(api, ["127.0.0.1", "6444"]);
       }
     });
 
