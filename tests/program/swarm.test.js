@@ -1,5 +1,6 @@
 const assert = require("node:assert/strict");
 const pulumi = require("@pulumi/pulumi");
+const { Timing } = require("../../components/runtime/timing");
 const { planSwarm } = require("../../components/swarm");
 const { rememberSecret } = require("../../config/secrets");
 const { underMocks } = require("../support/mocks");
@@ -12,7 +13,9 @@ async function declare(settings, facts = {}) {
   const program = () => {
     const parent = new pulumi.ComponentResource("test:index:Parent", "parent");
     const spec = specOf({ hosts: THREE, ...settings });
-    const outputs = planSwarm({ name: "x", spec, identity: IDENTITY, parent, run }).then((declare) => declare(spec));
+    const outputs = planSwarm({ name: "x", spec, identity: IDENTITY, parent, run, timing: new Timing() }).then(
+      (declare) => declare(spec),
+    );
     const result = pulumi.output(outputs);
     return result.apply(async (values) => {
       // Resources that wait for the roll call are registered after the outputs are known.
