@@ -43,6 +43,11 @@ export function mirrorLog(): string {
   return stateDir("mirror.log");
 }
 
+/** If it exists, it has the bytes a second that the mirror gives each connection. */
+export function mirrorRate(): string {
+  return stateDir("mirror-rate");
+}
+
 /** The private key that every host accepts. */
 export function keyPath(): string {
   return stateDir("home", ".ssh", "id_rsa");

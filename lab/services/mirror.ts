@@ -3,7 +3,7 @@ import path from "node:path";
 import { outputOf } from "../build/step";
 import { debian } from "../build/steps";
 import { run } from "../processes";
-import { MIRROR_PORT, mirrorLog, stateDir } from "../settings";
+import { MIRROR_PORT, mirrorLog, mirrorRate, stateDir } from "../settings";
 import { ensureService } from "./index";
 
 /** Serves the apt repository and the files of these folders, beside any that it serves already. */
@@ -17,5 +17,12 @@ export async function ensureMirror(downloads: readonly string[]): Promise<void> 
 
   fs.appendFileSync(mirrorLog(), "");
   const server = [require.resolve("tsx/cjs"), require.resolve("./mirror-server")];
-  await ensureService("mirror", MIRROR_PORT, [process.execPath, "--require", ...server, folder, mirrorLog()]);
+  await ensureService("mirror", MIRROR_PORT, [
+    process.execPath,
+    "--require",
+    ...server,
+    folder,
+    mirrorLog(),
+    mirrorRate(),
+  ]);
 }

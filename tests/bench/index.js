@@ -1,6 +1,7 @@
 // `npm run bench`: docs/performance.md has the method.
 const { program, InvalidArgumentError, Option } = require("commander");
 const { Lab } = require("../support/lab");
+const { onBlankHosts } = require("./on-blank-hosts");
 const { onFiles } = require("./on-files");
 const { onHosts } = require("./on-hosts");
 const { record, table } = require("./report");
@@ -16,13 +17,14 @@ const {
   record: recording,
 } = program
   .option("--hosts <count>", "the size of the cluster", size, 60)
-  .addOption(new Option("--only <part>", "run one part").choices(["hosts", "mocks", "files"]))
+  .addOption(new Option("--only <part>", "run one part").choices(["blank", "hosts", "mocks", "files"]))
   .option("--record", "write the figures and the chart into docs/")
   .parse()
   .opts();
 
 const lab = new Lab("bench");
 const PARTS = {
+  blank: () => onBlankHosts(lab),
   hosts: () => onHosts(lab, hosts),
   files: onFiles,
   mocks: async () => {

@@ -1,70 +1,20 @@
 // The part of the benchmark that runs on lab hosts.
 const assert = require("node:assert/strict");
-const { randomBytes } = require("node:crypto");
 const os = require("node:os");
-const path = require("node:path");
-const { prepareScript } = require("../../components/kubernetes/prepare/script");
-const { networkUrl } = require("../../config/releases/downloads");
-const { isControlPlane } = require("../../config/spec");
-const { validate } = require("../../config/schema/validate");
-const { execCommand } = require("../../lab");
-const { SITE_DEFAULTS } = require("../../lab/site-defaults");
-const { initConfig } = require("../../plan/render/kubeadm");
-const { render } = require("../../ssh/script");
 const { Project } = require("../support/project");
-const { controlPlane, worker } = require("../support/world");
-const { busyShare, stepSeconds, Stopwatch, UP } = require("./stopwatch");
+const { runBaseline } = require("./baseline");
+const { CONTROL_PLANES, hostsOf, withHosts } = require("./fresh-hosts");
+const { busyShare, stepSeconds, UP } = require("./stopwatch");
 
-const CONTROL_PLANES = 3;
 const SMALL = 4;
-/** That of the recorded figures. baseline.sh has no waivers for cgroup v1, which later ones need. */
+/** That of the recorded figures. */
 const VERSION = "v1.34.3";
 
-function listOf(count) {
-  const entry = (_, i) => (i < CONTROL_PLANES ? [`m${i}`, controlPlane(10 + i)] : [`n${i}`, worker(10 + i)]);
-  return {
-    hosts: Object.fromEntries(Array.from({ length: count }, entry)),
-    kubernetes: { version: VERSION, podsCidr: "10.244.0.0/16" },
-  };
-}
-
-/** Runs `measure` with `count` fresh hosts and one to spare. */
-async function withHosts(lab, count, measure) {
-  const project = new Project(lab);
-  try {
-    await project.boot(listOf(count + 1), "--slim");
-    process.env.MUSTER_LAB = lab.name;
-    const { argv, env } = await execCommand(["env"]);
-    const results = await measure(project, new Stopwatch(argv, env));
-    console.error(JSON.stringify(results));
-    return results;
-  } finally {
-    project.remove();
-    await lab.run(["down"]);
-  }
-}
+const listOf = (count) => ({ hosts: hostsOf(count), kubernetes: { version: VERSION, podsCidr: "10.244.0.0/16" } });
 
 async function buildByScript(project, watch, count) {
-  const spec = validate([SITE_DEFAULTS, listOf(count)].map((settings) => ({ source: "bench", settings })));
-  const wanted = { spec, identity: { id: "baseline", project: "bench", stack: "bench" } };
-  // Muster learns this in its survey.
-  const facts = {
-    machine: os.machine(),
-    containerdConfig: await project.lab.on("m0", "cat /etc/containerd/config.toml"),
-  };
-  for (const host of spec.hosts) {
-    const script = prepareScript(wanted, { host, facts });
-    project.write(`${host.address}.sh`, render(host, { ...script, values: { ...script.values, REPORT_ONLY: false } }));
-  }
-  project.write(
-    "kubeadm.yaml",
-    initConfig(spec, spec.hosts[0], { certificateKey: `a${randomBytes(32).toString("hex").slice(1)}` }),
-  );
-  const addresses = (ofControlPlanes) =>
-    spec.hosts.flatMap((host) => (isControlPlane(host) === ofControlPlanes ? host.address : [])).join(" ");
-  const command = ["bash", path.join(__dirname, "baseline.sh"), addresses(true), addresses(false)];
-  const site = { NETWORK_URL: networkUrl(spec, spec.downloads.mirror), REGISTRY: spec.images.registry };
-  return (await watch.time(project.folder, command, site)).seconds;
+  const containerdConfig = await project.lab.on("m0", "cat /etc/containerd/config.toml");
+  return runBaseline(project, watch, listOf(count), { facts: { machine: os.machine(), containerdConfig } });
 }
 
 async function emptyPreview(lab, watch) {
@@ -107,7 +57,8 @@ async function buildAndAdd(project, watch, count) {
 }
 
 async function onHosts(lab, count) {
-  const sized = (size, measure) => withHosts(lab, size, (project, watch) => measure(project, watch, size));
+  const sized = (size, measure) =>
+    withHosts(lab, listOf(size + 1), "--slim", (project, watch) => measure(project, watch, size));
   const small = await sized(SMALL, buildAndAdd);
   const baseline = await sized(count, buildByScript);
   return {

@@ -6,10 +6,15 @@ const docs = (name) => path.join(__dirname, "../../docs", name);
 const [OPEN, CLOSE] = ["<!-- Written by `npm run bench -- --record`. -->", "<!-- End of the figures. -->"];
 
 /** Each compares `seconds` with `against`, and may be at most `limit` times that. */
-function ratios({ hosts, mocks, files }) {
+function ratios({ blank, hosts, mocks, files }) {
   const rows = [];
   const add = (measure, seconds, against, limit) =>
     rows.push({ measure, seconds, against, limit, ratio: seconds / against });
+  if (blank) {
+    const { count, script, muster } = blank;
+    add(`Build ${count} blank hosts, against the plain script`, muster.build.seconds, script.build, 0.7);
+    add("Add a blank worker, against the plain script", muster.add.seconds, script.add, 1.2);
+  }
   if (hosts) {
     const { count, smallCount, baseline, small, large } = hosts;
     add(`Build ${count} hosts, against the plain script`, large.build, baseline, 1.1);
@@ -29,11 +34,18 @@ function ratios({ hosts, mocks, files }) {
   return rows;
 }
 
-function amounts({ hosts, mocks, files }) {
+function amounts({ blank, hosts, mocks, files }) {
+  const beyondNoChange = ({ setting, noChange }) => Math.round(setting.seconds - noChange.seconds);
   const { count, controlPlanes, large } = hosts ?? {};
   const ofMocks = ({ count, stateMebibytes }) => [`The state of ${count} mock hosts`, stateMebibytes, " MiB"];
   const ofFiles = ({ count, mebibytes }) => [`Peak memory to check a file of ${count} hosts`, mebibytes, " MiB"];
   return [
+    blank && [
+      `Change a kubelet setting on ${blank.count} hosts, beyond a run with no change`,
+      beyondNoChange(blank.muster),
+      " s",
+      30,
+    ],
     hosts && ["Logins to old workers while one is added", large.oldWorkerLogins, "", 0],
     hosts && ["Logins in a preview with no change", large.previewLogins, "", controlPlanes],
     hosts && [`The program's peak memory at ${count} hosts`, large.mebibytes, " MiB", 500],
