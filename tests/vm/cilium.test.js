@@ -3,7 +3,7 @@
 const assert = require("node:assert/strict");
 const { GATEWAY } = require("../../lab/settings");
 const { eventually, MINUTE, useLab } = require("../support/lab");
-const { buildImages, NO_NETWORK, stockChart, stockImage, VERSION } = require("../support/lab/cilium");
+const { buildImages, NO_NETWORK, stockChart, stockImage } = require("../support/lab/cilium");
 const { LiveCluster } = require("../support/lab/cluster");
 const { manifest, service, workload } = require("../support/lab/objects");
 const { assertClean } = require("../support/lab/traces");
@@ -41,7 +41,7 @@ const KERNEL_STATE = [
   "ip rule; ip -6 rule; ip -4 route list table all",
   "iptables-save | grep -i cilium",
   "grep cilium /proc/mounts",
-  "find /sys/fs/bpf /run/cilium /opt/cni/bin /etc/sysctl.d ! -type d 2>/dev/null | grep cilium",
+  "find /sys/fs/bpf /run/cilium /opt/cni/bin /etc/sysctl.d -xdev ! -type d 2>/dev/null | grep cilium",
   "bpftool net list; bpftool prog list | grep -o 'name cil_.*'; bpftool map list | grep -o 'name cilium_.*'",
   "true",
 ].join("\n");
@@ -105,7 +105,7 @@ describe("Cilium on a real kernel", function () {
     assert.match(project.transcript, /tc \(.*sending traffic from a pod|check(ing)? the pod traffic of tc/);
     const health = await onGuest("curl -sS --unix-socket /run/cilium/cilium.sock http://agent/v1/healthz");
     const { cilium, "kube-proxy-replacement": replacement } = JSON.parse(health);
-    assert.deepEqual([cilium.state, cilium.msg.split(" ")[0], replacement.mode], ["Ok", VERSION, "True"]);
+    assert.deepEqual([cilium.state, replacement.mode], ["Ok", "True"]);
   });
 
   it("carries traffic to another pod, and to its Service by name, without kube-proxy", async () => {

@@ -7,14 +7,13 @@ set -euo pipefail
 
 cilium=github.com/cilium/cilium
 new_module cilium "$cilium@v$VERSION"
-stamp="-X $cilium/pkg/version.ciliumVersion=$VERSION"
 
 export TAGS=osusergo,ipam_provider_operator
-program cilium-agent "$cilium/daemon" "$stamp"
-program cilium-operator-generic "$cilium/operator" "$stamp"
-program cilium-dbg "$cilium/cilium-dbg" "$stamp"
-program cilium-cni "$cilium/plugins/cilium-cni" "$stamp"
-program cilium-health "$cilium/cilium-health" "$stamp"
+program cilium-agent "$cilium/daemon"
+program cilium-operator-generic "$cilium/operator"
+program cilium-dbg "$cilium/cilium-dbg"
+program cilium-cni "$cilium/plugins/cilium-cni"
+program cilium-health "$cilium/cilium-health"
 program cilium-health-responder "$cilium/cilium-health/responder"
 program cilium-mount "$cilium/tools/mount"
 program cilium-sysctlfix "$cilium/tools/sysctlfix"
