@@ -48,6 +48,6 @@ from="a pod on it ($POD_ADDRESS)"
 in_time reaches_another_node ||
   fail "$from does not reach $tried. Let the pod network's traffic pass between the nodes${NETWORK_PORTS:+ ($NETWORK_PORTS)}, and check their firewalls' rules for forwarding."
 in_time reaches_service ||
-  fail "$from does not reach the Service default/kubernetes ($SERVICE, TCP port 443). See the log of kube-proxy on it, and check that pods may reach the control planes on TCP port 6443."
+  fail "$from does not reach the Service default/kubernetes ($SERVICE, TCP port 443). See the log of kube-proxy on it, or of what replaces that, and check that pods may reach the control planes on TCP port 6443."
 in_time resolves_service ||
   fail "$from cannot resolve kubernetes.default through the cluster's DNS ($(awk '$1 == "nameserver" { print $2; exit }' "$WORK/etc/resolv.conf"), UDP port 53). See the log of CoreDNS, and check that this is the address of its Service. $(last_output 1)"

@@ -106,6 +106,7 @@ clear_network() {
 clear_devices() {
   local file link tables
   clear_cilium
+  clear_flannel_routes
   for file in "${NETWORK_PATHS[@]}"; do
     if [[ -d $file ]]; then empty "$file"; else rm -f "$file"; fi
   done
@@ -114,6 +115,13 @@ clear_devices() {
     "$tables-save" >"$WORK/rules" 2>/dev/null || continue
     printf '%s\n' KUBE- CNI-HOSTPORT CNI-DN- "${NETWORK_RULES[@]}" | grep -vFf - "$WORK/rules" | "$tables-restore" || true
   done
+}
+
+# With host-gw they are on the host's own device, and would keep it from joining again.
+clear_flannel_routes() {
+  local range
+  range=$(sed -n 's/^FLANNEL_NETWORK=//p' /run/flannel/subnet.env 2>/dev/null) || return 0
+  [[ -z $range ]] || ip route flush root "$range" || true
 }
 
 # What is no link, iptables rule or plain file. Its programs go before their maps: without those they drop the host's packets.
