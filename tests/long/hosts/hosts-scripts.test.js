@@ -6,6 +6,7 @@ const path = require("node:path");
 const yaml = require("js-yaml");
 const toml = require("smol-toml");
 const { prepareScript } = require("../../../components/kubernetes/prepare/script");
+const { markValues } = require("../../../components/kubernetes/values");
 const { validate } = require("../../../config/schema/validate");
 const { MIRROR_URL } = require("../../../lab/settings");
 const { SITE_DEFAULTS } = require("../../../lab/site-defaults");
@@ -88,7 +89,12 @@ describe("scripts on a host", function () {
   it("remove flannel's routes to other nodes' pods, and no other route", async () => {
     await on(`mkdir -p /run/flannel; echo FLANNEL_NETWORK=10.244.0.0/16 >/run/flannel/subnet.env
       for range in 10.244.7.0/24 10.245.7.0/24; do ip route add $range via 198.51.100.12; done`);
-    const values = { NETWORK_PATHS: ["/run/flannel"], NETWORK_LINKS: [], NETWORK_RULES: [] };
+    const values = {
+      ...markValues(identity, root),
+      NETWORK_PATHS: ["/run/flannel"],
+      NETWORK_LINKS: [],
+      NETWORK_RULES: [],
+    };
     const lines = "clear_devices; clear_devices; ip route list root 10.0.0.0/8 | cut -d ' ' -f 1 | fact left";
     assert.deepEqual(await run(scriptWith("components/kubernetes/shell/clear-node.sh", lines, values)), {
       left: "10.245.7.0/24",
