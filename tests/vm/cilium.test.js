@@ -101,7 +101,16 @@ describe("Cilium on a real kernel", function () {
 
   it("joins the worker, which passes Muster's proof of pod traffic", async () => {
     list(hosts, true);
-    await project.succeed("up");
+    const { code, output } = await project.attempt("up");
+    if (code !== 0) {
+      // An emulated agent compiles its programs for longer than the first pods wait.
+      assert.match(output, /no pod can start on it.*Cilium API client timeout/);
+      await eventually(
+        () => cluster.kubectl("-n", "kube-system", "rollout", "status", "deploy/coredns", "--timeout", "10s"),
+        1200,
+      );
+      await project.succeed("up");
+    }
     assert.match(project.transcript, /tc \(.*sending traffic from a pod|check(ing)? the pod traffic of tc/);
     const health = await onGuest("curl -sS --unix-socket /run/cilium/cilium.sock http://agent/v1/healthz");
     const { cilium, "kube-proxy-replacement": replacement } = JSON.parse(health);
