@@ -111,7 +111,7 @@ describe("Cilium on a real kernel", function () {
       );
       await project.succeed("up");
     }
-    assert.match(project.transcript, /tc \(.*sending traffic from a pod|check(ing)? the pod traffic of tc/);
+    assert.match(project.transcript, /checking the pod traffic of 1 nodes/);
     const health = await onGuest("curl -sS --unix-socket /run/cilium/cilium.sock http://agent/v1/healthz");
     const { cilium, "kube-proxy-replacement": replacement } = JSON.parse(health);
     assert.deepEqual([cilium.state, replacement.mode], ["Ok", "True"]);
