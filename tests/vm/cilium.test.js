@@ -129,7 +129,9 @@ describe("Cilium on a real kernel", function () {
   });
 
   it("has the listed MTU, and the ports that Muster opens in a firewall", async () => {
-    assert.match(await inPod("client", "ip", "route"), /^default .* mtu 1400/m);
+    // It is on the pods' default route, which their own busybox shows without it.
+    const routes = await onGuest("ip -all netns exec ip route list default");
+    assert.deepEqual([...new Set(routes.match(/mtu \d+/g))], ["mtu 1400"], routes);
     assert.match(await onGuest("ss -Hlnu"), /:8472 /);
     assert.match(await onGuest("ss -Hlnt"), /:4240 /);
   });
