@@ -75,10 +75,11 @@ export async function renderChart(
   const clusterWide = [...earlier, ...rendered].filter(
     (each) => isDefinition(each) && valueAt(each, ["spec", "scope"]) === "Cluster",
   );
+  const clusterWideKinds = apiVersionsOf(clusterWide);
   for (const object of rendered) {
     const { apiVersion, kind, metadata } = object;
     // The provider gives the release's namespace to every kind that it does not know.
-    if (apiVersionsOf(clusterWide).includes(`${apiVersion}/${kind}`)) delete metadata.namespace;
+    if (clusterWideKinds.includes(`${apiVersion}/${kind}`)) delete metadata.namespace;
     // The operator may have objects of that kind, and never listed it.
     if (addon && isDefinition(object)) metadata.annotations = { ...metadata.annotations, ...KEEP };
   }

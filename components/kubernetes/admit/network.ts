@@ -18,7 +18,7 @@ import { isRunning } from "../../../plan/kubernetes/work";
 import { namesOf } from "../../../plan/words";
 import type { Runner } from "../../../ssh/run";
 import { declareScript } from "../../../ssh/script";
-import { holdsData } from "../../../survey/kubernetes/objects/data";
+import { clusterWideId, holdsData } from "../../../survey/kubernetes/objects/data";
 import { NETWORK_KEY, UNFINISHED_KEY } from "../../../survey/kubernetes/roster";
 import type { Run } from "../run";
 import { rosterField } from "../values";
@@ -86,10 +86,7 @@ export function networkInputs({ spec, manifests, plan }: Run, objects: readonly 
   const { record, rollout } = plan.networkUpdate ?? {};
   const ids = objects
     .filter((object) => !holdsData(object))
-    .map((object) => {
-      const group = object.apiVersion.includes("/") ? `.${object.apiVersion.split("/")[0]}` : "";
-      return [namedAs(object).namespace, `${object.kind}${group}/${object.metadata.name}`] as const;
-    });
+    .map((object) => [namedAs(object).namespace, clusterWideId(object)] as const);
   const own = rollout?.switches && builtInNetwork(kubernetes.network)?.ownObjects?.(networkOptions(kubernetes));
   const applied = plan.network ? [...manifests.network, ...readyToRollOut(objects), ...(own || [])] : [];
   return {
