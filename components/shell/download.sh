@@ -70,9 +70,9 @@ download() {
   fi
   case $url in
     *.tgz | *.tar.gz) quietly tar --no-same-owner -xzf "$part/.download" -C "$part" ;;
-    *) quietly install -m 755 "$part/.download" "$part/$name" ;;
+    *) chmod 755 "$part/.download" && quietly mv "$part/.download" "$part/$name" ;;
   esac || fail_fixable "cannot unpack $name into /opt/muster: $(last_output 1). Free some space there"
-  rm "$part/.download"
+  rm -f "$part/.download"
   mv "$part" "$folder"
   # A file that came from a bundle is no longer needed.
   [[ $url != file://* ]] || rm -f "${url#file://}"

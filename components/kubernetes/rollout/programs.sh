@@ -27,6 +27,11 @@ drop_old_copies() {
   done
 }
 
+# It makes this socket anew after every step of its start that a bad setting can fail.
+has_started_its_parts() {
+  [[ /var/lib/kubelet/device-plugins/kubelet.sock -nt $WORK/restarted ]]
+}
+
 restart_kubelet() {
   local name program started
   step "restarting its kubelet as $VERSION"
@@ -38,11 +43,14 @@ restart_kubelet() {
   program=$(systemctl show --property ExecStart kubelet | sed -n 's#.*{ path=\([^ ]*/kubelet\) .*#\1#p')
   stage kubelet
   link "$STAGED/kubelet" "${program:-/usr/local/bin/kubelet}"
+  touch "$WORK/restarted"
   run_service kubelet restart
   retry 60 quietly direct curl --silent --fail --max-time 2 http://127.0.0.1:10248/healthz || service_failed kubelet
   # It answers before it has started all its parts, and a bad setting can still end it.
   started=$(systemctl show --property InvocationID --property SubState kubelet)
-  sleep 4
+  retry 4 has_started_its_parts || true
+  # Before 1.35, its pods are unready until it has probed them again.
+  sleep 1
   [[ $(systemctl show --property InvocationID --property SubState kubelet) == "$started" ]] || service_failed kubelet
 }
 

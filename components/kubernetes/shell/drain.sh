@@ -2,11 +2,14 @@
 # Drains nodes, from a control plane. An evicted pod must leave its Services' routes before it ends. That needs an
 # elected controller manager, and every kube-proxy watching the API. Both take a while after a control plane restarts.
 source ./roster.sh
+source ./routes.sh
 
 # The longest pause between a Kubernetes client's tries. It also outlasts the election of a controller manager.
 RECONNECT_SECONDS=60
 # Longer than the gap between two pods of a rollout.
 ROLLOUT_GAP_SECONDS=10
+# A controller manager that outlived its API server's restart has all its watches back by then.
+SHORT_OUTAGE_SECONDS=15
 WAIT_SPENT=0
 
 # ready_changes SELECTOR prints a line for each such system pod: TIME READY.
@@ -29,8 +32,10 @@ is_stable() {
   done <<<"$changes"
 }
 
+# is_ready_for_drain NAME: because enough time has passed, or sooner because it is seen to be.
 is_ready_for_drain() {
-  is_stable tier=control-plane "$RECONNECT_SECONDS" && is_stable k8s-app=kube-proxy "$ROLLOUT_GAP_SECONDS"
+  if is_stable tier=control-plane "$RECONNECT_SECONDS" && is_stable k8s-app=kube-proxy "$ROLLOUT_GAP_SECONDS"; then return; fi
+  is_stable tier=control-plane 0 && is_stable component=kube-apiserver "$SHORT_OUTAGE_SECONDS" && routes_follow_at_once "$1"
 }
 
 has_pods_to_evict() {
@@ -41,10 +46,10 @@ has_pods_to_evict() {
 
 # wait_before_draining NAME. All the drains of one script share one timeout.
 wait_before_draining() {
-  if ! has_pods_to_evict "$1" || is_ready_for_drain; then return; fi
+  if ! has_pods_to_evict "$1" || is_ready_for_drain "$1"; then return; fi
   step "waiting up to $READY_SECONDS s for the control plane and kube-proxy to be stable"
   local since=$((SECONDS - WAIT_SPENT))
-  until is_ready_for_drain; do
+  until is_ready_for_drain "$1"; do
     if ((SECONDS - since >= READY_SECONDS)); then
       step "they are not stable after $READY_SECONDS s, so a Service may lose requests while $1 is drained"
       break
