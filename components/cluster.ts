@@ -112,7 +112,8 @@ export class Cluster extends pulumi.ComponentResource {
     const hasSwarm = spec.hosts.some(({ roles }) => roles.some((role) => role.startsWith("swarm-")));
     const keys = new HostKeys(name, spec.hosts, this);
     const runId = randomUUID().slice(0, 8);
-    const context = { name, parent: this, spec, identity, runId, timing, run: surveyWith ?? keys.run };
+    const sendWith = surveyWith || pulumi.runtime.isDryRun() ? undefined : keys.run;
+    const context = { name, parent: this, spec, identity, runId, timing, run: surveyWith ?? keys.run, sendWith };
     const hasNodes = nodes.length > 0;
     await allProblems([
       guardMassRemoval(context, "Kubernetes", hasNodes),

@@ -75,7 +75,7 @@ export function sourcesIn(text: string, folder: string, read: (path: string) => 
 
 const inlinedFiles = new Map<string, string>();
 
-/** Comments and indentation are dropped, because every script is stored in the state once for each host. */
+/** Comments and indentation are dropped, because many scripts are stored in the state. */
 function inlined(file: string): string {
   const seen = new Set<string>();
   const expand = (path: string): string => {

@@ -2,15 +2,18 @@ import { randomUUID } from "node:crypto";
 import { local, remote, type types } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
+import { asMusterError } from "../../config/errors";
 import { secretsIn } from "../../config/secrets";
 import { describeHost, type Login } from "../../config/spec";
 import type { Owner } from "../../plan/membership/types";
 import { socketForProvider } from "../../ssh/agent";
+import { sendAhead } from "../../ssh/ahead";
 import { credentialsFor } from "../../ssh/credentials";
 import type { Runner } from "../../ssh/run";
 import { type Facts, parseFacts, renderPacked, type Script, type Target } from "../../ssh/script";
 import { keptSecret } from "../inputs";
 import { whetherLeftOut } from "./left-out";
+import { haveSucceeded } from "./outcome";
 import type { Timing } from "./timing";
 
 /** What a Cluster gives the code that declares its children. */
@@ -19,6 +22,8 @@ export interface Context extends Owner {
   readonly name: string;
   readonly parent: pulumi.Resource;
   readonly run: Runner;
+  /** Sends scripts ahead of their steps. Unset in a preview, and under mocks. */
+  readonly sendWith?: Runner;
   readonly timing: Timing;
 }
 
@@ -34,6 +39,8 @@ export interface StepArgs {
   readonly once?: boolean;
   /** Limits how many steps run at once. */
   readonly pace?: Limit;
+  /** For a step that every host has: its script is sent ahead, once the commands that it depends on have succeeded. */
+  readonly sendWith?: Runner;
 }
 
 /** A script that runs on a host when the plan says so. Deleting it runs nothing. */
@@ -43,7 +50,7 @@ export class Step extends remote.Command {
   readonly leftOut: Promise<string | undefined>;
 
   constructor(name: string, args: StepArgs, opts: pulumi.CustomResourceOptions) {
-    const { host, title, needed, script, once, pace } = args;
+    const { host, title, needed, script, once, pace, sendWith } = args;
     const chosen = needed && (typeof script === "function" ? script() : script);
     // It differs in every run, so a needed step always runs.
     const lastLine = `# ${randomUUID()}\n`;
@@ -52,7 +59,11 @@ export class Step extends remote.Command {
     const whenDue = async (each: Script): Promise<string> => {
       // It waits by delaying an input. A dependency would be stored, and dropping it next time would rewrite the state.
       if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
-      return renderPacked(host, each) + lastLine;
+      const before = [opts.dependsOn].flat().filter((other) => pulumi.CustomResource.isInstance(other));
+      if (!sendWith || !(await haveSucceeded(before))) return renderPacked(host, each) + lastLine;
+      // A host that does not take it gets the whole script, so that the failure is this step's, and stops no other.
+      const short = await sendAhead(sendWith, host, each).catch((error) => (asMusterError(error), each));
+      return renderPacked(host, short) + lastLine;
     };
     const stdin = chosen
       ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : lastLine))

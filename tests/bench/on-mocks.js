@@ -1,81 +1,62 @@
-// The part of the benchmark with no hosts: the real engine and program, against an SSH server that runs nothing.
-// It runs inside `muster lab exec`, and prints its figures as JSON.
+// on-mocks.js PART COUNT: the parts of the benchmark that time the real engine and program alone. It prints JSON.
 const assert = require("node:assert/strict");
-const { text } = require("node:stream/consumers");
-const { CLUSTER_ID } = require("../support/mocks");
-const { Project } = require("../support/project");
-const { Sshd } = require("../support/sshd");
-const { ADMIN_CONF, World } = require("../support/world");
-const { Stopwatch, UP } = require("./stopwatch");
+const { withMockHosts } = require("./mock-hosts");
+const { inRounds, median, ROUNDS } = require("./rounds");
+const { UP } = require("./stopwatch");
 
-/** Answers the survey as its World would, and every other script with success. */
-class MockHosts extends Sshd {
-  world = new World();
-  clusterId = CLUSTER_ID;
+const FEW = 4;
+const [HUNDRED, THOUSAND] = [100, 1000];
 
-  authenticate(context) {
-    context.accept();
-  }
-
-  async answer(stream) {
-    const script = await text(stream.iterator({ destroyOnReturn: false }));
-    const [, name] = /^HOST='(\S+)/.exec(script) ?? [];
-    const [, ADDRESS] = /^ADDRESS='\\''([\d.]+)/m.exec(script) ?? [];
-    const facts = script.includes("being surveyed")
-      ? await this.world.run({ name }, { file: "probe.sh", values: { ADDRESS, IS_PRIMARY: name === "m0" } })
-      : name === "m0" && { "admin-conf": ADMIN_CONF };
-    for (const [fact, value = ""] of Object.entries(facts)) {
-      stream.write(`\nmuster-fact ${fact} ${btoa(value.replaceAll(CLUSTER_ID, this.clusterId))}\n`);
-    }
-    stream.write(this.lastLine);
-    stream.exit(0);
-    stream.end();
-  }
-}
-
-function listOf(count, { port, password }) {
-  const entry = (_, i) => {
-    const end = `${1 + Math.floor(i / 250)}.${1 + (i % 250)}`;
-    const roles = [i < 3 ? "control-plane" : "worker"];
-    return [`${i < 3 ? "m" : "n"}${i}`, { address: `127.0.${end}`, internalAddress: `172.16.${end}`, roles }];
-  };
-  const hosts = Object.fromEntries(Array.from({ length: count }, entry));
-  return { hosts, ssh: { port, password }, kubernetes: { podsCidr: "10.240.0.0/12" } };
-}
-
-async function measure(count) {
-  // The lab's network has no route out, and each host is an address of its loopback.
-  const server = await new MockHosts({ password: "bench" }).listen("0.0.0.0");
-  const project = new Project();
-  const watch = new Stopwatch();
-  // Mock hosts have no use for the lab's mirror and registry.
-  delete process.env.MUSTER_DEFAULTS;
-  const pulumi = async (...args) => (await watch.time(project.folder, ["pulumi", "--non-interactive", ...args])).output;
-  try {
-    project.write("hosts.yaml", listOf(count, server));
-    await pulumi("stack", "init", project.stack);
-    await pulumi("config", "set", "muster:inventory", "hosts.yaml");
-    const create = await watch.time(project.folder, UP, { PULUMI_SKIP_CHECKPOINTS: "true" });
+function previewAndAdd(count) {
+  return withMockHosts(async ({ server, project, watch, pulumi, listOf }) => {
+    project.write("hosts.yaml", listOf(count));
+    const runs = [await watch.time(project.folder, UP, { PULUMI_SKIP_CHECKPOINTS: "true" })];
     const state = await pulumi("stack", "export");
-    server.clusterId = JSON.parse(state).deployment.resources.find(({ urn }) =>
-      urn.endsWith("::cluster-id"),
-    ).outputs.output;
-    await server.world.up(listOf(count, server));
+    const { resources } = JSON.parse(state).deployment;
+    server.clusterId = resources.find(({ urn }) => urn.endsWith("::cluster-id")).outputs.output;
+    await server.world.up(listOf(count));
     const preview = await watch.preview(project.folder);
-    project.write("hosts.yaml", listOf(count + 1, server));
-    const add = await watch.time(project.folder, UP);
-    assert.match(add.output, new RegExp(`Plan: join n${count}\\s`));
-    await pulumi("stack", "rm", "--force", "--yes");
-    const mebibytes = Math.max(create.mebibytes, preview.mebibytes, add.mebibytes);
-    const stateMebibytes = Math.round((state.length / 2 ** 20) * 10) / 10;
-    return { count, create: create.seconds, preview: preview.seconds, add: add.seconds, mebibytes, stateMebibytes };
-  } finally {
-    server.close();
-    project.remove();
-  }
+    const adds = [];
+    for (let next = count; next < count + ROUNDS; next++) {
+      project.write("hosts.yaml", listOf(next + 1));
+      adds.push(await watch.time(project.folder, UP));
+      assert.match(adds.at(-1).output, new RegExp(`Plan: join n${next}\\s`));
+      await server.world.up(listOf(next + 1));
+    }
+    return {
+      count,
+      preview: preview.seconds,
+      add: median(adds).seconds,
+      mebibytes: Math.max(...[...runs, preview, ...adds].map(({ mebibytes }) => mebibytes)),
+      kibibytesEach: Math.round(state.length / 1024 / count),
+    };
+  });
 }
 
-(async () => {
-  const count = Number(process.argv[2]);
-  console.log(JSON.stringify({ small: await measure(count), large: await measure(10 * count) }));
-})();
+function emptyPreview() {
+  return withMockHosts(async ({ project, watch }) => {
+    project.write("index.ts", "");
+    await watch.time(project.folder, UP);
+    return (await watch.preview(project.folder)).seconds;
+  });
+}
+
+function create(count) {
+  return withMockHosts(async ({ project, watch, listOf }) => {
+    project.write("hosts.yaml", listOf(count));
+    const { seconds, mebibytes, ownMebibytes } = await watch.time(project.folder, UP);
+    return { count, seconds, mebibytes, engineMebibytes: ownMebibytes };
+  });
+}
+
+const PARTS = {
+  mocks: async (count) => ({
+    few: await previewAndAdd(FEW),
+    emptyPreview: await emptyPreview(),
+    small: await previewAndAdd(count),
+    large: await previewAndAdd(10 * count),
+  }),
+  thousand: () => inRounds({ small: () => create(HUNDRED), large: () => create(THOUSAND) }),
+};
+
+PARTS[process.argv[2]](Number(process.argv[3])).then((results) => console.log(JSON.stringify(results)));

@@ -6,6 +6,7 @@ const os = require("node:os");
 const path = require("node:path");
 const { text } = require("node:stream/consumers");
 const { setTimeout: sleep } = require("node:timers/promises");
+const { median, ROUNDS } = require("./rounds");
 
 const UP = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"];
 const PREVIEW = ["pulumi", "preview", "--expect-no-changes", "--non-interactive"];
@@ -17,7 +18,7 @@ class Stopwatch {
     this.env = env;
   }
 
-  /** Gives {seconds, output, mebibytes}. The last is the peak memory of the Pulumi program or of `muster`. */
+  /** Gives {seconds, output}, and the peak memory of the Pulumi program or `muster`, and of the command's own process. */
   async time(cwd, command, more = {}, expectedCode = 0) {
     const peak = path.join(cwd, "peak");
     fs.writeFileSync(peak, "0");
@@ -30,22 +31,35 @@ class Stopwatch {
     const [program, ...args] = [...this.enter, ...command];
     const started = performance.now();
     const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+    let own = 0;
+    const notePeak = (status) => (own = Number(/VmHWM:\s*(\d+)/.exec(status)?.[1] ?? own));
+    const watching = setInterval(() => fs.promises.readFile(`/proc/${child.pid}/status`).then(notePeak, () => {}), 250);
     const ended = new Promise((resolve) => child.on("close", resolve));
     const [code, ...printed] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
     const seconds = Math.round((performance.now() - started) / 100) / 10;
+    clearInterval(watching);
     assert.equal(code, expectedCode, `${command.join(" ")}\n${printed.join("")}`);
-    return { seconds, output: printed.join(""), mebibytes: Math.round(fs.readFileSync(peak, "utf8") / 1024) };
+    const [mebibytes, ownMebibytes] = [fs.readFileSync(peak, "utf8"), own].map((size) => Math.round(size / 1024));
+    return { seconds, output: printed.join(""), mebibytes, ownMebibytes };
+  }
+
+  /** Times a `pulumi up` of this list, whose plan must start with that verb. `where` is its line about its time. */
+  async up(project, list, verb) {
+    project.write("hosts.yaml", list);
+    const { seconds, output } = await this.time(project.folder, UP);
+    assert.equal(/Plan: (\w+)/.exec(output)?.[1], verb, output);
+    return { seconds, where: /Time: .*/.exec(output)?.[0] };
   }
 
   /** The median of three previews that change nothing. */
   async preview(cwd) {
     const runs = [];
-    for (let i = 0; i < 3; i++) runs.push(await this.time(cwd, PREVIEW));
+    for (let i = 0; i < ROUNDS; i++) runs.push(await this.time(cwd, PREVIEW));
     assert.ok(
       runs.every(({ mebibytes }) => mebibytes > 0),
       "peak.js did not recognise the program",
     );
-    return runs.sort((a, b) => a.seconds - b.seconds)[1];
+    return median(runs);
   }
 }
 

@@ -1,5 +1,6 @@
 const assert = require("node:assert/strict");
 const { execFileSync, spawnSync } = require("node:child_process");
+const { sendAhead } = require("../../ssh/ahead");
 const { assignments, parseFacts, render, renderPacked } = require("../../ssh/script");
 const { useScratch } = require("../support/scratch");
 const { generator } = require("../support/texts");
@@ -44,6 +45,45 @@ describe("a packed script", () => {
     const { status, stdout, stderr } = sh(packed.replace(/(PACKED='.{200}).{40}/, "$1"));
     assert.deepEqual([status, stdout], [1, ""]);
     assert.match(stderr, /n1 \(192\.0\.2\.1\): cannot unpack/);
+  });
+});
+
+describe("a script that is sent ahead", () => {
+  const write = useScratch();
+  const target = { name: "n1", address: "192.0.2.1", ssh: { user: "root", port: 22 } };
+  const WORDS = generator(3).texts(50).join("");
+
+  /** Runs the texts in turn, as a host would, with a /run of their own. Gives what each printed. */
+  function onHost(...texts) {
+    const each = texts.map((text, i) => `sh -s <${write(`${i}.sh`, text)} 2>&1; printf '%s\\0' $?`);
+    const command = ["--mount", "sh", "-ec", `mount -t tmpfs none /run; set +e; ${each.join("; ")}`];
+    return execFileSync("unshare", command, { encoding: "utf8" }).split("\0").slice(0, -1);
+  }
+
+  async function sent() {
+    const script = { file: write("echo.sh", 'printf %s "$WORDS"\n'), values: { WORDS }, deadline: 10 };
+    let keep;
+    const short = await sendAhead(async (host, each) => (keep = render(host, each)), target, script);
+    return { keep, short: render(target, short) };
+  }
+
+  before(function () {
+    if (spawnSync("unshare", ["--mount", "true"]).status !== 0) this.skip();
+  });
+
+  it("is root's alone, runs once with its text whole, and leaves nothing", async () => {
+    const { keep, short } = await sent();
+    const [, mode, first, left, second] = onHost(keep, "stat -c %a /run/*", short, "ls /run", short);
+    assert.deepEqual([mode, first, left], ["600\n0", `${WORDS}\nmuster-ended\n0`, "0"]);
+    assert.match(second, /^n1 \(192\.0\.2\.1\): has lost \S+, as in a reboot\. Rerun pulumi up\.\n1$/);
+    assert.ok(!short.includes("WORDS"));
+  });
+
+  it("takes the place of a killed run's, whose step cannot run it", async () => {
+    const [killed, next] = [await sent(), await sent()];
+    const [, , count, late] = onHost(killed.keep, next.keep, "ls /run | wc -l", killed.short);
+    assert.equal(count, "1\n0");
+    assert.match(late, /has lost/);
   });
 });
 

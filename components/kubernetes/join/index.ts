@@ -11,7 +11,7 @@ import type { Run } from "../run";
 import { type KubeadmInputs, kubeadmValues } from "../values";
 
 export interface NodeArgs {
-  readonly wanted: Wanted & { readonly plan?: Plan };
+  readonly wanted: Wanted & Pick<Run, "sendWith"> & { readonly plan?: Plan };
   readonly host: Host;
   readonly credentials: JoinCredentials;
   /** The cluster's admin.conf. Only its CA goes to the host. */
@@ -38,6 +38,7 @@ export abstract class Node extends pulumi.ComponentResource {
         title: ["join", node.host.name, wanted.spec.kubernetes.version],
         needed: node.action === "join",
         pace,
+        sendWith: wanted.sendWith,
         script: () =>
           pulumi
             .all([host.failure, adminConf])

@@ -12,7 +12,7 @@ import { type MarkInputs, markValues } from "../values";
 import { prepareScript } from "./script";
 
 export interface HostArgs {
-  readonly wanted: Wanted;
+  readonly wanted: Wanted & Pick<Run, "sendWith">;
   readonly node: NodePlan;
   /** Unset in a run that adopts a node. */
   readonly teardown?: Teardown;
@@ -47,6 +47,7 @@ export class Host extends pulumi.ComponentResource {
         title: [adopting ? "adopt" : "prepare", host.name, wanted.spec.kubernetes.version],
         needed: hasWork(node),
         pace,
+        sendWith: wanted.sendWith,
         script: () =>
           adopting
             ? adoptScript(markValues(wanted.identity, host))
