@@ -1,22 +1,13 @@
 #!/bin/sh
+# shellcheck disable=SC3046,SC3051 # The program replaces each `source` with that file.
 # Runs PAYLOAD with bash, as root, for at most DEADLINE seconds. This part runs as the login user.
 # Only the last line runs anything, so an interrupted transfer does nothing.
 : "${HOST:?}" "${PAYLOAD:?}" "${DEADLINE:?}" "${SUDO_PASSWORD?}"
+source ./as-root.sh
 
 refuse() {
   echo "$HOST: $*" >&2
   exit 1
-}
-
-# sudo's stdin carries only the password, and the payload never reads it.
-as_root() {
-  if [ "$(id -u)" = 0 ]; then
-    "$@"
-  elif [ -z "$SUDO_PASSWORD" ]; then
-    LC_ALL=C sudo -n "$@"
-  else
-    printf '%s\n' "$SUDO_PASSWORD" | LC_ALL=C sudo -S -p '' "$@"
-  fi
 }
 
 check_sudo() {

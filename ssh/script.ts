@@ -93,11 +93,15 @@ export function programOf(target: Target, { file, values = {} }: Script): string
   return assignments({ HOST: describeHost(target), SECRETS: secretsIn(values), ...values }) + inlined(file);
 }
 
+/** The text of a `launcher`, which runs as the login user and starts the script as root. */
+export function launching(target: Target, { deadline }: Script, launcher: string, values: Values): string {
+  const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
+  return assignments({ HOST: describeHost(target), DEADLINE: deadline, SUDO_PASSWORD, ...values }) + inlined(launcher);
+}
+
 /** The standard input for `sh -s`. */
 export function render(target: Target, script: Script): string {
-  const [HOST, PAYLOAD, deadline] = [describeHost(target), programOf(target, script), script.deadline];
-  const SUDO_PASSWORD = target.ssh.sudoPassword ?? target.ssh.password;
-  return assignments({ HOST, DEADLINE: deadline, SUDO_PASSWORD, PAYLOAD }) + inlined(join(__dirname, "launch.sh"));
+  return launching(target, script, join(__dirname, "launch.sh"), { PAYLOAD: programOf(target, script) });
 }
 
 /** Like `render`, at half the size. The state holds it twice for each step, and is rewritten whole all the time. */

@@ -21,6 +21,7 @@ import type { LiveCluster } from "../../survey/kubernetes/live-cluster";
 import { declareEtcd } from "../etcd";
 import { EtcdScripts } from "../etcd/scripts";
 import { unknownOutput } from "../inputs";
+import { inBulk } from "../runtime/in-bulk";
 import { announce } from "../runtime/left-out";
 import { warn } from "../runtime/log";
 import { haveSucceeded } from "../runtime/outcome";
@@ -133,7 +134,7 @@ async function declare(
   // 5. Send a bundle's files, prepare the hosts, and start a separate etcd.
   const payload = supplyPayload(spec, deliveriesOf(plan));
   const supplied = spec.bundle ? [new LocalStep(`${name}-supply`, "supply", payload, { parent })] : [];
-  const hosts = declareHosts(run, early, supplied);
+  const hosts = inBulk(() => declareHosts(run, early, supplied));
   const prepared = (which: (node: NodePlan) => unknown): Step[] =>
     hosts.filter(({ node }) => which(node)).map((host) => host.prepared);
   const primary = prepared(({ host }) => host === plan.primary);
@@ -168,7 +169,7 @@ async function declare(
   await carriedOut(rollout, admit);
 
   // 9. Join them. They always depend on init and the rollout, since a changed dependency costs a state write per host.
-  const nodes = declareJoins(run, hosts, { credentials, adminConf, after: [init, rollout, admit] });
+  const nodes = inBulk(() => declareJoins(run, hosts, { credentials, adminConf, after: [init, rollout, admit] }));
   const joins = [...etcd.members, ...nodes].map(({ joined }) => joined);
   timing.note("joins", ...joins);
   await carriedOut(...supplied, ...prepared(() => true), ...etcd.isUp, ...joins);

@@ -60,10 +60,12 @@ export class Step extends remote.Command {
       // It waits by delaying an input. A dependency would be stored, and dropping it next time would rewrite the state.
       if (pace) await new Promise<void>((start) => void pace(() => (start(), done)));
       const before = [opts.dependsOn].flat().filter((other) => pulumi.CustomResource.isInstance(other));
-      if (!sendWith || !(await haveSucceeded(before))) return renderPacked(host, each) + lastLine;
       // A host that does not take it gets the whole script, so that the failure is this step's, and stops no other.
-      const short = await sendAhead(sendWith, host, each).catch((error) => (asMusterError(error), each));
-      return renderPacked(host, short) + lastLine;
+      const short =
+        sendWith &&
+        (await haveSucceeded(before)) &&
+        (await sendAhead(sendWith, host, each).catch((error) => void asMusterError(error)));
+      return (short || renderPacked(host, each)) + lastLine;
     };
     const stdin = chosen
       ? pulumi.output(chosen).apply(async (each) => (each ? whenDue(each as Script) : lastLine))

@@ -1,12 +1,12 @@
 #!/bin/bash
-# baseline.sh CONTROL_PLANES WORKERS: a cluster by plain ssh and kubeadm, eight hosts at a time, until all are Ready.
-# Both arguments are addresses. The folder holds an ADDRESS.sh to prepare each host, and kubeadm.yaml. With ADDED, the
-# cluster exists and gets that worker. With DNS, it also waits until that server answers the last host.
-# shellcheck disable=SC2317 # xargs calls these functions.
+# baseline.sh build|add|upgrade CONTROL_PLANES WORKERS: plain ssh and kubeadm, until all nodes are Ready and DNS answers
+# the last. It adds the last worker. Hosts are addresses, and the folder holds kubeadm.yaml and the scripts for each.
+# shellcheck disable=SC2317 # xargs and the first argument call these functions.
 set -euo pipefail
-: "${NETWORK_URL:?}" "${REGISTRY:?}"
-read -ra control_planes <<<"$1"
-read -ra workers <<<"$2"
+: "${NETWORK_URL:?}" "${REGISTRY:?}" "${VERSION:?}"
+read -ra control_planes <<<"$2"
+read -ra workers <<<"$3"
+WAIVER="--ignore-preflight-errors SystemVerification"
 first=${control_planes[0]}
 
 on() {
@@ -37,7 +37,7 @@ by_eights() {
 export -f on prepare join_worker
 
 make_token() {
-  JOIN="$(on "$first" kubeadm token create --print-join-command) ${JOIN_FLAGS:-}"
+  JOIN="$(on "$first" kubeadm token create --print-join-command) $WAIVER"
   export JOIN
 }
 
@@ -55,22 +55,48 @@ build() {
 }
 
 add() {
-  prepare "$ADDED"
+  prepare "${workers[-1]}"
   make_token
-  join_worker "$ADDED"
-  workers+=("$ADDED")
+  join_worker "${workers[-1]}"
+}
+
+# patiently COMMAND..., since the API is away at times.
+patiently() {
+  for _ in {1..600}; do
+    "$@" && return
+    sleep 1
+  done
+  return 1
+}
+
+is_back() {
+  kube get node "$1" | grep -E " Ready.* $VERSION"
+}
+
+# As in kubeadm's guide, one node after another.
+upgrade() {
+  local address name verb="apply $VERSION --yes"
+  for address in "${control_planes[@]}" "${workers[@]}"; do
+    name=$(on "$address" hostname)
+    on "$address" sh -s <"$address-kubeadm.sh"
+    on "$address" "kubeadm upgrade $verb $WAIVER"
+    patiently kube drain "$name" --ignore-daemonsets --delete-emptydir-data
+    on "$address" sh -s <"$address-kubelet.sh"
+    patiently is_back "$name"
+    patiently kube uncordon "$name"
+    verb=node
+  done
+}
+
+all_are_ready() {
+  [[ $(kube get nodes | grep -cw Ready) == $((${#control_planes[@]} + ${#workers[@]})) ]]
 }
 
 dns_answers() {
-  on "${workers[-1]}" "mkdir -p /run/dns && echo 'nameserver $DNS' >/run/dns/resolv.conf && unshare --mount sh -c \\
+  on "${workers[-1]}" "mkdir -p /run/dns && echo 'nameserver 10.96.0.10' >/run/dns/resolv.conf && unshare --mount sh -c \\
     'mount --bind /run/dns /etc && RES_OPTIONS=\"timeout:1 attempts:1\" getent -s dns ahostsv4 kubernetes.default.svc.cluster.local'"
 }
 
-if [[ -n ${ADDED:-} ]]; then add; else build; fi
-for ((i = 0; i < 600; i++)); do
-  if [[ $(kube get nodes | grep -cw Ready) == $((${#control_planes[@]} + ${#workers[@]})) ]]; then
-    if [[ -z ${DNS:-} ]] || dns_answers; then exit 0; fi
-  fi
-  sleep 1
-done
-exit 1
+"$1"
+patiently all_are_ready
+patiently dns_answers

@@ -2,10 +2,8 @@
 const assert = require("node:assert/strict");
 const { spawn } = require("node:child_process");
 const fs = require("node:fs");
-const os = require("node:os");
 const path = require("node:path");
 const { text } = require("node:stream/consumers");
-const { setTimeout: sleep } = require("node:timers/promises");
 const { median, ROUNDS } = require("./rounds");
 
 const UP = ["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"];
@@ -63,18 +61,4 @@ class Stopwatch {
   }
 }
 
-/** How long each kind of step took, as the output of a `pulumi up` that adds one host says. */
-function stepSeconds(output) {
-  const lines = output.matchAll(/-(prepare|admit|join|proof|roll-call|check-pods) (?:created|updated) \(([\d.]+)s\)/g);
-  return Object.fromEntries([...lines].map(([, step, seconds]) => [step, Number(seconds)]));
-}
-
-/** The percentage of the next `seconds` for which the machine's processors are busy. */
-async function busyShare(seconds) {
-  const idle = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / os.cpus().length;
-  const before = idle();
-  await sleep(seconds * 1000);
-  return Math.round(100 - (idle() - before) / (seconds * 10));
-}
-
-module.exports = { busyShare, stepSeconds, Stopwatch, UP };
+module.exports = { Stopwatch, UP };

@@ -99,7 +99,11 @@ describe("a script and its declaration", function () {
       );
     const declared = scripts.map(({ file }) => file);
     const undeclared = filesIn(".sh").filter((file) => !declared.includes(file) && !isSourced(file));
-    assert.deepEqual(undeclared.map((file) => nameOf({ file })).sort(), ["ssh/launch.sh", "ssh/unpack.sh"]);
+    assert.deepEqual(undeclared.map((file) => nameOf({ file })).sort(), [
+      "ssh/ahead/run-kept.sh",
+      "ssh/launch.sh",
+      "ssh/unpack.sh",
+    ]);
     assert.equal(new Set(declared).size, declared.length);
   });
 

@@ -64,7 +64,7 @@ describe("a script that is sent ahead", () => {
     const script = { file: write("echo.sh", 'printf %s "$WORDS"\n'), values: { WORDS }, deadline: 10 };
     let keep;
     const short = await sendAhead(async (host, each) => (keep = render(host, each)), target, script);
-    return { keep, short: render(target, short) };
+    return { keep, short };
   }
 
   before(function () {
@@ -74,8 +74,8 @@ describe("a script that is sent ahead", () => {
   it("is root's alone, runs once with its text whole, and leaves nothing", async () => {
     const { keep, short } = await sent();
     const [, mode, first, left, second] = onHost(keep, "stat -c %a /run/*", short, "ls /run", short);
-    assert.deepEqual([mode, first, left], ["600\n0", `${WORDS}\nmuster-ended\n0`, "0"]);
-    assert.match(second, /^n1 \(192\.0\.2\.1\): has lost \S+, as in a reboot\. Rerun pulumi up\.\n1$/);
+    assert.deepEqual([mode, first, left], ["600\n0", `${WORDS}0`, "0"]);
+    assert.match(second, /^n1 \(192\.0\.2\.1\): has lost its script, as in a reboot\. Rerun pulumi up\.\n1$/);
     assert.ok(!short.includes("WORDS"));
   });
 

@@ -91,7 +91,10 @@ function scriptFor({ wanted, host: { node }, credentials }: NodeArgs, adminConf:
 /** Each join has the API server sign a certificate and start the node's pods. */
 const JOINING_AT_ONCE = 8;
 
-/** Control planes join one at a time, and then the workers. `hosts` has the control planes first. */
+/**
+ * Control planes join one at a time. The workers wait for the first two, since etcd's quorum may pause while its second
+ * member starts. `hosts` has the control planes first.
+ */
 export function declareJoins(
   run: Run,
   hosts: readonly Host[],
@@ -99,14 +102,20 @@ export function declareJoins(
 ): Node[] {
   const { name, parent } = run;
   const pace = pLimit(JOINING_AT_ONCE);
-  let previous: pulumi.Resource[] = [];
+  const controlPlanes: Step[] = [];
   return hosts.map((host) => {
-    const own = { ...args, wanted: run, host, after: [...args.after, ...previous] };
+    const after = (steps: Step[]): NodeArgs => ({
+      ...args,
+      wanted: run,
+      host,
+      after: [...args.after, ...steps.slice(-1)],
+    });
     const resource = `${name}-${host.node.host.name}`;
-    // Only workers are limited. They wait for the control planes, which would never get a slot if workers held them all.
-    if (!isControlPlane(host.node.host)) return new Worker(resource, { ...own, pace }, { parent });
-    const node = new ControlPlane(resource, own, { parent });
-    previous = [node.joined];
+    // Only workers are limited. They wait for control planes, which would never get a slot if workers held them all.
+    if (!isControlPlane(host.node.host))
+      return new Worker(resource, { ...after(controlPlanes.slice(0, 2)), pace }, { parent });
+    const node = new ControlPlane(resource, after(controlPlanes), { parent });
+    controlPlanes.push(node.joined);
     return node;
   });
 }

@@ -67,6 +67,15 @@ check_network_pods() {
   done
 }
 
+# A network's pod may be Ready a moment before it serves its node, which it then says in this condition.
+networks_serve() {
+  local name only=()
+  ((${#WANTED[@]} > 1)) || only=(--field-selector "metadata.name=${WANTED_NAME[0]}")
+  quietly kube get nodes "${only[@]}" \
+    -o 'jsonpath={range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="NetworkUnavailable")].status}{"\n"}{end}' || return 1
+  for name in "${WANTED_NAME[@]}"; do [[ -n ${problems[$name]:-} ]] || grep -qxF "$name=False" "$WORK/output" || return 1; done
+}
+
 create_pods() {
   local name image manifest
   image=$(direct kubeadm config images list --kubernetes-version "$VERSION" \
@@ -155,6 +164,7 @@ restart_crashed < <(
   dns_pods | sed 's/^/kube-system /'
 )
 await check_network_pods
+[[ -z $DAEMONSET ]] || retry 4 networks_serve || true
 step "starting a pod on each node"
 create_pods
 await check_own_pods

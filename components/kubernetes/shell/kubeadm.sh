@@ -76,9 +76,17 @@ note_kubeadms_files() {
     >"$STATE/checksums" 2>/dev/null || true
 }
 
+# A joining control plane's kubelet may ask its own API server for its certificate. By the time that is up, the kubelet
+# pauses for up to 16 s between tries.
+kubelet_lags() {
+  [[ ! -f $KUBELET_CERTIFICATE && -f /etc/kubernetes/manifests/kube-apiserver.yaml ]] &&
+    kube get --raw /readyz --request-timeout 1s &>/dev/null
+}
+
 # kubeadm waits minutes for a kubelet or a control plane that keeps crashing. This does not.
 run_kubeadm() {
-  local pid polls=0 crashes=
+  local pid polls=0 crashes='' may_lag=
+  [[ $1 != join || $ROLE != control-plane ]] || may_lag=yes
   systemctl reset-failed kubelet 2>/dev/null || true
   (
     unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
@@ -87,7 +95,11 @@ run_kubeadm() {
   pid=$!
   while [[ -d /proc/$pid && -z $crashes ]]; do
     sleep 0.2
-    ((++polls % 15 == 0)) || continue
+    if ((++polls % 3 == 0)) && [[ -n $may_lag ]] && kubelet_lags; then
+      may_lag=
+      systemctl restart kubelet || true
+    fi
+    ((polls % 15 == 0)) || continue
     if kubelet_keeps_crashing; then crashes=kubelet; else crashes=$(crashed_components 4); fi
   done
   [[ -z $crashes ]] || kill "$pid" || true

@@ -2,9 +2,9 @@
 # Sees whether a change of endpoints reaches every node's routes at once. A "no" may also mean that it cannot tell.
 source ../../../survey/kubernetes/node.sh
 
-# last_syncs URL... prints when each kube-proxy last wrote its rules, and fails if one does not answer.
+# last_syncs URL... prints when each kube-proxy last wrote its rules. Older ones give only a time that is always the present.
 last_syncs() {
-  direct curl --silent --fail-early --max-time 1 "$@" | grep -oE '"lastUpdated": ?"[^"]+' | cat -n
+  direct curl --silent --fail-early --max-time 1 "$@" | grep -oE '"IPv4":\{"lastUpdated":"[^"]+' | cat -n
 }
 
 # The slice has no Service and no address, so it routes nothing. Its owner does not exist, so the controller manager
@@ -22,7 +22,7 @@ was_noticed() {
     quietly kube -n kube-system get endpointslice "$1" --ignore-not-found -o name && [[ ! -s $WORK/output ]]
 }
 
-# routes_follow_at_once NODE. It tries twice, since kube-proxy also syncs by itself twice a minute.
+# routes_follow_at_once NODE. It tries twice, since kube-proxy may also sync by itself.
 routes_follow_at_once() {
   local urls slice=muster-drain-$1
   quietly kube -n kube-system rollout status daemonset kube-proxy --watch=false && grep -q 'successfully' "$WORK/output" &&

@@ -17,8 +17,8 @@ function shop() {
   return [deployment, front, budget(deployment, { minAvailable: 1 })];
 }
 
-/** Asks twice a second. The function that it resolves to stops that, and checks that no request was lost. */
-async function keepAsking(lab, host) {
+/** Asks twice a second. The function that it resolves to stops that, and gives the requests that were lost. */
+async function startAsking(lab, host) {
   const ask = "curl -sf -m 3 -o /dev/null http://10.96.0.80/ && echo yes || echo no $(date -Is)";
   await lab.on(
     host,
@@ -27,11 +27,14 @@ async function keepAsking(lab, host) {
   return async () => {
     const answers = (await lab.on(host, "systemctl stop asker && cat /root/answers")).split("\n");
     assert.ok(answers.length > 20);
-    assert.deepEqual(
-      answers.filter((answer) => answer !== "yes"),
-      [],
-    );
+    return answers.filter((answer) => answer !== "yes");
   };
 }
 
-module.exports = { keepAsking, shop };
+/** The same, where none may be lost. */
+async function keepAsking(lab, host) {
+  const stop = await startAsking(lab, host);
+  return async () => assert.deepEqual(await stop(), []);
+}
+
+module.exports = { keepAsking, shop, startAsking };
