@@ -2,7 +2,7 @@
 # One PART of a node's update, on that node. Each is safe to repeat, so an update that failed simply starts over.
 source ./settings.sh
 source ./reboot.sh
-source ./api-server.sh
+source ./stalls.sh
 source ../shell/crictl.sh
 source ../shell/snapshot.sh
 source ../shell/renew.sh
@@ -20,13 +20,13 @@ download_programs() {
 upgrade_cluster() {
   keep_snapshot snapshot
   step "upgrading the cluster to $VERSION"
-  sparing_clients kubeadm_upgrade apply "$VERSION" --yes
+  without_stalls kubeadm_upgrade apply "$VERSION" --yes
 }
 
 # It writes the kubelet's config. On a control plane it first rewrites the pods, and rolls back any that fails to start.
 upgrade_node() {
   step "running kubeadm upgrade node"
-  sparing_clients kubeadm_upgrade node
+  without_stalls kubeadm_upgrade node
 }
 
 checkpoint_etcd() {
