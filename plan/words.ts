@@ -18,9 +18,8 @@ export function sentence(clauses: Readonly<Record<string, readonly Named[]>>): s
 /** Phases overlap, so each gets the time since the one that ended before it. Those under a second are left out. */
 export function timeLine(ends: readonly (readonly [phase: string, seconds: number])[]): string {
   const inOrder = ends.toSorted(([, a], [, b]) => a - b);
-  const parts = inOrder.flatMap(([phase, end], index) => {
-    const seconds = end - (inOrder[index - 1]?.[1] ?? 0);
-    return seconds < 1 ? [] : [`${phase} ${Math.round(seconds)} s`];
-  });
+  const spent = new Map<string, number>();
+  inOrder.forEach(([phase, end], i) => spent.set(phase, (spent.get(phase) ?? 0) + end - (inOrder[i - 1]?.[1] ?? 0)));
+  const parts = [...spent].flatMap(([phase, seconds]) => (seconds < 1 ? [] : [`${phase} ${Math.round(seconds)} s`]));
   return `Time: ${Math.round(inOrder.at(-1)?.[1] ?? 0)} s${parts.length > 0 ? ` (${parts.join(", ")})` : ""}`;
 }

@@ -139,7 +139,7 @@ async function declare(
     hosts.filter(({ node }) => which(node)).map((host) => host.prepared);
   const primary = prepared(({ host }) => host === plan.primary);
   const etcd = declareEtcd(run, scripts, early, supplied);
-  timing.note("other hosts", ...prepared(() => true));
+  timing.note("hosts", ...prepared(() => true));
   timing.note("hosts", ...primary, ...etcd.isUp);
 
   // 6. Start the cluster, once its pod network is at hand.

@@ -1,5 +1,6 @@
 // One cluster's life, on real hosts with the real engine. Each test goes on from where the one before it ended.
 const assert = require("node:assert/strict");
+const { render } = require("../../ssh/script");
 const { LiveCluster } = require("../support/lab/cluster");
 const { eventually, MINUTE, useLab } = require("../support/lab");
 const { daemonSet, manifest, ON_CONTROL_PLANES, service } = require("../support/lab/objects");
@@ -126,6 +127,33 @@ describe("a Kubernetes cluster", function () {
     const { ok, traffic } = JSON.parse(await project.exec("muster", "status", "--probe", "--json"));
     assert.deepEqual({ ok, traffic }, { ok: true, traffic: { blank: "ok", master: "ok", "node01.local": "ok" } });
     assert.deepEqual(await cluster.list("pods", "-A", "-l", "muster/proof"), []);
+  });
+
+  it("lets a drain see whether every kube-proxy and a controller manager are at work", async () => {
+    const ADDRESS = HOSTS.master.address;
+    const script = { file: require.resolve("../support/lab/routes.sh"), values: { ADDRESS }, deadline: 60 };
+    const text = render({ name: "master", address: ADDRESS, ssh: {} }, script);
+    const sees = async (answer) => assert.equal((await lab.on("master", "sh -s", text)).split("\n")[0], answer);
+    await eventually(() => sees("yes"));
+    // This kube-proxy still calls itself healthy.
+    const deaf = "INPUT -p tcp --sport 6444 -j DROP";
+    await lab.on("blank", `iptables -I ${deaf}`);
+    await sees("no").finally(() => lab.on("blank", `iptables -D ${deaf}`));
+    await eventually(() => sees("yes"));
+    await lab.on("master", "pkill -STOP -f ^kube-controller-manager");
+    await sees("no").finally(() => lab.on("master", "pkill -CONT -f ^kube-controller-manager"));
+    await eventually(() => sees("yes"));
+    assert.doesNotMatch(await cluster.kubectl("get", "endpointslices", "-n", "kube-system"), /muster/);
+  });
+
+  it("keeps the hosts' scripts out of the state, and leaves none on a host", async () => {
+    const { resources } = JSON.parse(await project.pulumi("stack", "export", "--show-secrets")).deployment;
+    const steps = resources.filter(({ urn }) => /-blank-(prepare|join)$/.test(urn));
+    assert.deepEqual(
+      steps.map(({ inputs }) => inputs.stdin.plaintext.length < 1000),
+      [true, true],
+    );
+    assert.equal(await lab.on("blank", "find /run -maxdepth 1 -name 'muster-*.sh.*'"), "");
   });
 
   it("changes nothing on a second up, nor when the list is reordered", async () => {

@@ -139,9 +139,17 @@ describe("a cluster of several control planes", function () {
     assert.deepEqual(await etcdMembers("m2"), addressesOf("a0", "m2", "m3"));
   });
 
-  it("upgrades one control plane after another", async () => {
+  it("upgrades one control plane after another, while the worker stays Ready", async () => {
+    const lapses = () => cluster.list("events", "--field-selector", "reason=NodeNotReady,involvedObject.name=n1");
+    const began = Date.now();
     kubernetes.version = "v1.34.3";
     await up(["a0", "m2", "m3", "n1"]);
+    assert.deepEqual(
+      (await lapses()).filter(
+        ({ source, lastTimestamp }) => source.component !== "kubelet" && Date.parse(lastTimestamp) > began,
+      ),
+      [],
+    );
     const pods = await cluster.list("pods", "-n", "kube-system", "-l", "component=kube-apiserver");
     assert.deepEqual(
       pods.map(({ spec }) => spec.containers[0].image.split(":").at(-1)),

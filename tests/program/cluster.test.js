@@ -123,7 +123,6 @@ describe("Cluster", () => {
       "admit",
       "m1-join",
       "m2-join",
-      "m3-join",
       "n1-join",
       "proof",
       "roll-call",
@@ -136,6 +135,9 @@ describe("Cluster", () => {
       .forEach((name, i) =>
         assert.ok(named(`c-${name}`).dependsOn.includes(`c-${order[i]}`), `${name} after ${order[i]}`),
       );
+    assert.ok(named("c-m3-join").dependsOn.includes("c-m2-join"));
+    assert.ok(named("c-proof").dependsOn.includes("c-m3-join"));
+    assert.ok(!named("c-n1-join").dependsOn.includes("c-m3-join"), "workers join beside the third control plane");
     assert.ok(!named("c-n1-prepare").dependsOn.includes("c-init"), "downloads overlap kubeadm init");
   });
 

@@ -129,6 +129,15 @@ dns_pods() {
   pod_lines '{{.metadata.name}} {{or .spec.nodeName "-"}}' "${DNS_PODS[@]}"
 }
 
+# The kubelet waits over ten seconds to retry a pod that came before the network, as a new cluster's DNS pods do.
+restart_early_dns() {
+  local pod reason
+  while read -r pod _ _ reason; do
+    [[ $reason == ContainerCreating* && $(last_warning kube-system "$pod") == *sandbox* ]] || continue
+    quietly kube -n kube-system delete pod "$pod" --wait=false --grace-period 0 --force </dev/null || true
+  done < <(dns_pods)
+}
+
 # A cluster whose DNS pods have another label is judged by the name lookups alone.
 check_dns_pods() {
   local pod node ready reason name may_start='' cause
@@ -167,6 +176,7 @@ await check_network_pods
 [[ -z $DAEMONSET ]] || retry 4 networks_serve || true
 step "starting a pod on each node"
 create_pods
+[[ $PURPOSE != up || -z $DAEMONSET ]] || restart_early_dns
 await check_own_pods
 await check_logs
 step "waiting up to $READY_SECONDS s for the cluster's DNS"

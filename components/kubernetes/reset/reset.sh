@@ -75,7 +75,7 @@ fi
 release_all
 systemctl daemon-reload
 [[ ! -f $STATE/containerd.was ]] || systemctl try-restart containerd 2>/dev/null || true
-rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-{bundle,backup}
+rm -rf /opt/muster/{kubeadm,kubelet,kubectl,crictl,cni-plugins,containerd,runc,etcd} /var/lib/muster-{bundle,backup} /run/muster-*.sh.*
 # The mark goes last, so that an interrupted reset runs again.
 rm -rf "$STATE"
 rmdir /opt/muster /etc/muster /var/lib/muster /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true

@@ -76,10 +76,10 @@ note_kubeadms_files() {
     >"$STATE/checksums" 2>/dev/null || true
 }
 
-# A joining control plane's kubelet may ask its own API server for its certificate. By the time that is up, the kubelet
-# pauses for up to 16 s between tries.
+# A joining control plane's kubelet may use its own API server. By the time that is up, the kubelet pauses for up to 16 s
+# between tries, so it is restarted then.
 kubelet_lags() {
-  [[ ! -f $KUBELET_CERTIFICATE && -f /etc/kubernetes/manifests/kube-apiserver.yaml ]] &&
+  grep -qsF "server: https://$ADDRESS:" /etc/kubernetes/kubelet.conf &&
     kube get --raw /readyz --request-timeout 1s &>/dev/null
 }
 
