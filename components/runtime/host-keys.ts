@@ -6,6 +6,7 @@ import { acceptCommand, type Hop, HostKeyError, withoutComment } from "../../ssh
 import { pinName } from "../../ssh/pin-name";
 import { type Runner, runPinned } from "../../ssh/run";
 import type { Target } from "../../ssh/script";
+import { inBulk } from "./in-bulk";
 import { warn } from "./log";
 import { stash } from "./stash";
 
@@ -94,8 +95,10 @@ export class HostKeys {
     return pin;
   }
 
-  private stash(name: string, input: string, opts: pulumi.CustomResourceOptions): Promise<string> {
+  private async stash(name: string, input: string, opts: pulumi.CustomResourceOptions): Promise<string> {
+    // The state keeps the stack trace of each declaration, which is long in the middle of a login.
+    await Promise.resolve();
     // Protection would forbid the replacement by which a new key is accepted.
-    return stash(name, input, { ...opts, parent: this.parent, protect: false });
+    return inBulk(() => stash(name, input, { ...opts, parent: this.parent, protect: false }));
   }
 }

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { local, remote, type types } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Limit } from "p-limit";
-import { asMusterError } from "../../config/errors";
 import { secretsIn } from "../../config/secrets";
 import { describeHost, type Login } from "../../config/spec";
 import type { Owner } from "../../plan/membership/types";
@@ -39,7 +38,7 @@ export interface StepArgs {
   readonly once?: boolean;
   /** Limits how many steps run at once. */
   readonly pace?: Limit;
-  /** For a step that every host has: its script is sent ahead, once the commands that it depends on have succeeded. */
+  /** With this, its script is sent ahead, once the commands that it depends on have succeeded. */
   readonly sendWith?: Runner;
 }
 
@@ -62,9 +61,7 @@ export class Step extends remote.Command {
       const before = [opts.dependsOn].flat().filter((other) => pulumi.CustomResource.isInstance(other));
       // A host that does not take it gets the whole script, so that the failure is this step's, and stops no other.
       const short =
-        sendWith &&
-        (await haveSucceeded(before)) &&
-        (await sendAhead(sendWith, host, each).catch((error) => void asMusterError(error)));
+        sendWith && (await haveSucceeded(before)) && (await sendAhead(sendWith, host, each).catch(() => undefined));
       return (short || renderPacked(host, each)) + lastLine;
     };
     const stdin = chosen

@@ -1,7 +1,7 @@
 // on-mocks.js PART COUNT: the parts of the benchmark that time the real engine and program alone. It prints JSON.
 const assert = require("node:assert/strict");
 const { withMockHosts } = require("./mock-hosts");
-const { inRounds, median, ROUNDS } = require("./rounds");
+const { median, ROUNDS } = require("./rounds");
 const { UP } = require("./stopwatch");
 
 const FEW = 4;
@@ -56,7 +56,7 @@ const PARTS = {
     small: await previewAndAdd(count),
     large: await previewAndAdd(10 * count),
   }),
-  thousand: () => inRounds({ small: () => create(HUNDRED), large: () => create(THOUSAND) }),
+  thousand: async () => ({ small: await create(HUNDRED), large: await create(THOUSAND) }),
 };
 
 PARTS[process.argv[2]](Number(process.argv[3])).then((results) => console.log(JSON.stringify(results)));

@@ -45,12 +45,12 @@ describe("a cluster that changes", function () {
       (await cluster.list("pods", "-n", "kube-system", "-l", selector)).map(
         ({ status }) => evicted - Date.parse(status.containerStatuses[0].state.running.startedAt),
       );
-    const [[apiAge], proxyAges] = [await ages("component=kube-apiserver"), await ages("k8s-app=kube-proxy")];
-    // The rest of the wait is for what tests/lab/kubernetes.test.js shows that a drain can see.
-    assert.ok(apiAge >= 15_000, `${apiAge}`);
-    const leases = await cluster.list("leases", "-n", "kube-system");
-    const { spec } = leases.find(({ metadata }) => metadata.name === "kube-controller-manager");
-    assert.ok(Date.parse(spec.acquireTime) < evicted + 1000, "a controller manager was elected by then");
+    const [controlPlaneAges, proxyAges] = [await ages("tier=control-plane"), await ages("k8s-app=kube-proxy")];
+    assert.deepEqual(
+      controlPlaneAges.map((age) => age >= MINUTE),
+      Array(4).fill(true),
+      `${controlPlaneAges}`,
+    );
     assert.deepEqual(
       proxyAges.map((age) => age > 0),
       Array(4).fill(true),

@@ -33,5 +33,5 @@ export async function declareInit(run: Run, after: Step[]): Promise<Step> {
     if (!wasLeftOut && (await haveSucceeded(after))) await refuseUnknownKeys(spec, plan.primary, run.run);
   }
   // It is protected too, in case a first run fails before the Protection exists.
-  return onPrimary(run, "init", { title, needed, once: true, script }, after, plan.protect);
+  return onPrimary(run, "init", { title, needed, once: true, script, sendWith: run.sendWith }, after, plan.protect);
 }

@@ -1,5 +1,5 @@
 /** Turns the plan's rolling update into the calls that cli/hooks/rollout.ts makes. */
-import { releaseFor } from "../../../config/releases/versions";
+import { minorOf, releaseFor } from "../../../config/releases/versions";
 import { isControlPlane } from "../../../config/spec";
 import { ignoredChecks } from "../../../plan/kubernetes/nodes/waivers";
 import {
@@ -49,6 +49,8 @@ const onNodeScript = declareScript<
       IGNORED_ERRORS: Optional;
       FOLLOWING: readonly RuntimePart[];
       READY_SECONDS: number;
+      /** How long a restarted kubelet is watched. Before 1.35, its pods are unready until it has probed them again. */
+      PROBING_SECONDS: number;
       CERTS_COMMAND: readonly string[];
       /** The rest is for new settings. Whether this control plane takes them from the list, and records them. */
       RECORDS_SETTINGS: boolean;
@@ -142,6 +144,7 @@ function scriptOf(run: Run, task: Task): Call["script"] {
     IGNORED_ERRORS: (task.part === "cluster" || upgradeHasChecks) && ignoredChecks(spec, facts).join(","),
     FOLLOWING: task.node.following ?? [],
     READY_SECONDS: timeouts.ready,
+    PROBING_SECONDS: minorOf(version) < 35 ? 4 : 1,
     CERTS_COMMAND: certsCommand,
     RECORDS_SETTINGS: isControlPlane(host) && !spec.inherited,
     COMPONENTS: components,

@@ -49,9 +49,8 @@ restart_kubelet() {
   # It answers before it has started all its parts, and a bad setting can still end it.
   started=$(systemctl show --property InvocationID --property SubState kubelet)
   retry 4 has_started_its_parts || true
-  # Before 1.35, its pods are unready until it has probed them again.
-  sleep 1
-  [[ $(systemctl show --property InvocationID --property SubState kubelet) == "$started" ]] || service_failed kubelet
+  sleep "$PROBING_SECONDS"
+  [[ $started == *SubState=running* && $(systemctl show --property InvocationID --property SubState kubelet) == "$started" ]] || service_failed kubelet
 }
 
 # Prints the pods that the running kubelet has read, which are none while it starts.

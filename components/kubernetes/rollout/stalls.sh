@@ -23,7 +23,7 @@ end_old_api_server() {
 on_replacement() {
   local file=/etc/kubernetes/manifests/$1.yaml before old
   before=$(<"$file") old=$(container_of "$1")
-  while cmp -s "$file" - <<<"$before"; do
+  while [[ $(cat "$file") == "$before" ]]; do
     [[ ! -f $WORK/upgraded && -d /proc/$$ ]] || return 0
     sleep 0.2
   done
@@ -35,7 +35,7 @@ without_stalls() {
   if [[ $ROLE == control-plane ]]; then
     if is_stacked; then on_replacement etcd free_the_kubelet & fi
     on_replacement kube-apiserver end_old_api_server &
-  fi &>/dev/null 8>&- 9>&-
+  fi &>/dev/null
   "$@"
   touch "$WORK/upgraded"
   wait

@@ -35,7 +35,9 @@ is_stable() {
 # is_ready_for_drain NAME: because enough time has passed, or sooner because it is seen to be.
 is_ready_for_drain() {
   if is_stable tier=control-plane "$RECONNECT_SECONDS" && is_stable k8s-app=kube-proxy "$ROLLOUT_GAP_SECONDS"; then return; fi
-  is_stable tier=control-plane 0 && is_stable component=kube-apiserver "$SHORT_OUTAGE_SECONDS" && routes_follow_at_once "$1"
+  # With one API server, clients that cannot be seen, such as an ingress controller, may be in a long pause.
+  (($(ready_changes component=kube-apiserver 2>/dev/null | grep -c True || true) > 1)) && is_stable tier=control-plane 0 &&
+    is_stable component=kube-apiserver "$SHORT_OUTAGE_SECONDS" && routes_follow_at_once "$1"
 }
 
 has_pods_to_evict() {

@@ -4,7 +4,8 @@ source ../../../survey/kubernetes/node.sh
 
 # last_syncs URL... prints when each kube-proxy last wrote its rules. Older ones give only a time that is always the present.
 last_syncs() {
-  direct curl --silent --fail-early --max-time 1 "$@" | grep -oE '"IPv4":\{"lastUpdated":"[^"]+' | cat -n
+  direct curl --silent --fail-early --max-time 1 "$@" | grep -oE '"IPv4":\{"lastUpdated":"[^"]+' |
+    awk -v count=$# '{ print NR, $0 } END { exit NR != count }'
 }
 
 # The slice has no Service and no address, so it routes nothing. Its owner does not exist, so the controller manager
@@ -30,7 +31,7 @@ routes_follow_at_once() {
       -o 'jsonpath={range .items[*]}http://{.status.hostIP}:10256/healthz{"\n"}{end}' || return 1
   mapfile -t urls < <(grep '^http:' "$WORK/output")
   for _ in 1 2; do
-    last_syncs "${urls[@]}" >"$WORK/syncs-before" && (($(wc -l <"$WORK/syncs-before") == ${#urls[@]})) &&
+    last_syncs "${urls[@]}" >"$WORK/syncs-before" &&
       create_empty_slice "$slice" && retry 2 was_noticed "$slice" "${urls[@]}" || return 1
   done
 }
