@@ -1,5 +1,6 @@
 // A stack whose hosts are all played by one SSH server that runs nothing. It needs `muster lab exec`.
 const { text } = require("node:stream/consumers");
+const { contactKey } = require("../../survey/kubernetes/roster");
 const { CLUSTER_ID } = require("../support/mocks");
 const { Project } = require("../support/project");
 const { Sshd } = require("../support/sshd");
@@ -13,6 +14,20 @@ class MockHosts extends Sshd {
 
   authenticate(context) {
     context.accept();
+  }
+
+  /** Becomes what a run of this list has left. The cluster's id, the host keys and the runs' ids are in its state. */
+  async follow(list, state) {
+    const { resources } = JSON.parse(state).deployment;
+    const { stdin } = resources.find(({ urn }) => urn.endsWith("::cluster-teardown-reset")).inputs;
+    const { clusterId, hosts } = JSON.parse(JSON.parse(stdin.plaintext));
+    this.clusterId = clusterId;
+    await this.world.up(list);
+    const { roster } = this.world;
+    for (const { name, part, route, listing } of hosts) {
+      const key = contactKey(part, name);
+      roster[key] = JSON.stringify({ ...JSON.parse(roster[key]), ...route, listing });
+    }
   }
 
   async answer(stream) {

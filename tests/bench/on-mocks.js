@@ -12,16 +12,15 @@ function previewAndAdd(count) {
     project.write("hosts.yaml", listOf(count));
     const runs = [await watch.time(project.folder, UP, { PULUMI_SKIP_CHECKPOINTS: "true" })];
     const state = await pulumi("stack", "export");
-    const { resources } = JSON.parse(state).deployment;
-    server.clusterId = resources.find(({ urn }) => urn.endsWith("::cluster-id")).outputs.output;
-    await server.world.up(listOf(count));
+    const follow = async (size) => server.follow(listOf(size), await pulumi("stack", "export", "--show-secrets"));
+    await follow(count);
     const preview = await watch.preview(project.folder);
     const adds = [];
     for (let next = count; next < count + ROUNDS; next++) {
       project.write("hosts.yaml", listOf(next + 1));
       adds.push(await watch.time(project.folder, UP));
       assert.match(adds.at(-1).output, new RegExp(`Plan: join n${next}\\s`));
-      await server.world.up(listOf(next + 1));
+      await follow(next + 1);
     }
     return {
       count,
