@@ -27,7 +27,7 @@ function previewAndAdd(count) {
       preview: preview.seconds,
       add: median(adds).seconds,
       mebibytes: Math.max(...[...runs, preview, ...adds].map(({ mebibytes }) => mebibytes)),
-      kibibytesEach: Math.round(state.length / 1024 / count),
+      kibibytesEach: Math.ceil(state.length / 1024 / count),
     };
   });
 }
