@@ -56,6 +56,8 @@ remove_etcd_user() {
 }
 
 lock
+# A script that was sent ahead holds secrets, and one that never started has left no mark.
+[[ -f $STATE/mark ]] || rm -f /run/muster-*.sh.*
 exit_unless_resettable
 step resetting
 for unit in "${SERVICES[@]}" muster-backup.service; do

@@ -7,6 +7,7 @@ const yaml = require("js-yaml");
 const toml = require("smol-toml");
 const { prepareScript } = require("../../../components/kubernetes/prepare/script");
 const { markValues } = require("../../../components/kubernetes/values");
+const { RESET_SCRIPTS } = require("../../../components/runtime/removal/reset-scripts");
 const { validate } = require("../../../config/schema/validate");
 const { MIRROR_URL } = require("../../../lab/settings");
 const { SITE_DEFAULTS } = require("../../../lab/site-defaults");
@@ -69,6 +70,13 @@ describe("scripts on a host", function () {
     const { error } = await run({ ...scriptWith("ssh/common.sh", "step dozing\nsleep 600"), deadline: 2 });
     assert.match(error, /^n1 .*ran out of time while dozing/);
     assert.equal(await on("pgrep -x sleep || true"), "");
+  });
+
+  it("take one that was sent ahead and never started off a host with no mark", async () => {
+    await on("touch /run/muster-prepare.sh.waiting");
+    const values = { CLUSTER_ID: identity.id, NAME: "n1", PEERS: [], RESET_IF: "destroying" };
+    assert.deepEqual(await run(RESET_SCRIPTS.kubernetes(values)), {});
+    assert.equal(await on("find /run -maxdepth 1 -name 'muster-*.sh.*'"), "");
   });
 
   it("do work side by side, and fail with the message of the one that failed", async () => {
