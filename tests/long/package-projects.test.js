@@ -136,6 +136,7 @@ describe("a project that depends on the package", function () {
       "LICENSE",
       "README.md",
       ...entries,
+      ...["README.md", "admission.yaml", "hosts.yaml", "manifests.yaml"].map((name) => `examples/production/${name}`),
       "package.json",
       "schema.json",
     ]);
