@@ -86,7 +86,7 @@ describe("a Kubernetes cluster in trouble", function () {
     list(["m1", "n1", "n3"]);
     const { output } = await project.succeed("up");
     assert.match(output, /n3 \(198\.51\.100\.13\): running kubeadm join/);
-    assert.equal(await lab.on("n3", "ls /run/was-ready"), "/run/was-ready");
+    assert.match(await lab.on("n3", "cat /run/second-join"), /(node\/n3 condition met\s*){2}$/);
     assert.deepEqual(Object.keys(await cluster.readyNodes()), ["m1", "n1", "n3"]);
     list(["m1", "n1"]);
     await project.succeed("up");

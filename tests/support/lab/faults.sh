@@ -176,9 +176,11 @@ busy_api() {
 echo try >>/run/joins
 case $(wc -l </run/joins) in
   1) ;;
-  2) /usr/local/bin/kubeadm "$@" &&
-    kubectl --kubeconfig /etc/kubernetes/kubelet.conf wait --for condition=Ready --timeout 90s "node/$HOSTNAME" &&
-    touch /run/was-ready ;;
+  2) {
+    # kubeadm may end before the kubelet has registered its Node.
+    await() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf wait --for "$1" --timeout 90s "node/$HOSTNAME"; }
+    /usr/local/bin/kubeadm "$@" && await create && await condition=Ready
+  } >/run/second-join 2>&1 ;;
   *) exec /usr/local/bin/kubeadm "$@" ;;
 esac
 echo 'error: the server was unable to return a response in the time allotted' && exit 1
