@@ -18,16 +18,18 @@ async function startSeaweed(project, folder, bucket, address = GATEWAY) {
   const identities = [{ name: "team", credentials: [keys], actions: ["Admin", "Read", "Write", "List"] }];
   fs.mkdirSync(folder);
   fs.writeFileSync(`${folder}/s3.json`, JSON.stringify({ identities }));
-  const server = [fromConda("seaweedfs", "weed"), "server", `-dir=${folder}`, `-ip=${address}`, `-ip.bind=${address}`];
+  // Its sockets in /tmp are named by their ports alone, so the servers of two labs would take each other's.
+  const ownTmp = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /tmp && exec "$@"', folder];
+  const server = [fromConda("seaweedfs", "weed"), "server", "-dir=/tmp", `-ip=${address}`, `-ip.bind=${address}`];
   // The lab's mirror has the usual port of its volume server.
   const flags = [
     "-master.volumeSizeLimitMB=256",
     "-volume.max=40",
     "-volume.port=8088",
     "-s3",
-    `-s3.config=${folder}/s3.json`,
+    "-s3.config=/tmp/s3.json",
   ];
-  await detached(project, folder, ...server, ...flags);
+  await detached(project, folder, ...ownTmp, ...server, ...flags);
   const endpoint = `http://${address}:8333`;
   const sign = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", `${keys.accessKey}:${keys.secretKey}`];
   const request = (name, ...more) =>
